@@ -1,0 +1,236 @@
+//! The record batch, magic 2: the unit that is sent, stored, replicated and checksummed.
+//! Kafka's counterpart is `DefaultRecordBatch`.
+//!
+//! The checksum covers everything from the attributes on. It leaves out the base offset and the leader epoch, so a
+//! broker can stamp those without computing it again.
+
+use bytes::BufMut;
+
+use crate::codec::Reader;
+use crate::{Error, Record, Result};
+
+pub const HEADER_SIZE: usize = 61;
+/// The base offset and the length, which the length does not count.
+const PREFIX_SIZE: usize = 12;
+pub(crate) const CHECKSUMMED_FROM: usize = 21;
+const MAGIC: i8 = 2;
+/// Beyond any real log, and small enough to be exact as a JavaScript number.
+const MAX_OFFSET: i64 = 1 << 52;
+
+pub(crate) const CODEC_MASK: i16 = 0x07;
+pub(crate) const LOG_APPEND_TIME: i16 = 0x08;
+pub(crate) const TRANSACTIONAL: i16 = 0x10;
+pub(crate) const CONTROL: i16 = 0x20;
+
+/// Who sent a batch, and its place in their sequence. A broker recognises a retry by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProducerStamp {
+    pub id: i64,
+    pub epoch: i16,
+    pub base_sequence: i32,
+}
+
+impl ProducerStamp {
+    pub const NONE: Self = Self { id: -1, epoch: -1, base_sequence: -1 };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BatchHeader {
+    pub base_offset: i64,
+    /// Of the whole batch.
+    pub size: usize,
+    pub leader_epoch: i32,
+    pub crc: u32,
+    pub attributes: i16,
+    pub last_offset_delta: i32,
+    pub base_timestamp: i64,
+    pub max_timestamp: i64,
+    pub producer: ProducerStamp,
+    pub record_count: i32,
+}
+
+impl BatchHeader {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let mut reader = Reader::new(bytes);
+        let (base_offset, length, leader_epoch) = (reader.i64()?, reader.i32()?, reader.i32()?);
+        if reader.i8()? != MAGIC {
+            return Err(Error::Corrupt("the magic byte is not 2"));
+        }
+        let header = Self {
+            base_offset,
+            size: PREFIX_SIZE + usize::try_from(length).unwrap_or(0),
+            leader_epoch,
+            crc: reader.u32()?,
+            attributes: reader.i16()?,
+            last_offset_delta: reader.i32()?,
+            base_timestamp: reader.i64()?,
+            max_timestamp: reader.i64()?,
+            producer: ProducerStamp { id: reader.i64()?, epoch: reader.i16()?, base_sequence: reader.i32()? },
+            record_count: reader.i32()?,
+        };
+        if header.size < HEADER_SIZE {
+            return Err(Error::Corrupt("the batch claims to be shorter than its own header"));
+        }
+        if !(0..MAX_OFFSET).contains(&base_offset) || header.last_offset_delta < 0 {
+            return Err(Error::Corrupt("the batch's offsets are impossible"));
+        }
+        Ok(header)
+    }
+
+    /// Overwrites the start of a batch.
+    pub(crate) fn write(&self, mut out: &mut [u8]) {
+        out.put_i64(self.base_offset);
+        out.put_i32((self.size - PREFIX_SIZE) as i32);
+        out.put_i32(self.leader_epoch);
+        out.put_i8(MAGIC);
+        out.put_u32(self.crc);
+        out.put_i16(self.attributes);
+        out.put_i32(self.last_offset_delta);
+        out.put_i64(self.base_timestamp);
+        out.put_i64(self.max_timestamp);
+        out.put_i64(self.producer.id);
+        out.put_i16(self.producer.epoch);
+        out.put_i32(self.producer.base_sequence);
+        out.put_i32(self.record_count);
+    }
+
+    /// Like `write`, after a change to something that the checksum covers.
+    pub(crate) fn seal(&mut self, batch: &mut [u8]) {
+        self.write(batch);
+        self.crc = crc32c::crc32c(&batch[CHECKSUMMED_FROM..]);
+        self.write(batch);
+    }
+
+    pub fn last_offset(&self) -> i64 {
+        self.base_offset + i64::from(self.last_offset_delta)
+    }
+
+    pub fn next_offset(&self) -> i64 {
+        self.last_offset() + 1
+    }
+
+    pub fn has_log_append_time(&self) -> bool {
+        self.attributes & LOG_APPEND_TIME != 0
+    }
+
+    pub fn is_control(&self) -> bool {
+        self.attributes & CONTROL != 0
+    }
+}
+
+/// A whole batch, borrowed from a file or a message.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a> {
+    pub header: BatchHeader,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Batch<'a> {
+    /// The whole batches at the start of `bytes`, ending after the first error. A fetch may be cut anywhere, so part
+    /// of a batch at the end is no error.
+    pub fn all(mut bytes: &'a [u8]) -> impl Iterator<Item = Result<Self>> {
+        std::iter::from_fn(move || {
+            let rest = std::mem::take(&mut bytes);
+            match BatchHeader::read(rest.get(..HEADER_SIZE)?) {
+                Ok(header) => {
+                    let (batch, after) = rest.split_at_checked(header.size)?;
+                    bytes = after;
+                    Some(Ok(Self { header, bytes: batch }))
+                }
+                Err(error) => Some(Err(error)),
+            }
+        })
+    }
+
+    pub fn computed_crc(&self) -> u32 {
+        crc32c::crc32c(&self.bytes[CHECKSUMMED_FROM..])
+    }
+
+    pub fn verified(self) -> Result<Self> {
+        if self.computed_crc() == self.header.crc { Ok(self) } else { Err(Error::Corrupt("the checksum is wrong")) }
+    }
+
+    /// Ends after the first error.
+    pub fn records(self) -> impl Iterator<Item = Result<Record<'a>>> {
+        let mut reader = Reader::new(&self.bytes[HEADER_SIZE..]);
+        let mut failed = false;
+        std::iter::from_fn(move || {
+            (!failed && reader.remaining() > 0).then(|| {
+                let record = match self.header.attributes & CODEC_MASK {
+                    0 => Record::read(&mut reader, &self.header),
+                    _ => Err(Error::InvalidRecord("compressed batches are not modelled")),
+                };
+                failed = record.is_err();
+                record
+            })
+        })
+    }
+}
+
+/// Collects records into a batch, as a producer does. Their offsets are ignored: a batch is built from offset 0.
+#[derive(Clone, Debug)]
+pub struct BatchBuilder {
+    bytes: Vec<u8>,
+    attributes: i16,
+    count: i32,
+    base_timestamp: i64,
+    max_timestamp: i64,
+}
+
+impl Default for BatchBuilder {
+    fn default() -> Self {
+        Self { bytes: vec![0; HEADER_SIZE], attributes: 0, count: 0, base_timestamp: -1, max_timestamp: -1 }
+    }
+}
+
+impl BatchBuilder {
+    /// For records that Kafka writes for itself, such as a change of Raft leader.
+    pub fn control() -> Self {
+        Self { attributes: CONTROL, ..Self::default() }
+    }
+
+    pub fn count(&self) -> i32 {
+        self.count
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn size_with(&self, record: &Record) -> usize {
+        let timestamp_delta = if self.count == 0 { 0 } else { record.timestamp - self.base_timestamp };
+        self.size() + record.size(timestamp_delta, self.count.into())
+    }
+
+    pub fn push(&mut self, record: &Record) {
+        if self.count == 0 {
+            self.base_timestamp = record.timestamp;
+        }
+        record.write(&mut self.bytes, record.timestamp - self.base_timestamp, self.count.into());
+        self.max_timestamp = self.max_timestamp.max(record.timestamp);
+        self.count += 1;
+    }
+
+    /// The bytes that a producer sends.
+    pub fn build(&self, producer: ProducerStamp) -> Vec<u8> {
+        self.build_at(0, -1, producer)
+    }
+
+    pub fn build_at(&self, base_offset: i64, leader_epoch: i32, producer: ProducerStamp) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        BatchHeader {
+            base_offset,
+            size: bytes.len(),
+            leader_epoch,
+            crc: 0,
+            attributes: self.attributes,
+            last_offset_delta: self.count - 1,
+            base_timestamp: self.base_timestamp,
+            max_timestamp: self.max_timestamp,
+            producer,
+            record_count: self.count,
+        }
+        .seal(&mut bytes);
+        bytes
+    }
+}

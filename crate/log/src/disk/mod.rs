@@ -1,0 +1,37 @@
+//! The little that a node asks of a disk.
+//!
+//! Appended bytes are *written*: they survive the death of the process. After [`Disk::sync`] they are *synced*, and
+//! survive a loss of power too. Every other change is atomic and durable at once. Paths are relative to the node's
+//! log directory, and a folder exists while it has files.
+
+mod chunks;
+mod memory;
+
+pub use chunks::{Chunk, Chunks};
+pub use memory::{File, MemoryDisk};
+
+use crate::Result;
+
+pub trait Disk {
+    /// `None` if there is no such file.
+    fn size(&self, path: &str) -> Option<u64>;
+    /// Fills as much of `buffer` as the file can, and returns how much that was.
+    fn read_into(&self, path: &str, position: u64, buffer: &mut [u8]) -> usize;
+    /// Up to `length` bytes: fewer at the end of the file, none if it is missing.
+    fn read(&self, path: &str, position: u64, length: u64) -> Vec<u8>;
+    /// The paths that start with `prefix`, sorted.
+    fn list(&self, prefix: &str) -> Vec<String>;
+
+    /// Creates the file if need be. Writes all of `bytes` or none.
+    fn append(&mut self, path: &str, bytes: &[u8]) -> Result<()>;
+    /// Stands for writing a temporary file, syncing it and renaming it over `path`.
+    fn replace(&mut self, path: &str, bytes: &[u8]) -> Result<()>;
+    fn truncate(&mut self, path: &str, size: u64);
+    fn sync(&mut self, path: &str);
+    fn rename(&mut self, from: &str, to: &str);
+    fn delete(&mut self, path: &str);
+
+    fn read_all(&self, path: &str) -> Vec<u8> {
+        self.read(path, 0, u64::MAX)
+    }
+}

@@ -1,0 +1,25 @@
+//! What can go wrong in a log. A broker turns each of these into one of Kafka's error codes.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("no space is left on the disk")]
+    DiskFull,
+    #[error("{0}")]
+    Corrupt(&'static str),
+    #[error("{0}")]
+    InvalidRecord(&'static str),
+    #[error("the batch is larger than max.message.bytes")]
+    MessageTooLarge,
+    #[error("the batch is larger than segment.bytes")]
+    RecordListTooLarge,
+    #[error("a timestamp is further ahead than message.timestamp.after.max.ms allows")]
+    InvalidTimestamp,
+    #[error("the offset is outside the log")]
+    OffsetOutOfRange,
+    #[error("the batch does not carry the producer's next sequence number")]
+    OutOfOrderSequence,
+    #[error("the producer has since used a newer epoch")]
+    InvalidProducerEpoch,
+}

@@ -1,0 +1,126 @@
+//! A segment's two sparse indexes. Kafka's counterparts are `OffsetIndex` and `TimeIndex`.
+//!
+//! Both are sorted files of fixed-size entries, searched in place. `.index` leads from an offset to a position in the
+//! `.log`; `.timeindex` leads from a timestamp to an offset. Offsets are stored relative to the segment's base.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use bytes::{Buf, BufMut};
+
+use crate::{Disk, Result};
+
+pub trait Entry: Copy {
+    const SIZE: usize;
+    /// `bytes` holds at least `SIZE`.
+    fn read(bytes: &[u8]) -> Self;
+    fn write(self, out: &mut Vec<u8>);
+}
+
+/// The *last* offset of a batch, and where that batch *starts*.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OffsetEntry {
+    pub relative_offset: u32,
+    pub position: u32,
+}
+
+/// The greatest timestamp so far, and the last offset of the batch that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeEntry {
+    pub timestamp: i64,
+    pub relative_offset: u32,
+}
+
+impl Entry for OffsetEntry {
+    const SIZE: usize = 8;
+
+    fn read(mut bytes: &[u8]) -> Self {
+        Self { relative_offset: bytes.get_u32(), position: bytes.get_u32() }
+    }
+
+    fn write(self, out: &mut Vec<u8>) {
+        out.put_u32(self.relative_offset);
+        out.put_u32(self.position);
+    }
+}
+
+impl Entry for TimeEntry {
+    const SIZE: usize = 12;
+
+    fn read(mut bytes: &[u8]) -> Self {
+        Self { timestamp: bytes.get_i64(), relative_offset: bytes.get_u32() }
+    }
+
+    fn write(self, out: &mut Vec<u8>) {
+        out.put_i64(self.timestamp);
+        out.put_u32(self.relative_offset);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Index<E> {
+    pub path: Rc<str>,
+    pub entries: u64,
+    kind: PhantomData<E>,
+}
+
+impl<E: Entry> Index<E> {
+    pub fn open(disk: &dyn Disk, path: &str) -> Self {
+        Self { path: path.into(), entries: disk.size(path).unwrap_or(0) / E::SIZE as u64, kind: PhantomData }
+    }
+
+    /// False if the file is missing, or ends inside an entry.
+    pub fn is_whole(&self, disk: &dyn Disk) -> bool {
+        disk.size(&self.path) == Some(self.entries * E::SIZE as u64)
+    }
+
+    pub fn room(&self, max_bytes: u64) -> u64 {
+        (max_bytes / E::SIZE as u64).saturating_sub(self.entries)
+    }
+
+    fn entry(&self, disk: &dyn Disk, slot: u64) -> E {
+        let mut bytes = [0; TimeEntry::SIZE];
+        disk.read_into(&self.path, slot * E::SIZE as u64, &mut bytes[..E::SIZE]);
+        E::read(&bytes)
+    }
+
+    pub fn last(&self, disk: &dyn Disk) -> Option<E> {
+        self.entries.checked_sub(1).map(|slot| self.entry(disk, slot))
+    }
+
+    /// A binary search for how many entries at the start pass a test.
+    fn count_while(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> u64 {
+        // Most readers are at the end of the log.
+        if self.last(disk).is_none_or(&passes) {
+            return self.entries;
+        }
+        let (mut low, mut high) = (0, self.entries);
+        while low < high {
+            let middle = low.midpoint(high);
+            if passes(self.entry(disk, middle)) { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    pub fn last_where(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> Option<E> {
+        self.count_while(disk, passes).checked_sub(1).map(|slot| self.entry(disk, slot))
+    }
+
+    pub fn append(&mut self, disk: &mut dyn Disk, entry: E) -> Result<()> {
+        let mut bytes = Vec::with_capacity(E::SIZE);
+        entry.write(&mut bytes);
+        disk.append(&self.path, &bytes)?;
+        self.entries += 1;
+        Ok(())
+    }
+
+    pub fn keep_while(&mut self, disk: &mut dyn Disk, passes: impl Fn(E) -> bool) {
+        self.entries = self.count_while(disk, passes);
+        disk.truncate(&self.path, self.entries * E::SIZE as u64);
+    }
+
+    pub fn reset(&mut self, disk: &mut dyn Disk) -> Result<()> {
+        self.entries = 0;
+        disk.replace(&self.path, &[])
+    }
+}

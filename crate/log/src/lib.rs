@@ -1,0 +1,28 @@
+//! One partition's log, stored as Apache Kafka stores it.
+//!
+//! A [`Log`] is a folder of [`Segment`]s on a [`Disk`]. It knows no network and no clock: the time is an argument.
+//! Kafka's counterpart is its `storage` module.
+
+pub mod annotate;
+pub mod batch;
+pub mod checkpoint;
+pub mod codec;
+mod config;
+pub mod disk;
+mod epochs;
+mod error;
+pub mod index;
+mod log;
+mod producers;
+pub mod record;
+mod segment;
+pub mod units;
+
+pub use batch::{Batch, BatchBuilder, BatchHeader, ProducerStamp};
+pub use config::LogConfig;
+pub use disk::{Disk, MemoryDisk};
+pub use epochs::{EpochEntry, LeaderEpochs};
+pub use error::{Error, Result};
+pub use log::{Appended, Checkpointed, DeleteReason, KeepReason, Log, LogEvent, ReadLimit};
+pub use record::{Header, Record};
+pub use segment::{RollReason, Segment};

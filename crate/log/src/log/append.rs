@@ -1,0 +1,120 @@
+//! Appending and rolling. A leader validates a producer's batch and gives it offsets; a follower copies bytes.
+
+use super::{Log, LogEvent};
+use crate::batch::LOG_APPEND_TIME;
+use crate::{Batch, BatchHeader, Disk, Error, Result, RollReason, Segment};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Appended {
+    pub base_offset: i64,
+    pub next_offset: i64,
+    pub max_timestamp: i64,
+    /// The batch was a retry of one that is already stored at these offsets.
+    pub duplicate: bool,
+}
+
+impl Log {
+    /// `bytes` is exactly one batch, as a Produce request carries it.
+    pub fn append_as_leader(&mut self, disk: &mut dyn Disk, bytes: &[u8], epoch: i32, now: i64) -> Result<Appended> {
+        let mut header = self.validate(bytes, now)?;
+        if let Some(seen) = self.producers.check(&header)? {
+            return Ok(Appended {
+                base_offset: seen.last_offset - i64::from(seen.offset_delta),
+                next_offset: seen.last_offset + 1,
+                max_timestamp: seen.timestamp,
+                duplicate: true,
+            });
+        }
+        let mut bytes = bytes.to_vec();
+        (header.base_offset, header.leader_epoch) = (self.end_offset(), epoch);
+        if self.config.log_append_time {
+            (header.attributes, header.max_timestamp) = (header.attributes | LOG_APPEND_TIME, now);
+            header.seal(&mut bytes);
+        } else {
+            header.write(&mut bytes);
+        }
+        self.append(disk, &[Batch { header, bytes: &bytes }], now)?;
+        let BatchHeader { base_offset, max_timestamp, .. } = header;
+        Ok(Appended { base_offset, next_offset: header.next_offset(), max_timestamp, duplicate: false })
+    }
+
+    fn validate(&self, bytes: &[u8], now: i64) -> Result<BatchHeader> {
+        let batch = Batch::all(bytes).next().unwrap_or(Err(Error::Corrupt("the batch is incomplete")))?;
+        let header = batch.header;
+        if header.size != bytes.len() || header.base_offset != 0 {
+            return Err(Error::InvalidRecord("a producer sends one batch, with base offset 0"));
+        }
+        if bytes.len() as u64 > self.config.max_message_bytes {
+            return Err(Error::MessageTooLarge);
+        }
+        let (mut count, mut max_timestamp) = (0, -1);
+        for record in batch.verified()?.records() {
+            let record = record?;
+            if record.offset != count {
+                return Err(Error::InvalidRecord("the records' offset deltas do not count up from 0"));
+            }
+            (count, max_timestamp) = (count + 1, record.timestamp.max(max_timestamp));
+        }
+        if count != header.record_count.into() || count != header.next_offset() {
+            return Err(Error::InvalidRecord("the batch's record count is wrong"));
+        }
+        if !self.config.log_append_time && max_timestamp.saturating_sub(now) > self.config.timestamp_after_max_ms {
+            return Err(Error::InvalidTimestamp);
+        }
+        if bytes.len() as u64 > self.config.segment_bytes {
+            return Err(Error::RecordListTooLarge);
+        }
+        Ok(header)
+    }
+
+    /// `bytes` is what a fetch from the leader returned. If any batch is bad, none is stored.
+    pub fn append_as_follower(&mut self, disk: &mut dyn Disk, bytes: &[u8], now: i64) -> Result<()> {
+        let batches = Batch::all(bytes).map(|batch| batch?.verified()).collect::<Result<Vec<_>>>()?;
+        let Some(first) = batches.first().map(|batch| batch.header) else { return Ok(()) };
+        if !batches.is_sorted_by(|a, b| a.header.next_offset() <= b.header.base_offset) {
+            return Err(Error::Corrupt("the batches' offsets are out of order"));
+        }
+        if first.base_offset < self.end_offset() {
+            // After DeleteRecords a leader's log may start in the middle of a batch, and batches are copied whole.
+            let start = self.start_offset;
+            if start != self.end_offset() || first.last_offset() < start {
+                return Err(Error::Corrupt("the batch's offsets are below the log's end"));
+            }
+            self.restart_at(disk, first.base_offset)?;
+            self.append(disk, &batches, now)?;
+            self.set_high_watermark(start);
+            return self.advance_start_offset(disk, start);
+        }
+        self.append(disk, &batches, now)
+    }
+
+    fn append(&mut self, disk: &mut dyn Disk, batches: &[Batch], now: i64) -> Result<()> {
+        let headers = || batches.iter().map(|batch| batch.header);
+        let bytes = headers().map(|header| header.size as u64).sum();
+        let max_timestamp = headers().map(|header| header.max_timestamp).max().unwrap_or(-1);
+        let last_offset = headers().next_back().map_or(0, |header| header.last_offset());
+        let config = self.config;
+        if let Some(reason) = self.active().roll_reason(&config, bytes, max_timestamp, last_offset) {
+            self.roll(disk, reason, now)?;
+        }
+        headers().for_each(|header| self.epochs.assign(header.leader_epoch, header.base_offset));
+        self.epochs.save(disk, &self.dir)?;
+        for batch in batches {
+            self.active_mut().append(disk, &config, *batch)?;
+            self.size += batch.bytes.len() as u64;
+            self.producers.note(&batch.header);
+        }
+        if self.end_offset() - self.recovery_point >= config.flush_messages {
+            self.flush(disk, now);
+        }
+        Ok(())
+    }
+
+    pub(super) fn roll(&mut self, disk: &mut dyn Disk, reason: RollReason, now: i64) -> Result<()> {
+        let base_offset = self.end_offset();
+        self.close(disk, now)?;
+        self.segments.push(Segment::create(disk, &self.dir, base_offset)?);
+        self.events.push(LogEvent::Rolled { base_offset, reason });
+        Ok(())
+    }
+}

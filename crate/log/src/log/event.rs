@@ -1,0 +1,30 @@
+//! What a log did, and why.
+
+use crate::{DeleteReason, Error, RollReason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogEvent {
+    Rolled {
+        base_offset: i64,
+        reason: RollReason,
+    },
+    Deleted {
+        base_offset: i64,
+        next_offset: i64,
+        reason: DeleteReason,
+    },
+    Truncated {
+        from: i64,
+        to: i64,
+    },
+    /// Every segment was dropped, and the log goes on at `offset`.
+    Restarted {
+        offset: i64,
+    },
+    /// Recovery met a bad batch, and dropped it and all that followed.
+    TailCut {
+        offset: i64,
+        bytes: u64,
+        damage: Error,
+    },
+}

@@ -1,0 +1,138 @@
+//! A partition's log on one broker. Kafka's counterpart is `UnifiedLog`.
+//!
+//! There is always at least one segment, and only the last, the *active* one, is appended to.
+//! Always: start offset ≤ high watermark ≤ end offset.
+
+mod append;
+mod event;
+mod read;
+mod recovery;
+mod retention;
+mod truncate;
+
+use std::collections::VecDeque;
+
+pub use append::Appended;
+pub use event::LogEvent;
+pub use read::ReadLimit;
+pub use recovery::Checkpointed;
+pub use retention::{DeleteReason, KeepReason};
+
+use crate::producers::Producers;
+use crate::segment::file_path;
+use crate::{Disk, LeaderEpochs, LogConfig, Result, Segment};
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub config: LogConfig,
+    dir: String,
+    segments: Vec<Segment>,
+    /// Of all `.log` files.
+    size: u64,
+    start_offset: i64,
+    high_watermark: i64,
+    /// Everything before this offset is synced, so recovery need not read it.
+    recovery_point: i64,
+    flushed_at: i64,
+    epochs: LeaderEpochs,
+    producers: Producers,
+    /// Files renamed to `.deleted`, and when each is to go.
+    doomed_files: VecDeque<(i64, String)>,
+    events: Vec<LogEvent>,
+}
+
+impl Log {
+    pub fn dir(&self) -> &str {
+        &self.dir
+    }
+
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    pub fn active(&self) -> &Segment {
+        &self.segments[self.segments.len() - 1]
+    }
+
+    fn active_mut(&mut self) -> &mut Segment {
+        let last = self.segments.len() - 1;
+        &mut self.segments[last]
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn start_offset(&self) -> i64 {
+        self.start_offset
+    }
+
+    /// The offset that the next record will get.
+    pub fn end_offset(&self) -> i64 {
+        self.active().next_offset
+    }
+
+    /// Records below it are committed: consumers may read them.
+    pub fn high_watermark(&self) -> i64 {
+        self.high_watermark
+    }
+
+    pub fn set_high_watermark(&mut self, offset: i64) {
+        self.high_watermark = offset.min(self.end_offset()).max(self.start_offset);
+    }
+
+    pub fn recovery_point(&self) -> i64 {
+        self.recovery_point
+    }
+
+    pub fn epochs(&self) -> &LeaderEpochs {
+        &self.epochs
+    }
+
+    /// The greatest leader epoch not above `epoch`, and the offset at which it ends in this log.
+    pub fn end_of_epoch(&self, epoch: i32) -> Option<(i32, i64)> {
+        self.epochs.end_of(epoch, self.end_offset())
+    }
+
+    /// A new leader notes its epoch before it writes anything.
+    pub fn begin_epoch(&mut self, disk: &mut dyn Disk, epoch: i32) -> Result<()> {
+        self.epochs.assign(epoch, self.end_offset());
+        self.epochs.save(disk, &self.dir)
+    }
+
+    /// What has happened since the last call.
+    pub fn take_events(&mut self) -> Vec<LogEvent> {
+        std::mem::take(&mut self.events)
+    }
+
+    pub fn flush(&mut self, disk: &mut dyn Disk, now: i64) {
+        let unsynced = self.segment_index(self.recovery_point);
+        self.segments[unsynced..].iter().for_each(|segment| segment.sync(disk));
+        (self.recovery_point, self.flushed_at) = (self.end_offset(), now);
+    }
+
+    /// From when `flush.ms` calls for a flush.
+    pub fn flush_due(&self) -> Option<i64> {
+        self.flushed_at.checked_add(self.config.flush_ms).filter(|_| self.recovery_point < self.end_offset())
+    }
+
+    /// Leaves files that need no recovery. A roll does the same to the segment that it closes.
+    pub fn close(&mut self, disk: &mut dyn Disk, now: i64) -> Result<()> {
+        self.active_mut().index_max_timestamp(disk)?;
+        self.producers.forget_idle_since(now.saturating_sub(self.config.producer_id_expiration_ms));
+        if self.end_offset() > 0 {
+            disk.replace(&file_path(&self.dir, self.end_offset(), "snapshot"), &self.producers.to_snapshot())?;
+        }
+        self.flush(disk, now);
+        Ok(())
+    }
+
+    /// The segment with the greatest base not above `offset`, or else the first.
+    fn segment_index(&self, offset: i64) -> usize {
+        self.segments.partition_point(|segment| segment.base_offset <= offset).saturating_sub(1)
+    }
+
+    pub fn segment_for(&self, offset: i64) -> &Segment {
+        &self.segments[self.segment_index(offset)]
+    }
+}

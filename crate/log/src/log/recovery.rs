@@ -1,0 +1,110 @@
+//! Opening a log from its files. Kafka's counterpart is `LogLoader`.
+//!
+//! After a crash, the segments from the recovery point on are read batch by batch. The first torn or corrupt batch
+//! ends the log. Older segments, and all of them after a clean shutdown, are trusted unread.
+
+use super::{Log, LogEvent};
+use crate::producers::Producers;
+use crate::segment::{file_offsets, file_path};
+use crate::{Disk, LeaderEpochs, LogConfig, Result, Segment};
+
+/// What the log directory's own files say about one log.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Checkpointed {
+    pub clean_shutdown: bool,
+    pub start_offset: i64,
+    pub high_watermark: i64,
+    pub recovery_point: i64,
+}
+
+impl Log {
+    /// Creates the log if `dir` has none.
+    pub fn open(disk: &mut dyn Disk, dir: &str, config: LogConfig, known: Checkpointed, now: i64) -> Result<Self> {
+        for leftover in disk.list(&format!("{dir}/")).iter().filter(|path| path.ends_with(".deleted")) {
+            disk.delete(leftover);
+        }
+        let bases = file_offsets(disk, dir, "log");
+        let mut segments: Vec<_> = bases.into_iter().map(|base| Segment::open(disk, dir, base)).collect();
+        if segments.is_empty() {
+            segments.push(Segment::create(disk, dir, known.start_offset)?);
+        }
+        let epochs = LeaderEpochs::load(disk, dir);
+        let epochs_lost = epochs.is_none();
+        let mut log = Self {
+            config,
+            dir: dir.into(),
+            segments,
+            size: 0,
+            start_offset: known.start_offset,
+            high_watermark: known.high_watermark,
+            recovery_point: known.recovery_point,
+            flushed_at: now,
+            epochs: epochs.unwrap_or_default(),
+            producers: Producers::default(),
+            doomed_files: Default::default(),
+            events: Vec::new(),
+        };
+        let trusted = match (epochs_lost, known.clean_shutdown) {
+            (true, _) => 0,
+            (false, true) => log.segments.len(),
+            (false, false) => log.segment_index(known.recovery_point),
+        };
+        log.load_segments(disk, trusted)?;
+        if known.start_offset > log.end_offset() {
+            log.restart_at(disk, known.start_offset)?;
+        }
+        log.fit_to_segments(disk);
+        log.epochs.truncate_from_end(log.end_offset());
+        log.epochs.truncate_from_start(log.start_offset);
+        log.epochs.save(disk, dir)?;
+        Ok(log)
+    }
+
+    fn load_segments(&mut self, disk: &mut dyn Disk, trusted: usize) -> Result<()> {
+        for index in 0..self.segments.len() {
+            let segment = &mut self.segments[index];
+            if index < trusted && segment.load(disk).is_ok() {
+                continue;
+            }
+            let size = segment.size;
+            let damage = segment.recover(disk, &self.config, |header| {
+                if self.epochs.latest().is_none_or(|latest| header.leader_epoch > latest) {
+                    self.epochs.assign(header.leader_epoch, header.base_offset);
+                }
+            })?;
+            if let Some(damage) = damage {
+                let (offset, cut) = (segment.next_offset, size - segment.size);
+                let bytes = cut + self.segments[index + 1..].iter().map(|later| later.size).sum::<u64>();
+                self.drop_segments_from(disk, index + 1);
+                self.events.push(LogEvent::TailCut { offset, bytes, damage });
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn delete_snapshots(&self, disk: &mut dyn Disk, unwanted: impl Fn(i64) -> bool) {
+        for offset in file_offsets(disk, &self.dir, "snapshot").into_iter().filter(|offset| unwanted(*offset)) {
+            disk.delete(&file_path(&self.dir, offset, "snapshot"));
+        }
+    }
+
+    /// Starts from the newest sound snapshot, and replays the batch headers after it.
+    pub(super) fn rebuild_producers(&mut self, disk: &mut dyn Disk) {
+        let (first, end) = (self.segments[0].base_offset, self.end_offset());
+        self.delete_snapshots(disk, |offset| offset < first || offset > end);
+        let load = |offset| {
+            let producers = Producers::from_snapshot(&disk.read_all(&file_path(&self.dir, offset, "snapshot")));
+            producers.ok().map(|producers| (offset, producers))
+        };
+        let (from, mut producers) =
+            file_offsets(disk, &self.dir, "snapshot").into_iter().rev().find_map(load).unwrap_or_default();
+        for segment in &self.segments[self.segment_index(from)..] {
+            let headers = segment.headers(disk, segment.indexed_position(disk, from)).map_while(Result::ok);
+            headers.filter(|(_, header)| header.base_offset >= from).for_each(|(_, header)| producers.note(&header));
+        }
+        self.producers = producers;
+        // Snapshots from earlier shutdowns belong to no segment, so retention would never remove them.
+        self.delete_snapshots(disk, |offset| offset < from && self.segment_for(offset).base_offset != offset);
+    }
+}

@@ -1,0 +1,135 @@
+//! Retention deletes whole segments, oldest first. What consumers have read plays no part.
+//!
+//! Three rules are applied in turn: start offset, size, time. Each stops at the first segment that it spares.
+
+use super::{Log, LogEvent};
+use crate::segment::file_path;
+use crate::{Disk, Result, RollReason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeleteReason {
+    StartOffset { start_offset: i64 },
+    Size { left: u64, limit: u64 },
+    Time { age_ms: i64, limit_ms: i64 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeepReason {
+    Empty,
+    /// The high watermark has not passed it.
+    Uncommitted,
+    /// Its newest record is too young until `expires`.
+    Young {
+        expires: i64,
+    },
+    /// It is old enough, but an older segment is not.
+    Shielded {
+        by: i64,
+    },
+    /// No time limit applies, and the log is not over a size limit.
+    NoLimitReached,
+}
+
+#[derive(Clone, Copy)]
+enum Rule {
+    StartOffset,
+    Size,
+    Time,
+}
+
+impl Log {
+    /// Whether `rule` deletes segment `index`, if it were the oldest and the log held `size` bytes.
+    fn judge(&self, rule: Rule, index: usize, size: u64, now: i64) -> std::result::Result<DeleteReason, KeepReason> {
+        let segment = &self.segments[index];
+        let next_base = self.segments.get(index + 1).map(|next| next.base_offset);
+        if next_base.is_none() && segment.size == 0 {
+            return Err(KeepReason::Empty);
+        }
+        if self.high_watermark < next_base.unwrap_or(segment.next_offset) {
+            return Err(KeepReason::Uncommitted);
+        }
+        let (config, left) = (&self.config, size - segment.size);
+        match (rule, config.retention_bytes, config.retention_ms) {
+            (Rule::StartOffset, ..) if next_base.is_some_and(|next| next <= self.start_offset) => {
+                Ok(DeleteReason::StartOffset { start_offset: self.start_offset })
+            }
+            // retention.bytes is a floor: a segment goes only if at least that much is left without it.
+            (Rule::Size, Some(limit), _) if config.delete && left >= limit => Ok(DeleteReason::Size { left, limit }),
+            (Rule::Time, _, Some(limit_ms)) if config.delete => match now.saturating_sub(segment.max_timestamp) {
+                age_ms if age_ms > limit_ms => Ok(DeleteReason::Time { age_ms, limit_ms }),
+                _ => {
+                    Err(KeepReason::Young { expires: segment.max_timestamp.saturating_add(limit_ms).saturating_add(1) })
+                }
+            },
+            _ => Err(KeepReason::NoLimitReached),
+        }
+    }
+
+    /// What a retention check at `now` would do with each segment. The check itself acts on this.
+    pub fn retention_verdicts(&self, now: i64) -> Vec<std::result::Result<DeleteReason, KeepReason>> {
+        let (mut verdicts, mut size) = (Vec::new(), self.size);
+        for rule in [Rule::StartOffset, Rule::Size, Rule::Time] {
+            while verdicts.len() < self.segments.len() {
+                let Ok(reason) = self.judge(rule, verdicts.len(), size, now) else { break };
+                size -= self.segments[verdicts.len()].size;
+                verdicts.push(Ok(reason));
+            }
+        }
+        let survivor = verdicts.len();
+        verdicts.extend((survivor..self.segments.len()).map(|index| match self.judge(Rule::Time, index, size, now) {
+            Ok(_) => Err(KeepReason::Shielded { by: self.segments[survivor].base_offset }),
+            kept => kept,
+        }));
+        verdicts
+    }
+
+    /// The earliest time at which a check would delete something, if the log stays as it is.
+    pub fn retention_due(&self, now: i64) -> Option<i64> {
+        let due = |rule| match self.judge(rule, 0, self.size, now) {
+            Ok(_) => Some(now),
+            Err(KeepReason::Young { expires }) => Some(expires),
+            Err(_) => None,
+        };
+        due(Rule::StartOffset).or_else(|| due(Rule::Size)).or_else(|| due(Rule::Time))
+    }
+
+    pub fn apply_retention(&mut self, disk: &mut dyn Disk, now: i64) -> Result<()> {
+        let reasons: Vec<_> = self.retention_verdicts(now).into_iter().map_while(|verdict| verdict.ok()).collect();
+        if reasons.len() == self.segments.len() {
+            self.roll(disk, RollReason::AllExpired, now)?;
+        }
+        // Files are renamed now and removed later, so that reads under way can finish.
+        let due = now.saturating_add(self.config.file_delete_delay_ms);
+        for (segment, reason) in self.segments.drain(..reasons.len()).zip(reasons) {
+            let snapshot = file_path(&self.dir, segment.base_offset, "snapshot");
+            for path in segment.files().into_iter().chain([snapshot.as_str()]) {
+                let renamed = format!("{path}.deleted");
+                disk.rename(path, &renamed);
+                self.doomed_files.push_back((due, renamed));
+            }
+            self.size -= segment.size;
+            let (base_offset, next_offset) = (segment.base_offset, segment.next_offset);
+            self.events.push(LogEvent::Deleted { base_offset, next_offset, reason });
+        }
+        self.advance_start_offset(disk, self.segments[0].base_offset)
+    }
+
+    /// Hides the records below `offset` at once. Their segments go at a later retention check.
+    pub fn advance_start_offset(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
+        let offset = offset.min(self.high_watermark);
+        if offset > self.start_offset {
+            self.start_offset = offset;
+            self.epochs.truncate_from_start(offset);
+        }
+        self.epochs.save(disk, &self.dir)
+    }
+
+    pub fn file_removal_due(&self) -> Option<i64> {
+        self.doomed_files.front().map(|(due, _)| *due)
+    }
+
+    pub fn remove_deleted_files(&mut self, disk: &mut dyn Disk, now: i64) {
+        let due = self.doomed_files.iter().take_while(|(due, _)| *due <= now).count();
+        self.doomed_files.drain(..due).for_each(|(_, path)| disk.delete(&path));
+    }
+}

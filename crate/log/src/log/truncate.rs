@@ -1,0 +1,56 @@
+//! Cutting a log's end off, as a follower does when its leader's log differs.
+
+use super::{Log, LogEvent};
+use crate::{Disk, Result, Segment};
+
+impl Log {
+    /// Removes `offset` and all after it. Batches go whole, so the log may end below `offset`.
+    pub fn truncate_to(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
+        let from = self.end_offset();
+        if offset < self.segments[0].base_offset {
+            return self.restart_at(disk, offset);
+        }
+        if offset < from {
+            self.drop_segments_from(disk, self.segment_index(offset) + 1);
+            let config = self.config;
+            self.active_mut().truncate_to(disk, &config, offset)?;
+            self.events.push(LogEvent::Truncated { from, to: self.end_offset() });
+            self.fit_to_segments(disk);
+        }
+        self.epochs.truncate_from_end(self.end_offset());
+        self.epochs.save(disk, &self.dir)
+    }
+
+    /// Drops everything and goes on from `offset`.
+    pub fn restart_at(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
+        // Replace the segments in one step: the log must have one even if the disk fails.
+        let fresh = Segment::create(disk, &self.dir, offset)?;
+        for old in std::mem::replace(&mut self.segments, vec![fresh]) {
+            if old.base_offset != offset {
+                old.files().into_iter().for_each(|path| disk.delete(path));
+            }
+        }
+        self.delete_snapshots(disk, |_| true);
+        (self.start_offset, self.recovery_point) = (offset, offset);
+        self.fit_to_segments(disk);
+        self.events.push(LogEvent::Restarted { offset });
+        self.epochs.truncate_from_end(i64::MIN);
+        self.epochs.save(disk, &self.dir)
+    }
+
+    pub(super) fn drop_segments_from(&mut self, disk: &mut dyn Disk, index: usize) {
+        for segment in self.segments.drain(index..).rev() {
+            segment.files().into_iter().for_each(|path| disk.delete(path));
+        }
+    }
+
+    /// Brings all that is derived from the segments back in line with them.
+    pub(super) fn fit_to_segments(&mut self, disk: &mut dyn Disk) {
+        let end = self.end_offset();
+        self.size = self.segments.iter().map(|segment| segment.size).sum();
+        self.start_offset = self.start_offset.max(self.segments[0].base_offset).min(end);
+        self.recovery_point = self.recovery_point.min(end);
+        self.set_high_watermark(self.high_watermark);
+        self.rebuild_producers(disk);
+    }
+}

@@ -1,0 +1,291 @@
+//! One stretch of a log: a `.log` file of batches and its two indexes, named for the first offset.
+//! Kafka's counterpart is `LogSegment`.
+
+use std::rc::Rc;
+
+use crate::batch::HEADER_SIZE;
+use crate::index::{Index, OffsetEntry, TimeEntry};
+use crate::{Batch, BatchHeader, Disk, Error, LogConfig, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RollReason {
+    Size {
+        size: u64,
+        incoming: u64,
+        limit: u64,
+    },
+    Age {
+        age_ms: i64,
+        limit_ms: i64,
+    },
+    IndexFull {
+        limit: u64,
+    },
+    OffsetOverflow,
+    /// Retention is about to delete the active segment, and a log always has one.
+    AllExpired,
+}
+
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub base_offset: i64,
+    pub next_offset: i64,
+    pub size: u64,
+    /// The greatest record timestamp, or -1. Retention goes by it.
+    pub max_timestamp: i64,
+    /// The greatest timestamp of the first batch. `segment.ms` counts from it.
+    pub first_timestamp: Option<i64>,
+    pub path: Rc<str>,
+    offset_of_max_timestamp: i64,
+    /// Kept in memory only, so a rebuilt index may differ from the one that it replaces.
+    bytes_since_index_entry: u64,
+    offset_index: Index<OffsetEntry>,
+    time_index: Index<TimeEntry>,
+}
+
+pub(crate) fn file_path(dir: &str, offset: i64, extension: &str) -> String {
+    format!("{dir}/{offset:020}.{extension}")
+}
+
+/// The offsets that name a folder's files of one kind, in order.
+pub(crate) fn file_offsets(disk: &dyn Disk, dir: &str, extension: &str) -> Vec<i64> {
+    let offset = |path: &String| {
+        let (name, found) = path[dir.len() + 1..].split_once('.')?;
+        name.parse().ok().filter(|_| found == extension && name.len() == 20)
+    };
+    disk.list(&format!("{dir}/")).iter().filter_map(offset).collect()
+}
+
+impl Segment {
+    /// Reads no batch: `load` or `recover` comes next.
+    pub(crate) fn open(disk: &dyn Disk, dir: &str, base_offset: i64) -> Self {
+        let path = file_path(dir, base_offset, "log");
+        Self {
+            base_offset,
+            next_offset: base_offset,
+            size: disk.size(&path).unwrap_or(0),
+            max_timestamp: -1,
+            first_timestamp: None,
+            path: path.into(),
+            offset_of_max_timestamp: base_offset,
+            bytes_since_index_entry: 0,
+            offset_index: Index::open(disk, &file_path(dir, base_offset, "index")),
+            time_index: Index::open(disk, &file_path(dir, base_offset, "timeindex")),
+        }
+    }
+
+    pub(crate) fn create(disk: &mut dyn Disk, dir: &str, base_offset: i64) -> Result<Self> {
+        for extension in ["log", "index", "timeindex"] {
+            disk.replace(&file_path(dir, base_offset, extension), &[])?;
+        }
+        Ok(Self::open(disk, dir, base_offset))
+    }
+
+    pub(crate) fn files(&self) -> [&str; 3] {
+        [&self.path, &self.offset_index.path, &self.time_index.path]
+    }
+
+    /// Why an append would have to go to a new segment. This is asked only just before an append: there is no timer,
+    /// so an idle segment stays active however old it gets.
+    pub fn roll_reason(&self, config: &LogConfig, bytes: u64, timestamp: i64, last_offset: i64) -> Option<RollReason> {
+        let age_ms = timestamp.saturating_sub(self.first_timestamp?);
+        let index_bytes = config.segment_index_bytes;
+        if self.size + bytes > config.segment_bytes {
+            Some(RollReason::Size { size: self.size, incoming: bytes, limit: config.segment_bytes })
+        } else if age_ms > config.segment_ms {
+            Some(RollReason::Age { age_ms, limit_ms: config.segment_ms })
+        } else if self.offset_index.room(index_bytes) == 0 || self.time_index.room(index_bytes) <= 1 {
+            // The time index keeps one slot for the entry that closes it.
+            Some(RollReason::IndexFull { limit: index_bytes })
+        } else {
+            (!self.can_hold(last_offset)).then_some(RollReason::OffsetOverflow)
+        }
+    }
+
+    fn can_hold(&self, offset: i64) -> bool {
+        i32::try_from(offset - self.base_offset).is_ok()
+    }
+
+    fn relative(&self, offset: i64) -> u32 {
+        (offset - self.base_offset).clamp(0, u32::MAX.into()) as u32
+    }
+
+    pub(crate) fn append(&mut self, disk: &mut dyn Disk, config: &LogConfig, batch: Batch) -> Result<()> {
+        // If someone cut the file behind the broker's back, it writes on at its own position and leaves a hole.
+        let hole = self.size.saturating_sub(disk.size(&self.path).unwrap_or(0));
+        if hole > 0 {
+            disk.append(&self.path, &vec![0; hole as usize])?;
+        }
+        disk.append(&self.path, batch.bytes)?;
+        self.index_next_batch(disk, config, &batch.header)
+    }
+
+    /// Takes in the batch that starts at `self.size`.
+    fn index_next_batch(&mut self, disk: &mut dyn Disk, config: &LogConfig, header: &BatchHeader) -> Result<()> {
+        let position = self.size as u32;
+        self.size += header.size as u64;
+        self.note(header);
+        // The bytes *before* this batch decide, so a segment's first batch is never indexed.
+        if self.bytes_since_index_entry > config.index_interval_bytes {
+            let relative_offset = self.relative(header.last_offset());
+            self.offset_index.append(disk, OffsetEntry { relative_offset, position })?;
+            self.index_max_timestamp(disk)?;
+            self.bytes_since_index_entry = 0;
+        }
+        self.bytes_since_index_entry += header.size as u64;
+        Ok(())
+    }
+
+    fn note(&mut self, header: &BatchHeader) {
+        self.next_offset = header.next_offset();
+        self.first_timestamp.get_or_insert(header.max_timestamp);
+        if header.max_timestamp > self.max_timestamp {
+            (self.max_timestamp, self.offset_of_max_timestamp) = (header.max_timestamp, header.last_offset());
+        }
+    }
+
+    /// Also called when the segment closes, so that the last entry gives its greatest timestamp.
+    pub(crate) fn index_max_timestamp(&mut self, disk: &mut dyn Disk) -> Result<()> {
+        if self.max_timestamp <= self.time_index.last(disk).map_or(-1, |entry| entry.timestamp) {
+            return Ok(());
+        }
+        let relative_offset = self.relative(self.offset_of_max_timestamp);
+        self.time_index.append(disk, TimeEntry { timestamp: self.max_timestamp, relative_offset })
+    }
+
+    pub(crate) fn sync(&self, disk: &mut dyn Disk) {
+        self.files().into_iter().for_each(|path| disk.sync(path));
+    }
+
+    /// Each batch's position and header from `position` on, ending after the first error.
+    pub fn headers(&self, disk: &dyn Disk, mut position: u64) -> impl Iterator<Item = Result<(u64, BatchHeader)>> {
+        std::iter::from_fn(move || {
+            let start = std::mem::replace(&mut position, u64::MAX);
+            (start < self.size).then(|| {
+                let header = self.header_at(disk, start, self.size)?;
+                position = start + header.size as u64;
+                Ok((start, header))
+            })
+        })
+    }
+
+    fn header_at(&self, disk: &dyn Disk, position: u64, file_size: u64) -> Result<BatchHeader> {
+        const TORN: Error = Error::Corrupt("the file ends in the middle of a batch");
+        let mut bytes = [0; HEADER_SIZE];
+        if disk.read_into(&self.path, position, &mut bytes) < HEADER_SIZE {
+            return Err(TORN);
+        }
+        let header = BatchHeader::read(&bytes)?;
+        if position + header.size as u64 > file_size { Err(TORN) } else { Ok(header) }
+    }
+
+    /// Where to start scanning for an offset: at the greatest index entry that is not above it.
+    pub fn indexed_position(&self, disk: &dyn Disk, offset: i64) -> u64 {
+        let target = self.relative(offset);
+        self.offset_index.last_where(disk, |entry| entry.relative_offset <= target).map_or(0, |e| e.position.into())
+    }
+
+    /// The first batch whose last offset reaches `offset`.
+    pub fn find_offset(&self, disk: &dyn Disk, offset: i64) -> Result<Option<(u64, BatchHeader)>> {
+        self.headers(disk, self.indexed_position(disk, offset))
+            .find(|found| !matches!(found, Ok((_, header)) if header.last_offset() < offset))
+            .transpose()
+    }
+
+    /// The offset and timestamp of the first record at or after both `timestamp` and `from_offset`.
+    pub(crate) fn find_time(&self, disk: &dyn Disk, timestamp: i64, from_offset: i64) -> Result<Option<(i64, i64)>> {
+        let entry = self.time_index.last_where(disk, |entry| entry.timestamp <= timestamp);
+        let indexed = self.base_offset + entry.map_or(0, |entry| i64::from(entry.relative_offset));
+        for found in self.headers(disk, self.indexed_position(disk, indexed.max(from_offset))) {
+            let (position, header) = found?;
+            if header.max_timestamp < timestamp {
+                continue;
+            }
+            let bytes = disk.read(&self.path, position, header.size as u64);
+            for batch in Batch::all(&bytes) {
+                for record in batch?.verified()?.records() {
+                    let record = record?;
+                    if record.timestamp >= timestamp && record.offset >= from_offset {
+                        return Ok(Some((record.offset, record.timestamp)));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Learns the segment's extent from its indexes and its last few batches. No checksum is tested.
+    pub(crate) fn load(&mut self, disk: &dyn Disk) -> Result<()> {
+        let start = self.offset_index.last(disk).map_or(0, |entry| entry.position.into());
+        if !self.offset_index.is_whole(disk) || !self.time_index.is_whole(disk) || (start > 0 && start >= self.size) {
+            return Err(Error::Corrupt("an index is missing or damaged"));
+        }
+        let last = self.time_index.last(disk).unwrap_or(TimeEntry { timestamp: -1, relative_offset: 0 });
+        self.max_timestamp = last.timestamp;
+        self.offset_of_max_timestamp = self.base_offset + i64::from(last.relative_offset);
+        self.next_offset = self.base_offset;
+        self.first_timestamp = self.header_at(disk, 0, self.size).ok().map(|first| first.max_timestamp);
+        for found in self.headers(disk, start).collect::<Vec<_>>() {
+            let (_, header) = found?;
+            self.check_order(&header)?;
+            self.note(&header);
+        }
+        Ok(())
+    }
+
+    fn check_order(&self, header: &BatchHeader) -> Result<()> {
+        let fits = header.base_offset >= self.next_offset && self.can_hold(header.last_offset());
+        if fits { Ok(()) } else { Err(Error::Corrupt("the batch's offsets are out of order")) }
+    }
+
+    /// Tests every batch, rebuilds both indexes, and cuts the file at the first bad batch. Returns what was wrong there.
+    pub(crate) fn recover(
+        &mut self,
+        disk: &mut dyn Disk,
+        config: &LogConfig,
+        mut on_batch: impl FnMut(&BatchHeader),
+    ) -> Result<Option<Error>> {
+        let file_size = std::mem::take(&mut self.size);
+        (self.next_offset, self.max_timestamp, self.first_timestamp) = (self.base_offset, -1, None);
+        self.offset_index.reset(disk)?;
+        self.time_index.reset(disk)?;
+        let mut damage = None;
+        while self.size < file_size && damage.is_none() {
+            match self.verify_next_batch(disk, file_size) {
+                Ok(header) => {
+                    self.index_next_batch(disk, config, &header)?;
+                    on_batch(&header);
+                }
+                Err(error) => damage = Some(error),
+            }
+        }
+        disk.truncate(&self.path, self.size);
+        self.bytes_since_index_entry = 0;
+        self.index_max_timestamp(disk)?;
+        Ok(damage)
+    }
+
+    fn verify_next_batch(&self, disk: &dyn Disk, file_size: u64) -> Result<BatchHeader> {
+        let header = self.header_at(disk, self.size, file_size)?;
+        let bytes = disk.read(&self.path, self.size, header.size as u64);
+        Batch::all(&bytes).try_for_each(|batch| batch?.verified().map(drop))?;
+        self.check_order(&header).map(|()| header)
+    }
+
+    /// Removes the batch that holds `offset`, and all after it.
+    pub(crate) fn truncate_to(&mut self, disk: &mut dyn Disk, config: &LogConfig, offset: i64) -> Result<()> {
+        let start = self.indexed_position(disk, offset);
+        let kept = self.headers(disk, start).map_while(Result::ok).take_while(|(_, kept)| kept.last_offset() < offset);
+        self.size = kept.last().map_or(start.min(self.size), |(position, header)| position + header.size as u64);
+        disk.truncate(&self.path, self.size);
+        let target = self.relative(offset);
+        self.offset_index.keep_while(disk, |entry| entry.relative_offset < target);
+        self.time_index.keep_while(disk, |entry| entry.relative_offset < target);
+        self.bytes_since_index_entry = 0;
+        if self.load(disk).is_err() {
+            self.size = disk.size(&self.path).unwrap_or(0);
+            self.recover(disk, config, |_| {})?;
+        }
+        Ok(())
+    }
+}
