@@ -1,0 +1,172 @@
+//! Fetch, for consumers and followers alike. A fetch is parked until it has `min_bytes` or has waited `max_wait_ms`.
+//!
+//! A consumer reads up to the high watermark. A follower reads to the end, and the offset that it asks for is its
+//! acknowledgement of all before it. Fetch sessions are not modelled: each request lists all its partitions.
+
+use std::rc::Rc;
+
+use kafka_protocol::messages::fetch_request::FetchPartition;
+use kafka_protocol::messages::fetch_response::{EpochEndOffset, FetchableTopicResponse, PartitionData};
+use kafka_protocol::messages::{FetchRequest, FetchResponse};
+use logarium_log::ReadLimit;
+
+use super::{Broker, Follower, Replica, ReplicaRole, leader_of};
+use crate::message::log_error;
+use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, Request, Uuid};
+
+#[derive(Clone)]
+pub(super) struct ParkedFetch {
+    caller: Caller,
+    request: Rc<Request>,
+    deadline: Liveness,
+}
+
+fn follower_id(request: &FetchRequest) -> Option<NodeId> {
+    NodeId::from_wire(request.replica_state.replica_id.0)
+}
+
+impl Replica {
+    /// If the fetcher's log is no prefix of this one, where its last epoch ends here.
+    fn check_position(&self, asked: &FetchPartition) -> Result<Option<(i32, i64)>, KafkaError> {
+        if asked.fetch_offset < self.log.start_offset() {
+            return Err(KafkaError::OffsetOutOfRange);
+        }
+        if asked.last_fetched_epoch >= 0 {
+            let (epoch, end) = self.log.end_of_epoch(asked.last_fetched_epoch).ok_or(KafkaError::OffsetOutOfRange)?;
+            if epoch < asked.last_fetched_epoch || end < asked.fetch_offset {
+                return Ok(Some((epoch, end)));
+            }
+        }
+        if asked.fetch_offset > self.log.end_offset() { Err(KafkaError::OffsetOutOfRange) } else { Ok(None) }
+    }
+
+    fn follower_mut(&mut self, id: Option<NodeId>) -> Option<&mut Follower> {
+        if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id?) } else { None }
+    }
+
+    fn read_limit(
+        &self,
+        ctx: &Context,
+        follower: Option<NodeId>,
+        max_bytes: i64,
+        at_least_one_batch: bool,
+    ) -> ReadLimit {
+        let everything = follower.is_some() || ctx.planted(Bug::ServeUncommitted);
+        let end_offset = if everything { self.log.end_offset() } else { self.log.high_watermark() };
+        ReadLimit { end_offset, max_bytes: max_bytes.max(0) as u64, at_least_one_batch }
+    }
+}
+
+impl Broker {
+    fn fetched_replica(
+        &mut self,
+        topic_id: Uuid,
+        asked: &FetchPartition,
+        follower: Option<NodeId>,
+    ) -> Result<&mut Replica, KafkaError> {
+        let name = self.image.name(topic_id, asked.partition).ok_or(KafkaError::UnknownTopicId)?;
+        let replica = leader_of(&mut self.replicas, &self.image, &name, asked.current_leader_epoch)?;
+        // A follower may hear of a reassignment before its leader does.
+        if follower.is_some() && replica.follower_mut(follower).is_none() {
+            Err(KafkaError::UnknownLeaderEpoch)
+        } else {
+            Ok(replica)
+        }
+    }
+
+    pub(super) fn on_fetch(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
+        let Request::Fetch(fetch) = &**request else { return };
+        if let Some(id) = follower_id(fetch) {
+            self.note_follower_fetch(ctx, id, fetch);
+        }
+        self.parked_fetches.push(ParkedFetch {
+            caller,
+            request: request.clone(),
+            deadline: ctx.now.live + fetch.max_wait_ms.into(),
+        });
+    }
+
+    fn note_follower_fetch(&mut self, ctx: &Context, id: NodeId, fetch: &FetchRequest) {
+        let image = self.image.clone();
+        for topic in &fetch.topics {
+            for asked in &topic.partitions {
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, Some(id)) else { continue };
+                let (end, position) = (replica.log.end_offset(), replica.check_position(asked));
+                if let (Ok(None), Some(follower)) = (position, replica.follower_mut(Some(id))) {
+                    let offsets = asked.log_start_offset..asked.fetch_offset;
+                    follower.note_fetch(ctx.now.live, fetch.replica_state.replica_epoch, offsets, end);
+                    replica.expand_isr(ctx, id, &image);
+                }
+            }
+        }
+    }
+
+    pub(super) fn answer_parked_fetches(&mut self, ctx: &mut Context) {
+        let mut parked = std::mem::take(&mut self.parked_fetches);
+        parked.retain(|parked| {
+            let Request::Fetch(fetch) = &*parked.request else { return false };
+            let done = ctx.due(parked.deadline) || self.is_satisfied(ctx, fetch);
+            if done {
+                let response = self.read(ctx, fetch);
+                ctx.reply(parked.caller.clone(), response);
+            }
+            !done
+        });
+        self.parked_fetches = parked;
+    }
+
+    fn is_satisfied(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> bool {
+        let (follower, mut available) = (follower_id(fetch), 0);
+        for topic in &fetch.topics {
+            for asked in &topic.partitions {
+                // An error or a divergence is worth telling at once.
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { return true };
+                let limit = replica.read_limit(ctx, follower, asked.partition_max_bytes.into(), true);
+                match (replica.check_position(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
+                    (Ok(None), Ok(None)) => {}
+                    // An older segment will not grow, so there is no use in waiting on it.
+                    (Ok(None), Ok(Some((segment, range)))) if segment.next_offset >= limit.end_offset => {
+                        available += range.end - range.start;
+                    }
+                    _ => return true,
+                }
+                // A follower learns these only when its wait is over.
+                let marks = (replica.log.start_offset(), replica.log.high_watermark());
+                if available > 0 || replica.follower_mut(follower).is_some_and(|follower| follower.told != marks) {
+                    ctx.busy();
+                }
+            }
+        }
+        available as i64 >= fetch.min_bytes.into()
+    }
+
+    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> FetchResponse {
+        let (follower, max_bytes) = (follower_id(fetch), i64::from(fetch.max_bytes));
+        let mut sent = 0;
+        let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
+            let replica = self.fetched_replica(topic_id, asked, follower)?;
+            let marks = (replica.log.start_offset(), replica.log.high_watermark());
+            (answer.log_start_offset, answer.high_watermark, answer.last_stable_offset) = (marks.0, marks.1, marks.1);
+            replica.follower_mut(follower).into_iter().for_each(|follower| follower.told = marks);
+            if let Some((epoch, end)) = replica.check_position(asked)? {
+                answer.diverging_epoch = EpochEndOffset::default().with_epoch(epoch).with_end_offset(end);
+                return Ok(());
+            }
+            let limit =
+                replica.read_limit(ctx, follower, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
+            let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
+            sent += records.len() as i64;
+            answer.records = Some(records.into());
+            Ok(())
+        };
+        let topics = fetch.topics.iter().map(|topic| {
+            let partitions = topic.partitions.iter().map(|asked| {
+                let mut answer = PartitionData::default().with_partition_index(asked.partition).with_high_watermark(-1);
+                answer.error_code = crate::message::code(&read_partition(topic.topic_id, asked, &mut answer));
+                answer
+            });
+            FetchableTopicResponse::default().with_topic_id(topic.topic_id).with_partitions(partitions.collect())
+        });
+        FetchResponse::default().with_responses(topics.collect())
+    }
+}

@@ -1,0 +1,142 @@
+//! Following: one fetch at a time to each leader, for all the partitions that it leads.
+//! Kafka's counterpart is `ReplicaFetcherThread`.
+//!
+//! A follower truncates by leader epoch, never to its high watermark, which trails the leader's and so would cost it
+//! committed records.
+
+use std::collections::BTreeMap;
+
+use kafka_protocol::messages::FetchRequest;
+use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
+use kafka_protocol::messages::fetch_response::PartitionData;
+use logarium_log::{Error, Result};
+
+use super::{Broker, Replica, ReplicaRole};
+use crate::message::{by_topic, check, log_error};
+use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Response};
+
+/// Kafka's `replica.fetch.response.max.bytes`.
+const MAX_RESPONSE_BYTES: i32 = 10 << 20;
+
+impl Broker {
+    pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
+        let (settings, Some(broker_epoch)) = (&self.settings.broker, self.lifecycle.epoch) else { return };
+        let mut wanted: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
+        for replica in self.replicas.values() {
+            if let ReplicaRole::Follower { leader: Some(leader), retry_at, .. } = replica.role
+                && self.fetch_gates.entry(leader).or_default().is_open(ctx)
+                && ctx.reached(retry_at)
+            {
+                let partition = FetchPartition::default()
+                    .with_partition(replica.name.partition)
+                    .with_current_leader_epoch(replica.leader_epoch)
+                    .with_fetch_offset(replica.log.end_offset())
+                    .with_last_fetched_epoch(replica.log.epochs().latest().unwrap_or(-1))
+                    .with_log_start_offset(replica.log.start_offset())
+                    .with_partition_max_bytes(settings.replica_fetch_max_bytes as i32);
+                wanted.entry(leader).or_default().push((replica.topic_id, partition));
+            }
+        }
+        for (leader, mut partitions) in wanted {
+            // Take turns at going first, or one busy partition could fill every response.
+            let first = ctx.now.live.0 as u64 % partitions.len() as u64;
+            partitions.rotate_left(first as usize);
+            let topics =
+                by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
+            let request = FetchRequest::default()
+                .with_replica_state(
+                    ReplicaState::default().with_replica_id(self.id.into()).with_replica_epoch(broker_epoch),
+                )
+                .with_max_wait_ms(settings.replica_fetch_wait_max_ms as i32)
+                .with_min_bytes(1)
+                .with_max_bytes(MAX_RESPONSE_BYTES)
+                .with_topics(topics.collect());
+            self.fetch_gates.entry(leader).or_default().enter(ctx);
+            ctx.send(leader, Lane::Data, request, settings.replica_socket_timeout_ms);
+        }
+    }
+
+    pub(super) fn on_fetch_response(
+        &mut self,
+        ctx: &mut Context,
+        from: NodeId,
+        request: &FetchRequest,
+        response: Option<Response>,
+    ) {
+        let backoff_ms = self.settings.broker.replica_fetch_backoff_ms;
+        self.fetch_gates.entry(from).or_default().leave(ctx, if response.is_some() { 0 } else { backoff_ms });
+        let Some(Response::Fetch(response)) = response else { return };
+        let mut truncated = false;
+        for (topic, answers) in request.topics.iter().zip(&response.responses) {
+            for (asked, answer) in topic.partitions.iter().zip(&answers.partitions) {
+                let replica =
+                    self.image.name(topic.topic_id, asked.partition).and_then(|name| self.replicas.get_mut(&name));
+                // An answer from an earlier epoch may hold records that the new leader does not have.
+                let Some(replica) = replica.filter(|replica| replica.leader_epoch == asked.current_leader_epoch) else {
+                    continue;
+                };
+                if replica.log.end_offset() == asked.fetch_offset {
+                    replica.on_fetched(ctx, answer, backoff_ms);
+                    truncated |= replica.log.recovery_point() < replica.checkpointed[1];
+                }
+            }
+        }
+        if truncated {
+            self.checkpoint_soon();
+        }
+    }
+}
+
+impl Replica {
+    fn on_fetched(&mut self, ctx: &mut Context, answer: &PartitionData, backoff_ms: i64) {
+        let applied = match check(answer.error_code) {
+            Ok(()) if answer.diverging_epoch.epoch >= 0 => {
+                self.truncate(ctx, answer.diverging_epoch.epoch, answer.diverging_epoch.end_offset)
+            }
+            Ok(()) => self.copy(ctx, answer),
+            // The records that it needs next have been deleted, or its log is empty and starts too late.
+            Err(KafkaError::OffsetOutOfRange) => self.log.restart_at(ctx.disk, answer.log_start_offset),
+            Err(error) => return self.back_off(ctx, error, backoff_ms),
+        };
+        self.report(ctx);
+        match applied {
+            Err(Error::DiskFull) => drop(ctx.or_halt(applied)),
+            Err(error) => self.back_off(ctx, log_error(error), backoff_ms),
+            Ok(()) => {}
+        }
+    }
+
+    fn back_off(&mut self, ctx: &mut Context, error: KafkaError, backoff_ms: i64) {
+        let ReplicaRole::Follower { retry_at, last_error, .. } = &mut self.role else { return };
+        *retry_at = ctx.now.live + backoff_ms;
+        // The other errors only mean that one side has not read the latest metadata yet.
+        if last_error.replace(error) != Some(error) && error == KafkaError::CorruptMessage {
+            ctx.emit(Event::ReplicationStuck { partition: self.name.clone(), offset: self.log.end_offset() });
+        }
+    }
+
+    fn copy(&mut self, ctx: &mut Context, answer: &PartitionData) -> Result<()> {
+        let (before, records) = (self.log.end_offset(), answer.records.as_deref().unwrap_or_default());
+        self.log.append_as_follower(ctx.disk, records, ctx.now.calendar)?;
+        if self.log.end_offset() > before {
+            ctx.emit(Event::Replicated { partition: self.name.clone(), offsets: before..self.log.end_offset() });
+        }
+        self.log.set_high_watermark(answer.high_watermark);
+        self.log.advance_start_offset(ctx.disk, answer.log_start_offset)
+    }
+
+    /// The leader's `epoch` ends at `leaders_end`. If this log has no such epoch, it steps back to an older one, and
+    /// the next fetch asks again.
+    fn truncate(&mut self, ctx: &mut Context, epoch: i32, leaders_end: i64) -> Result<()> {
+        assert!(!ctx.planted(Bug::PanicOnTruncation), "a planted bug");
+        if ctx.planted(Bug::SkipTruncation) {
+            return self.log.begin_epoch(ctx.disk, self.leader_epoch);
+        }
+        let offset = match self.log.end_of_epoch(epoch) {
+            Some((found, own_end)) if found != epoch => own_end,
+            Some((_, own_end)) => own_end.min(leaders_end),
+            None => leaders_end,
+        };
+        self.log.truncate_to(ctx.disk, offset)
+    }
+}

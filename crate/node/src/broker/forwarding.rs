@@ -1,0 +1,62 @@
+//! Passing requests on to the active controller, one at a time. Kafka's counterpart is `ForwardingManager`.
+
+use std::collections::VecDeque;
+
+use kafka_protocol::messages::CreateTopicsRequest;
+use kafka_protocol::messages::create_topics_request::CreatableTopic;
+
+use crate::context::Gate;
+use crate::{Caller, Context, Lane, Liveness, NodeId, Request, Response};
+
+/// How long a request is retried, and how long each attempt may take.
+const PATIENCE_MS: i64 = 30_000;
+const ATTEMPT_MS: i64 = 5_000;
+const RETRY_BACKOFF_MS: i64 = 100;
+
+#[derive(Clone, Default)]
+pub(super) struct Forwarding {
+    queue: VecDeque<Forwarded>,
+    gate: Gate,
+}
+
+#[derive(Clone)]
+struct Forwarded {
+    /// `None` if the broker asks for itself.
+    caller: Option<Caller>,
+    request: Request,
+    deadline: Liveness,
+}
+
+impl Forwarding {
+    pub fn push(&mut self, ctx: &Context, caller: Option<Caller>, request: Request) {
+        if caller.is_some() || !self.queue.iter().any(|queued| queued.request == request) {
+            self.queue.push_back(Forwarded { caller, request, deadline: ctx.now.live + PATIENCE_MS });
+        }
+    }
+
+    pub fn create_topic(&mut self, ctx: &Context, topic: CreatableTopic) {
+        self.push(ctx, None, CreateTopicsRequest::default().with_topics(vec![topic]).into());
+    }
+
+    pub fn poll(&mut self, ctx: &mut Context, controller: Option<NodeId>) {
+        let Some(next) = self.queue.front().filter(|_| !self.gate.in_flight) else { return };
+        if ctx.due(next.deadline) {
+            self.queue
+                .pop_front()
+                .and_then(|expired| expired.caller)
+                .into_iter()
+                .for_each(|caller| ctx.hang_up(caller));
+        } else if let Some(controller) = controller.filter(|_| self.gate.enter(ctx)) {
+            ctx.send(controller, Lane::Forwarding, next.request.clone(), ATTEMPT_MS);
+        }
+    }
+
+    /// Relays the response, or returns it if the broker asked for itself.
+    pub fn on_response(&mut self, ctx: &mut Context, response: Option<Response>) -> Option<Response> {
+        self.gate.leave(ctx, if response.is_some() { 0 } else { RETRY_BACKOFF_MS });
+        let response = response?;
+        let Some(caller) = self.queue.pop_front()?.caller else { return Some(response) };
+        ctx.reply(caller, response);
+        None
+    }
+}

@@ -1,0 +1,225 @@
+//! The log directory: its folders, its checkpoint files, and the periodic tasks that tend the logs.
+//! Kafka's counterpart is `LogManager`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use logarium_log::{Checkpointed, Disk, Log, LogConfig, Result, checkpoint};
+
+use super::{Broker, Replica, Replicas};
+use crate::metadata::METADATA_TOPIC;
+use crate::time::next_run;
+use crate::{Context, Event, NodeId, TopicPartition, Uuid, base64_id};
+
+const CLEAN_SHUTDOWN: &str = ".kafka_cleanshutdown";
+/// In the order of [`Replica::offsets_to_checkpoint`].
+const CHECKPOINTS: [&str; 3] =
+    ["replication-offset-checkpoint", "recovery-point-offset-checkpoint", "log-start-offset-checkpoint"];
+
+/// Readies an empty disk for a node, as `kafka-storage format` does.
+pub fn format(disk: &mut dyn Disk, cluster_id: Uuid, node: NodeId, directory_id: Uuid) -> Result<()> {
+    let (cluster, directory) = (base64_id(cluster_id), base64_id(directory_id));
+    let properties = format!("cluster.id={cluster}\ndirectory.id={directory}\nnode.id={}\nversion=1\n", node.0);
+    disk.replace("meta.properties", properties.as_bytes())
+}
+
+fn partition_metadata(dir: &str, topic_id: Uuid) -> (String, String) {
+    (format!("{dir}/partition.metadata"), format!("version: 0\ntopic_id: {}", base64_id(topic_id)))
+}
+
+/// The id tells a topic's folder from that of a deleted topic with the same name.
+pub(crate) fn write_topic_id(disk: &mut dyn Disk, dir: &str, topic_id: Uuid) -> Result<()> {
+    let (path, text) = partition_metadata(dir, topic_id);
+    if disk.size(&path).is_some() { Ok(()) } else { disk.replace(&path, text.as_bytes()) }
+}
+
+#[derive(Clone)]
+pub(super) struct LogDir {
+    pub previous_broker_epoch: Option<i64>,
+    /// What the checkpoint files said at start, until the logs are loaded.
+    loading: Option<BTreeMap<TopicPartition, [i64; 3]>>,
+    trusted: bool,
+    /// A log has gone, so the checkpoints must be written before one of the same name can inherit its entries.
+    has_stale_entries: bool,
+    opened_at: i64,
+}
+
+impl LogDir {
+    pub fn open(ctx: &mut Context, trusted: bool) -> Self {
+        let marker = String::from_utf8(ctx.disk.read_all(CLEAN_SHUTDOWN)).unwrap_or_default();
+        let previous_broker_epoch =
+            marker.rsplit_once(':').and_then(|(_, epoch)| epoch.strip_suffix('}')?.parse().ok());
+        let mut offsets: BTreeMap<_, [i64; 3]> = BTreeMap::new();
+        for (kind, path) in CHECKPOINTS.into_iter().enumerate() {
+            let entries = checkpoint::read(ctx.disk, path, |words| match words {
+                [topic, partition, offset] => {
+                    Some((TopicPartition::new(topic, partition.parse().ok()?), offset.parse().ok()?))
+                }
+                _ => None,
+            });
+            for (name, offset) in entries.into_iter().flatten().filter(|(_, offset)| (0..1 << 52).contains(offset)) {
+                offsets.entry(name).or_default()[kind] = offset;
+            }
+        }
+        let trusted = trusted || previous_broker_epoch.is_some();
+        Self {
+            previous_broker_epoch,
+            loading: Some(offsets),
+            trusted,
+            has_stale_entries: true,
+            opened_at: ctx.now.calendar,
+        }
+    }
+
+    pub fn open_log(
+        &mut self,
+        ctx: &mut Context,
+        name: &TopicPartition,
+        topic_id: Uuid,
+        config: LogConfig,
+    ) -> Result<Log> {
+        let dir = name.to_string();
+        let [high_watermark, recovery_point, start_offset] =
+            self.loading.as_mut().and_then(|offsets| offsets.remove(name)).unwrap_or_default();
+        write_topic_id(ctx.disk, &dir, topic_id)?;
+        let known = Checkpointed { clean_shutdown: self.trusted, start_offset, high_watermark, recovery_point };
+        Log::open(ctx.disk, &dir, config, known, ctx.now.calendar)
+    }
+
+    /// From here on the logs may change, so a crash must lead to recovery.
+    pub fn finish_loading(&mut self, ctx: &mut Context) {
+        if self.loading.take().is_some() {
+            ctx.disk.delete(CLEAN_SHUTDOWN);
+        }
+    }
+}
+
+/// The logs that a broker would find if it started now. Recovery changes `ctx.disk`, so pass a copy.
+pub fn recover_logs(ctx: &mut Context, config: impl Fn(&TopicPartition) -> LogConfig) -> BTreeMap<TopicPartition, Log> {
+    let mut dir = LogDir::open(ctx, false);
+    let names = partition_folders(ctx.disk);
+    names
+        .into_iter()
+        .filter_map(|name| Some((name.clone(), dir.open_log(ctx, &name, Uuid::nil(), config(&name)).ok()?)))
+        .collect()
+}
+
+fn partition_folders(disk: &dyn Disk) -> BTreeSet<TopicPartition> {
+    let paths = disk.list("");
+    let names = paths.iter().filter_map(|path| TopicPartition::parse(path.split_once('/')?.0));
+    names.filter(|name| &*name.topic != METADATA_TOPIC).collect()
+}
+
+impl Replica {
+    pub(super) fn offsets_to_checkpoint(log: &Log) -> [i64; 3] {
+        [log.high_watermark(), log.recovery_point(), log.start_offset()]
+    }
+}
+
+fn write_checkpoint(disk: &mut dyn Disk, replicas: &Replicas, kind: usize) -> Result<()> {
+    let entry = |replica: &Replica| {
+        let offset = Replica::offsets_to_checkpoint(&replica.log)[kind];
+        format!("{} {} {offset}", replica.name.topic, replica.name.partition)
+    };
+    checkpoint::write(disk, CHECKPOINTS[kind], &replicas.values().map(entry).collect::<Vec<_>>())
+}
+
+impl Broker {
+    /// Deletes the folders of partitions that were moved away or deleted, perhaps while this broker was down.
+    pub(super) fn remove_stray_logs(&mut self, ctx: &mut Context) {
+        let mut names: BTreeSet<_> = self.replicas.keys().cloned().collect();
+        if self.log_dir.loading.is_some() {
+            names.extend(partition_folders(ctx.disk));
+        }
+        for name in names {
+            let assigned = self.image.partition(&name).is_some_and(|state| state.replicas.contains(&self.id));
+            let same_topic = |id| match self.replicas.get(&name) {
+                Some(replica) => replica.topic_id == id,
+                None => {
+                    let (path, text) = partition_metadata(&name.to_string(), id);
+                    ctx.disk.read_all(&path) == text.as_bytes()
+                }
+            };
+            if !assigned || !same_topic(self.image.topics[&name.topic].id) {
+                ctx.disk.list(&format!("{name}/")).iter().for_each(|path| ctx.disk.delete(path));
+                self.replicas.remove(&name);
+                self.log_dir.has_stale_entries = true;
+                ctx.emit(Event::ReplicaRemoved { partition: name });
+            }
+        }
+        if let Some(offsets) = &mut self.log_dir.loading {
+            offsets.retain(|name, _| !ctx.disk.list(&format!("{name}/")).is_empty());
+        }
+    }
+
+    /// When a retention check will first find something to delete in a log, if nothing else changes.
+    pub fn retention_check_for(&self, log: &Log, now: i64) -> Option<i64> {
+        log.retention_due(now).map(|due| self.retention_check_from(due))
+    }
+
+    pub fn retention_check_from(&self, time: i64) -> i64 {
+        let settings = &self.settings.broker;
+        next_run(self.log_dir.opened_at + settings.initial_task_delay_ms, settings.retention_check_interval_ms, time)
+    }
+
+    pub(super) fn run_log_tasks(&mut self, ctx: &mut Context) -> Result<()> {
+        if self.log_dir.loading.is_some() {
+            return Ok(());
+        }
+        let (now, settings, opened_at) = (ctx.now.calendar, &self.settings.broker, self.log_dir.opened_at);
+        let first_run = opened_at + settings.initial_task_delay_ms;
+        let next_retention = self.replicas.values().filter_map(|replica| replica.log.retention_due(now)).min();
+        let retention_is_due = next_retention.is_some_and(|due| ctx.due_on(self.retention_check_from(due)));
+        let mut outdated = [false; 3];
+        for replica in self.replicas.values_mut() {
+            let log = &mut replica.log;
+            if retention_is_due {
+                log.apply_retention(ctx.disk, now)?;
+            }
+            if log.file_removal_due().is_some_and(|due| ctx.due_on(due)) {
+                log.remove_deleted_files(ctx.disk, now);
+            }
+            // Only the flush scheduler looks at flush.ms, and by default it runs just once.
+            if log
+                .flush_due()
+                .is_some_and(|due| ctx.due_on(next_run(first_run, settings.flush_scheduler_interval_ms, due.max(now))))
+            {
+                log.flush(ctx.disk, now);
+            }
+            let offsets = Replica::offsets_to_checkpoint(log);
+            outdated = std::array::from_fn(|kind| outdated[kind] || offsets[kind] != replica.checkpointed[kind]);
+            replica.report(ctx);
+        }
+        let slow = settings.offset_checkpoint_interval_ms;
+        let urgent = std::mem::take(&mut self.log_dir.has_stale_entries);
+        for (kind, period) in [settings.high_watermark_checkpoint_interval_ms, slow, slow].into_iter().enumerate() {
+            if urgent || (outdated[kind] && ctx.due_on(next_run(opened_at, period, now))) {
+                write_checkpoint(ctx.disk, &self.replicas, kind)?;
+                for replica in self.replicas.values_mut() {
+                    replica.checkpointed[kind] = Replica::offsets_to_checkpoint(&replica.log)[kind];
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// After a truncation, an old recovery point would vouch for records that are yet to be written.
+    pub(super) fn checkpoint_soon(&mut self) {
+        self.log_dir.has_stale_entries = true;
+    }
+
+    /// Writes the checkpoints to `disk`, which may be a copy of the broker's own.
+    pub fn write_checkpoints(&self, disk: &mut dyn Disk) -> Result<()> {
+        if self.log_dir.loading.is_some() {
+            return Ok(());
+        }
+        (0..CHECKPOINTS.len()).try_for_each(|kind| write_checkpoint(disk, &self.replicas, kind))
+    }
+
+    pub(super) fn close_logs(&mut self, ctx: &mut Context) -> Result<()> {
+        self.raft.store.log.flush(ctx.disk, ctx.now.calendar);
+        let Some(epoch) = self.lifecycle.epoch.filter(|_| self.log_dir.loading.is_none()) else { return Ok(()) };
+        self.replicas.values_mut().try_for_each(|replica| replica.log.close(ctx.disk, ctx.now.calendar))?;
+        self.write_checkpoints(ctx.disk)?;
+        ctx.disk.replace(CLEAN_SHUTDOWN, format!(r#"{{"version":0,"brokerEpoch":{epoch}}}"#).as_bytes())
+    }
+}

@@ -1,0 +1,204 @@
+//! The broker: it stores replicas and serves clients. Kafka's counterparts are `BrokerServer` and `ReplicaManager`.
+//!
+//! A broker decides nothing about the cluster. It follows the metadata log, and leads or follows each partition as
+//! that log says. A request that must wait is *parked* as plain data, and looked at again on every poll.
+
+mod delete_records;
+mod fetch;
+mod fetcher;
+mod forwarding;
+mod init_producer_id;
+mod isr;
+mod lifecycle;
+mod list_offsets;
+mod log_dir;
+mod metadata;
+mod produce;
+mod replica;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use logarium_log::Result;
+
+pub use isr::{Follower, Leadership};
+pub use lifecycle::Phase;
+pub(crate) use log_dir::write_topic_id;
+pub use log_dir::{format, recover_logs};
+pub use replica::{Replica, ReplicaRole};
+
+use crate::context::Gate;
+use crate::coordinator::Coordinator;
+use crate::metadata::Image;
+use crate::raft::Raft;
+use crate::settings::ServerSettings;
+use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
+
+pub type Replicas = BTreeMap<TopicPartition, Replica>;
+
+#[derive(Clone)]
+pub struct Broker {
+    pub id: NodeId,
+    pub raft: Raft,
+    pub replicas: Replicas,
+    pub coordinator: Coordinator,
+    settings: Rc<ServerSettings>,
+    /// The metadata that the replicas have been brought in line with. Empty until the broker has caught up.
+    image: Rc<Image>,
+    lifecycle: lifecycle::Lifecycle,
+    log_dir: log_dir::LogDir,
+    forwarding: forwarding::Forwarding,
+    producer_ids: init_producer_id::ProducerIds,
+    /// One for each leader that is fetched from.
+    fetch_gates: BTreeMap<NodeId, Gate>,
+    alter_partition_gate: Gate,
+    parked_produces: Vec<produce::ParkedProduce>,
+    parked_fetches: Vec<fetch::ParkedFetch>,
+    parked_deletes: Vec<delete_records::ParkedDelete>,
+}
+
+impl Broker {
+    /// With the `incarnation` of the life before, the broker goes on as if it had only paused. That is sound only if
+    /// its files are exactly as that life left them, as they are when a page is reloaded.
+    pub fn open(
+        ctx: &mut Context,
+        id: NodeId,
+        voters: &[NodeId],
+        settings: Rc<ServerSettings>,
+        incarnation: Option<Uuid>,
+    ) -> Result<Self> {
+        let log_dir = log_dir::LogDir::open(ctx, incarnation.is_some());
+        Ok(Self {
+            id,
+            raft: Raft::open(ctx, id, voters, &settings)?,
+            replicas: Replicas::new(),
+            coordinator: Coordinator::default(),
+            settings,
+            image: Rc::default(),
+            lifecycle: lifecycle::Lifecycle::new(ctx, incarnation, log_dir.previous_broker_epoch),
+            log_dir,
+            forwarding: Default::default(),
+            producer_ids: Default::default(),
+            fetch_gates: BTreeMap::new(),
+            alter_partition_gate: Gate::default(),
+            parked_produces: Vec::new(),
+            parked_fetches: Vec::new(),
+            parked_deletes: Vec::new(),
+        })
+    }
+
+    pub fn reconfigure(&mut self, settings: Rc<ServerSettings>) {
+        self.raft.settings = settings.broker;
+        self.settings = settings;
+        if self.lifecycle.has_caught_up {
+            self.image = Rc::new(Image::clone(&self.image)); // so that the next poll applies it all again
+        }
+    }
+
+    /// Opens, reconfigures and removes replicas until they match the metadata log.
+    fn apply_metadata(&mut self, ctx: &mut Context) -> Result<()> {
+        if !self.lifecycle.has_caught_up || Rc::ptr_eq(&self.image, &self.raft.store.image) {
+            return Ok(());
+        }
+        self.image = self.raft.store.image.clone();
+        let image = self.image.clone();
+        self.remove_stray_logs(ctx);
+        for (topic_name, topic) in &image.topics {
+            let settings = self.settings.topic(&image.cluster_config, &topic.config);
+            for (partition, state) in
+                (0..).zip(&topic.partitions).filter(|(_, state)| state.replicas.contains(&self.id))
+            {
+                let name = TopicPartition { topic: topic_name.clone(), partition };
+                let config = self.settings.log_config(&settings);
+                let mut replica = match self.replicas.remove(&name) {
+                    Some(replica) => replica,
+                    None => Replica::new(name.clone(), topic.id, self.log_dir.open_log(ctx, &name, topic.id, config)?),
+                };
+                (replica.log.config, replica.min_isr) = (config, state.min_isr(settings.min_insync_replicas));
+                replica.take_role(ctx, self.id, state)?;
+                self.replicas.insert(name, replica);
+            }
+        }
+        self.log_dir.finish_loading(ctx);
+        Ok(())
+    }
+}
+
+/// The replica that a request is about, if this broker leads it in the epoch that the request names (-1 for any).
+fn leader_of<'r>(
+    replicas: &'r mut Replicas,
+    image: &Image,
+    name: &TopicPartition,
+    epoch: i32,
+) -> std::result::Result<&'r mut Replica, KafkaError> {
+    let Some(replica) = replicas.get_mut(name) else {
+        let exists = image.partition(name).is_some();
+        return Err(if exists { KafkaError::NotLeaderOrFollower } else { KafkaError::UnknownTopicOrPartition });
+    };
+    match replica.leader_epoch {
+        current if epoch > current => Err(KafkaError::UnknownLeaderEpoch),
+        current if (0..current).contains(&epoch) => Err(KafkaError::FencedLeaderEpoch),
+        _ if replica.leadership().is_none() => Err(KafkaError::NotLeaderOrFollower),
+        _ => Ok(replica),
+    }
+}
+
+impl Machine for Broker {
+    fn on_request(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
+        // Kafka does not listen until it has been unfenced for the first time.
+        if !self.is_serving() {
+            return ctx.hang_up(caller);
+        }
+        match &**request {
+            Request::Produce(produce) => self.on_produce(ctx, caller, produce),
+            Request::Fetch(_) => self.on_fetch(ctx, caller, request),
+            Request::ListOffsets(request) => self.on_list_offsets(ctx, caller, request),
+            Request::Metadata(request) => self.on_metadata(ctx, caller, request),
+            Request::FindCoordinator(request) => self.on_find_coordinator(ctx, caller, request),
+            Request::DeleteRecords(request) => self.on_delete_records(ctx, caller, request),
+            Request::InitProducerId(_) => self.on_init_producer_id(ctx, caller),
+            Request::CreateTopics(_)
+            | Request::CreatePartitions(_)
+            | Request::DeleteTopics(_)
+            | Request::AlterConfigs(_)
+            | Request::ElectLeaders(_)
+            | Request::Reassign(_) => self.forwarding.push(ctx, Some(caller), Request::clone(request)),
+            other => {
+                self.coordinator.on_request(ctx, &mut self.replicas, &self.image, &self.settings.broker, caller, other)
+            }
+        }
+    }
+
+    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        match request {
+            Request::Fetch(request) if !from.is_controller() => self.on_fetch_response(ctx, from, request, response),
+            Request::Fetch(_) | Request::FetchSnapshot(_) => self.raft.on_response(ctx, from, request, response),
+            Request::BrokerRegistration(_) | Request::BrokerHeartbeat(_) => self.on_lifecycle_response(ctx, response),
+            Request::AlterPartition(request) => self.on_alter_partition_response(ctx, request, response),
+            _ => {
+                if let Some(Response::AllocateProducerIds(block)) = self.forwarding.on_response(ctx, response) {
+                    self.producer_ids.on_block(&block);
+                }
+            }
+        }
+    }
+
+    fn poll(&mut self, ctx: &mut Context) {
+        self.raft.poll(ctx);
+        self.poll_lifecycle(ctx);
+        let maintained = self.apply_metadata(ctx).and_then(|()| self.run_log_tasks(ctx));
+        if ctx.or_halt(maintained).is_none() {
+            return;
+        }
+        for replica in self.replicas.values_mut() {
+            replica.maintain_isr(ctx, &self.image, &self.settings.broker, self.lifecycle.started);
+        }
+        self.send_isr_proposals(ctx);
+        self.coordinator.poll(ctx, &mut self.replicas, &self.image, &self.settings.broker);
+        self.answer_parked_produces(ctx);
+        self.answer_parked_fetches(ctx);
+        self.answer_parked_deletes(ctx);
+        self.poll_fetchers(ctx);
+        self.forwarding.poll(ctx, self.raft.leader());
+    }
+}

@@ -1,0 +1,117 @@
+//! Produce: append, then answer at once (`acks=1`), never (`acks=0`), or when the whole ISR has the batch (`acks=all`).
+
+use kafka_protocol::messages::produce_response::{PartitionProduceResponse, TopicProduceResponse};
+use kafka_protocol::messages::{ProduceRequest, ProduceResponse};
+
+use super::{Broker, leader_of};
+use crate::message::{by_topic, text};
+use crate::metadata::OFFSETS_TOPIC;
+use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, TopicPartition};
+
+#[derive(Clone)]
+pub(super) struct ParkedProduce {
+    caller: Caller,
+    deadline: Liveness,
+    writes: Vec<Write>,
+}
+
+#[derive(Clone)]
+struct Write {
+    name: TopicPartition,
+    answer: PartitionProduceResponse,
+    /// The leader epoch of the append, and the offset that the high watermark has yet to reach.
+    awaiting: Option<(i32, i64)>,
+}
+
+impl Broker {
+    pub(super) fn on_produce(&mut self, ctx: &mut Context, caller: Caller, request: &ProduceRequest) {
+        let mut writes = Vec::new();
+        for topic in &request.topic_data {
+            for data in &topic.partition_data {
+                let name = TopicPartition::new(&topic.name, data.index);
+                let answer = PartitionProduceResponse::default().with_index(data.index).with_base_offset(-1);
+                let mut write = Write { name, answer, awaiting: None };
+                if let Err(error) =
+                    self.append(ctx, &mut write, data.records.as_deref().unwrap_or_default(), request.acks)
+                {
+                    write.answer.error_code = error.code();
+                }
+                writes.push(write);
+            }
+        }
+        if request.acks != 0 {
+            self.parked_produces.push(ParkedProduce {
+                caller,
+                deadline: ctx.now.live + request.timeout_ms.into(),
+                writes,
+            });
+        } else if writes.iter().any(|write| write.answer.error_code != 0) {
+            // With no response to carry an error, a closed connection is the only hint to refresh metadata.
+            ctx.hang_up(caller);
+        }
+    }
+
+    fn append(&mut self, ctx: &mut Context, write: &mut Write, batch: &[u8], acks: i16) -> Result<(), KafkaError> {
+        if &*write.name.topic == OFFSETS_TOPIC {
+            return Err(KafkaError::InvalidTopicException);
+        }
+        let replica = leader_of(&mut self.replicas, &self.image, &write.name, -1)?;
+        if acks == -1 && replica.is_under_min_isr() {
+            return Err(KafkaError::NotEnoughReplicas);
+        }
+        let appended = replica.append(ctx, batch)?;
+        let (partition, offsets, epoch) =
+            (write.name.clone(), appended.base_offset..appended.next_offset, replica.leader_epoch);
+        if appended.duplicate {
+            ctx.emit(Event::RetryRecognised { partition, offsets });
+        } else {
+            ctx.emit(Event::Appended { partition: partition.clone(), offsets: offsets.clone() });
+            ctx.observe(Observation::Stored { partition, topic_id: replica.topic_id, epoch, offsets });
+        }
+        write.answer.base_offset = appended.base_offset;
+        write.answer.log_start_offset = replica.log.start_offset();
+        if replica.log.config.log_append_time {
+            write.answer.log_append_time_ms = appended.max_timestamp;
+        }
+        write.awaiting =
+            (acks == -1 && !ctx.planted(Bug::AcknowledgeBeforeReplication)).then_some((epoch, appended.next_offset));
+        Ok(())
+    }
+
+    /// Whatever the answer, the batch stays in the log, and may yet be committed.
+    fn replication_outcome(
+        &mut self,
+        name: &TopicPartition,
+        epoch: i32,
+        offset: i64,
+    ) -> Option<Result<(), KafkaError>> {
+        match leader_of(&mut self.replicas, &self.image, name, epoch) {
+            Err(_) => Some(Err(KafkaError::NotLeaderOrFollower)),
+            Ok(replica) if replica.log.high_watermark() < offset => None,
+            Ok(replica) if replica.is_under_min_isr() => Some(Err(KafkaError::NotEnoughReplicasAfterAppend)),
+            Ok(_) => Some(Ok(())),
+        }
+    }
+
+    pub(super) fn answer_parked_produces(&mut self, ctx: &mut Context) {
+        for mut parked in std::mem::take(&mut self.parked_produces) {
+            for write in &mut parked.writes {
+                let Some((epoch, offset)) = write.awaiting else { continue };
+                let timed_out = || ctx.due(parked.deadline).then_some(Err(KafkaError::RequestTimedOut));
+                if let Some(outcome) = self.replication_outcome(&write.name, epoch, offset).or_else(timed_out) {
+                    (write.awaiting, write.answer.error_code) = (None, crate::message::code(&outcome));
+                }
+            }
+            if parked.writes.iter().any(|write| write.awaiting.is_some()) {
+                self.parked_produces.push(parked);
+                continue;
+            }
+            let topics = by_topic(parked.writes.into_iter().map(|write| (write.name.topic, write.answer))).map(
+                |(topic, answers)| {
+                    TopicProduceResponse::default().with_name(text(&topic)).with_partition_responses(answers)
+                },
+            );
+            ctx.reply(parked.caller, ProduceResponse::default().with_responses(topics.collect()));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! One broker's copy of a partition: a log, and a role. Kafka's counterpart is `Partition`.
+
+use logarium_log::{Appended, Log, Result};
+
+use super::Leadership;
+use crate::message::log_error;
+use crate::metadata::Partition;
+use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, TopicPartition, Uuid};
+
+#[derive(Clone, Debug)]
+pub struct Replica {
+    pub name: TopicPartition,
+    pub topic_id: Uuid,
+    pub log: Log,
+    pub leader_epoch: i32,
+    pub role: ReplicaRole,
+    pub min_isr: usize,
+    /// What the checkpoint files say of this log.
+    pub(super) checkpointed: [i64; 3],
+    /// The log start and high watermark, as last reported.
+    reported: (i64, i64),
+}
+
+#[derive(Clone, Debug)]
+pub enum ReplicaRole {
+    Leader(Leadership),
+    Follower { leader: Option<NodeId>, retry_at: Liveness, last_error: Option<KafkaError> },
+}
+
+impl Replica {
+    pub(super) fn new(name: TopicPartition, topic_id: Uuid, log: Log) -> Self {
+        let role = ReplicaRole::Follower { leader: None, retry_at: Liveness(0), last_error: None };
+        let (checkpointed, reported) = (Self::offsets_to_checkpoint(&log), (log.start_offset(), log.high_watermark()));
+        Self { name, topic_id, log, leader_epoch: -1, role, min_isr: 1, checkpointed, reported }
+    }
+
+    pub fn leadership(&self) -> Option<&Leadership> {
+        if let ReplicaRole::Leader(leadership) = &self.role { Some(leadership) } else { None }
+    }
+
+    /// Whether the ISR is too small for `acks=all`, and for the high watermark to move.
+    pub fn is_under_min_isr(&self) -> bool {
+        self.leadership().is_some_and(|leadership| leadership.isr.len() < self.min_isr)
+    }
+
+    pub(super) fn take_role(&mut self, ctx: &mut Context, me: NodeId, state: &Partition) -> Result<()> {
+        self.report(ctx);
+        if state.leader_epoch != self.leader_epoch {
+            self.leader_epoch = state.leader_epoch;
+            self.role = ReplicaRole::Follower { leader: state.leader, retry_at: ctx.now.live, last_error: None };
+            if state.leader == Some(me) {
+                self.become_leader(ctx)?;
+            }
+        }
+        if let ReplicaRole::Leader(leadership) = &mut self.role {
+            leadership.adopt(ctx.now.live, me, state);
+        }
+        Ok(())
+    }
+
+    /// A new leader keeps its whole log, committed or not. It is the followers that give way.
+    fn become_leader(&mut self, ctx: &mut Context) -> Result<()> {
+        let (log, epoch) = (&mut self.log, self.leader_epoch);
+        log.begin_epoch(ctx.disk, epoch)?;
+        let start = log.epochs().entries().last().map_or(0, |entry| entry.start_offset);
+        self.role = ReplicaRole::Leader(Leadership::new(start));
+        let (offsets, epochs) = (log.start_offset()..log.end_offset(), log.epochs().entries().to_vec());
+        ctx.observe(Observation::Leading {
+            partition: self.name.clone(),
+            topic_id: self.topic_id,
+            epoch,
+            offsets,
+            epochs,
+        });
+        self.reported = (-1, -1);
+        Ok(())
+    }
+
+    pub(crate) fn append(&mut self, ctx: &mut Context, batch: &[u8]) -> std::result::Result<Appended, KafkaError> {
+        let appended = self.log.append_as_leader(ctx.disk, batch, self.leader_epoch, ctx.now.calendar);
+        if appended == Err(logarium_log::Error::DiskFull) {
+            ctx.or_halt(appended);
+        }
+        self.report(ctx);
+        appended.map_err(log_error)
+    }
+
+    /// Tells the world what has happened to the log.
+    pub(super) fn report(&mut self, ctx: &mut Context) {
+        let is_leader = self.leadership().is_some();
+        for event in self.log.take_events() {
+            ctx.emit(Event::Log { partition: self.name.clone(), is_leader, event });
+        }
+        let (start, high_watermark) = (self.log.start_offset(), self.log.high_watermark());
+        if std::mem::replace(&mut self.reported, (start, high_watermark)) != (start, high_watermark) && is_leader {
+            let (partition, topic_id, epoch) = (self.name.clone(), self.topic_id, self.leader_epoch);
+            ctx.observe(Observation::Committed { partition, topic_id, epoch, offsets: start..high_watermark });
+        }
+    }
+}

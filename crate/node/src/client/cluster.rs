@@ -1,0 +1,146 @@
+//! A client's cached picture of the cluster. It is refreshed when a request fails or it grows old, never pushed.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
+use kafka_protocol::messages::{MetadataRequest, MetadataResponse};
+
+use crate::context::Gate;
+use crate::message::text;
+use crate::{Context, Lane, NodeId, Response, TopicPartition, Uuid};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub topic_id: Uuid,
+    pub leader: Option<NodeId>,
+    pub leader_epoch: i32,
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub topics: BTreeMap<Rc<str>, Vec<Route>>,
+    bootstrap: Vec<NodeId>,
+    /// Whom to ask for things that any broker knows. The first is asked next.
+    brokers: Vec<NodeId>,
+    /// The topics to ask about, and whether an answer has mentioned each yet.
+    interests: BTreeMap<Rc<str>, bool>,
+    refresh_wanted: bool,
+    refreshed_at: i64,
+    gate: Gate,
+}
+
+impl Cluster {
+    pub(super) fn new(bootstrap: &[NodeId]) -> Self {
+        Self {
+            topics: BTreeMap::new(),
+            bootstrap: bootstrap.into(),
+            brokers: bootstrap.into(),
+            interests: BTreeMap::new(),
+            refresh_wanted: false,
+            refreshed_at: 0,
+            gate: Gate::default(),
+        }
+    }
+
+    pub fn route(&self, name: &TopicPartition) -> Option<Route> {
+        self.topics.get(&name.topic)?.get(usize::try_from(name.partition).ok()?).copied()
+    }
+
+    /// The leader, if one is known. If not, a refresh is asked for.
+    pub(super) fn leader(&mut self, name: &TopicPartition) -> Option<(NodeId, Route)> {
+        let found = self.route(name).and_then(|route| Some((route.leader?, route)));
+        self.refresh_wanted |= found.is_none();
+        found
+    }
+
+    pub(super) fn watch(&mut self, topic: &Rc<str>) {
+        if !self.interests.contains_key(topic) {
+            self.interests.insert(topic.clone(), false);
+            self.refresh_wanted = true;
+        }
+    }
+
+    pub(super) fn has_unasked_interests(&self) -> bool {
+        self.interests.values().any(|answered| !answered)
+    }
+
+    pub(super) fn refresh(&mut self) {
+        self.refresh_wanted = true;
+    }
+
+    pub(super) fn is_refreshing(&self) -> bool {
+        self.refresh_wanted || self.gate.in_flight
+    }
+
+    /// Refreshes metadata that has grown old, and says whether it had.
+    pub(super) fn refresh_if_older(&mut self, ctx: &Context, max_age_ms: i64) -> bool {
+        let old = ctx.now.calendar - self.refreshed_at >= max_age_ms;
+        self.refresh_wanted |= old && !self.gate.in_flight;
+        old
+    }
+
+    /// When the metadata will be old. `None` if nothing has happened since it was fetched, so that it cannot be wrong.
+    pub(super) fn stale_at(&self, ctx: &Context, max_age_ms: i64) -> Option<i64> {
+        (self.refreshed_at <= ctx.last_upset && !self.is_refreshing()).then_some(self.refreshed_at + max_age_ms)
+    }
+
+    pub(super) fn any_broker(&mut self) -> NodeId {
+        if self.brokers.is_empty() {
+            self.brokers = self.bootstrap.clone();
+        }
+        self.brokers.rotate_left(1);
+        self.brokers[self.brokers.len() - 1]
+    }
+
+    pub(super) fn on_failure(&mut self, broker: NodeId) {
+        self.brokers.retain(|other| *other != broker);
+        self.refresh_wanted = true;
+    }
+
+    pub(super) fn poll(&mut self, ctx: &mut Context, timeout_ms: i64) {
+        if self.refresh_wanted && self.gate.enter(ctx) {
+            self.refresh_wanted = false;
+            let topics =
+                self.interests.keys().map(|topic| MetadataRequestTopic::default().with_name(Some(text(topic))));
+            let request = MetadataRequest::default().with_topics(Some(topics.collect()));
+            ctx.send(self.any_broker(), Lane::Metadata, request, timeout_ms);
+        }
+    }
+
+    pub(super) fn on_response(&mut self, ctx: &Context, from: NodeId, response: Option<Response>, backoff_ms: i64) {
+        self.gate.leave(ctx, backoff_ms);
+        match response {
+            Some(Response::Metadata(response)) => self.update(ctx, response),
+            _ => self.on_failure(from),
+        }
+    }
+
+    fn update(&mut self, ctx: &Context, response: MetadataResponse) {
+        self.refreshed_at = ctx.now.calendar;
+        let live: Vec<NodeId> = response.brokers.iter().map(|broker| broker.node_id.into()).collect();
+        self.brokers.retain(|id| live.contains(id));
+        self.brokers.extend(live.iter().filter(|id| !self.brokers.contains(id)).collect::<Vec<_>>());
+        for topic in response.topics {
+            let name: Rc<str> = topic.name.as_deref().map_or("", |name| name.as_str()).into();
+            self.interests.insert(name.clone(), true);
+            let known = self.topics.remove(&name).unwrap_or_default();
+            let routes = topic.partitions.iter().enumerate().map(|(index, told)| {
+                let told = Route {
+                    topic_id: topic.topic_id,
+                    leader: NodeId::from_wire(told.leader_id.0),
+                    leader_epoch: told.leader_epoch,
+                };
+                // The broker that answered may know less than one that answered before.
+                known
+                    .get(index)
+                    .copied()
+                    .filter(|old| old.topic_id == told.topic_id && old.leader_epoch > told.leader_epoch)
+                    .unwrap_or(told)
+            });
+            if !topic.partitions.is_empty() {
+                self.topics.insert(name, routes.collect());
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Fetching records ahead of the application, and finding a position when there is none.
+
+use std::collections::BTreeMap;
+
+use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::fetch_response::PartitionData;
+use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
+use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
+use logarium_log::Batch;
+
+use super::{Consumer, Fetched, Position, patience};
+use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
+use crate::settings::OffsetReset;
+use crate::{Context, Event, KafkaError, Lane, NodeId, Response, TopicPartition};
+
+impl Consumer {
+    pub(super) fn send_fetches(&mut self, ctx: &mut Context) {
+        let mut fetches: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
+        let mut resets: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
+        let (mut stranded, settings) = (Vec::new(), self.settings);
+        let (manual, polling) = (self.app.manual, self.manual_poll.is_some());
+        for (name, cursor) in self.cursors.iter_mut().filter(|(_, cursor)| cursor.buffer.is_empty()) {
+            if manual && (!polling || cursor.at_end) && matches!(cursor.position, Position::At(_)) {
+                continue;
+            }
+            if cursor.position == Position::Reset(OffsetReset::None) {
+                stranded.extend(cursor.error.replace(KafkaError::OffsetOutOfRange).is_none().then(|| name.clone()));
+                continue;
+            }
+            let leader = self.cluster.leader(name);
+            // A fetch that is already parked at the broker may not include this partition.
+            if cursor.error.is_some() || !cursor.in_flight || !matches!(cursor.position, Position::At(_)) {
+                ctx.waiting(patience(settings.request_timeout_ms));
+            }
+            let Some((leader, route)) = leader.filter(|_| !cursor.in_flight && ctx.reached(cursor.retry_at)) else {
+                continue;
+            };
+            match cursor.position {
+                Position::At(offset) if self.fetch_gates.entry(leader).or_default().is_open(ctx) => {
+                    let partition = FetchPartition::default()
+                        .with_partition(name.partition)
+                        .with_current_leader_epoch(route.leader_epoch)
+                        .with_fetch_offset(offset)
+                        .with_last_fetched_epoch(cursor.last_epoch)
+                        .with_partition_max_bytes(settings.max_partition_fetch_bytes as i32);
+                    cursor.topic_id = Some(route.topic_id);
+                    fetches.entry(leader).or_default().push((route.topic_id, partition));
+                }
+                Position::Reset(to) => {
+                    let partition = ListOffsetsPartition::default()
+                        .with_partition_index(name.partition)
+                        .with_current_leader_epoch(route.leader_epoch)
+                        .with_timestamp(if to == OffsetReset::Earliest { EARLIEST } else { LATEST });
+                    resets.entry(leader).or_default().push((name.topic.clone(), partition));
+                }
+                _ => continue,
+            }
+            cursor.in_flight = true;
+        }
+        stranded.iter().for_each(|name| self.report(ctx, Some(name), KafkaError::OffsetOutOfRange));
+        for (leader, partitions) in resets {
+            let topics = by_topic(partitions)
+                .map(|(name, list)| ListOffsetsTopic::default().with_name(text(&name)).with_partitions(list));
+            let request =
+                ListOffsetsRequest::default().with_replica_id(NodeId::to_wire(None)).with_topics(topics.collect());
+            ctx.send(leader, Lane::Metadata, request, settings.request_timeout_ms);
+        }
+        for (leader, partitions) in fetches {
+            let topics =
+                by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
+            let request = FetchRequest::default()
+                .with_max_wait_ms(if manual { 0 } else { settings.fetch_max_wait_ms.max(1) as i32 })
+                .with_min_bytes(settings.fetch_min_bytes as i32)
+                .with_max_bytes(settings.fetch_max_bytes as i32)
+                .with_topics(topics.collect());
+            self.fetch_gates.entry(leader).or_default().enter(ctx);
+            ctx.send(leader, Lane::Data, request, settings.request_timeout_ms);
+        }
+    }
+
+    pub(super) fn on_fetch_response(
+        &mut self,
+        ctx: &mut Context,
+        from: NodeId,
+        request: &FetchRequest,
+        response: Option<Response>,
+    ) {
+        self.fetch_gates.entry(from).or_default().leave(ctx, 0);
+        let topics = if let Some(Response::Fetch(response)) = response { response.responses } else { Vec::new() };
+        if topics.is_empty() {
+            self.cluster.on_failure(from);
+        }
+        let mut answers = topics.iter().flat_map(|topic| &topic.partitions);
+        for topic in &request.topics {
+            let name = self
+                .cursors
+                .iter()
+                .find(|(_, cursor)| cursor.topic_id == Some(topic.topic_id))
+                .map(|(name, _)| name.topic.clone());
+            for asked in &topic.partitions {
+                let answer = answers.next().ok_or(KafkaError::NetworkException);
+                let Some(name) = name.clone().map(|topic| TopicPartition { topic, partition: asked.partition }) else {
+                    continue;
+                };
+                let Some(cursor) = self.cursors.get_mut(&name).filter(|cursor| cursor.topic_id.is_some()) else {
+                    continue;
+                };
+                cursor.in_flight = false;
+                // The position may have been moved while the fetch was out.
+                let is_wanted = !self.app.manual || self.manual_poll.is_some();
+                if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
+                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked.fetch_offset, answer));
+                    self.note_outcome(ctx, &name, outcome);
+                }
+            }
+        }
+    }
+
+    fn on_fetched(
+        &mut self,
+        ctx: &mut Context,
+        name: &TopicPartition,
+        offset: i64,
+        answer: &PartitionData,
+    ) -> Result<(), KafkaError> {
+        if check(answer.error_code) == Err(KafkaError::OffsetOutOfRange) {
+            self.seek(ctx, name, Position::Reset(self.settings.offset_reset));
+            if self.settings.offset_reset != OffsetReset::None {
+                self.report(ctx, Some(name), KafkaError::OffsetOutOfRange);
+            }
+            return Ok(());
+        }
+        check(answer.error_code)?;
+        if answer.diverging_epoch.epoch >= 0 {
+            let to = answer.diverging_epoch.end_offset.min(offset);
+            ctx.emit(Event::TruncationNoticed { partition: name.clone(), from: offset, to });
+            let may_move = self.settings.offset_reset != OffsetReset::None;
+            self.seek(ctx, name, if may_move { Position::At(to) } else { Position::Reset(OffsetReset::None) });
+            return Ok(());
+        }
+        let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
+        let decoded = Batch::all(bytes).try_for_each(|batch| {
+            let batch = batch?.verified()?;
+            let (leader_epoch, whole) = (batch.header.leader_epoch, bytes.slice_ref(batch.bytes));
+            for record in batch.records() {
+                // The response starts at a batch's start, which may be before the offset that was asked for.
+                let found = record?.offset;
+                cursor.buffer.extend((found >= offset).then(|| Fetched {
+                    offset: found,
+                    leader_epoch,
+                    batch: whole.clone(),
+                }));
+            }
+            Ok(())
+        });
+        cursor.at_end = cursor.buffer.is_empty();
+        // The good records before a bad batch are delivered first. The next fetch then meets it again.
+        if cursor.buffer.is_empty() { decoded.map_err(log_error) } else { Ok(()) }
+    }
+
+    fn note_outcome(&mut self, ctx: &mut Context, name: &TopicPartition, outcome: Result<(), KafkaError>) {
+        let Some(cursor) = self.cursors.get_mut(name) else { return };
+        let previous = std::mem::replace(&mut cursor.error, outcome.err());
+        let Err(error) = outcome else { return };
+        cursor.retry_at = ctx.now.live + self.settings.retry_backoff_ms;
+        self.cluster.refresh();
+        if error == KafkaError::CorruptMessage && previous != Some(error) {
+            self.report(ctx, Some(name), error);
+        }
+    }
+
+    pub(super) fn on_list_offsets_response(
+        &mut self,
+        ctx: &mut Context,
+        from: NodeId,
+        request: &ListOffsetsRequest,
+        response: Option<Response>,
+    ) {
+        let topics = if let Some(Response::ListOffsets(response)) = response { response.topics } else { Vec::new() };
+        if topics.is_empty() {
+            self.cluster.on_failure(from);
+        }
+        let mut answers = topics.iter().flat_map(|topic| &topic.partitions);
+        for topic in &request.topics {
+            for asked in &topic.partitions {
+                let (name, answer) = (TopicPartition::new(&topic.name, asked.partition_index), answers.next());
+                let to = if asked.timestamp == EARLIEST { OffsetReset::Earliest } else { OffsetReset::Latest };
+                let Some(cursor) = self.cursors.get_mut(&name) else { continue };
+                cursor.in_flight = false;
+                if cursor.position == Position::Reset(to) {
+                    let found = answer
+                        .ok_or(KafkaError::NetworkException)
+                        .and_then(|answer| check(answer.error_code).map(|()| answer.offset));
+                    if let Ok(offset) = found {
+                        self.seek(ctx, &name, Position::At(offset));
+                        ctx.emit(Event::PositionReset { partition: name.clone(), to, offset });
+                    }
+                    self.note_outcome(ctx, &name, found.map(drop));
+                }
+            }
+        }
+    }
+}

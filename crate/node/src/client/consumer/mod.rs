@@ -1,0 +1,337 @@
+//! The consumer, and the application that polls it. Kafka's counterpart is `ClassicKafkaConsumer`.
+//!
+//! The application polls, works through what it got, and polls again. Heartbeats go on meanwhile, but commits and
+//! rebalances happen only inside a poll. That is why a slow application holds up its group, and why an automatic
+//! commit covers only records that were processed.
+
+mod assignor;
+mod fetcher;
+mod membership;
+mod offsets;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+pub use membership::{Membership, Stage};
+
+use super::{Cluster, patience};
+use crate::context::Gate;
+use crate::settings::{ConsumerSettings, OffsetReset, Overrides};
+use crate::{
+    Bug, Context, Event, Exit, KafkaError, Liveness, Machine, NodeId, Observation, Request, Response, TopicPartition,
+    Uuid,
+};
+
+/// What outlives a consumer's process: its configuration and its score.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ConsumerApp {
+    pub topics: Vec<Rc<str>>,
+    pub group: Option<Rc<str>>,
+    pub settings: Overrides,
+    pub process_ms: i64,
+    /// It takes records only when told to.
+    pub manual: bool,
+    pub received: u64,
+    pub last_error: Option<i16>,
+}
+
+/// What lets a new process go on as the old one, with no wait for its session to expire and no record repeated.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Handover {
+    member_id: String,
+    positions: Vec<(TopicPartition, i64)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fetched {
+    pub offset: i64,
+    pub leader_epoch: i32,
+    /// The whole batch that holds it.
+    pub batch: Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// The group's committed offset is being looked up.
+    Committed,
+    Reset(OffsetReset),
+    /// The next offset to hand to the application.
+    At(i64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Cursor {
+    pub position: Position,
+    pub committed: Option<i64>,
+    /// The epoch of the last record taken. With it a leader can tell that the log was cut beneath this consumer.
+    last_epoch: i32,
+    topic_id: Option<Uuid>,
+    buffer: VecDeque<Fetched>,
+    in_flight: bool,
+    /// The last fetch brought nothing.
+    at_end: bool,
+    retry_at: Liveness,
+    error: Option<KafkaError>,
+}
+
+#[derive(Clone)]
+pub struct Consumer {
+    pub app: ConsumerApp,
+    pub settings: ConsumerSettings,
+    pub cluster: Cluster,
+    /// The partitions that it believes it owns.
+    pub cursors: BTreeMap<TopicPartition, Cursor>,
+    pub membership: Option<Membership>,
+    /// Polled and not processed yet. The first is done at `next_done_at`.
+    working: VecDeque<(TopicPartition, Fetched)>,
+    next_done_at: i64,
+    polled_at: i64,
+    /// The most records to take, and those taken so far.
+    manual_poll: Option<(usize, Vec<(TopicPartition, Fetched)>)>,
+    fetch_gates: BTreeMap<NodeId, Gate>,
+    inherited: Vec<(TopicPartition, i64)>,
+    closing: Option<Liveness>,
+}
+
+impl Consumer {
+    pub fn new(app: ConsumerApp, bootstrap: &[NodeId], handover: Handover, now: i64) -> Self {
+        let mut cluster = Cluster::new(bootstrap);
+        app.topics.iter().for_each(|topic| cluster.watch(topic));
+        Self {
+            settings: ConsumerSettings::from(&app.settings),
+            membership: app.group.clone().map(|group| Membership::new(group, handover.member_id, now)),
+            app,
+            cluster,
+            cursors: BTreeMap::new(),
+            working: VecDeque::new(),
+            next_done_at: now,
+            polled_at: now,
+            manual_poll: None,
+            fetch_gates: BTreeMap::new(),
+            inherited: handover.positions,
+            closing: None,
+        }
+    }
+
+    pub fn handover(&self) -> Handover {
+        let positions = self.cursors.keys().filter_map(|name| Some((name.clone(), self.processed_up_to(name)?)));
+        Handover {
+            member_id: self.membership.as_ref().map(|membership| membership.member_id.clone()).unwrap_or_default(),
+            positions: positions.chain(self.inherited.iter().cloned()).collect(),
+        }
+    }
+
+    pub fn position(&self, name: &TopicPartition) -> Option<i64> {
+        if let Position::At(offset) = self.cursors.get(name)?.position { Some(offset) } else { None }
+    }
+
+    /// The next offset that the application will process. It trails the position by what was polled and is waiting.
+    pub fn processed_up_to(&self, name: &TopicPartition) -> Option<i64> {
+        self.working.iter().find(|(from, _)| from == name).map(|(_, record)| record.offset).or(self.position(name))
+    }
+
+    /// Commits if that is automatic, leaves the group, and exits.
+    pub fn stop(&mut self, ctx: &mut Context) {
+        for (name, record) in std::mem::take(&mut self.working).into_iter().rev() {
+            self.cursors.entry(name).and_modify(|cursor| cursor.position = Position::At(record.offset));
+        }
+        self.closing.get_or_insert(ctx.now.live + self.settings.request_timeout_ms);
+    }
+
+    pub fn seek(&mut self, ctx: &mut Context, name: &TopicPartition, position: Position) {
+        let Some(cursor) = self.cursors.get_mut(name) else { return };
+        (cursor.position, cursor.last_epoch, cursor.error) = (position, -1, None);
+        cursor.buffer.clear();
+        if let Position::At(offset) = position {
+            ctx.observe(Observation::Positioned { partition: name.clone(), group: self.app.group.clone(), offset });
+        }
+    }
+
+    fn assign(&mut self, ctx: &mut Context, name: TopicPartition, position: Position) {
+        let cursor = Cursor {
+            position,
+            committed: None,
+            last_epoch: -1,
+            topic_id: None,
+            buffer: VecDeque::new(),
+            in_flight: false,
+            at_end: false,
+            retry_at: ctx.now.live,
+            error: None,
+        };
+        self.cursors.insert(name, cursor);
+    }
+
+    /// Goes on from where the process before this one was, if it had this partition.
+    fn resume(&mut self, ctx: &mut Context, name: &TopicPartition) {
+        if let Some(at) = self.inherited.iter().position(|(inherited, _)| inherited == name) {
+            let (_, offset) = self.inherited.remove(at);
+            self.seek(ctx, name, Position::At(offset));
+        }
+    }
+
+    /// Without a group, a consumer reads every partition of its topics.
+    fn assign_everything(&mut self, ctx: &mut Context) {
+        self.cursors.retain(|name, _| self.cluster.route(name).is_some());
+        for (topic, routes) in self.cluster.topics.clone() {
+            for partition in 0..routes.len() as i32 {
+                let name = TopicPartition { topic: topic.clone(), partition };
+                if !self.cursors.contains_key(&name) {
+                    self.assign(ctx, name.clone(), Position::Reset(self.settings.offset_reset));
+                    self.resume(ctx, &name);
+                }
+            }
+        }
+    }
+
+    /// What one `poll()` returns. The positions move now, before anything is processed.
+    fn take(&mut self, ctx: &Context, max: usize) -> Vec<(TopicPartition, Fetched)> {
+        let mut taken = Vec::new();
+        for (name, cursor) in &mut self.cursors {
+            for record in cursor.buffer.drain(..cursor.buffer.len().min(max - taken.len())) {
+                (cursor.position, cursor.last_epoch) = (Position::At(record.offset + 1), record.leader_epoch);
+                taken.push((name.clone(), record));
+            }
+        }
+        if ctx.planted(Bug::ConsumeOutOfOrder) {
+            taken.reverse();
+        }
+        taken
+    }
+
+    /// Starts a poll by hand. It reads until it has `max` records or has reached the end of every partition.
+    pub fn begin_poll(&mut self, max: Option<usize>) {
+        self.cursors.values_mut().for_each(|cursor| cursor.at_end = false);
+        self.manual_poll = Some((max.unwrap_or(self.settings.max_poll_records as usize), Vec::new()));
+    }
+
+    /// Whether it knows which partitions are its own.
+    pub fn is_assigned(&self) -> bool {
+        self.membership.as_ref().map_or(!self.cluster.has_unasked_interests(), Membership::may_read)
+    }
+
+    pub fn is_poll_complete(&self) -> bool {
+        let exhausted = |cursor: &Cursor| cursor.at_end || cursor.position == Position::Reset(OffsetReset::None);
+        self.manual_poll.as_ref().is_none_or(|(max, taken)| {
+            taken.len() >= *max || (self.is_assigned() && self.cursors.values().all(exhausted))
+        })
+    }
+
+    /// Why a poll could not read some partition to its end.
+    pub fn poll_error(&self) -> Option<KafkaError> {
+        self.cursors.values().find_map(|cursor| cursor.error)
+    }
+
+    /// The coordinator learns of new timeouts only from a JoinGroup.
+    pub fn reconfigure(&mut self, settings: ConsumerSettings) {
+        let timeouts = |settings: &ConsumerSettings| (settings.session_timeout_ms, settings.max_poll_interval_ms);
+        if let Some(group) = self.membership.as_mut().filter(|_| timeouts(&settings) != timeouts(&self.settings)) {
+            group.stage = Stage::Unjoined;
+        }
+        let stranded = self.cursors.values_mut().filter(|cursor| cursor.position == Position::Reset(OffsetReset::None));
+        stranded.for_each(|cursor| cursor.position = Position::Reset(settings.offset_reset));
+        self.settings = settings;
+    }
+
+    pub fn end_poll(&mut self) -> Vec<(TopicPartition, Fetched)> {
+        self.cursors.values_mut().for_each(|cursor| cursor.buffer.clear());
+        self.manual_poll.take().map(|(_, taken)| taken).unwrap_or_default()
+    }
+
+    fn finish(&mut self, ctx: &mut Context, records: &[(TopicPartition, Fetched)]) {
+        self.app.received += records.len() as u64;
+        for run in records.chunk_by(|(a, first), (b, next)| {
+            a == b && (first.leader_epoch, first.offset + 1) == (next.leader_epoch, next.offset)
+        }) {
+            let (partition, first) = &run[0];
+            let (offsets, group) = (first.offset..first.offset + run.len() as i64, self.app.group.clone());
+            ctx.emit(Event::Processed { partition: partition.clone(), offsets: offsets.clone() });
+            ctx.observe(Observation::Consumed {
+                partition: partition.clone(),
+                group,
+                epoch: first.leader_epoch,
+                offsets,
+            });
+        }
+    }
+
+    fn process(&mut self, ctx: &mut Context) {
+        if !self.working.is_empty() && ctx.due_on(self.next_done_at) {
+            let count = if self.app.process_ms == 0 { self.working.len() } else { 1 };
+            let done: Vec<_> = self.working.drain(..count).collect();
+            self.finish(ctx, &done);
+            self.next_done_at = ctx.now.calendar + self.app.process_ms;
+        }
+    }
+
+    fn poll_for_records(&mut self, ctx: &mut Context) {
+        self.polled_at = ctx.now.calendar;
+        let may_read = self.membership.as_ref().is_none_or(Membership::may_read);
+        if !may_read || self.closing.is_some() {
+            return;
+        }
+        if let Some((max, mut taken)) = self.manual_poll.take() {
+            let more = self.take(ctx, max - taken.len());
+            self.finish(ctx, &more);
+            taken.extend(more);
+            self.manual_poll = Some((max, taken));
+        } else if !self.app.manual {
+            self.working = self.take(ctx, self.settings.max_poll_records as usize).into();
+            self.next_done_at = ctx.now.calendar + self.app.process_ms;
+            if !self.working.is_empty() {
+                ctx.due_on(self.next_done_at);
+            }
+        }
+    }
+
+    fn report(&mut self, ctx: &mut Context, partition: Option<&TopicPartition>, error: KafkaError) {
+        self.app.last_error = Some(error.code());
+        ctx.emit(Event::ConsumerError { partition: partition.cloned(), error });
+    }
+}
+
+impl Machine for Consumer {
+    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        match request {
+            Request::Metadata(_) => {
+                self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms);
+                match &mut self.membership {
+                    Some(membership) => membership.on_metadata(&self.cluster),
+                    None => self.assign_everything(ctx),
+                }
+            }
+            Request::Fetch(request) => self.on_fetch_response(ctx, from, request, response),
+            Request::ListOffsets(request) => self.on_list_offsets_response(ctx, from, request, response),
+            _ => self.on_coordinator_response(ctx, from, request, response),
+        }
+    }
+
+    fn poll(&mut self, ctx: &mut Context) {
+        self.process(ctx);
+        self.poll_coordinator(ctx);
+        if self.working.is_empty() {
+            self.poll_for_records(ctx);
+        }
+        self.send_fetches(ctx);
+        let max_age = self.settings.metadata_max_age_ms;
+        if self.cluster.stale_at(ctx, max_age).is_some_and(|time| ctx.due_on(time)) {
+            self.cluster.refresh();
+        }
+        if self.app.topics.iter().any(|topic| !self.cluster.topics.contains_key(topic)) {
+            self.cluster.refresh();
+        }
+        self.cluster.poll(ctx, self.settings.request_timeout_ms);
+        if self.cluster.is_refreshing() {
+            ctx.waiting(patience(self.settings.request_timeout_ms));
+        }
+        if let Some(deadline) = self.closing {
+            ctx.busy();
+            if self.membership.as_ref().is_none_or(Membership::has_left) || ctx.due(deadline) {
+                ctx.exit(Exit::Clean);
+            }
+        }
+    }
+}

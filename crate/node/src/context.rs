@@ -1,0 +1,211 @@
+//! The boundary between a machine and the world around it.
+
+use std::rc::Rc;
+
+use logarium_log::Disk;
+
+use crate::{Event, Liveness, NodeId, Now, Observation, Request, Response, SendIds, Streams};
+
+/// A turn is at most one message, and then [`Context::settle`].
+pub trait Machine {
+    /// Each request must be answered or hung up on, now or later. Until then its connection brings no other.
+    fn on_request(&mut self, ctx: &mut Context, caller: Caller, _request: &Rc<Request>) {
+        ctx.hang_up(caller);
+    }
+
+    /// `None` means that the connection failed or the request timed out. It may have been carried out all the same.
+    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>);
+
+    /// Does whatever is due. By asking [`Context::due`] about each deadline, it also says when to wake it next.
+    fn poll(&mut self, ctx: &mut Context);
+}
+
+/// Where a reply goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    pub connection: u64,
+    pub client_id: Rc<str>,
+}
+
+/// A machine keeps separate connections for separate jobs, so that a parked fetch does not hold up a heartbeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    Data,
+    Metadata,
+    Coordinator,
+    Election,
+    Heartbeat,
+    AlterPartition,
+    Forwarding,
+}
+
+pub struct Outgoing {
+    pub to: NodeId,
+    pub lane: Lane,
+    pub request: Rc<Request>,
+    pub timeout_ms: i64,
+    pub sends: Vec<SendIds>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Clean,
+    Fatal(logarium_log::Error),
+}
+
+pub enum Output {
+    Send(Outgoing),
+    Reply(Caller, Box<Response>),
+    HangUp(Caller),
+    Event(Event),
+    Observation(Observation),
+    Exit(Exit),
+}
+
+/// What a machine wants of the clocks after a turn.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wake {
+    pub live: Option<Liveness>,
+    pub calendar: Option<i64>,
+    /// While it is set, the machine expects a change, and the calendar must not jump. If none has come after this
+    /// many milliseconds, the machine is only repeating itself.
+    pub patience_ms: Option<i64>,
+}
+
+/// Faults that a test can plant with the `planted-bugs` feature. Without it they compile to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bug {
+    WinWithoutMajority,
+    CommitWithoutMajority,
+    SkipTruncation,
+    AcknowledgeBeforeReplication,
+    ServeUncommitted,
+    ConsumeOutOfOrder,
+    NeverRejoinIsr,
+    PanicOnTruncation,
+}
+
+pub struct Context<'a> {
+    pub now: Now,
+    pub disk: &'a mut dyn Disk,
+    pub random: &'a mut Streams,
+    pub outputs: Vec<Output>,
+    pub wake: Wake,
+    /// The calendar time of the last fault or change of membership. Used only to skip pointless wake-ups.
+    pub last_upset: i64,
+    pub bug: Option<Bug>,
+    timer_fired: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(now: Now, disk: &'a mut dyn Disk, random: &'a mut Streams) -> Self {
+        let (outputs, wake) = Default::default();
+        Self { now, disk, random, outputs, wake, last_upset: 0, bug: None, timer_fired: false }
+    }
+
+    /// Polls until a pass does nothing. That pass has seen every deadline, so `wake` is then complete.
+    pub fn settle(&mut self, machine: &mut dyn Machine) {
+        while !self.outputs.iter().any(|output| matches!(output, Output::Exit(_))) {
+            let outputs = self.outputs.len();
+            (self.wake, self.timer_fired) = (Wake::default(), false);
+            machine.poll(self);
+            if !self.timer_fired && self.outputs.len() == outputs {
+                break;
+            }
+        }
+    }
+
+    /// Whether a deadline has come. If so the caller must move or drop it. If not, the machine is woken then.
+    pub fn due(&mut self, deadline: Liveness) -> bool {
+        let due = self.reached(deadline);
+        self.timer_fired |= due;
+        due
+    }
+
+    /// Like `due`, for a time that may stay in the past, such as the end of a backoff.
+    pub fn reached(&mut self, time: Liveness) -> bool {
+        if time > self.now.live {
+            self.wake.live = Some(self.wake.live.map_or(time, |other| other.min(time)));
+        }
+        time <= self.now.live
+    }
+
+    /// Like `due`, on the calendar.
+    pub fn due_on(&mut self, timestamp: i64) -> bool {
+        let due = timestamp <= self.now.calendar;
+        if !due {
+            self.wake.calendar = Some(self.wake.calendar.map_or(timestamp, |other| other.min(timestamp)));
+        }
+        self.timer_fired |= due;
+        due
+    }
+
+    /// A liveness timer is sure to change something, so the calendar must not jump.
+    pub fn busy(&mut self) {
+        self.waiting(i64::MAX);
+    }
+
+    /// The machine is waiting on others or retrying, which may or may not get anywhere.
+    pub fn waiting(&mut self, patience_ms: i64) {
+        self.wake.patience_ms = self.wake.patience_ms.max(Some(patience_ms));
+    }
+
+    pub fn send(&mut self, to: NodeId, lane: Lane, request: impl Into<Request>, timeout_ms: i64) {
+        let request = Rc::new(request.into());
+        self.outputs.push(Output::Send(Outgoing { to, lane, request, timeout_ms, sends: Vec::new() }));
+    }
+
+    pub fn reply(&mut self, caller: Caller, response: impl Into<Response>) {
+        self.outputs.push(Output::Reply(caller, Box::new(response.into())));
+    }
+
+    pub fn hang_up(&mut self, caller: Caller) {
+        self.outputs.push(Output::HangUp(caller));
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.outputs.push(Output::Event(event));
+    }
+
+    pub fn observe(&mut self, observation: Observation) {
+        self.outputs.push(Output::Observation(observation));
+    }
+
+    /// Ends the process. Nothing that it puts out after this leaves it.
+    pub fn exit(&mut self, exit: Exit) {
+        self.outputs.push(Output::Exit(exit));
+    }
+
+    /// A node has one log directory, and Kafka halts when its last one fails.
+    pub fn or_halt<T>(&mut self, result: logarium_log::Result<T>) -> Option<T> {
+        result.map_err(|error| self.exit(Exit::Fatal(error))).ok()
+    }
+
+    pub fn planted(&self, bug: Bug) -> bool {
+        cfg!(feature = "planted-bugs") && self.bug == Some(bug)
+    }
+}
+
+/// Lets one request out at a time, with a pause before the next if need be.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Gate {
+    pub in_flight: bool,
+    pub opens: Liveness,
+}
+
+impl Gate {
+    pub fn is_open(&self, ctx: &mut Context) -> bool {
+        !self.in_flight && ctx.reached(self.opens)
+    }
+
+    /// If this returns true, the caller sends its request.
+    pub fn enter(&mut self, ctx: &mut Context) -> bool {
+        let open = self.is_open(ctx);
+        self.in_flight |= open;
+        open
+    }
+
+    pub fn leave(&mut self, ctx: &Context, pause_ms: i64) {
+        *self = Self { in_flight: false, opens: ctx.now.live + pause_ms };
+    }
+}

@@ -1,0 +1,237 @@
+//! The controller: it decides which brokers are alive, where replicas live and who leads.
+//! Kafka's counterpart is `QuorumController`.
+//!
+//! Only the quorum's leader is *active*. Each of its decisions is a [`Change`]: records, applied at once to its own
+//! image so that the next decision builds on them, and a reply that is held until those records are committed.
+
+mod brokers;
+mod election;
+mod partitions;
+mod topics;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+pub use election::Election;
+pub use topics::{MAX_PARTITIONS, check_topic_name};
+
+use crate::metadata::{Image, MetadataRecord};
+use crate::raft::{Raft, Role};
+use crate::settings::ServerSettings;
+use crate::time::next_run;
+use crate::{Caller, Context, Event, Exit, Liveness, Machine, NodeId, Request, Response};
+use brokers::Session;
+
+/// What `kafka-storage format` would have chosen. Level 27 is `4.1-IV1`, which has every record that is written here.
+const FEATURES: [(&str, i16); 2] = [("metadata.version", 27), ("eligible.leader.replicas.version", 1)];
+
+#[derive(Clone)]
+pub struct Controller {
+    pub raft: Raft,
+    settings: Rc<ServerSettings>,
+    active: Option<Active>,
+    stop_by: Option<Liveness>,
+}
+
+/// All that is thrown away when leadership is lost.
+#[derive(Clone)]
+struct Active {
+    epoch: i32,
+    since: crate::Now,
+    /// Includes records that are not committed yet.
+    image: Image,
+    sessions: BTreeMap<NodeId, Session>,
+    held: VecDeque<Held>,
+    /// Which periodic elections would change a leader. Worked out once per change, not once per turn.
+    elections_wanted: Vec<Election>,
+}
+
+#[derive(Clone)]
+struct Held {
+    until_offset: i64,
+    events: Vec<Event>,
+    reply: Option<(Caller, Response)>,
+}
+
+/// One decision in the making.
+struct Change<'a> {
+    image: &'a mut Image,
+    sessions: &'a mut BTreeMap<NodeId, Session>,
+    settings: &'a ServerSettings,
+    /// Where its first record will be.
+    base_offset: i64,
+    records: Vec<MetadataRecord>,
+    events: Vec<Event>,
+}
+
+impl Change<'_> {
+    fn record(&mut self, record: MetadataRecord) {
+        self.image.apply(record.clone());
+        self.records.push(record);
+    }
+
+    fn next_offset(&self) -> i64 {
+        self.base_offset + self.records.len() as i64
+    }
+}
+
+impl Controller {
+    pub fn open(
+        ctx: &mut Context,
+        id: NodeId,
+        voters: &[NodeId],
+        settings: Rc<ServerSettings>,
+    ) -> logarium_log::Result<Self> {
+        Ok(Self { raft: Raft::open(ctx, id, voters, &settings)?, settings, active: None, stop_by: None })
+    }
+
+    pub fn reconfigure(&mut self, settings: Rc<ServerSettings>) {
+        self.raft.settings = settings.broker;
+        self.settings = settings;
+    }
+
+    /// A leader first tells the others, so that they need not wait for a timeout.
+    pub fn stop(&mut self, ctx: &mut Context) {
+        self.raft.resign(ctx, true);
+        self.stop_by = Some(ctx.now.live + self.settings.broker.quorum_election_timeout_ms);
+    }
+
+    /// When the active controller will fence a broker that stays silent.
+    pub fn fencing_time(&self, broker: NodeId) -> Option<Liveness> {
+        let active = self.active.as_ref()?;
+        let timeout = self.settings.broker.session_timeout_ms;
+        let expiry = active.sessions.get(&broker)?.last_contact + timeout;
+        // Kafka looks for expired sessions eight times per timeout.
+        Some(Liveness(next_run(active.since.live.0, timeout / 8, expiry.0 + 1)))
+    }
+
+    fn decide(
+        &mut self,
+        ctx: &mut Context,
+        decide: impl FnOnce(&mut Change, &mut Context) -> Option<(Caller, Response)>,
+    ) {
+        let Some(active) = &mut self.active else { return };
+        let mut change = Change {
+            image: &mut active.image,
+            sessions: &mut active.sessions,
+            settings: &self.settings,
+            base_offset: self.raft.store.log.end_offset(),
+            records: Vec::new(),
+            events: Vec::new(),
+        };
+        let reply = decide(&mut change, ctx);
+        if !change.records.is_empty() {
+            self.raft.append(ctx, &change.records);
+            active.elections_wanted = partitions::periodic_elections_wanted(change.image, change.settings);
+        }
+        // Even a reply that changed nothing may rest on records that are not committed yet.
+        active.held.push_back(Held { until_offset: self.raft.store.log.end_offset(), events: change.events, reply });
+    }
+
+    fn follow_leadership(&mut self, ctx: &mut Context) {
+        let leading = self.raft.is_established_leader().then_some(self.raft.epoch);
+        if let Some(lost) = self.active.take_if(|active| Some(active.epoch) != leading) {
+            lost.held.into_iter().filter_map(|held| held.reply).for_each(|(caller, _)| ctx.hang_up(caller));
+        }
+        let (Some(epoch), None) = (leading, &self.active) else { return };
+        let image = Image::clone(&self.raft.store.image);
+        // Heartbeats are not in the log, so a new controller gives each unfenced broker a fresh session.
+        let unfenced = image.brokers.values().filter(|broker| !broker.fenced);
+        let sessions = unfenced.map(|broker| (broker.id, Session::new(ctx.now.live))).collect();
+        let elections_wanted = partitions::periodic_elections_wanted(&image, &self.settings);
+        self.active = Some(Active { epoch, since: ctx.now, image, sessions, held: VecDeque::new(), elections_wanted });
+        self.decide(ctx, |change, _| {
+            if change.image.features.is_empty() {
+                for (name, level) in FEATURES {
+                    change.record(MetadataRecord::FeatureLevel { name: name.into(), level });
+                }
+            }
+            None
+        });
+    }
+
+    fn run_timers(&mut self, ctx: &mut Context) {
+        let Some(active) = &self.active else { return };
+        let expired =
+            active.sessions.keys().copied().find(|id| self.fencing_time(*id).is_some_and(|time| ctx.due(time)));
+        let settings = &self.settings.broker;
+        let election = active.elections_wanted.iter().copied().find(|election| {
+            let period = match election {
+                Election::Preferred if !settings.auto_leader_rebalance => return false,
+                Election::Preferred => settings.leader_imbalance_check_interval_s * 1000,
+                _ => settings.unclean_election_interval_ms,
+            };
+            ctx.due_on(next_run(active.since.calendar + period, period, ctx.now.calendar))
+        });
+        if expired.is_some() || election.is_some() {
+            self.decide(ctx, |change, _| {
+                expired.into_iter().for_each(|broker| change.expire_session(broker));
+                election.into_iter().for_each(|election| change.elect_everywhere(election));
+                None
+            });
+        }
+    }
+
+    fn release_committed(&mut self, ctx: &mut Context) {
+        let Some(active) = &mut self.active else { return };
+        let committed = active.held.iter().take_while(|held| held.until_offset <= self.raft.store.applied).count();
+        for held in active.held.drain(..committed) {
+            held.events.into_iter().for_each(|event| ctx.emit(event));
+            held.reply.into_iter().for_each(|(caller, response)| ctx.reply(caller, response));
+        }
+    }
+}
+
+impl Machine for Controller {
+    fn on_request(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
+        if self.raft.on_request(ctx, &caller, request) {
+            return;
+        }
+        // Kafka answers NOT_CONTROLLER. Either way the broker looks for the leader again and retries.
+        if self.active.is_none() {
+            return ctx.hang_up(caller);
+        }
+        self.decide(ctx, |change, ctx| {
+            let response = match &**request {
+                Request::BrokerRegistration(request) => change.register_broker(ctx.now.live, request).into(),
+                Request::BrokerHeartbeat(request) => change.heartbeat(ctx.now.live, request).into(),
+                Request::AllocateProducerIds(request) => change.allocate_producer_ids(request).into(),
+                Request::AlterPartition(request) => change.alter_partitions(request).into(),
+                Request::ElectLeaders(request) => change.elect_leaders(request).into(),
+                Request::Reassign(request) => change.reassign_partitions(request).into(),
+                Request::CreateTopics(request) => change.create_topics(ctx.random, request).into(),
+                Request::CreatePartitions(request) => change.create_partitions(request).into(),
+                Request::DeleteTopics(request) => change.delete_topics(request).into(),
+                Request::AlterConfigs(request) => change.alter_configs(request).into(),
+                _ => {
+                    ctx.hang_up(caller);
+                    return None;
+                }
+            };
+            Some((caller, response))
+        });
+    }
+
+    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        self.raft.on_response(ctx, from, request, response);
+    }
+
+    fn poll(&mut self, ctx: &mut Context) {
+        self.raft.poll(ctx);
+        self.follow_leadership(ctx);
+        self.run_timers(ctx);
+        if self.active.as_ref().is_some_and(|active| !active.held.is_empty()) {
+            // What was just appended can go out to parked fetches, and a lone voter has already committed it.
+            self.raft.poll(ctx);
+        }
+        self.release_committed(ctx);
+        if let Some(deadline) = self.stop_by {
+            let handing_over = matches!(&self.raft.role, Role::Resigned { untold, .. } if !untold.is_empty());
+            ctx.busy();
+            if !handing_over || ctx.due(deadline) {
+                self.raft.store.log.flush(ctx.disk, ctx.now.calendar);
+                ctx.exit(Exit::Clean);
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Changes to partitions: ISR changes that leaders ask for, elections and reassignments.
+//! Kafka's counterpart is `ReplicationControlManager`.
+
+use std::cmp::Ordering;
+
+use kafka_protocol::messages::*;
+
+use super::Change;
+use super::election::{self, Election, Wish};
+use super::topics::{Refusal, outcome};
+use crate::event::PartitionCause;
+use crate::metadata::{Image, MetadataRecord, Partition, PartitionChange};
+use crate::settings::ServerSettings;
+use crate::{Event, KafkaError, NodeId, TopicPartition};
+
+/// Which of the two periodic elections would change a leader now.
+pub(super) fn periodic_elections_wanted(image: &Image, settings: &ServerSettings) -> Vec<Election> {
+    let changes_leader = |election, name: TopicPartition, state: &Partition| {
+        let settings = settings.topic(&image.cluster_config, &image.topics[&name.topic].config);
+        let wish = Wish { target: state.clone(), election, crashed: None, may_lead: &|id| image.is_active(id) };
+        election::decide(state, wish, &settings).0.leader.is_some()
+    };
+    let wanted = |election: &Election| {
+        image.partitions().any(|(name, state)| is_concerned(*election, state) && changes_leader(*election, name, state))
+    };
+    [Election::Preferred, Election::Online].into_iter().filter(wanted).collect()
+}
+
+fn is_concerned(election: Election, state: &Partition) -> bool {
+    match election {
+        Election::Preferred => state.leader != state.replicas.first().copied(),
+        Election::Online | Election::Unclean => state.leader.is_none(),
+    }
+}
+
+impl Change<'_> {
+    /// Records whatever follows from `edit`. Returns whether anything did.
+    pub(super) fn change_partition(
+        &mut self,
+        name: &TopicPartition,
+        election: Election,
+        cause: PartitionCause,
+        edit: impl FnOnce(&mut Partition),
+    ) -> bool {
+        let Some(before) = self.image.partition(name).cloned() else { return false };
+        let topic = &self.image.topics[&name.topic];
+        let (leaving, crashed) = match cause {
+            PartitionCause::Fenced(id) | PartitionCause::ShuttingDown(id) => (Some(id), None),
+            PartitionCause::Crashed(id) => (Some(id), Some(id)),
+            _ => (None, None),
+        };
+        let mut target = before.clone();
+        edit(&mut target);
+        let wish = Wish { target, election, crashed, may_lead: &|id| Some(id) != leaving && self.image.is_active(id) };
+        let (change, choice) =
+            election::decide(&before, wish, &self.settings.topic(&self.image.cluster_config, &topic.config));
+        if change == PartitionChange::default() {
+            return false;
+        }
+        let mut after = before.clone();
+        after.apply(change.clone());
+        self.record(MetadataRecord::PartitionChange { topic_id: topic.id, index: name.partition, change });
+        let partition = || name.clone();
+        if after.replicas != before.replicas {
+            let (replicas, done) = (after.replicas.clone(), after.adding.is_empty() && after.removing.is_empty());
+            self.events.push(Event::Reassigned { partition: partition(), replicas, done });
+        }
+        if after.leader != before.leader {
+            let leader = after.leader.zip(choice);
+            self.events.push(Event::LeaderChanged { partition: partition(), leader, epoch: after.leader_epoch, cause });
+        }
+        if after.isr != before.isr {
+            self.events.push(Event::IsrChanged { partition: partition(), from: before.isr, to: after.isr, cause });
+        }
+        true
+    }
+
+    pub(super) fn partitions_where(&self, test: impl Fn(&Partition) -> bool) -> Vec<TopicPartition> {
+        self.image.partitions().filter(|(_, state)| test(state)).map(|(name, _)| name).collect()
+    }
+
+    pub(super) fn elect_everywhere(&mut self, election: Election) {
+        for name in self.partitions_where(|state| is_concerned(election, state)) {
+            self.change_partition(&name, election, PartitionCause::PeriodicCheck, |_| {});
+        }
+    }
+
+    pub(super) fn alter_partitions(&mut self, request: &AlterPartitionRequest) -> AlterPartitionResponse {
+        use alter_partition_response::{PartitionData, TopicData};
+        if let Err(error) = self.check_broker_epoch(request.broker_id.into(), request.broker_epoch) {
+            return AlterPartitionResponse::default().with_error_code(error.code());
+        }
+        let topics = request.topics.iter().map(|topic| {
+            let partitions = topic.partitions.iter().map(|asked| {
+                let answer = PartitionData::default().with_partition_index(asked.partition_index);
+                let name = self.image.name(topic.topic_id, asked.partition_index).ok_or(KafkaError::UnknownTopicId);
+                match name.and_then(|name| self.alter_isr(&name, request.broker_id.into(), asked)) {
+                    Err(error) => answer.with_error_code(error.code()),
+                    Ok(state) => answer
+                        .with_leader_id(NodeId::to_wire(state.leader))
+                        .with_leader_epoch(state.leader_epoch)
+                        .with_partition_epoch(state.partition_epoch)
+                        .with_isr(state.isr.into_iter().map(Into::into).collect()),
+                }
+            });
+            TopicData::default().with_topic_id(topic.topic_id).with_partitions(partitions.collect())
+        });
+        AlterPartitionResponse::default().with_topics(topics.collect())
+    }
+
+    fn alter_isr(
+        &mut self,
+        name: &TopicPartition,
+        leader: NodeId,
+        asked: &alter_partition_request::PartitionData,
+    ) -> Result<Partition, KafkaError> {
+        let state = self.image.partition(name).ok_or(KafkaError::UnknownTopicOrPartition)?;
+        match (asked.leader_epoch.cmp(&state.leader_epoch), asked.partition_epoch.cmp(&state.partition_epoch)) {
+            (Ordering::Greater, _) | (_, Ordering::Greater) => return Err(KafkaError::NotController),
+            (Ordering::Less, _) => return Err(KafkaError::FencedLeaderEpoch),
+            (_, Ordering::Less) => return Err(KafkaError::InvalidUpdateVersion),
+            _ => {}
+        }
+        let isr: Vec<NodeId> = asked.new_isr_with_epochs.iter().map(|member| member.broker_id.into()).collect();
+        if state.leader != Some(leader) || !isr.contains(&leader) || !isr.iter().all(|id| state.replicas.contains(id)) {
+            return Err(KafkaError::InvalidRequest);
+        }
+        // A broker that has restarted since the leader saw it catch up may have lost what it had then.
+        let eligible = |member: &alter_partition_request::BrokerState| {
+            let broker = self.image.brokers.get(&member.broker_id.into());
+            broker.is_some_and(|broker| broker.is_active() && [-1, broker.epoch].contains(&member.broker_epoch))
+        };
+        if !asked.new_isr_with_epochs.iter().all(eligible) {
+            return Err(KafkaError::IneligibleReplica);
+        }
+        self.change_partition(name, Election::Online, PartitionCause::LeaderAsked, |target| target.isr = isr);
+        let state = self.image.partition(name).filter(|state| state.leader_epoch == asked.leader_epoch);
+        state.cloned().ok_or(KafkaError::NewLeaderElected)
+    }
+
+    pub(super) fn elect_leaders(&mut self, request: &ElectLeadersRequest) -> ElectLeadersResponse {
+        use elect_leaders_response::{PartitionResult, ReplicaElectionResult};
+        let election = if request.election_type == 0 { Election::Preferred } else { Election::Unclean };
+        let topics = request.topic_partitions.iter().flatten().map(|topic| {
+            let partitions = topic.partitions.iter().map(|index| {
+                let (code, message) = outcome(self.elect(&TopicPartition::new(&topic.topic, *index), election));
+                PartitionResult::default().with_partition_id(*index).with_error_code(code).with_error_message(message)
+            });
+            ReplicaElectionResult::default().with_topic(topic.topic.clone()).with_partition_result(partitions.collect())
+        });
+        ElectLeadersResponse::default().with_replica_election_results(topics.collect())
+    }
+
+    fn existing_partition(&self, name: &TopicPartition) -> Result<&Partition, Refusal> {
+        self.image
+            .partition(name)
+            .ok_or_else(|| (KafkaError::UnknownTopicOrPartition, format!("There is no partition {name}.")))
+    }
+
+    fn elect(&mut self, name: &TopicPartition, election: Election) -> Result<(), Refusal> {
+        if !is_concerned(election, self.existing_partition(name)?) {
+            return Err((KafkaError::ElectionNotNeeded, format!("{name} already has such a leader.")));
+        }
+        match (self.change_partition(name, election, PartitionCause::AdminAsked, |_| {}), election) {
+            (true, _) => Ok(()),
+            (false, Election::Preferred) => {
+                Err((KafkaError::PreferredLeaderNotAvailable, "The first replica is not in sync.".into()))
+            }
+            (false, _) => Err((KafkaError::EligibleLeadersNotAvailable, "No replica is alive.".into())),
+        }
+    }
+
+    pub(super) fn reassign_partitions(
+        &mut self,
+        request: &AlterPartitionReassignmentsRequest,
+    ) -> AlterPartitionReassignmentsResponse {
+        use alter_partition_reassignments_response::{ReassignablePartitionResponse, ReassignableTopicResponse};
+        let topics = request.topics.iter().map(|topic| {
+            let partitions = topic.partitions.iter().map(|asked| {
+                let name = TopicPartition::new(&topic.name, asked.partition_index);
+                let (code, message) = outcome(self.reassign(&name, asked.replicas.as_deref().unwrap_or_default()));
+                let answer = ReassignablePartitionResponse::default().with_partition_index(asked.partition_index);
+                answer.with_error_code(code).with_error_message(message)
+            });
+            ReassignableTopicResponse::default().with_name(topic.name.clone()).with_partitions(partitions.collect())
+        });
+        AlterPartitionReassignmentsResponse::default().with_responses(topics.collect())
+    }
+
+    /// For a while the partition has both its old and its new replicas.
+    fn reassign(&mut self, name: &TopicPartition, brokers: &[BrokerId]) -> Result<(), Refusal> {
+        self.existing_partition(name)?;
+        let wanted = self.check_assignment(brokers)?;
+        self.change_partition(name, Election::Online, PartitionCause::AdminAsked, |target| {
+            target.adding = wanted.iter().copied().filter(|id| !target.replicas.contains(id)).collect();
+            target.removing = target.replicas.iter().copied().filter(|id| !wanted.contains(id)).collect();
+            target.replicas = [&wanted[..], &target.removing].concat();
+        });
+        Ok(())
+    }
+}

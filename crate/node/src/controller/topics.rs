@@ -1,0 +1,243 @@
+//! Creating, growing, configuring and deleting topics.
+
+use kafka_protocol::messages::*;
+use kafka_protocol::protocol::StrBytes;
+use uuid::Uuid;
+
+use super::Change;
+use crate::event::PartitionCause;
+use crate::message::text;
+use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, Partition};
+use crate::settings::{Setting, TopicSettings};
+use crate::{Event, KafkaError, NodeId, Purpose, Streams};
+
+/// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
+pub const MAX_PARTITIONS: usize = 2000;
+
+/// An error, and a sentence for the person who asked.
+pub(super) type Refusal = (KafkaError, String);
+
+pub(super) fn outcome(result: Result<(), Refusal>) -> (i16, Option<StrBytes>) {
+    result.map_or_else(|(error, message)| (error.code(), Some(text(&message))), |()| (0, None))
+}
+
+/// A topic's name becomes a folder's, so Kafka allows few characters in it.
+pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
+    let legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    match name {
+        "" | "." | ".." | METADATA_TOPIC => Err("that name is reserved"),
+        _ if name.len() > 249 => Err("a topic's name has at most 249 characters"),
+        _ if !name.chars().all(legal) => Err("a topic's name has only ASCII letters, digits, '.', '_' and '-'"),
+        _ => Ok(()),
+    }
+}
+
+fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
+    let setting = TopicSettings::TABLE.iter().find(|setting| name_of(setting) == name);
+    let setting = setting.ok_or_else(|| (KafkaError::InvalidConfig, format!("{name} cannot be set here.")))?;
+    value.map_or(Ok(()), |value| setting.parse(value).map(drop).map_err(|why| (KafkaError::InvalidConfig, why)))
+}
+
+fn unknown_topic(name: &str) -> Refusal {
+    (KafkaError::UnknownTopicOrPartition, format!("There is no topic {name}."))
+}
+
+impl Change<'_> {
+    pub(super) fn create_topics(
+        &mut self,
+        random: &mut Streams,
+        request: &CreateTopicsRequest,
+    ) -> CreateTopicsResponse {
+        let topics = request.topics.iter().map(|topic| {
+            let (code, message) = outcome(self.create_topic(random.of(Purpose::Ids).uuid(), topic));
+            let result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
+            result.with_error_code(code).with_error_message(message)
+        });
+        CreateTopicsResponse::default().with_topics(topics.collect())
+    }
+
+    fn create_topic(&mut self, id: Uuid, asked: &create_topics_request::CreatableTopic) -> Result<(), Refusal> {
+        let name = asked.name.as_str();
+        check_topic_name(name).map_err(|why| (KafkaError::InvalidTopicException, why.into()))?;
+        if self.image.topics.contains_key(name) {
+            return Err((KafkaError::TopicAlreadyExists, format!("There is already a topic {name}.")));
+        }
+        // Metric names cannot tell '.' from '_'.
+        if let Some(twin) = self.image.topics.keys().find(|other| other.replace('.', "_") == name.replace('.', "_")) {
+            return Err((KafkaError::InvalidTopicException, format!("{name} collides with the topic {twin}.")));
+        }
+        for config in &asked.configs {
+            check_config(|setting| setting.name, &config.name, config.value.as_deref())?;
+        }
+        let assignments = if asked.assignments.is_empty() {
+            let or_default = |asked: i64, default: i64| if asked == -1 { default } else { asked };
+            let count = or_default(asked.num_partitions.into(), self.settings.broker.num_partitions);
+            self.place(
+                count,
+                or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor),
+            )?
+        } else {
+            self.check_assignments(asked.assignments.iter().map(|assignment| &assignment.broker_ids[..]))?
+        };
+        self.record(MetadataRecord::Topic { name: name.into(), id });
+        for config in &asked.configs {
+            self.set_config(&ConfigResource::Topic(name.into()), &config.name, config.value.as_deref());
+        }
+        let (partitions, replicas) = (assignments.len(), assignments.first().map_or(0, Vec::len));
+        self.events.push(Event::TopicCreated { topic: name.into(), partitions, replicas });
+        self.add_partitions(id, 0, assignments);
+        Ok(())
+    }
+
+    fn check_room(&self, count: i64) -> Result<(), Refusal> {
+        if count < 1 {
+            return Err((KafkaError::InvalidPartitions, "There must be at least one new partition.".into()));
+        }
+        if count + self.image.partitions().count() as i64 > MAX_PARTITIONS as i64 {
+            return Err((KafkaError::PolicyViolation, format!("A cluster holds at most {MAX_PARTITIONS} partitions.")));
+        }
+        Ok(())
+    }
+
+    /// Round-robin, going on from where the last partition started. Fenced brokers get replicas only if need be.
+    fn place(&self, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
+        self.check_room(count)?;
+        let (active, fenced): (Vec<NodeId>, _) = self.image.brokers.keys().partition(|id| self.image.is_active(**id));
+        let registered = self.image.brokers.len();
+        if active.is_empty() || !(1..=registered as i64).contains(&replicas) {
+            let why =
+                format!("Cannot place {replicas} replicas on {registered} brokers, {} of them unfenced.", active.len());
+            return Err((KafkaError::InvalidReplicationFactor, why));
+        }
+        let placed = self.image.partitions().count();
+        let assign = |turn: usize| {
+            let (later, first) = active.split_at(turn % active.len());
+            first.iter().chain(later).chain(&fenced).copied().take(replicas as usize).collect()
+        };
+        Ok((placed..placed + count as usize).map(assign).collect())
+    }
+
+    pub(super) fn check_assignment(&self, brokers: &[BrokerId]) -> Result<Vec<NodeId>, Refusal> {
+        let ids: Vec<NodeId> = brokers.iter().map(|id| (*id).into()).collect();
+        let problem = match ids.iter().find(|id| !self.image.brokers.contains_key(id)) {
+            Some(stranger) => format!("No broker {} is registered.", stranger.0),
+            None if ids.is_empty() => "A partition needs a replica.".into(),
+            None if (1..ids.len()).any(|at| ids[..at].contains(&ids[at])) => "A broker is listed twice.".into(),
+            None => return Ok(ids),
+        };
+        Err((KafkaError::InvalidReplicaAssignment, problem))
+    }
+
+    fn check_assignments<'r>(&self, lists: impl Iterator<Item = &'r [BrokerId]>) -> Result<Vec<Vec<NodeId>>, Refusal> {
+        let lists = lists.map(|brokers| self.check_assignment(brokers)).collect::<Result<Vec<_>, _>>()?;
+        self.check_room(lists.len() as i64)?;
+        let problem = if lists.iter().any(|list| list.len() != lists[0].len()) {
+            "Every partition must have the same number of replicas."
+        } else if lists.iter().any(|list| !list.iter().any(|id| self.image.is_active(*id))) {
+            "All brokers of a partition are fenced."
+        } else {
+            return Ok(lists);
+        };
+        Err((KafkaError::InvalidReplicaAssignment, problem.into()))
+    }
+
+    fn add_partitions(&mut self, topic_id: Uuid, first: i32, assignments: Vec<Vec<NodeId>>) {
+        for (index, replicas) in (first..).zip(assignments) {
+            let isr: Vec<_> = replicas.iter().copied().filter(|id| self.image.is_active(*id)).collect();
+            let state = Partition { leader: isr.first().copied(), replicas, isr, ..Partition::default() };
+            self.record(MetadataRecord::Partition { topic_id, index, state });
+        }
+    }
+
+    pub(super) fn create_partitions(&mut self, request: &CreatePartitionsRequest) -> CreatePartitionsResponse {
+        let results = request.topics.iter().map(|topic| {
+            let (code, message) = outcome(self.grow_topic(&topic.name, topic.count));
+            let result =
+                create_partitions_response::CreatePartitionsTopicResult::default().with_name(topic.name.clone());
+            result.with_error_code(code).with_error_message(message)
+        });
+        CreatePartitionsResponse::default().with_results(results.collect())
+    }
+
+    fn grow_topic(&mut self, name: &str, count: i32) -> Result<(), Refusal> {
+        let topic = self.image.topics.get(name).cloned().ok_or_else(|| unknown_topic(name))?;
+        let existing = topic.partitions.len() as i32;
+        if count <= existing {
+            return Err((
+                KafkaError::InvalidPartitions,
+                format!("{name} has {existing} partitions, and can only gain more."),
+            ));
+        }
+        let replicas = topic.partitions.first().map_or(1, |first| first.replicas.len() - first.removing.len());
+        let assignments = self.place((count - existing).into(), replicas as i64)?;
+        self.add_partitions(topic.id, existing, assignments);
+        self.events.push(Event::PartitionsAdded { topic: name.into(), count });
+        Ok(())
+    }
+
+    pub(super) fn delete_topics(&mut self, request: &DeleteTopicsRequest) -> DeleteTopicsResponse {
+        let results = request.topic_names.iter().map(|name| {
+            let id = self.image.topics.get(name.as_str()).map(|topic| topic.id).ok_or_else(|| unknown_topic(name));
+            let (code, message) = outcome(id.map(|id| {
+                self.record(MetadataRecord::RemoveTopic { id });
+                self.events.push(Event::TopicDeleted { topic: name.as_str().into() });
+            }));
+            let result = delete_topics_response::DeletableTopicResult::default().with_name(Some(name.clone()));
+            result.with_error_code(code).with_error_message(message)
+        });
+        DeleteTopicsResponse::default().with_responses(results.collect())
+    }
+
+    pub(super) fn alter_configs(
+        &mut self,
+        request: &IncrementalAlterConfigsRequest,
+    ) -> IncrementalAlterConfigsResponse {
+        let results = request.resources.iter().map(|resource| {
+            let (code, message) = outcome(self.alter_config(resource));
+            incremental_alter_configs_response::AlterConfigsResourceResponse::default()
+                .with_resource_type(resource.resource_type)
+                .with_resource_name(resource.resource_name.clone())
+                .with_error_code(code)
+                .with_error_message(message)
+        });
+        IncrementalAlterConfigsResponse::default().with_responses(results.collect())
+    }
+
+    fn alter_config(&mut self, asked: &incremental_alter_configs_request::AlterConfigsResource) -> Result<(), Refusal> {
+        let owner = asked.resource_name.as_str();
+        let (resource, name_of): (_, fn(&Setting) -> &str) = match asked.resource_type {
+            ConfigResource::TOPIC if !self.image.topics.contains_key(owner) => return Err(unknown_topic(owner)),
+            ConfigResource::TOPIC => (ConfigResource::Topic(owner.into()), |setting| setting.name),
+            _ => (ConfigResource::Cluster, |setting| setting.broker_name),
+        };
+        asked.configs.iter().try_for_each(|config| check_config(name_of, &config.name, config.value.as_deref()))?;
+        for config in &asked.configs {
+            let (name, value) = (config.name.to_string(), config.value.as_deref().map(String::from));
+            self.set_config(&resource, &name, value.as_deref());
+            if name == "min.insync.replicas" {
+                self.clear_elr(owner);
+            }
+            self.events.push(Event::ConfigChanged { resource: resource.clone(), name, value });
+        }
+        Ok(())
+    }
+
+    fn set_config(&mut self, resource: &ConfigResource, name: &str, value: Option<&str>) {
+        self.record(MetadataRecord::Config {
+            resource: resource.clone(),
+            name: name.into(),
+            value: value.map(String::from),
+        });
+    }
+
+    /// Under another minimum the high watermark may move again, and leave those replicas behind.
+    fn clear_elr(&mut self, topic: &str) {
+        for name in self.partitions_where(|state| !state.elr.is_empty()) {
+            if topic.is_empty() || *name.topic == *topic {
+                self.change_partition(&name, super::Election::Online, PartitionCause::AdminAsked, |target| {
+                    target.elr.clear()
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Every change of state, with its cause and the setting that governed it. `sentence.rs` puts each into words.
+
+mod sentence;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use logarium_log::{DeleteReason, LogEvent, RollReason};
+
+pub use sentence::{describe_delete, describe_roll};
+
+use crate::metadata::ConfigResource;
+use crate::settings::OffsetReset;
+use crate::{KafkaError, NodeId, TopicPartition};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartitionCause {
+    Fenced(NodeId),
+    Unfenced(NodeId),
+    ShuttingDown(NodeId),
+    /// It has come back without proof of a clean shutdown.
+    Crashed(NodeId),
+    LeaderAsked,
+    AdminAsked,
+    PeriodicCheck,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LeaderChoice {
+    InSync,
+    Preferred,
+    Eligible,
+    LastKnown,
+    Unclean,
+}
+
+/// Each names a client.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RebalanceCause {
+    Joined(Rc<str>),
+    Rejoined(Rc<str>),
+    Left(Rc<str>),
+    SessionExpired(Rc<str>, i64),
+    TooSlow(Rc<str>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    // The quorum.
+    PreVoteStarted {
+        epoch: i32,
+        silent_leader: Option<NodeId>,
+    },
+    ElectionStarted {
+        epoch: i32,
+    },
+    Voted {
+        epoch: i32,
+        candidate: NodeId,
+    },
+    QuorumLeaderElected {
+        epoch: i32,
+        votes: Vec<NodeId>,
+    },
+    QuorumLeaderResigned {
+        epoch: i32,
+        shutting_down: bool,
+    },
+    QuorumLeaderDeposed {
+        epoch: i32,
+    },
+    SnapshotTaken {
+        end_offset: i64,
+    },
+    SnapshotInstalled {
+        end_offset: i64,
+    },
+
+    // The active controller, once its records are committed.
+    BrokerRegistered {
+        broker: NodeId,
+        crashed: bool,
+    },
+    BrokerUnfenced {
+        broker: NodeId,
+    },
+    BrokerFenced {
+        broker: NodeId,
+        silent_for_ms: Option<i64>,
+    },
+    BrokerShuttingDown {
+        broker: NodeId,
+    },
+    TopicCreated {
+        topic: Rc<str>,
+        partitions: usize,
+        replicas: usize,
+    },
+    PartitionsAdded {
+        topic: Rc<str>,
+        count: i32,
+    },
+    TopicDeleted {
+        topic: Rc<str>,
+    },
+    ConfigChanged {
+        resource: ConfigResource,
+        name: String,
+        value: Option<String>,
+    },
+    LeaderChanged {
+        partition: TopicPartition,
+        leader: Option<(NodeId, LeaderChoice)>,
+        epoch: i32,
+        cause: PartitionCause,
+    },
+    IsrChanged {
+        partition: TopicPartition,
+        from: Vec<NodeId>,
+        to: Vec<NodeId>,
+        cause: PartitionCause,
+    },
+    Reassigned {
+        partition: TopicPartition,
+        replicas: Vec<NodeId>,
+        done: bool,
+    },
+
+    // A broker.
+    RegistrationRefused,
+    Log {
+        partition: TopicPartition,
+        is_leader: bool,
+        event: LogEvent,
+    },
+    Appended {
+        partition: TopicPartition,
+        offsets: Range<i64>,
+    },
+    RetryRecognised {
+        partition: TopicPartition,
+        offsets: Range<i64>,
+    },
+    Replicated {
+        partition: TopicPartition,
+        offsets: Range<i64>,
+    },
+    HighWatermarkMoved {
+        partition: TopicPartition,
+        offset: i64,
+    },
+    FollowerLagging {
+        partition: TopicPartition,
+        follower: NodeId,
+        limit_ms: i64,
+    },
+    ReplicationStuck {
+        partition: TopicPartition,
+        offset: i64,
+    },
+    RecordsDeleted {
+        partition: TopicPartition,
+        before: i64,
+    },
+    ReplicaRemoved {
+        partition: TopicPartition,
+    },
+
+    // A group coordinator.
+    GroupsLoaded {
+        partition: TopicPartition,
+        groups: logarium_log::Result<usize>,
+    },
+    Rebalancing {
+        group: Rc<str>,
+        cause: RebalanceCause,
+    },
+    GroupSettled {
+        group: Rc<str>,
+        generation: i32,
+        members: usize,
+    },
+    OffsetCommitted {
+        group: Rc<str>,
+        partition: TopicPartition,
+        offset: i64,
+    },
+
+    // A client.
+    Acknowledged {
+        partition: TopicPartition,
+        offsets: Range<i64>,
+    },
+    Retrying {
+        partition: TopicPartition,
+        error: KafkaError,
+    },
+    SendFailed {
+        topic: Rc<str>,
+        count: u64,
+        error: KafkaError,
+        limit: Option<&'static str>,
+    },
+    Assigned {
+        partitions: Vec<TopicPartition>,
+    },
+    Processed {
+        partition: TopicPartition,
+        offsets: Range<i64>,
+    },
+    PositionReset {
+        partition: TopicPartition,
+        to: OffsetReset,
+        offset: i64,
+    },
+    TruncationNoticed {
+        partition: TopicPartition,
+        from: i64,
+        to: i64,
+    },
+    PollIntervalExceeded {
+        group: Rc<str>,
+        limit_ms: i64,
+    },
+    ConsumerError {
+        partition: Option<TopicPartition>,
+        error: KafkaError,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Happens for every record, or on every replica.
+    Routine,
+    Notable,
+    /// A change of membership or metadata. Timeouts may follow from it, so time must run exactly for a while.
+    Upset,
+}
+
+impl Event {
+    pub fn weight(&self) -> Weight {
+        use Event::*;
+        match self {
+            Log { event: LogEvent::Rolled { .. } | LogEvent::Deleted { .. }, is_leader: false, .. } => Weight::Routine,
+            Appended { .. } | Replicated { .. } | HighWatermarkMoved { .. } | OffsetCommitted { .. } => Weight::Routine,
+            Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
+            Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
+            Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
+            ConsumerError { .. } => Weight::Notable,
+            _ => Weight::Upset,
+        }
+    }
+
+    /// Whether something was lost, refused or cut off.
+    pub fn is_trouble(&self) -> bool {
+        use Event::*;
+        match self {
+            Log { event, .. } => matches!(event, LogEvent::Truncated { .. } | LogEvent::TailCut { .. }),
+            LeaderChanged { leader, .. } => {
+                matches!(leader, None | Some((_, LeaderChoice::Unclean | LeaderChoice::LastKnown)))
+            }
+            Rebalancing { cause, .. } => {
+                matches!(cause, RebalanceCause::SessionExpired(..) | RebalanceCause::TooSlow(_))
+            }
+            BrokerFenced { silent_for_ms, .. } => silent_for_ms.is_some(),
+            GroupsLoaded { groups, .. } => groups.is_err(),
+            FollowerLagging { .. } | ReplicationStuck { .. } | SendFailed { .. } | TruncationNoticed { .. } => true,
+            PollIntervalExceeded { .. } | ConsumerError { .. } => true,
+            _ => false,
+        }
+    }
+
+    pub fn partition(&self) -> Option<&TopicPartition> {
+        use Event::*;
+        match self {
+            LeaderChanged { partition, .. }
+            | IsrChanged { partition, .. }
+            | Reassigned { partition, .. }
+            | Log { partition, .. }
+            | Appended { partition, .. }
+            | RetryRecognised { partition, .. }
+            | Replicated { partition, .. }
+            | HighWatermarkMoved { partition, .. }
+            | FollowerLagging { partition, .. }
+            | ReplicationStuck { partition, .. }
+            | RecordsDeleted { partition, .. }
+            | ReplicaRemoved { partition }
+            | GroupsLoaded { partition, .. }
+            | OffsetCommitted { partition, .. }
+            | Acknowledged { partition, .. }
+            | Retrying { partition, .. }
+            | Processed { partition, .. }
+            | PositionReset { partition, .. }
+            | TruncationNoticed { partition, .. } => Some(partition),
+            ConsumerError { partition, .. } => partition.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The setting that decided it.
+    pub fn setting(&self) -> Option<&'static str> {
+        use Event::*;
+        Some(match self {
+            Log { event: LogEvent::Rolled { reason: RollReason::Size { .. }, .. }, .. } => "segment.bytes",
+            Log { event: LogEvent::Rolled { reason: RollReason::Age { .. }, .. }, .. } => "segment.ms",
+            Log { event: LogEvent::Rolled { reason: RollReason::IndexFull { .. }, .. }, .. } => "segment.index.bytes",
+            Log { event: LogEvent::Deleted { reason: DeleteReason::Size { .. }, .. }, .. } => "retention.bytes",
+            Log { event: LogEvent::Deleted { reason: DeleteReason::Time { .. }, .. }, .. } => "retention.ms",
+            PreVoteStarted { .. } | QuorumLeaderResigned { shutting_down: false, .. } => {
+                "controller.quorum.fetch.timeout.ms"
+            }
+            BrokerFenced { silent_for_ms: Some(_), .. } | RegistrationRefused => "broker.session.timeout.ms",
+            LeaderChanged { leader: Some((_, LeaderChoice::Unclean)), .. } => "unclean.leader.election.enable",
+            FollowerLagging { .. } => "replica.lag.time.max.ms",
+            RetryRecognised { .. } => "enable.idempotence",
+            Rebalancing { cause: RebalanceCause::SessionExpired(..), .. } => "session.timeout.ms",
+            Rebalancing { cause: RebalanceCause::TooSlow(_), .. } | PollIntervalExceeded { .. } => {
+                "max.poll.interval.ms"
+            }
+            PositionReset { .. } => "auto.offset.reset",
+            SendFailed { limit, .. } => return *limit,
+            _ => return None,
+        })
+    }
+}

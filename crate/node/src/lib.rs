@@ -1,0 +1,30 @@
+//! Kafka's brokers, controllers and clients, each a synchronous [`Machine`].
+//!
+//! A machine is lent a [`Context`] for one turn: the time, its disk, random numbers and an outbox. It knows other
+//! machines only through Kafka's own requests and responses. So it can be cloned, and it always does the same thing
+//! in the same situation.
+
+pub mod broker;
+pub mod client;
+mod context;
+pub mod controller;
+pub mod coordinator;
+pub mod event;
+mod ids;
+pub mod message;
+pub mod metadata;
+mod observation;
+pub mod raft;
+mod random;
+mod schema;
+pub mod settings;
+mod time;
+
+pub use context::{Bug, Caller, Context, Exit, Lane, Machine, Outgoing, Output, Wake};
+pub use event::Event;
+pub use ids::{NodeId, TopicPartition, base64_id};
+pub use message::{KafkaError, Request, Response};
+pub use observation::{Observation, SendIds};
+pub use random::{Purpose, Random, Streams};
+pub use time::{Liveness, Now};
+pub use uuid::Uuid;

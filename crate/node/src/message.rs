@@ -1,0 +1,141 @@
+//! What machines say to each other: Kafka's requests and responses, passed as values.
+//!
+//! Handlers speak one version of each API, the one listed here.
+
+use kafka_protocol::messages::*;
+use kafka_protocol::protocol::StrBytes;
+
+pub use kafka_protocol::ResponseError as KafkaError;
+
+/// Calls a macro with every API in use: its name, request type, response type and version.
+#[macro_export]
+macro_rules! each_api {
+    ($then:ident) => {
+        $then! {
+            Produce ProduceRequest ProduceResponse 12,
+            Fetch FetchRequest FetchResponse 18,
+            ListOffsets ListOffsetsRequest ListOffsetsResponse 9,
+            Metadata MetadataRequest MetadataResponse 12,
+            OffsetCommit OffsetCommitRequest OffsetCommitResponse 9,
+            OffsetFetch OffsetFetchRequest OffsetFetchResponse 7,
+            FindCoordinator FindCoordinatorRequest FindCoordinatorResponse 3,
+            JoinGroup JoinGroupRequest JoinGroupResponse 9,
+            Heartbeat HeartbeatRequest HeartbeatResponse 4,
+            LeaveGroup LeaveGroupRequest LeaveGroupResponse 5,
+            SyncGroup SyncGroupRequest SyncGroupResponse 5,
+            CreateTopics CreateTopicsRequest CreateTopicsResponse 7,
+            DeleteTopics DeleteTopicsRequest DeleteTopicsResponse 5,
+            DeleteRecords DeleteRecordsRequest DeleteRecordsResponse 2,
+            InitProducerId InitProducerIdRequest InitProducerIdResponse 4,
+            CreatePartitions CreatePartitionsRequest CreatePartitionsResponse 3,
+            ElectLeaders ElectLeadersRequest ElectLeadersResponse 2,
+            AlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
+            Reassign AlterPartitionReassignmentsRequest AlterPartitionReassignmentsResponse 1,
+            Vote VoteRequest VoteResponse 2,
+            BeginQuorumEpoch BeginQuorumEpochRequest BeginQuorumEpochResponse 0,
+            EndQuorumEpoch EndQuorumEpochRequest EndQuorumEpochResponse 0,
+            AlterPartition AlterPartitionRequest AlterPartitionResponse 3,
+            FetchSnapshot FetchSnapshotRequest FetchSnapshotResponse 0,
+            BrokerRegistration BrokerRegistrationRequest BrokerRegistrationResponse 4,
+            BrokerHeartbeat BrokerHeartbeatRequest BrokerHeartbeatResponse 1,
+            AllocateProducerIds AllocateProducerIdsRequest AllocateProducerIdsResponse 0,
+        }
+    };
+}
+
+macro_rules! messages {
+    ($($api:ident $request:ident $response:ident $version:literal,)*) => {
+        #[derive(Clone, PartialEq)]
+        pub enum Request {
+            $($api($request),)*
+        }
+
+        #[derive(Clone, PartialEq)]
+        pub enum Response {
+            $($api($response),)*
+        }
+
+        $(
+            impl From<$request> for Request {
+                fn from(request: $request) -> Self {
+                    Self::$api(request)
+                }
+            }
+
+            impl From<$response> for Response {
+                fn from(response: $response) -> Self {
+                    Self::$api(response)
+                }
+            }
+        )*
+    };
+}
+
+each_api!(messages);
+
+/// The two timestamps that have a special meaning in ListOffsets.
+pub const LATEST: i64 = -1;
+pub const EARLIEST: i64 = -2;
+
+impl Request {
+    /// With `acks=0` a broker sends nothing back.
+    pub fn expects_response(&self) -> bool {
+        !matches!(self, Self::Produce(produce) if produce.acks == 0)
+    }
+}
+
+/// A string field of a message.
+pub fn text<T: From<StrBytes>>(text: &str) -> T {
+    StrBytes::from_string(text.into()).into()
+}
+
+/// The error code for an outcome.
+pub fn code<T>(outcome: &Result<T, KafkaError>) -> i16 {
+    outcome.as_ref().err().map_or(0, KafkaError::code)
+}
+
+/// The outcome that an error code stands for.
+pub fn check(code: i16) -> Result<(), KafkaError> {
+    KafkaError::try_from_code(code).map_or(Ok(()), Err)
+}
+
+/// As Kafka's documentation and logs spell it: `NOT_LEADER_OR_FOLLOWER`.
+pub fn error_name(error: KafkaError) -> String {
+    let mut name = String::new();
+    for letter in error.to_string().chars() {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_uppercase());
+    }
+    name
+}
+
+pub(crate) fn log_error(error: logarium_log::Error) -> KafkaError {
+    use logarium_log::Error;
+    match error {
+        Error::DiskFull => KafkaError::KafkaStorageError,
+        Error::Corrupt(_) => KafkaError::CorruptMessage,
+        Error::InvalidRecord(_) => KafkaError::InvalidRecord,
+        Error::MessageTooLarge => KafkaError::MessageTooLarge,
+        Error::RecordListTooLarge => KafkaError::RecordListTooLarge,
+        Error::InvalidTimestamp => KafkaError::InvalidTimestamp,
+        Error::OffsetOutOfRange => KafkaError::OffsetOutOfRange,
+        Error::OutOfOrderSequence => KafkaError::OutOfOrderSequenceNumber,
+        Error::InvalidProducerEpoch => KafkaError::InvalidProducerEpoch,
+    }
+}
+
+/// Messages nest partitions under their topic. This groups neighbours that share one.
+pub(crate) fn by_topic<K: PartialEq, P>(
+    partitions: impl IntoIterator<Item = (K, P)>,
+) -> impl Iterator<Item = (K, Vec<P>)> {
+    let mut topics: Vec<(K, Vec<P>)> = Vec::new();
+    for (topic, partition) in partitions {
+        match topics.last_mut() {
+            Some((last, group)) if *last == topic => group.push(partition),
+            _ => topics.push((topic, vec![partition])),
+        }
+    }
+    topics.into_iter()
+}

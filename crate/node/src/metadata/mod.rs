@@ -1,0 +1,12 @@
+//! The cluster's metadata: the records of `__cluster_metadata`, and the image that replaying them builds.
+
+mod codec;
+mod image;
+mod record;
+
+pub(crate) use codec::PORT;
+pub use image::{Image, Topic};
+pub use record::{BrokerRegistration, ConfigResource, MetadataRecord, Partition, PartitionChange};
+
+pub const METADATA_TOPIC: &str = "__cluster_metadata";
+pub const OFFSETS_TOPIC: &str = "__consumer_offsets";

@@ -1,0 +1,67 @@
+//! What machines tell the ledger and the invariant checkers, which watch from outside. Nothing flows back.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use logarium_log::EpochEntry;
+use uuid::Uuid;
+
+use crate::TopicPartition;
+
+/// A producer numbers the records that it sends to each partition. The numbers travel beside a batch, not in it.
+#[derive(Clone, Debug)]
+pub struct SendIds {
+    /// Names one life of one producer.
+    pub sender: u64,
+    pub partition: TopicPartition,
+    pub ids: Range<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// A leader stored a producer's batch.
+    Stored {
+        partition: TopicPartition,
+        topic_id: Uuid,
+        epoch: i32,
+        offsets: Range<i64>,
+    },
+    Acknowledged {
+        sends: SendIds,
+        by_all_replicas: bool,
+    },
+    /// A broker took over a partition, with this log.
+    Leading {
+        partition: TopicPartition,
+        topic_id: Uuid,
+        epoch: i32,
+        offsets: Range<i64>,
+        epochs: Vec<EpochEntry>,
+    },
+    /// A leader's high watermark or log start moved.
+    Committed {
+        partition: TopicPartition,
+        topic_id: Uuid,
+        epoch: i32,
+        offsets: Range<i64>,
+    },
+    /// A consumer will read from `offset` next: it was assigned the partition, or sought, or was reset.
+    Positioned {
+        partition: TopicPartition,
+        group: Option<Rc<str>>,
+        offset: i64,
+    },
+    /// A consumer's application finished with these records, which were stored under `epoch`.
+    Consumed {
+        partition: TopicPartition,
+        group: Option<Rc<str>>,
+        epoch: i32,
+        offsets: Range<i64>,
+    },
+    /// A node applied a batch of the metadata log, believing it committed.
+    MetadataApplied {
+        offset: i64,
+        epoch: i32,
+        crc: u32,
+    },
+}

@@ -1,0 +1,89 @@
+//! The roles that a node takes in the quorum. Each holds only its own data.
+//!
+//! ```text
+//! Unattached or Follower ── timeout ──▶ Prospective ── majority ──▶ Candidate ── majority ──▶ Leader
+//! Prospective ── timeout or defeat ──▶ Follower if it knows a leader, else Unattached
+//! Candidate ── timeout ──▶ Prospective
+//! Leader ── no majority is fetching, or shutdown ──▶ Resigned ── timeout ──▶ Unattached, in the next epoch
+//! any ── hears of a higher epoch ──▶ Follower or Unattached
+//! ```
+
+use std::collections::BTreeMap;
+
+use super::SnapshotId;
+use crate::{Liveness, NodeId};
+
+#[derive(Clone, Debug)]
+pub enum Role {
+    /// Knows no leader for its epoch.
+    Unattached {
+        timeout: Liveness,
+    },
+    Follower {
+        leader: NodeId,
+        timeout: Liveness,
+        has_fetched: bool,
+        wanted_snapshot: Option<SnapshotId>,
+    },
+    /// Asks whether it *would* win before it raises its epoch, so that one cut-off voter cannot unseat a leader.
+    Prospective {
+        leader: Option<NodeId>,
+        ballot: Ballot,
+    },
+    Candidate(Ballot),
+    Leader(Leadership),
+    /// Led this epoch, and asks the others to elect a successor now. The best placed come first in `successors`.
+    Resigned {
+        timeout: Liveness,
+        successors: Vec<NodeId>,
+        untold: Vec<NodeId>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Ballot {
+    pub timeout: Liveness,
+    /// Who has answered, and whether they granted their vote.
+    pub answers: BTreeMap<NodeId, bool>,
+}
+
+impl Ballot {
+    pub fn voters(&self, granted: bool) -> Vec<NodeId> {
+        self.answers.iter().filter(|(_, answer)| **answer == granted).map(|(voter, _)| *voter).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Leadership {
+    pub epoch_start: i64,
+    /// The other voters.
+    pub followers: BTreeMap<NodeId, Progress>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub end_offset: i64,
+    pub last_fetch: Liveness,
+    /// When to tell it again who leads, unless it fetches first.
+    pub remind_at: Liveness,
+}
+
+impl Role {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Unattached { .. } => "unattached",
+            Self::Follower { .. } => "follower",
+            Self::Prospective { .. } => "prospective",
+            Self::Candidate(_) => "candidate",
+            Self::Leader(_) => "leader",
+            Self::Resigned { .. } => "resigned",
+        }
+    }
+
+    pub fn ballot(&self) -> Option<&Ballot> {
+        match self {
+            Self::Prospective { ballot, .. } | Self::Candidate(ballot) => Some(ballot),
+            _ => None,
+        }
+    }
+}

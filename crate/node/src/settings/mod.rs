@@ -1,0 +1,227 @@
+//! Kafka's settings, under Kafka's names and with Kafka's defaults.
+//!
+//! Each scope is declared once, in `tables.rs`, and yields both a typed struct for the code that obeys the settings
+//! and a table for the code that checks and lists them.
+
+mod tables;
+mod unmodelled;
+
+use std::collections::BTreeMap;
+
+use logarium_log::LogConfig;
+
+pub use tables::*;
+pub use unmodelled::is_unmodelled;
+
+/// Settings as Kafka stores them: names and plain values.
+pub type Overrides = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Each number comes with its least value.
+    Millis(i64),
+    Bytes(i64),
+    Number(i64),
+    Flag,
+    Choice(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub default: &'static str,
+    /// For a topic setting, the name of the broker setting that is its default.
+    pub broker_name: &'static str,
+}
+
+impl Setting {
+    /// The value as a number: for a flag or a choice, its place among the alternatives.
+    pub fn parse(&self, value: &str) -> Result<i64, String> {
+        let among = |choices: &[&str]| {
+            let place = choices.iter().position(|choice| choice.eq_ignore_ascii_case(value));
+            place
+                .map(|place| place as i64)
+                .ok_or_else(|| format!("{} must be one of: {}", self.name, choices.join(", ")))
+        };
+        match self.kind {
+            Kind::Flag => among(&["false", "true"]),
+            Kind::Choice(choices) => among(choices),
+            Kind::Millis(least) | Kind::Bytes(least) | Kind::Number(least) => match value.parse() {
+                Ok(number) if number > self.greatest() => {
+                    Err(format!("{} must be at most {}", self.name, self.greatest()))
+                }
+                Ok(number) if number >= least => Ok(number),
+                _ => Err(format!("{} must be a whole number, at least {least}", self.name)),
+            },
+        }
+    }
+
+    /// Most of Kafka's settings are 32-bit.
+    fn greatest(&self) -> i64 {
+        let long = ["retention", "flush", "segment.ms", "timestamp", "snapshot", "delete.delay"];
+        if long.iter().any(|part| self.name.contains(part)) { i64::MAX } else { i32::MAX.into() }
+    }
+}
+
+trait FromNumber {
+    fn from_number(number: i64) -> Self;
+}
+
+impl FromNumber for i64 {
+    fn from_number(number: i64) -> Self {
+        number
+    }
+}
+
+impl FromNumber for bool {
+    fn from_number(number: i64) -> Self {
+        number != 0
+    }
+}
+
+impl FromNumber for OffsetReset {
+    fn from_number(number: i64) -> Self {
+        [Self::Latest, Self::Earliest, Self::None][number as usize]
+    }
+}
+
+macro_rules! settings {
+    ($(#[$doc:meta])* $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $scope {
+            $(pub $field: $type,)*
+        }
+
+        impl $scope {
+            pub const TABLE: &[Setting] = &[
+                $(Setting { name: $name, kind: $kind, default: $default, broker_name: concat!("" $(, $broker)?) },)*
+            ];
+
+            /// `lookup` gives the value of a setting that is not at its default.
+            pub fn resolve<'a>(lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> Self {
+                let mut numbers = Self::TABLE.iter().map(|setting| setting.number(lookup));
+                Self { $($field: FromNumber::from_number(numbers.next().unwrap_or_default()),)* }
+            }
+
+            pub fn from(overrides: &Overrides) -> Self {
+                Self::resolve(&|setting| overrides.get(setting.name))
+            }
+        }
+    };
+}
+use settings;
+
+impl Setting {
+    fn number<'a>(&self, lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> i64 {
+        let set = lookup(self).and_then(|value| self.parse(value).ok());
+        set.or_else(|| self.parse(self.default).ok()).unwrap_or_default()
+    }
+}
+
+/// What a node reads from its `server.properties`. Every node of a cluster has the same.
+#[derive(Clone, Debug)]
+pub struct ServerSettings {
+    pub properties: Overrides,
+    pub broker: BrokerSettings,
+}
+
+impl ServerSettings {
+    pub fn new(properties: Overrides) -> Self {
+        Self { broker: BrokerSettings::from(&properties), properties }
+    }
+
+    /// A topic's own value wins over the cluster's dynamic default, which wins over `server.properties`.
+    pub fn topic_value<'a>(
+        &'a self,
+        cluster: &'a Overrides,
+        topic: &'a Overrides,
+        setting: &Setting,
+    ) -> Option<&'a String> {
+        let broker_name = setting.broker_name;
+        topic.get(setting.name).or_else(|| cluster.get(broker_name)).or_else(|| self.properties.get(broker_name))
+    }
+
+    pub fn topic(&self, cluster: &Overrides, topic: &Overrides) -> TopicSettings {
+        TopicSettings::resolve(&|setting| self.topic_value(cluster, topic, setting))
+    }
+
+    pub fn log_config(&self, topic: &TopicSettings) -> LogConfig {
+        LogConfig {
+            segment_bytes: topic.segment_bytes as u64,
+            segment_ms: topic.segment_ms,
+            segment_index_bytes: topic.segment_index_bytes as u64,
+            index_interval_bytes: topic.index_interval_bytes as u64,
+            delete: !topic.compact,
+            retention_ms: Some(topic.retention_ms).filter(|ms| *ms >= 0),
+            retention_bytes: topic.retention_bytes.try_into().ok(),
+            file_delete_delay_ms: topic.file_delete_delay_ms,
+            max_message_bytes: topic.max_message_bytes as u64,
+            log_append_time: topic.log_append_time,
+            timestamp_after_max_ms: topic.timestamp_after_max_ms,
+            flush_messages: topic.flush_messages,
+            flush_ms: topic.flush_ms,
+            producer_id_expiration_ms: self.broker.producer_id_expiration_ms,
+        }
+    }
+}
+
+impl ProducerSettings {
+    /// As the Java client does, this turns idempotence off where it is only a default, and refuses contradictions.
+    pub fn checked(overrides: &Overrides) -> Result<Self, String> {
+        let mut settings = Self::from(overrides);
+        if settings.idempotent && (settings.acks() != -1 || settings.retries == 0) {
+            if overrides.contains_key("enable.idempotence") {
+                return Err("enable.idempotence=true needs acks=all and retries above 0".into());
+            }
+            settings.idempotent = false;
+        }
+        if settings.idempotent && settings.max_in_flight > 5 {
+            return Err("max.in.flight.requests.per.connection above 5 needs enable.idempotence=false".into());
+        }
+        let least = settings.linger_ms + settings.request_timeout_ms;
+        if settings.delivery_timeout_ms < least && overrides.contains_key("delivery.timeout.ms") {
+            return Err(format!(
+                "delivery.timeout.ms must be at least linger.ms plus request.timeout.ms, which is {least}"
+            ));
+        }
+        settings.delivery_timeout_ms = settings.delivery_timeout_ms.max(least);
+        Ok(settings)
+    }
+
+    /// As a Produce request spells it: 0, 1, or -1 for all.
+    pub fn acks(&self) -> i16 {
+        if self.acks_choice < 2 { self.acks_choice as i16 } else { -1 }
+    }
+}
+
+impl ConsumerSettings {
+    pub fn checked(overrides: &Overrides) -> Result<Self, String> {
+        let settings = Self::from(overrides);
+        if settings.heartbeat_interval_ms >= settings.session_timeout_ms {
+            return Err("heartbeat.interval.ms must be lower than session.timeout.ms".into());
+        }
+        Ok(settings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_default_is_a_valid_value() {
+        let tables = [TopicSettings::TABLE, BrokerSettings::TABLE, ProducerSettings::TABLE, ConsumerSettings::TABLE];
+        for setting in tables.concat() {
+            assert!(setting.parse(setting.default).is_ok(), "{}", setting.name);
+            assert!(!is_unmodelled(setting.name) && !is_unmodelled(setting.broker_name), "{}", setting.name);
+        }
+    }
+
+    #[test]
+    fn the_log_and_the_table_agree_on_defaults() {
+        let (server, none) = (ServerSettings::new(Overrides::new()), Overrides::new());
+        assert_eq!(server.log_config(&server.topic(&none, &none)), LogConfig::default());
+    }
+}

@@ -1,0 +1,140 @@
+//! Every command, once it has been read.
+
+use logarium_node::client::consumer::{ConsumerApp, Position};
+use logarium_node::client::producer::{Partitioner, Time, Workload};
+use logarium_node::settings::Overrides;
+use logarium_node::{NodeId, TopicPartition};
+
+use super::{Check, Subject};
+
+pub const MAX_BROKERS: i64 = 32;
+pub const MAX_CLIENTS: usize = 128;
+pub const DEFAULT_PRODUCER: &str = "default";
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Cluster(ClusterSpec),
+    AlterCluster(Overrides),
+    AddBroker,
+    RestartAll,
+    Ask(Question),
+    Client(String, ClientCommand),
+    Fault(Target, Fault),
+    Heal,
+    Step { ms: i64, exact: bool },
+    StepNext,
+    Look(Look),
+    Expect(Subject, Vec<Check>),
+    Mark(String),
+    Rewind(String),
+    Say(String),
+    Pause,
+    Button { label: String, command: String },
+}
+
+#[derive(Clone, Debug)]
+pub struct ClusterSpec {
+    pub brokers: i32,
+    pub controllers: i32,
+    pub seed: Option<u64>,
+    pub start: i64,
+    pub properties: Overrides,
+}
+
+impl Default for ClusterSpec {
+    fn default() -> Self {
+        const FIRST_OF_JANUARY_2026: i64 = 1_767_225_600_000;
+        Self { brokers: 3, controllers: 3, seed: None, start: FIRST_OF_JANUARY_2026, properties: Overrides::new() }
+    }
+}
+
+/// What the console asks of a broker.
+#[derive(Clone, Debug)]
+pub enum Question {
+    CreateTopic {
+        topic: String,
+        partitions: Option<i64>,
+        replicas: Option<i64>,
+        assignment: Vec<Vec<NodeId>>,
+        settings: Overrides,
+    },
+    AlterTopic {
+        topic: String,
+        partitions: Option<i64>,
+        settings: Overrides,
+    },
+    /// The cluster-wide defaults for topics.
+    AlterDefaults(Overrides),
+    DeleteTopic(String),
+    Reassign(TopicPartition, Vec<NodeId>),
+    Elect {
+        partition: TopicPartition,
+        unclean: bool,
+    },
+    DeleteRecords {
+        partition: TopicPartition,
+        before: i64,
+    },
+    Fetch {
+        partition: TopicPartition,
+        offset: i64,
+        limit: Option<i64>,
+        wait_ms: i64,
+    },
+    Offsets(TopicPartition, OffsetQuery),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum OffsetQuery {
+    Earliest,
+    Latest,
+    Time(Time),
+}
+
+#[derive(Clone, Debug)]
+pub enum ClientCommand {
+    AddProducer { partitioner: Partitioner, settings: Overrides },
+    AlterProducer { partitioner: Option<Partitioner>, settings: Overrides },
+    Produce { workload: Workload, wait: bool },
+    AddConsumer(ConsumerApp),
+    AlterConsumer { process_ms: Option<i64>, settings: Overrides },
+    Poll { max: Option<i64> },
+    Seek(TopicPartition, Position),
+    Commit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Name(String),
+    Leader(TopicPartition),
+    QuorumLeader,
+    Coordinator(String),
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Stop,
+    Kill,
+    PowerOff,
+    Start,
+    Freeze,
+    Thaw,
+    Wipe,
+    Skew(i64),
+    Cut { other: Target, one_way: bool },
+    Isolate,
+    Slow { disk_ms: Option<i64>, network_ms: Option<i64> },
+    Capacity(Option<u64>),
+    DropResponse,
+    Corrupt { file: String, at: u64, byte: Option<u8> },
+    Truncate { file: String, size: u64 },
+}
+
+#[derive(Clone, Debug)]
+pub enum Look {
+    Show(Subject),
+    Files(Target),
+    Dump(Target, String),
+    Metadata,
+    Help(Option<&'static str>),
+}

@@ -1,0 +1,78 @@
+//! The list of commands. It is both the text of `help` and the parser's vocabulary.
+
+/// Each verb, its forms and what it does.
+pub const VERBS: &[(&str, &str, &str)] = &[
+    (
+        "cluster",
+        "[brokers=3] [controllers=3] [seed=1] [start=DATE] [SETTING=V…] | alter SETTING=V…",
+        "Start the cluster, or change its settings",
+    ),
+    (
+        "topic",
+        "create T [partitions=N] [replicas=N] [assignment=1:2,2:3] [SETTING=V…] | alter T [partitions=N] [SETTING=V…] | delete T",
+        "Manage topics",
+    ),
+    ("broker", "add", "Start one more broker"),
+    ("reassign", "T-P 2:3:4", "Move a partition to other brokers"),
+    ("elect", "T-P preferred|unclean", "Ask for a leader election"),
+    ("delete-records", "T-P before=N", "Raise a log's start offset"),
+    ("producer", "add|alter P [partitioner=murmur2|crc32|round-robin|hashcode] [SETTING=V…]", "Manage producers"),
+    (
+        "produce",
+        "T [key=K] [value=V] [header.NAME=V] [partition=N] [timestamp=+5m] [by=P] [count=N|forever] [size=B] [keys=N] [burst=N] [every=D] [wait=false]",
+        "Send records",
+    ),
+    ("fetch", "T-P offset=N [limit=N] [wait=D]", "Read from an offset, with one Fetch request"),
+    ("offsets", "T-P earliest|latest|time=…", "Look up an offset"),
+    (
+        "consumer",
+        "add C topic=T[,T…] [group=G] [process=D] [manual=true] [SETTING=V…] | alter C [process=D] [SETTING=V…]",
+        "Manage consumers",
+    ),
+    ("poll", "C [max=N]", "Have a manual consumer read"),
+    ("seek", "C T-P earliest|latest|N", "Move a consumer's position"),
+    ("commit", "C", "Commit a consumer's positions"),
+    ("step", "D [exact] | next", "Let time pass"),
+    ("stop", "X", "Shut down cleanly"),
+    ("kill", "X", "Crash the process; the page cache survives"),
+    ("power-off", "X", "Crash the machine; unsynced bytes are lost"),
+    ("start", "X", "Start again"),
+    ("restart", "all", "Rebuild all that is running from its files, as a reload does"),
+    ("freeze", "X", "Pause, as in a long garbage collection"),
+    ("thaw", "X", "End the pause"),
+    ("wipe", "X", "Kill a node and replace its disk"),
+    ("skew", "X +D", "Set a calendar clock wrong"),
+    ("cut", "X Y [one-way]", "Cut the link between two"),
+    ("isolate", "X", "Cut every link of one"),
+    ("heal", "", "Undo every cut, isolate and slow"),
+    ("slow", "X [disk=D] [network=D]", "Delay each write or message"),
+    ("disk", "X capacity=B|none", "Limit a disk's size"),
+    ("drop-response", "P", "Lose the answer to a producer's next request"),
+    ("corrupt", "X FILE at=N [byte=B]", "Change one byte of a file"),
+    ("truncate", "X FILE size=N", "Cut a file short"),
+    (
+        "show",
+        "SUBJECT",
+        "Describe a partition, topic, segment, record, node, quorum, group, producer, consumer, ledger or last",
+    ),
+    ("expect", "SUBJECT FIELD=V…", "Stop the script unless this holds; also != < <= > >="),
+    ("files", "X", "List a node's files"),
+    ("dump", "X FILE", "Decode a file"),
+    ("metadata", "", "List brokers, topics and leaders"),
+    ("mark", "NAME", "Name this moment"),
+    ("rewind", "NAME", "Go back to it"),
+    ("say", "\"…\"", "Show a caption"),
+    ("pause", "", "In a figure, wait for the reader"),
+    ("button", "\"LABEL\" COMMAND", "In a figure, offer a command"),
+    ("help", "[COMMAND]", "List the commands, or show the forms of one"),
+];
+
+pub fn help(verb: Option<&str>) -> String {
+    let lines: Vec<_> = match VERBS.iter().find(|(name, ..)| Some(*name) == verb) {
+        Some((name, forms, meaning)) => {
+            forms.split(" | ").map(|form| format!("{name} {form}")).chain([format!("{meaning}.")]).collect()
+        }
+        None => VERBS.iter().map(|(name, _, meaning)| format!("{name:<15}{meaning}")).collect(),
+    };
+    lines.join("\n")
+}

@@ -1,0 +1,311 @@
+//! From the words of a line to a command.
+
+use logarium_log::units::HOUR;
+use logarium_node::client::consumer::{ConsumerApp, Position};
+use logarium_node::client::producer::{Partitioner, Payload, Time, Workload};
+use logarium_node::controller::MAX_PARTITIONS;
+use logarium_node::settings::{ConsumerSettings, OffsetReset, ProducerSettings};
+
+use super::arguments::Arguments;
+use super::settings::Scope;
+use super::values::{self, choice, duration, number};
+use super::words::{self, Word};
+use super::*;
+
+const MAX_VALUE_BYTES: i64 = 16 << 20;
+const MAX_BURST_BYTES: i64 = 256 << 20;
+const MAX_COUNT: i64 = 1_000_000_000;
+
+/// `None` for a line with no command.
+pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
+    let words = words::split(text)?;
+    let (Some(first), Some(last)) = (words.first(), words.last()) else { return Ok(None) };
+    let (start, end) = (first.span.0, last.span.1);
+    if let Some(at) = text[..end].find(|c: char| c.is_control() && c != '\t') {
+        return Err((
+            text[..at].chars().count() + 1,
+            "There is a control character here. In quotes, write it as \\u001b.".into(),
+        ));
+    }
+    let (command, mentions) = command(words, &text[..end])?;
+    Ok(Some(Line { number, text: text[start..end].into(), command, mentions }))
+}
+
+fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usize)>), Problem> {
+    let is_button = words[0].value.eq_ignore_ascii_case("button");
+    let offered = if is_button && words.len() > 2 { words.split_off(2) } else { Vec::new() };
+    if !words[0].sign.is_empty() {
+        return Err((words[0].column, "A line starts with a command. Try help.".into()));
+    }
+    let args = &mut Arguments::new(words, text.chars().count() + 1);
+    let verbs: Vec<_> = VERBS.iter().map(|(verb, ..)| *verb).collect();
+    let command = match args.keyword("a command", &verbs)? {
+        "cluster" if args.accept("alter") => Command::AlterCluster(args.settings(Scope::Cluster)?),
+        "cluster" => Command::Cluster(cluster(args)?),
+        "broker" => args.keyword("something to do with a broker", &["add"]).map(|_| Command::AddBroker)?,
+        "restart" => args.keyword("something to restart", &["all"]).map(|_| Command::RestartAll)?,
+        "topic" => Command::Ask(topic(args)?),
+        verb @ ("reassign" | "elect" | "delete-records" | "fetch" | "offsets") => {
+            Command::Ask(partition_question(verb, args)?)
+        }
+        "producer" => producer(args)?,
+        "produce" => produce(args)?,
+        "consumer" => consumer(args)?,
+        verb @ ("poll" | "seek" | "commit") => {
+            Command::Client(args.client("a consumer")?, consumer_action(verb, args)?)
+        }
+        "step" if args.accept("next") => Command::StepNext,
+        "step" => Command::Step { ms: args.next("a duration", duration)?, exact: args.accept("exact") },
+        "heal" => Command::Heal,
+        "show" => Command::Look(Look::Show(args.subject()?)),
+        "files" => Command::Look(Look::Files(args.target()?)),
+        "dump" => Command::Look(Look::Dump(args.target()?, args.next("a file", values::text)?)),
+        "metadata" => Command::Look(Look::Metadata),
+        "help" => {
+            Command::Look(Look::Help(args.peek().is_some().then(|| args.keyword("a command", &verbs)).transpose()?))
+        }
+        "expect" => args.subject().and_then(|subject| Ok(Command::Expect(subject.clone(), args.checks(&subject)?)))?,
+        "mark" => Command::Mark(args.next("a name", values::name)?),
+        "rewind" => {
+            Command::Rewind(args.next("a mark", values::name).inspect(|name| args.mention(Named::Mark(name.clone())))?)
+        }
+        "say" => Command::Say(args.next("a caption in double quotes", values::text)?),
+        "pause" => Command::Pause,
+        "button" => button(args, offered, text)?,
+        verb => Command::Fault(args.target()?, fault(verb, args)?),
+    };
+    args.finish()?;
+    Ok((command, std::mem::take(&mut args.mentions)))
+}
+
+fn button(args: &mut Arguments, offered: Vec<Word>, text: &str) -> Result<Command, Problem> {
+    let label = args.next("a label", values::text)?;
+    let first = offered.first().cloned().ok_or((args.column, "A command must follow the label.".to_string()))?;
+    if ["button", "pause"].iter().any(|verb| first.value.eq_ignore_ascii_case(verb)) {
+        return Err((first.column, "A button cannot offer that.".into()));
+    }
+    command(offered, text)?;
+    Ok(Command::Button { label, command: text[first.span.0..].into() })
+}
+
+fn cluster(args: &mut Arguments) -> Result<ClusterSpec, Problem> {
+    let default = ClusterSpec::default();
+    Ok(ClusterSpec {
+        brokers: args.option("brokers", number(1, MAX_BROKERS))?.map_or(default.brokers, |count| count as i32),
+        controllers: args.option("controllers", number(1, 9))?.map_or(default.controllers, |count| count as i32),
+        seed: args.option("seed", number(0, (1 << 53) - 1))?.map(|seed| seed as u64),
+        start: args.option("start", values::date)?.unwrap_or(default.start),
+        properties: args.settings(Scope::Cluster)?,
+    })
+}
+
+fn topic(args: &mut Arguments) -> Result<Question, Problem> {
+    let action = args.keyword("something to do with a topic", &["create", "alter", "delete"])?;
+    let topic = if action == "create" { args.next("a name", values::topic)? } else { args.topic()? };
+    if topic == logarium_node::metadata::OFFSETS_TOPIC {
+        return Err((args.column, "The brokers manage that topic themselves.".into()));
+    }
+    if action == "delete" {
+        return Ok(Question::DeleteTopic(topic));
+    }
+    let partitions = args.option("partitions", number(1, MAX_PARTITIONS as i64))?;
+    if action == "alter" {
+        return Ok(Question::AlterTopic { topic, partitions, settings: args.settings(Scope::Topic)? });
+    }
+    let replicas = args.option("replicas", number(1, i16::MAX.into()))?;
+    let assignment: Vec<Vec<_>> =
+        args.option("assignment", |word| word.value.split(',').map(values::brokers).collect())?.unwrap_or_default();
+    let contradicts = |given: Option<i64>, listed: usize| given.is_some_and(|given| given != listed as i64);
+    if assignment
+        .first()
+        .is_some_and(|first| contradicts(partitions, assignment.len()) || contradicts(replicas, first.len()))
+    {
+        return Err((args.column, "The assignment does not match partitions= and replicas=.".into()));
+    }
+    Ok(Question::CreateTopic { topic, partitions, replicas, assignment, settings: args.settings(Scope::Topic)? })
+}
+
+fn partition_question(verb: &str, args: &mut Arguments) -> Result<Question, Problem> {
+    let partition = args.partition()?;
+    Ok(match verb {
+        "reassign" => {
+            Question::Reassign(partition, args.next("brokers, as in 2:3:4", |word| values::brokers(&word.value))?)
+        }
+        "elect" => Question::Elect {
+            partition,
+            unclean: args.keyword("a kind of election", &["preferred", "unclean"])? == "unclean",
+        },
+        "delete-records" => Question::DeleteRecords { partition, before: args.required("before", values::offset)? },
+        "fetch" => Question::Fetch {
+            partition,
+            offset: args.required("offset", values::offset)?,
+            limit: args.option("limit", number(1, MAX_COUNT))?,
+            wait_ms: args.option("wait", at_most_an_hour)?.unwrap_or(0),
+        },
+        _ => match args.option("time", values::time)? {
+            Some(time) => Question::Offsets(partition, OffsetQuery::Time(time)),
+            None if args.keyword("time=… or an end of the log", &["earliest", "latest"])? == "latest" => {
+                Question::Offsets(partition, OffsetQuery::Latest)
+            }
+            None => Question::Offsets(partition, OffsetQuery::Earliest),
+        },
+    })
+}
+
+/// For durations that pass in exact time.
+fn at_most_an_hour(word: &Word) -> values::Parsed<i64> {
+    duration(word).and_then(|ms| if ms <= HOUR { Ok(ms) } else { Err("a duration of at most 1h".into()) })
+}
+
+/// Reads `add NAME` or `alter NAME`, and also `NAME alter`. Returns the name, and whether it is new.
+fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Problem> {
+    if args.peek_second().is_some_and(|word| word.eq_ignore_ascii_case("alter")) {
+        return Ok((args.client(what)?, !args.accept("alter")));
+    }
+    if args.keyword(&format!("something to do with {what}"), &["add", "alter"])? == "alter" {
+        return Ok((args.client(what)?, false));
+    }
+    let name = args.next("a name", values::name)?;
+    if name == "console" || name.starts_with("broker-") || name.starts_with("controller-") {
+        return Err((args.column, format!("The name {} is reserved.", quoted(&name))));
+    }
+    Ok((name, true))
+}
+
+fn producer(args: &mut Arguments) -> Result<Command, Problem> {
+    let (name, is_new) = client_head(args, "a producer")?;
+    let (partitioner, settings) =
+        (args.option("partitioner", choice(&Partitioner::NAMES))?, args.settings(Scope::Producer)?);
+    if !is_new {
+        return Ok(Command::Client(name, ClientCommand::AlterProducer { partitioner, settings }));
+    }
+    ProducerSettings::checked(&settings).map_err(|why| (args.column, why + "."))?;
+    Ok(Command::Client(name, ClientCommand::AddProducer { partitioner: partitioner.unwrap_or_default(), settings }))
+}
+
+fn produce(args: &mut Arguments) -> Result<Command, Problem> {
+    let topic = args.topic()?.into();
+    let by = args.option("by", values::name)?.inspect(|name| args.mention(Named::Process(name.clone())));
+    let key = either(
+        args,
+        ("key", &values::payload),
+        ("keys", &|word| number(1, MAX_COUNT)(word).map(|count| Payload::Keys(count as u64))),
+    )?;
+    let value = either(
+        args,
+        ("value", &values::payload),
+        ("size", &|word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32))),
+    )?;
+    let mut headers = Vec::new();
+    for word in args.named.extract_if(.., |word| word.name.starts_with("header.") && word.sign == "=") {
+        let value = values::data(&word).map_err(|expected| (word.column, format!("Expected {expected}.")))?;
+        headers.push((word.name["header.".len()..].into(), value));
+    }
+    let count = args.option("count", |word| match word.value.eq_ignore_ascii_case("forever") {
+        true => Ok(None),
+        false => {
+            number(0, MAX_COUNT)(word).map(|count| Some(count as u64)).map_err(|expected| expected + ", or forever")
+        }
+    })?;
+    let workload = Workload {
+        topic,
+        key: key.unwrap_or(Payload::Null),
+        value: value.unwrap_or(Payload::Numbered),
+        headers,
+        partition: args.option("partition", number(0, i32::MAX.into()))?.map(|index| index as i32),
+        timestamp: args.option("timestamp", values::time)?.unwrap_or(Time::FromNow(0)),
+        count: count.unwrap_or(Some(1)),
+        every_ms: args.option("every", duration)?.map(|ms| ms.max(1)),
+        burst: args.option("burst", number(1, 1_000_000))?.unwrap_or(1) as u64,
+    };
+    if matches!(workload.value, Payload::Sized(size) if i64::from(size) * workload.burst as i64 > MAX_BURST_BYTES) {
+        return Err((args.column, "One burst holds at most 256MiB.".into()));
+    }
+    // Nobody can wait for ever, so that always goes on in the background.
+    let wait = args.option("wait", values::flag)?.unwrap_or(true) && workload.count.is_some();
+    Ok(Command::Client(by.unwrap_or(DEFAULT_PRODUCER.into()), ClientCommand::Produce { workload, wait }))
+}
+
+type Alternative<'p> = (&'static str, &'p dyn Fn(&Word) -> values::Parsed<Payload>);
+
+fn either(args: &mut Arguments, first: Alternative, second: Alternative) -> Result<Option<Payload>, Problem> {
+    match (args.option(first.0, first.1)?, args.option(second.0, second.1)?) {
+        (Some(_), Some(_)) => Err((args.column, format!("Give {}= or {}=, not both.", first.0, second.0))),
+        (first, second) => Ok(first.or(second)),
+    }
+}
+
+fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
+    let (name, is_new) = client_head(args, "a consumer")?;
+    let process_ms = args.option("process", duration)?;
+    if !is_new {
+        return Ok(Command::Client(
+            name,
+            ClientCommand::AlterConsumer { process_ms, settings: args.settings(Scope::Consumer)? },
+        ));
+    }
+    let topics: Vec<String> = args.required("topic", |word| {
+        word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
+    })?;
+    topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    let app = ConsumerApp {
+        topics: topics.into_iter().map(Into::into).collect(),
+        group: args.option("group", values::group)?.or(args.option("group.id", values::group)?).map(Into::into),
+        process_ms: process_ms.unwrap_or(0),
+        manual: args.option("manual", values::flag)?.unwrap_or(false),
+        settings: args.settings(Scope::Consumer)?,
+        ..ConsumerApp::default()
+    };
+    ConsumerSettings::checked(&app.settings).map_err(|why| (args.column, why + "."))?;
+    Ok(Command::Client(name, ClientCommand::AddConsumer(app)))
+}
+
+fn consumer_action(verb: &str, args: &mut Arguments) -> Result<ClientCommand, Problem> {
+    let position = |word: &Word| {
+        let end =
+            choice(&[("earliest", OffsetReset::Earliest), ("latest", OffsetReset::Latest)])(word).map(Position::Reset);
+        end.or_else(|_| number(0, 1 << 52)(word).map(Position::At)).map_err(|_| "earliest, latest or an offset".into())
+    };
+    Ok(match verb {
+        "poll" => ClientCommand::Poll { max: args.option("max", number(1, 100_000))? },
+        "seek" => ClientCommand::Seek(args.partition()?, args.next("earliest, latest or an offset", position)?),
+        _ => ClientCommand::Commit,
+    })
+}
+
+fn fault(verb: &str, args: &mut Arguments) -> Result<Fault, Problem> {
+    let size = |word: &Word| values::size(1 << 50)(word).map(|size| size as u64);
+    let byte = |word: &Word| {
+        let hex = word.value.strip_prefix("0x").or(word.value.strip_prefix("hex:"));
+        hex.map_or(word.value.parse(), |digits| u8::from_str_radix(digits, 16))
+            .map_err(|_| "a byte such as 255 or 0xff".to_string())
+    };
+    Ok(match verb {
+        "stop" => Fault::Stop,
+        "kill" => Fault::Kill,
+        "power-off" => Fault::PowerOff,
+        "start" => Fault::Start,
+        "freeze" => Fault::Freeze,
+        "thaw" => Fault::Thaw,
+        "wipe" => Fault::Wipe,
+        "skew" => Fault::Skew(args.next("a shift such as +5m", values::shift)?),
+        "cut" => Fault::Cut { other: args.target()?, one_way: args.accept("one-way") },
+        "isolate" => Fault::Isolate,
+        "slow" => match (args.option("disk", at_most_an_hour)?, args.option("network", at_most_an_hour)?) {
+            (None, None) => {
+                return args.finish().and(Err((args.column, "Say what is slow: disk=… or network=….".into())));
+            }
+            (disk_ms, network_ms) => Fault::Slow { disk_ms, network_ms },
+        },
+        "disk" => {
+            Fault::Capacity(args.required("capacity", |word| (word.value != "none").then(|| size(word)).transpose())?)
+        }
+        "drop-response" => Fault::DropResponse,
+        "corrupt" => Fault::Corrupt {
+            file: args.next("a file", values::text)?,
+            at: args.required("at", size)?,
+            byte: args.option("byte", byte)?,
+        },
+        _ => Fault::Truncate { file: args.next("a file", values::text)?, size: args.required("size", size)? },
+    })
+}

@@ -1,0 +1,103 @@
+//! Kafka settings on a command, checked and reduced to the plain values that Kafka stores.
+
+use logarium_log::units::{HOUR, MINUTE};
+use logarium_node::settings::*;
+
+use super::arguments::Arguments;
+use super::{Problem, quoted, suggestion, values};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    Cluster,
+    Topic,
+    Producer,
+    Consumer,
+}
+
+/// Kafka's other spellings of two broker settings, and their units. An earlier one outranks a later one.
+const COARSE: [(&str, &str, i64); 3] = [
+    ("log.retention.minutes", "log.retention.ms", MINUTE),
+    ("log.retention.hours", "log.retention.ms", HOUR),
+    ("log.roll.hours", "log.roll.ms", HOUR),
+];
+
+impl Scope {
+    /// Each accepted name, the setting that it stands for, and the name to store it under.
+    fn names(self) -> Vec<(&'static str, &'static Setting, &'static str)> {
+        let own = |table: &'static [Setting]| table.iter().map(|setting| (setting.name, setting, setting.name));
+        match self {
+            Self::Topic => own(TopicSettings::TABLE).collect(),
+            Self::Producer => own(ProducerSettings::TABLE).collect(),
+            Self::Consumer => own(ConsumerSettings::TABLE).collect(),
+            Self::Cluster => {
+                let defaults = TopicSettings::TABLE
+                    .iter()
+                    .flat_map(|s| [(s.broker_name, s, s.broker_name), (s.name, s, s.broker_name)]);
+                own(BrokerSettings::TABLE).chain(defaults).collect()
+            }
+        }
+    }
+}
+
+impl Arguments<'_> {
+    /// Takes every option that is left, so it comes last.
+    pub fn settings(&mut self, scope: Scope) -> Result<Overrides, Problem> {
+        let mut coarse = Overrides::new();
+        for (name, stored, unit) in COARSE.into_iter().filter(|_| scope == Scope::Cluster) {
+            if let Some(count) = self.option(name, values::number(-1, i32::MAX.into()))? {
+                coarse.entry(stored.into()).or_insert((count * unit).max(-1).to_string());
+            }
+        }
+        let (names, mut overrides) = (scope.names(), Overrides::new());
+        for word in std::mem::take(&mut self.named) {
+            let name = word.name.to_lowercase();
+            let found = names.iter().find(|(known, ..)| *known == name && word.sign == "=");
+            let (_, setting, stored) = found.ok_or_else(|| (word.column, self.explain_unknown(&name, scope)))?;
+            let value = plain_value(setting, &word.value)
+                .map_err(|why| (word.column, format!("{why}, but found {}.", quoted(&word.value))))?;
+            if overrides.insert(stored.to_string(), value).is_some() {
+                return Err((word.column, format!("{name} is given twice.")));
+            }
+        }
+        coarse.extend(overrides);
+        Ok(coarse)
+    }
+
+    fn explain_unknown(&self, name: &str, scope: Scope) -> String {
+        let scopes = [
+            (Scope::Topic, "a topic"),
+            (Scope::Cluster, "the cluster"),
+            (Scope::Producer, "a producer"),
+            (Scope::Consumer, "a consumer"),
+        ];
+        let home =
+            scopes.iter().find(|(other, _)| *other != scope && other.names().iter().any(|(known, ..)| *known == name));
+        let near = suggestion(name, scope.names().iter().map(|(known, ..)| *known).chain(self.known.iter().copied()));
+        match home {
+            _ if name.starts_with("transaction") || name == "isolation.level" => {
+                format!("{} needs transactions, which Logarium does not model.", quoted(name))
+            }
+            _ if is_unmodelled(name) => format!("{} is a Kafka setting that Logarium does not model.", quoted(name)),
+            Some((_, owner)) => format!("{} is a setting of {owner}, and is not modelled here.{near}", quoted(name)),
+            None => format!("{} is not an option or setting here.{near}", quoted(name)),
+        }
+    }
+}
+
+fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
+    if setting.name == "cleanup.policy" && value.to_lowercase().contains("compact") {
+        return Err("Logarium does not model compaction, so cleanup.policy must be delete".into());
+    }
+    let (with_unit, example) = match setting.kind {
+        Kind::Millis(_) => (values::millis(value), ", or a duration such as 10s or 7d"),
+        Kind::Bytes(_) => (values::bytes(value), ", or a size such as 4KiB or 1MiB"),
+        _ => (None, ""),
+    };
+    let parsed = setting.parse(&with_unit.map_or(value.into(), |number| number.to_string()));
+    let number = parsed.map_err(|why| if with_unit.is_some() { why } else { why + example })?;
+    Ok(match setting.kind {
+        Kind::Choice(choices) => choices[number as usize].into(),
+        Kind::Flag => (number != 0).to_string(),
+        _ => number.to_string(),
+    })
+}

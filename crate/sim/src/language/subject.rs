@@ -1,0 +1,149 @@
+//! The things that `show` describes and `expect` tests.
+
+use std::cmp::Ordering;
+
+use logarium_node::TopicPartition;
+
+use super::arguments::{Arguments, target};
+use super::{Problem, Target, quoted, suggestion, values};
+
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Partition(TopicPartition, Option<Target>),
+    Topic(String),
+    Segment(TopicPartition, i64, Option<Target>),
+    Record(TopicPartition, i64, Option<Target>),
+    Node(Target),
+    Quorum,
+    Group(String, Option<TopicPartition>),
+    Producer(String),
+    Consumer(String, Option<TopicPartition>),
+    Ledger,
+    Last,
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub field: &'static str,
+    pub comparison: Comparison,
+    pub value: String,
+    pub is_quoted: bool,
+    pub column: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison(pub &'static str);
+
+impl Comparison {
+    /// `order` is `None` for values that differ and have no order.
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        match order {
+            Some(Ordering::Equal) => matches!(self.0, "=" | "<=" | ">="),
+            Some(Ordering::Less) => matches!(self.0, "!=" | "<" | "<="),
+            Some(Ordering::Greater) => matches!(self.0, "!=" | ">" | ">="),
+            None => self.0 == "!=",
+        }
+    }
+}
+
+impl Subject {
+    /// In the order in which `session::subjects` gives their values.
+    pub fn fields(&self) -> &'static [&'static str] {
+        match self {
+            Self::Partition(..) => &[
+                "leader",
+                "leader-epoch",
+                "replicas",
+                "isr",
+                "elr",
+                "log-start",
+                "log-end",
+                "high-watermark",
+                "segments",
+                "bytes",
+                "records",
+            ],
+            Self::Topic(_) => &["partitions", "replicas", "records", "bytes"],
+            Self::Segment(..) => &["active", "records", "bytes", "synced-bytes", "max-timestamp"],
+            Self::Record(..) => &["key", "value", "timestamp", "leader-epoch", "committed", "segment", "position"],
+            Self::Node(_) => &["state", "fenced", "disk", "role"],
+            Self::Quorum => &["leader", "epoch", "high-watermark"],
+            Self::Group(_, None) => &["state", "members", "generation", "lag", "coordinator"],
+            Self::Group(_, Some(_)) => {
+                &["state", "members", "generation", "lag", "coordinator", "assigned", "owner", "committed"]
+            }
+            Self::Producer(_) => &["acked", "failed", "pending", "last-error"],
+            Self::Consumer(_, None) => &["received", "partitions", "last-error"],
+            Self::Consumer(_, Some(_)) => &["received", "partitions", "last-error", "position"],
+            Self::Ledger => &["acked", "lost", "duplicated", "reordered", "redelivered", "skipped"],
+            Self::Last => &["error", "records", "partition", "offset", "last-offset", "high-watermark"],
+        }
+    }
+}
+
+impl Arguments<'_> {
+    pub fn subject(&mut self) -> Result<Subject, Problem> {
+        let kinds = [
+            "partition",
+            "topic",
+            "segment",
+            "record",
+            "node",
+            "quorum",
+            "group",
+            "producer",
+            "consumer",
+            "ledger",
+            "last",
+        ];
+        Ok(match self.keyword("a subject", &kinds)? {
+            "partition" => Subject::Partition(self.partition()?, self.replica()?),
+            "topic" => Subject::Topic(self.topic()?),
+            "segment" => {
+                Subject::Segment(self.partition()?, self.next("a base offset", values::offset)?, self.replica()?)
+            }
+            "record" => Subject::Record(self.partition()?, self.next("an offset", values::offset)?, self.replica()?),
+            "node" => Subject::Node(self.target()?),
+            "quorum" => Subject::Quorum,
+            "group" => Subject::Group(self.next("a group", values::group)?, self.maybe_partition()?),
+            "producer" => Subject::Producer(self.client("a producer")?),
+            "consumer" => Subject::Consumer(self.client("a consumer")?, self.maybe_partition()?),
+            "ledger" => Subject::Ledger,
+            _ => Subject::Last,
+        })
+    }
+
+    fn replica(&mut self) -> Result<Option<Target>, Problem> {
+        Ok(self.option("on", target)?.inspect(|target| self.mention_target(target)))
+    }
+
+    fn maybe_partition(&mut self) -> Result<Option<TopicPartition>, Problem> {
+        self.peek().is_some().then(|| self.partition()).transpose()
+    }
+
+    pub fn checks(&mut self, subject: &Subject) -> Result<Vec<Check>, Problem> {
+        let (words, fields) = (std::mem::take(&mut self.named), subject.fields());
+        self.finish()?;
+        if words.is_empty() {
+            return Err((self.column, format!("Say what to expect, such as {}=….", fields[0])));
+        }
+        let checks = words.into_iter().map(|word| {
+            let field = fields.iter().find(|field| field.eq_ignore_ascii_case(word.name)).ok_or_else(|| {
+                let near = suggestion(word.name, fields.iter().copied());
+                (
+                    word.column,
+                    format!("{} is not a field here.{near} The fields are {}.", quoted(word.name), fields.join(", ")),
+                )
+            })?;
+            let sign = ["!=", "<=", ">=", "<", ">"].into_iter().find(|sign| *sign == word.sign).unwrap_or("=");
+            // So that `bytes<=1KiB` works.
+            let size = values::bytes(&word.value).filter(|_| field.ends_with("bytes") || *field == "disk");
+            let value = size.map_or(word.value, |size| size.to_string());
+            if sign.starts_with(['<', '>']) && value.parse::<i64>().is_err() {
+                return Err((word.column, format!("{sign} compares numbers, but found {}.", quoted(&value))));
+            }
+            Ok(Check { field, comparison: Comparison(sign), value, is_quoted: word.is_quoted, column: word.column })
+        });
+        checks.collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! The ledger follows every record from its producer to its consumers, from outside the nodes.
+//!
+//! It keeps its own picture of each partition as *runs*: stretches of offsets that hold consecutive records of one
+//! sender. When a new leader takes over, the runs that its log lacks are marked as gone, with the election that did it.
+
+mod partition;
+mod ranges;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
+use serde::{Deserialize, Serialize};
+
+pub use partition::{Cause, Loss, Totals};
+
+use crate::history::{Entry, Happening};
+use partition::PartitionLedger;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// Shared with snapshots of the world until they change.
+    partitions: BTreeMap<TopicPartition, Rc<PartitionLedger>>,
+}
+
+impl Ledger {
+    fn partition(&mut self, name: &TopicPartition) -> &mut PartitionLedger {
+        Rc::make_mut(self.partitions.entry(name.clone()).or_default())
+    }
+
+    /// `None` for a topic that has since been deleted and made again.
+    fn partition_of(&mut self, name: &TopicPartition, topic_id: Uuid) -> Option<&mut PartitionLedger> {
+        self.partition(name).of_topic(topic_id.into_bytes())
+    }
+
+    pub(crate) fn on_entry(&mut self, entry: &Entry) {
+        if let Happening::Event(Event::LeaderChanged { partition, leader: Some(_), .. }) = &entry.what {
+            self.partition(partition).last_election =
+                Some(Cause { event: entry.id, at: entry.at, text: entry.to_string().into() });
+        }
+    }
+
+    /// `sends` are the ids that travelled beside the request that `observer` is handling.
+    pub(crate) fn observe(&mut self, observer: &str, observation: &Observation, sends: &[SendIds]) {
+        // A consumer without a group is a group of its own.
+        let reader = |group: &Option<Rc<str>>| {
+            group.as_ref().map_or_else(|| format!("consumer {observer}"), |group| format!("group {group}"))
+        };
+        match observation {
+            Observation::Stored { partition, topic_id, epoch, offsets } => {
+                let sent = sends.iter().find(|sent| sent.partition == *partition);
+                if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent) {
+                    ledger.on_stored(sent, *epoch, offsets.start);
+                }
+            }
+            Observation::Acknowledged { sends, by_all_replicas } => {
+                self.partition(&sends.partition).on_acknowledged(sends, *by_all_replicas)
+            }
+            Observation::Leading { partition, topic_id, epoch, offsets, epochs } => {
+                self.partition_of(partition, *topic_id)
+                    .into_iter()
+                    .for_each(|ledger| ledger.on_new_leader(*epoch, offsets, epochs));
+            }
+            Observation::Committed { partition, topic_id, epoch, offsets } => {
+                self.partition_of(partition, *topic_id)
+                    .into_iter()
+                    .for_each(|ledger| ledger.on_log_start(*epoch, offsets.start));
+            }
+            Observation::Positioned { partition, group, offset } => {
+                self.partition(partition).on_consumed(reader(group), *offset..*offset)
+            }
+            Observation::Consumed { partition, group, offsets, .. } => {
+                self.partition(partition).on_consumed(reader(group), offsets.clone())
+            }
+            Observation::MetadataApplied { .. } => {}
+        }
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.by_partition().fold(Totals::default(), |sum, (_, totals)| sum + totals)
+    }
+
+    pub fn by_partition(&self) -> impl Iterator<Item = (&TopicPartition, Totals)> {
+        self.partitions.iter().map(|(name, ledger)| (name, ledger.totals()))
+    }
+
+    pub fn losses(&self) -> impl Iterator<Item = (&TopicPartition, Loss)> {
+        self.partitions.iter().flat_map(|(name, ledger)| ledger.losses().into_iter().map(move |loss| (name, loss)))
+    }
+}

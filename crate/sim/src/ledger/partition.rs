@@ -1,0 +1,278 @@
+//! The ledger's account of one partition.
+
+use std::collections::BTreeMap;
+use std::ops::{Add, Range};
+use std::rc::Rc;
+
+use logarium_log::EpochEntry;
+use logarium_node::SendIds;
+use serde::{Deserialize, Serialize};
+
+use super::ranges::RangeSet;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    pub acked: i64,
+    /// Acknowledged, yet not in the leader's log, other than by retention or deletion.
+    pub lost: i64,
+    /// Of those, the ones that were acknowledged under `acks=all`.
+    pub lost_despite_all: i64,
+    pub duplicated: i64,
+    /// Stored after a record that the same producer sent later.
+    pub reordered: i64,
+    pub redelivered: i64,
+    /// Between a group's first position and its furthest, yet never processed by it.
+    pub skipped: i64,
+}
+
+impl Add for Totals {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            acked: self.acked + other.acked,
+            lost: self.lost + other.lost,
+            lost_despite_all: self.lost_despite_all + other.lost_despite_all,
+            duplicated: self.duplicated + other.duplicated,
+            reordered: self.reordered + other.reordered,
+            redelivered: self.redelivered + other.redelivered,
+            skipped: self.skipped + other.skipped,
+        }
+    }
+}
+
+/// An entry of the history, copied because the history forgets.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    pub event: u64,
+    pub at: i64,
+    pub text: Rc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    pub count: i64,
+    /// Where the records were, in the log of the leader that acknowledged them.
+    pub offsets: Range<i64>,
+    pub cause: Option<Cause>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Run {
+    sender: u64,
+    first_id: i64,
+    epoch: i32,
+    offset: i64,
+    count: i64,
+}
+
+impl Run {
+    fn ids(&self) -> Range<i64> {
+        self.first_id..self.first_id + self.count
+    }
+
+    fn end(&self) -> i64 {
+        self.offset + self.count
+    }
+
+    /// The parts below `offset` and from it on. Either may be empty.
+    fn split(&self, offset: i64) -> (Self, Self) {
+        let below = (offset - self.offset).clamp(0, self.count);
+        let rest =
+            Self { first_id: self.first_id + below, offset: self.offset + below, count: self.count - below, ..*self };
+        (Self { count: below, ..*self }, rest)
+    }
+
+    /// Joins `next` on if it continues this run.
+    fn absorb(&mut self, next: &Self) -> bool {
+        let continues = (self.sender, self.epoch, self.end(), self.ids().end)
+            == (next.sender, next.epoch, next.offset, next.first_id);
+        self.count += if continues { next.count } else { 0 };
+        continues
+    }
+}
+
+/// What reading runs in order of offset has shown so far.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Stored {
+    ids: BTreeMap<u64, RangeSet>,
+    duplicated: i64,
+    reordered: i64,
+}
+
+impl Stored {
+    fn add(&mut self, run: &Run) {
+        let seen = self.ids.entry(run.sender).or_default();
+        let overtaken = run.first_id..seen.end().unwrap_or(0).clamp(run.first_id, run.ids().end);
+        self.reordered += overtaken.end - overtaken.start - seen.overlap(&overtaken);
+        self.duplicated += seen.insert(run.ids());
+    }
+
+    fn missing(&self, sender: u64, ids: &Range<i64>) -> i64 {
+        ids.end - ids.start - self.ids.get(&sender).map_or(0, |stored| stored.overlap(ids))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Reader {
+    received: RangeSet,
+    /// From its first position to its furthest.
+    span: Option<Range<i64>>,
+    redelivered: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct PartitionLedger {
+    pub last_election: Option<Cause>,
+    /// The current topic of this name comes last.
+    topic_ids: Vec<[u8; 16]>,
+    leader_epoch: i32,
+    /// The runs in the leader's log, in order.
+    present: Vec<Run>,
+    /// Runs that retention or deletion has taken, summed up. Their fate is final.
+    retired: Stored,
+    gone: Vec<(Run, Option<Cause>)>,
+    acked: BTreeMap<u64, RangeSet>,
+    acked_by_all: BTreeMap<u64, RangeSet>,
+    readers: BTreeMap<String, Reader>,
+    /// What the readers of earlier topics of this name came to.
+    earlier_readers: Totals,
+}
+
+impl PartitionLedger {
+    pub fn of_topic(&mut self, id: [u8; 16]) -> Option<&mut Self> {
+        if !self.topic_ids.contains(&id) {
+            self.on_log_start(self.leader_epoch, i64::MAX);
+            self.earlier_readers = self.reader_totals();
+            self.readers.clear();
+            self.leader_epoch = 0;
+            self.topic_ids.push(id);
+        }
+        (self.topic_ids.last() == Some(&id)).then_some(self)
+    }
+
+    pub fn on_stored(&mut self, sent: &SendIds, epoch: i32, offset: i64) {
+        let run =
+            Run { sender: sent.sender, first_id: sent.ids.start, epoch, offset, count: sent.ids.end - sent.ids.start };
+        // A leader that has been replaced, and does not know it, writes to a log that no longer counts.
+        if epoch < self.leader_epoch {
+            self.mark_gone(run);
+        } else if !self.present.last_mut().is_some_and(|last| last.absorb(&run)) {
+            self.present.push(run);
+        }
+    }
+
+    fn mark_gone(&mut self, run: Run) {
+        if run.count > 0
+            && !self.gone.last_mut().is_some_and(|(last, cause)| *cause == self.last_election && last.absorb(&run))
+        {
+            self.gone.push((run, self.last_election.clone()));
+        }
+    }
+
+    pub fn on_acknowledged(&mut self, sent: &SendIds, by_all: bool) {
+        self.acked.entry(sent.sender).or_default().insert(sent.ids.clone());
+        if by_all {
+            self.acked_by_all.entry(sent.sender).or_default().insert(sent.ids.clone());
+        }
+    }
+
+    /// A log holds a run as far as it has the run's offsets under the run's epoch.
+    pub fn on_new_leader(&mut self, epoch: i32, offsets: &Range<i64>, epochs: &[EpochEntry]) {
+        if epoch < self.leader_epoch {
+            return;
+        }
+        self.leader_epoch = epoch;
+        let held_up_to = |run: &Run| match epochs.iter().position(|entry| entry.epoch == run.epoch) {
+            Some(at) => epochs.get(at + 1).map_or(offsets.end, |next| next.start_offset),
+            None => i64::MIN / 2,
+        };
+        // After two unclean elections, what the first lost may be back.
+        let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
+        for (run, cause) in earlier {
+            let (back, still_gone) = run.split(held_up_to(&run));
+            kept.push(back);
+            self.gone.extend((still_gone.count > 0).then_some((still_gone, cause)));
+        }
+        for run in std::mem::take(&mut self.present) {
+            let (held, lacking) = run.split(held_up_to(&run).max(offsets.start));
+            kept.push(held);
+            // Other records will take these offsets, and reading those is no repeat.
+            self.readers.values_mut().filter(|_| lacking.count > 0).for_each(|reader| reader.rewind(lacking.offset));
+            self.mark_gone(lacking);
+        }
+        kept.retain(|run| run.count > 0);
+        kept.sort_by_key(|run| run.offset);
+        self.present = kept;
+    }
+
+    pub fn on_log_start(&mut self, epoch: i32, start: i64) {
+        if epoch == self.leader_epoch {
+            let whole = self.present.partition_point(|run| run.end() <= start);
+            self.present.drain(..whole).for_each(|run| self.retired.add(&run));
+        }
+    }
+
+    pub fn on_consumed(&mut self, reader: String, offsets: Range<i64>) {
+        let reader = self.readers.entry(reader).or_default();
+        let span = reader.span.get_or_insert(offsets.clone());
+        span.end = span.end.max(offsets.end);
+        reader.redelivered += reader.received.insert(offsets);
+    }
+
+    fn stored(&self) -> Stored {
+        let mut stored = self.retired.clone();
+        self.present.iter().for_each(|run| stored.add(run));
+        stored
+    }
+
+    fn reader_totals(&self) -> Totals {
+        self.readers.values().fold(self.earlier_readers, |sum, reader| {
+            let skipped = reader.span.as_ref().map_or(0, |span| span.end - span.start - reader.received.overlap(span));
+            sum + Totals { redelivered: reader.redelivered, skipped, ..Totals::default() }
+        })
+    }
+
+    pub fn totals(&self) -> Totals {
+        let stored = self.stored();
+        let lost = |acked: &BTreeMap<u64, RangeSet>| {
+            acked.iter().flat_map(|(sender, ids)| ids.ranges().map(|ids| stored.missing(*sender, &ids))).sum()
+        };
+        Totals {
+            acked: self.acked.values().map(RangeSet::count).sum(),
+            lost: lost(&self.acked),
+            lost_despite_all: lost(&self.acked_by_all),
+            duplicated: stored.duplicated,
+            reordered: stored.reordered,
+            ..self.reader_totals()
+        }
+    }
+
+    pub fn losses(&self) -> Vec<Loss> {
+        if self.gone.is_empty() {
+            return Vec::new();
+        }
+        // A record that was stored and lost twice is put down to its last loss.
+        let mut accounted = self.stored();
+        let losses = self.gone.iter().rev().filter_map(|(run, cause)| {
+            let acked = self
+                .acked
+                .get(&run.sender)?
+                .ranges()
+                .map(|ids| ids.start.max(run.first_id)..ids.end.min(run.ids().end));
+            let count = acked.filter(|ids| !ids.is_empty()).map(|ids| accounted.missing(run.sender, &ids)).sum();
+            accounted.add(run);
+            (count > 0).then(|| Loss { count, offsets: run.offset..run.end(), cause: cause.clone() })
+        });
+        losses.collect()
+    }
+}
+
+impl Reader {
+    fn rewind(&mut self, offset: i64) {
+        self.received.remove_from(offset);
+        self.span = self.span.take().map(|span| span.start.min(offset)..span.end.min(offset));
+    }
+}

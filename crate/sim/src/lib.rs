@@ -1,0 +1,16 @@
+//! The world around the nodes, and the language for running it.
+//!
+//! A [`World`] holds machines, their disks, the network and the clocks. It is plain data: the same seed and commands
+//! give the same bytes, and a clone is a snapshot. A [`Session`] runs scripts against a world and keeps its history.
+
+pub mod history;
+pub mod language;
+pub mod ledger;
+pub mod session;
+#[cfg(feature = "simulation")]
+pub mod simulation;
+pub mod view;
+pub mod world;
+
+pub use session::{Failure, FailureKind, Outcome, Session};
+pub use world::{Saved, World};

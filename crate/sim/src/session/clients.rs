@@ -1,0 +1,289 @@
+//! Commands for producers and consumers.
+
+use logarium_log::Batch;
+use logarium_log::units::{Count, MINUTE};
+use logarium_node::client::consumer::{Fetched, Handover, Position};
+use logarium_node::client::producer::{Job, JobProgress, ProducerApp, Workload};
+use logarium_node::client::{Consumer, Producer};
+use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings};
+use logarium_node::{Context, KafkaError, Liveness, TopicPartition};
+
+use super::outcome::{Answer, RecordView, Report};
+use super::task::{ConsumerWait, Status, Task};
+use super::{END_OF_CALENDAR, Refusal, names};
+use crate::language::{ClientCommand, DEFAULT_PRODUCER, MAX_CLIENTS};
+use crate::world::{Pid, Program, World};
+
+/// Kafka's `default.api.timeout.ms`.
+const CONSUMER_TIMEOUT_MS: i64 = MINUTE;
+
+pub(super) fn start(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {
+    let done = |text: String| Ok(Status::Done(Report::say(text)));
+    match command {
+        ClientCommand::AddProducer { partitioner, settings } => {
+            add_producer(
+                world,
+                name,
+                ProducerApp { partitioner: *partitioner, settings: settings.clone(), ..ProducerApp::default() },
+            )?;
+            done(format!("Added the producer {name}."))
+        }
+        ClientCommand::AlterProducer { partitioner, settings } => {
+            let pid = find_producer(world, name)?;
+            let producer = producer_mut(world, pid)?;
+            let overrides = merged(&producer.app.settings, settings);
+            producer.settings = ProducerSettings::checked(&overrides).map_err(|why| why + ".")?;
+            (producer.app.settings, producer.app.partitioner) =
+                (overrides, partitioner.unwrap_or(producer.app.partitioner));
+            world.note_fault(pid, "was given new settings".into());
+            done(format!("Changed {name}."))
+        }
+        ClientCommand::Produce { workload, wait } => produce(world, name, workload, *wait),
+        ClientCommand::AddConsumer(app) => {
+            for topic in app.topics.iter().filter(|_| !world.settings.broker.auto_create_topics) {
+                names::topic(world, topic)?;
+            }
+            add(world, name, Program::Consumer(Consumer::new(app.clone(), &[], Handover::default(), 0).into()))?;
+            done(format!("Added the consumer {name}."))
+        }
+        ClientCommand::AlterConsumer { process_ms, settings } => {
+            let pid = names::process(world, name)?;
+            let consumer = consumer_mut(world, pid)?;
+            let overrides = merged(&consumer.app.settings, settings);
+            consumer.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
+            (consumer.app.settings, consumer.app.process_ms) =
+                (overrides, process_ms.unwrap_or(consumer.app.process_ms));
+            world.note_fault(pid, "was given new settings".into());
+            done(format!("Changed {name}."))
+        }
+        ClientCommand::Poll { .. } | ClientCommand::Seek(..) | ClientCommand::Commit => {
+            direct_consumer(world, name, command)
+        }
+    }
+}
+
+fn merged(old: &Overrides, new: &Overrides) -> Overrides {
+    old.clone().into_iter().chain(new.clone()).collect()
+}
+
+fn add(world: &mut World, name: &str, program: Program) -> Result<Pid, Refusal> {
+    if world.pid_named(name).is_some() || (name == DEFAULT_PRODUCER && !matches!(program, Program::Producer(_))) {
+        return Err(format!("The name {name} is taken."));
+    }
+    if world.processes.iter().filter(|process| process.node_id().is_none()).count() > MAX_CLIENTS {
+        return Err(format!("There can be at most {MAX_CLIENTS} clients."));
+    }
+    Ok(world.add_client(name, program))
+}
+
+fn add_producer(world: &mut World, name: &str, app: ProducerApp) -> Result<Pid, Refusal> {
+    add(world, name, Program::Producer(Producer::new(app, &[], 0).into()))
+}
+
+/// The default producer is made when it is first named.
+pub(super) fn find_producer(world: &mut World, name: &str) -> Result<Pid, Refusal> {
+    if name == DEFAULT_PRODUCER && world.pid_named(name).is_none() {
+        return add_producer(world, name, ProducerApp::default());
+    }
+    names::process(world, name)
+}
+
+pub(super) fn producer_mut(world: &mut World, pid: Pid) -> Result<&mut Producer, Refusal> {
+    let process = &mut world.processes[pid];
+    if let Program::Producer(producer) = &mut process.program {
+        Ok(producer)
+    } else {
+        Err(format!("{} is not a producer.", process.name))
+    }
+}
+
+fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut Consumer, Refusal> {
+    let process = &mut world.processes[pid];
+    if let Program::Consumer(consumer) = &mut process.program {
+        Ok(consumer)
+    } else {
+        Err(format!("{} is not a consumer.", process.name))
+    }
+}
+
+fn check_running(world: &World, pid: Pid) -> Result<(), Refusal> {
+    let process = &world.processes[pid];
+    let remedy = if process.is_down() { "start" } else { "thaw" };
+    process
+        .is_up()
+        .then_some(())
+        .ok_or_else(|| format!("{0} is {1}. Try {remedy} {0}.", process.name, process.state_name()))
+}
+
+fn produce(world: &mut World, name: &str, workload: &Workload, wait: bool) -> Result<Status, Refusal> {
+    if !world.settings.broker.auto_create_topics || world.metadata.topics.contains_key(&workload.topic) {
+        names::partition(
+            world,
+            &TopicPartition { topic: workload.topic.clone(), partition: workload.partition.unwrap_or(0) },
+        )?;
+    }
+    let bursts = workload.count.unwrap_or(1).div_ceil(workload.burst) as i64;
+    if bursts.saturating_mul(workload.every_ms.unwrap_or(0)) > END_OF_CALENDAR - world.now.calendar {
+        return Err("That would take longer than the calendar lasts.".into());
+    }
+    let pid = find_producer(world, name)?;
+    producer_mut(world, pid)?;
+    check_running(world, pid)?;
+    let id = world.next_serial();
+    world.turn(pid, |program, ctx| {
+        if let Program::Producer(producer) = program {
+            let (workload, progress) = (workload.clone(), JobProgress::default());
+            producer.app.jobs.push(Job { id, workload, sent: 0, next_burst_at: ctx.now.calendar, progress });
+            producer.awaited = wait.then_some(id);
+        }
+    });
+    world.stir();
+    Ok(if wait {
+        Status::Running(Task::Produce { pid, job: id })
+    } else {
+        Status::Done(Report::say(format!("{name} is sending in the background.")))
+    })
+}
+
+pub(super) fn check_produce(world: &mut World, pid: Pid, id: u64) -> Result<Option<Report>, Refusal> {
+    let producer = producer_mut(world, pid)?;
+    let Some(job) = producer.app.jobs.extract_if(.., |job| job.id == id && job.is_done()).next() else {
+        return if world.now.calendar < END_OF_CALENDAR { Ok(None) } else { Err("The calendar has ended.".into()) };
+    };
+    let (progress, acks) = (job.progress, producer.settings.acks());
+    let name = progress.first.map(|(partition, _)| TopicPartition { topic: job.workload.topic, partition });
+    let answer = Answer {
+        count: progress.succeeded as i64,
+        partition: progress.first.map(|(partition, _)| partition),
+        offset: progress.first.map(|(_, offset)| offset),
+        last_offset: progress.last_offset,
+        high_watermark: name.as_ref().and_then(|name| world.reference_log(name)).map(|(_, log)| log.high_watermark()),
+        ..progress.error.map(Answer::failed).unwrap_or_default()
+    };
+    let text = match (name, answer.offset) {
+        _ if progress.failed > 0 => {
+            format!("{} failed, and {} succeeded.", Count(progress.failed as i64, "record"), answer.count)
+        }
+        _ if acks == 0 => format!("Sent {}. With acks=0 nothing comes back.", Count(answer.count, "record")),
+        (Some(name), Some(offset)) if answer.count == 1 => format!("Written to {name} at offset {offset}."),
+        _ => format!("{} written.", Count(answer.count, "record")),
+    };
+    Ok(Some(Report::answer(answer, text)))
+}
+
+pub(super) fn cancel_produce(world: &mut World, pid: Pid, id: u64) {
+    if let Ok(producer) = producer_mut(world, pid) {
+        producer.awaited = None;
+        producer.app.jobs.iter_mut().filter(|job| job.id == id).for_each(Job::cancel);
+    }
+}
+
+fn with_consumer(world: &mut World, pid: Pid, act: impl FnOnce(&mut Consumer, &mut Context)) {
+    world.turn(pid, |program, ctx| {
+        if let Program::Consumer(consumer) = program {
+            act(consumer, ctx);
+        }
+    });
+    world.stir();
+}
+
+fn direct_consumer(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {
+    let pid = names::process(world, name)?;
+    let app = consumer_mut(world, pid)?.app.clone();
+    check_running(world, pid)?;
+    let wait = match command {
+        ClientCommand::Poll { .. } if !app.manual => {
+            return Err(format!("{name} polls by itself. Add a consumer with manual=true to poll by hand."));
+        }
+        ClientCommand::Poll { max } => {
+            with_consumer(world, pid, |consumer, _| consumer.begin_poll(max.map(|max| max as usize)));
+            ConsumerWait::Poll
+        }
+        ClientCommand::Seek(partition, position) => {
+            names::partition(world, partition).map(|()| ConsumerWait::Assignment(partition.clone(), *position))?
+        }
+        _ if app.group.is_none() => return Err(format!("{name} has no group to commit for.")),
+        _ => {
+            with_consumer(world, pid, |consumer, _| {
+                consumer
+                    .membership
+                    .iter_mut()
+                    .for_each(|group| (group.commit_wanted, group.commit_outcome) = (true, None));
+            });
+            ConsumerWait::Commit
+        }
+    };
+    Ok(Status::Running(Task::Consumer { pid, deadline: world.now.live + CONSUMER_TIMEOUT_MS, wait }))
+}
+
+pub(super) fn end_poll(world: &mut World, pid: Pid) -> Vec<(TopicPartition, Fetched)> {
+    let mut taken = Vec::new();
+    with_consumer(world, pid, |consumer, _| taken = consumer.end_poll());
+    taken
+}
+
+pub(super) fn check_consumer(
+    world: &mut World,
+    pid: Pid,
+    deadline: Liveness,
+    wait: &mut ConsumerWait,
+) -> Result<Option<Report>, Refusal> {
+    let (is_late, name) = (world.now.live >= deadline, world.processes[pid].name.clone());
+    let consumer = consumer_mut(world, pid)?;
+    let timed_out = || Report::answer(Answer::failed(KafkaError::RequestTimedOut), "there was no answer within 1m.");
+    Ok(match wait {
+        ConsumerWait::Poll if consumer.is_poll_complete() || is_late => {
+            let error = consumer.poll_error();
+            Some(polled(end_poll(world, pid), error))
+        }
+        ConsumerWait::Poll => None,
+        ConsumerWait::Assignment(partition, position) if consumer.cursors.contains_key(partition) => {
+            let (partition, position): (_, Position) = (partition.clone(), *position);
+            with_consumer(world, pid, |consumer, ctx| consumer.seek(ctx, &partition, position));
+            *wait = ConsumerWait::Position(partition);
+            return check_consumer(world, pid, deadline, wait);
+        }
+        ConsumerWait::Assignment(partition, _) if consumer.is_assigned() => {
+            return Err(format!("{partition} is not assigned to {name}."));
+        }
+        ConsumerWait::Assignment(..) => is_late.then(timed_out),
+        ConsumerWait::Position(partition) => match consumer.position(partition) {
+            Some(offset) => {
+                let answer = Answer { partition: Some(partition.partition), offset: Some(offset), ..Answer::default() };
+                Some(Report::answer(answer, format!("{name} reads {partition} from offset {offset}.")))
+            }
+            None => is_late.then(timed_out),
+        },
+        ConsumerWait::Commit => {
+            consumer.membership.as_mut().filter(|group| !group.commit_wanted || is_late).map(|group| {
+                group.commit_wanted = false;
+                match group.commit_outcome.take() {
+                    Some(Ok(())) => Report::answer(Answer::default(), "Committed."),
+                    Some(Err(error)) => {
+                        Report::answer(Answer::failed(error), "the coordinator did not take the commit.")
+                    }
+                    None => timed_out(),
+                }
+            })
+        }
+    })
+}
+
+fn polled(taken: Vec<(TopicPartition, Fetched)>, error: Option<KafkaError>) -> Report {
+    let mut found = Vec::new();
+    for run in taken.chunk_by(|(_, a), (_, b)| a.batch.as_ptr() == b.batch.as_ptr()) {
+        let ((name, first), (_, last)) = (&run[0], &run[run.len() - 1]);
+        let records = Batch::all(&first.batch).flatten().flat_map(Batch::records).flatten();
+        found.extend(
+            records
+                .filter(|record| (first.offset..=last.offset).contains(&record.offset))
+                .map(|record| RecordView::new(name, &record)),
+        );
+    }
+    let (records, mut lines): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    lines.insert(0, format!("{}.", Count(records.len() as i64, "record")));
+    Report::answer(
+        Answer { error: error.and_then(|error| Answer::failed(error).error), ..Answer::with_records(records) },
+        lines.join("\n"),
+    )
+}

@@ -1,0 +1,106 @@
+//! Commands that look at the world without changing it.
+
+use logarium_log::annotate::Field;
+use logarium_log::units::Date;
+use logarium_node::NodeId;
+
+use super::outcome::{Detail, Report, Value};
+use super::{Moment, Refusal, names, subjects};
+use crate::language::{Look, Subject, help};
+use crate::view;
+use crate::world::{Pid, World};
+
+const MAX_DUMP_LINES: usize = 1000;
+
+pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
+    let world = &now.world;
+    Ok(match look {
+        Look::Show(subject) => {
+            let fields: Vec<_> =
+                subject.fields().iter().map(ToString::to_string).zip(subjects::values(now, subject)?).collect();
+            let mut lines =
+                vec![fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")];
+            lines.extend(remarks(world, subject)?);
+            Report { text: lines.join("\n"), detail: Detail::Fields { fields: fields.into_iter().collect() } }
+        }
+        Look::Files(target) => {
+            let files = world.processes[names::node(world, target)?].disk.files();
+            let lines: Vec<_> = files.iter().map(|(path, file)| format!("{:>10}  {path}", file.bytes.size())).collect();
+            let fields =
+                files.iter().map(|(path, file)| (path.clone(), Value::Number(file.bytes.size() as i64))).collect();
+            Report { text: lines.join("\n"), detail: Detail::Fields { fields } }
+        }
+        Look::Dump(target, path) => Report::say(dump(world, names::node(world, target)?, path)?),
+        Look::Metadata => Report::say(metadata(world)),
+        Look::Help(verb) => Report::say(help(*verb)),
+    })
+}
+
+/// What `show` says beyond a subject's fields.
+fn remarks(world: &World, subject: &Subject) -> Result<Vec<String>, Refusal> {
+    Ok(match subject {
+        Subject::Topic(topic) => view::topic_settings(world, topic)
+            .into_iter()
+            .filter(|s| !s.is_default)
+            .map(|s| format!("{}={}", s.name, s.value))
+            .collect(),
+        Subject::Segment(name, base, on) => {
+            let segments = subjects::replica(world, name, on)?
+                .map(|(process, log)| view::segments(world, process, log, *base..base + 1));
+            segments.into_iter().flatten().filter(|segment| segment.base == *base).map(|segment| segment.note).collect()
+        }
+        Subject::Node(target) => view::faults(world, names::target(world, target)?),
+        Subject::Ledger => view::losses(world)
+            .into_iter()
+            .map(|loss| format!("{} {} {}", loss.text, Date(loss.at), loss.cause))
+            .collect(),
+        _ => Vec::new(),
+    })
+}
+
+fn metadata(world: &World) -> String {
+    let brokers = world
+        .metadata
+        .brokers
+        .values()
+        .map(|broker| format!("{} {}", broker.id, if broker.fenced { "fenced" } else { "unfenced" }));
+    let partitions = world.metadata.partitions().map(|(name, state)| {
+        let [leader, replicas, isr] = [state.leader.as_slice(), &state.replicas, &state.isr].map(NodeId::list);
+        format!("{name} leader={leader} replicas={replicas} isr={isr}")
+    });
+    brokers.chain(partitions).collect::<Vec<_>>().join("\n")
+}
+
+fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {
+    let size = names::file(world, pid, path)?;
+    let (mut lines, mut position) = (Vec::new(), 0);
+    while position < size && lines.len() < MAX_DUMP_LINES {
+        let page = view::Page::read(&world.processes[pid].disk, path, view::Place::Position(position));
+        position = page.from + page.bytes.len() as u64;
+        if page.fields.is_empty() {
+            let lines_of_page = page.bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
+            let shown = lines_of_page.map(|line| logarium_log::units::Literal(Some(line)).to_string());
+            lines.extend(shown.map(|line| line.trim_matches('"').replace("\\\"", "\"")));
+        }
+        for field in &page.fields {
+            let (records, header): (Vec<&Field>, Vec<_>) =
+                field.children.iter().partition(|child| child.name == "record");
+            let mut details = header
+                .iter()
+                .filter(|child| child.name == "crc" || child.damaged)
+                .map(|child| format!(", {} {}", child.name, child.value));
+            lines.push(format!(
+                "{:>8}  {} {}{}",
+                field.range.start,
+                field.name,
+                field.value,
+                details.by_ref().collect::<String>()
+            ));
+            lines.extend(records.iter().map(|record| format!("{:>8}    {}", record.range.start, record.value)));
+        }
+    }
+    if position < size {
+        lines.push(format!("… and {} more bytes.", size - position));
+    }
+    Ok(if lines.is_empty() { "The file is empty.".into() } else { lines.join("\n") })
+}

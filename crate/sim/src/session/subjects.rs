@@ -1,0 +1,255 @@
+//! The fields of each subject, for `show` and `expect`.
+
+use logarium_log::Log;
+use logarium_log::units::Literal;
+use logarium_node::coordinator::decode_assignment;
+use logarium_node::message::{check, error_name};
+use logarium_node::{NodeId, TopicPartition};
+
+use super::outcome::{Detail, Report, Value};
+use super::{Moment, Refusal, names};
+use crate::language::{Check, DEFAULT_PRODUCER, Subject, Target, quoted, suggestion};
+use crate::world::{Process, World};
+
+fn number(number: impl TryInto<i64>) -> Value {
+    number.try_into().map_or(Value::None, Value::Number)
+}
+
+fn maybe(value: Option<impl TryInto<i64>>) -> Value {
+    value.map_or(Value::None, number)
+}
+
+fn text(text: Option<impl ToString>) -> Value {
+    text.map_or(Value::None, |text| Value::Text(text.to_string()))
+}
+
+fn sorted(ids: &[NodeId]) -> Value {
+    let mut ids = ids.to_vec();
+    ids.sort();
+    text((!ids.is_empty()).then(|| NodeId::list(&ids)))
+}
+
+fn error(code: Option<i16>) -> Value {
+    text(Some(code.and_then(|code| check(code).err()).map_or("NONE".into(), error_name)))
+}
+
+/// The leader's copy of a partition, or that of the broker named by `on=`.
+pub(super) fn replica<'w>(
+    world: &'w World,
+    name: &TopicPartition,
+    on: &Option<Target>,
+) -> Result<Option<(&'w Process, &'w Log)>, Refusal> {
+    names::partition(world, name)?;
+    let Some(target) = on else { return Ok(world.reference_log(name)) };
+    let process = &world.processes[names::node(world, target)?];
+    Ok(process.log(name).map(|log| (process, log)))
+}
+
+fn record_count(log: &Log) -> i64 {
+    log.end_offset() - log.start_offset()
+}
+
+/// In the order of [`Subject::fields`].
+pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refusal> {
+    let world = &now.world;
+    let values = match subject {
+        Subject::Partition(name, on) => {
+            let log = replica(world, name, on)?.map(|(_, log)| log);
+            let state = world.metadata.partition(name).cloned().unwrap_or_default();
+            let mut values = vec![
+                maybe(state.leader.map(|id| id.0)),
+                number(state.leader_epoch),
+                text(Some(NodeId::list(&state.replicas))),
+            ];
+            values.extend([sorted(&state.isr), sorted(&state.elr)]);
+            let measures: [fn(&Log) -> i64; 6] = [
+                Log::start_offset,
+                Log::end_offset,
+                Log::high_watermark,
+                |log| log.segments().len() as i64,
+                |log| log.size() as i64,
+                record_count,
+            ];
+            values.extend(measures.map(|measure| maybe(log.map(measure))));
+            values
+        }
+        Subject::Topic(topic) => {
+            let count = names::topic(world, topic)?;
+            let logs: Vec<_> =
+                (0..count as i32).filter_map(|index| world.reference_log(&TopicPartition::new(topic, index))).collect();
+            let replicas = world.metadata.partition(&TopicPartition::new(topic, 0)).map(|first| first.replicas.len());
+            let total = |measure: fn(&Log) -> i64| number(logs.iter().map(|(_, log)| measure(log)).sum::<i64>());
+            vec![number(count), maybe(replicas), total(record_count), total(|log| log.size() as i64)]
+        }
+        Subject::Segment(name, base, on) => {
+            let (process, log) = replica(world, name, on)?.ok_or(format!("That broker has no copy of {name}."))?;
+            let segment = Some(log.segment_for(*base)).filter(|segment| segment.base_offset == *base);
+            let segment = segment.ok_or(format!(
+                "{name} has no segment {base}. The nearest is {}.",
+                log.segment_for(*base).base_offset
+            ))?;
+            let (active, synced) =
+                (*base == log.active().base_offset, process.disk.synced_size(&segment.path, world.now.calendar));
+            vec![
+                Value::Flag(active),
+                number(segment.next_offset - base),
+                number(segment.size),
+                number(synced),
+                number(segment.max_timestamp),
+            ]
+        }
+        Subject::Record(name, offset, on) => {
+            let (process, log) = replica(world, name, on)?.ok_or(format!("That broker has no copy of {name}."))?;
+            record(process, log, *offset).map_err(|why| format!("Cannot read offset {offset} of {name}: {why}."))?
+        }
+        Subject::Node(target) => {
+            let process = &world.processes[names::target(world, target)?];
+            let broker = process.node_id().filter(|id| !id.is_controller());
+            let fenced =
+                broker.map(|id| world.metadata.brokers.get(&id).is_none_or(|registration| registration.fenced));
+            let role = process.raft().filter(|raft| raft.id.is_controller()).map(|raft| raft.role.name());
+            vec![
+                text(Some(process.state_name())),
+                fenced.map_or(Value::None, Value::Flag),
+                number(process.disk.used()),
+                text(role),
+            ]
+        }
+        Subject::Quorum => {
+            let leader = world.quorum_leader();
+            let raft = leader.and_then(Process::raft);
+            let highest = world.processes.iter().filter_map(|process| Some(process.raft()?.epoch)).max();
+            vec![
+                text(leader.map(|leader| &leader.name)),
+                maybe(raft.map(|raft| raft.epoch).or(highest)),
+                maybe(raft.map(|raft| raft.store.log.high_watermark())),
+            ]
+        }
+        Subject::Group(id, partition) => group(world, id, partition.as_ref())?,
+        Subject::Producer(name) if name == DEFAULT_PRODUCER && world.pid_named(name).is_none() => {
+            vec![number(0), number(0), number(0), error(None)]
+        }
+        Subject::Producer(name) => {
+            let producer =
+                world.processes[names::process(world, name)?].producer().ok_or(format!("{name} is not a producer."))?;
+            vec![
+                number(producer.app.acked),
+                number(producer.app.failed),
+                number(producer.pending()),
+                error(producer.app.last_error),
+            ]
+        }
+        Subject::Consumer(name, partition) => {
+            let consumer =
+                world.processes[names::process(world, name)?].consumer().ok_or(format!("{name} is not a consumer."))?;
+            partition.iter().try_for_each(|name| names::partition(world, name))?;
+            let general =
+                [number(consumer.app.received), number(consumer.cursors.len()), error(consumer.app.last_error)];
+            general.into_iter().chain(partition.iter().map(|name| maybe(consumer.position(name)))).collect()
+        }
+        Subject::Ledger => {
+            let totals = world.ledger.totals();
+            [totals.acked, totals.lost, totals.duplicated, totals.reordered, totals.redelivered, totals.skipped]
+                .map(number)
+                .into()
+        }
+        Subject::Last => {
+            let last = &now.last;
+            let error = text(last.error.as_deref().or(Some("NONE")));
+            vec![
+                error,
+                number(last.count),
+                maybe(last.partition),
+                maybe(last.offset),
+                maybe(last.last_offset),
+                maybe(last.high_watermark),
+            ]
+        }
+    };
+    debug_assert_eq!(values.len(), subject.fields().len());
+    Ok(values)
+}
+
+fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Vec<Value>> {
+    let (mut values, segment) = (Err(logarium_log::Error::OffsetOutOfRange), log.segment_for(offset));
+    log.scan(&process.disk, offset..(offset + 1).min(log.end_offset()), |batch| {
+        let Some(record) = batch.records().flatten().find(|record| record.offset == offset) else { return Ok(()) };
+        let position = segment.find_offset(&process.disk, offset)?.map(|(position, _)| position);
+        let [key, value] = [record.key, record.value].map(|bytes| text(Some(Literal(bytes))));
+        let committed = Value::Flag(offset < log.high_watermark());
+        values = Ok(vec![
+            key,
+            value,
+            number(record.timestamp),
+            number(batch.header.leader_epoch),
+            committed,
+            number(segment.base_offset),
+            maybe(position),
+        ]);
+        Ok(())
+    })?;
+    values
+}
+
+fn group(world: &World, id: &str, partition: Option<&TopicPartition>) -> Result<Vec<Value>, Refusal> {
+    if !world.group_names().contains(&id) {
+        return Err(format!("There is no group {}.{}", quoted(id), suggestion(id, world.group_names())));
+    }
+    partition.map_or(Ok(()), |name| names::partition(world, name))?;
+    let group = world.group(id);
+    let partitions = partition.map_or_else(|| world.subscribed_partitions(id), |name| vec![name.clone()]);
+    let mut values = vec![
+        text(group.map(|group| group.state.name())),
+        maybe(group.map(|group| group.members.len())),
+        maybe(group.map(|group| group.generation)),
+        maybe(group.map(|_| partitions.iter().map(|name| world.lag(id, name)).sum::<i64>())),
+        text(world.coordinator(id).map(|broker| &broker.name)),
+    ];
+    if let Some(name) = partition {
+        let mut members = group.into_iter().flat_map(|group| group.members.values());
+        let assigned =
+            members.find(|member| decode_assignment(&member.assignment).contains(name)).map(|member| &member.client_id);
+        let believes = |process: &&Process| {
+            process.consumer().is_some_and(|c| c.app.group.as_deref() == Some(id) && c.cursors.contains_key(name))
+        };
+        let owners: Vec<_> = world.processes.iter().filter(believes).map(|process| &*process.name).collect();
+        let committed = group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset);
+        values.extend([text(assigned), text((!owners.is_empty()).then(|| owners.join(","))), maybe(committed)]);
+    }
+    Ok(values)
+}
+
+fn holds(check: &Check, actual: &Value) -> bool {
+    let (wanted, shown) = (check.value.as_str(), actual.to_string());
+    let order = match (actual, wanted.strip_prefix("broker-").unwrap_or(wanted).parse::<i64>()) {
+        (Value::Number(actual), Ok(wanted)) => Some(actual.cmp(&wanted)),
+        _ => {
+            let same = match check.field {
+                "key" | "value" => {
+                    shown == Literal(Some(wanted.as_bytes())).to_string() || (!check.is_quoted && shown == wanted)
+                }
+                // A node may be given by its number alone.
+                "leader" | "coordinator" => {
+                    shown == wanted || shown.rsplit_once('-').is_some_and(|(_, number)| number == wanted)
+                }
+                "assigned" | "owner" => shown == wanted,
+                _ => shown.eq_ignore_ascii_case(wanted),
+            };
+            same.then_some(std::cmp::Ordering::Equal).filter(|_| matches!(check.comparison.0, "=" | "!="))
+        }
+    };
+    check.comparison.holds(order)
+}
+
+pub(super) fn expect(now: &Moment, subject: &Subject, checks: &[Check]) -> Result<Report, Refusal> {
+    let fields: Vec<_> = subject.fields().iter().zip(values(now, subject)?).collect();
+    let misses = checks.iter().filter_map(|check| {
+        let (field, actual) = fields.iter().find(|(field, actual)| **field == check.field && !holds(check, actual))?;
+        Some(format!("Expected {field}{}{}, but it is {actual}.", check.comparison.0, check.value.escape_debug()))
+    });
+    let text = misses.collect::<Vec<_>>().join(" ");
+    Ok(Report {
+        detail: Detail::Expectation { holds: text.is_empty() },
+        text: if text.is_empty() { "As expected.".into() } else { text },
+    })
+}

@@ -1,0 +1,178 @@
+//! The world as the page draws it. Every judgement and every sentence is made here, so the page holds no Kafka rule.
+
+mod clients;
+mod file;
+mod nodes;
+mod topics;
+
+use logarium_log::units::{Count, Span};
+use logarium_node::Liveness;
+use logarium_node::event::Weight;
+use serde::{Deserialize, Serialize};
+
+pub use clients::{ConsumerView, GroupView, ProducerView};
+pub use file::{FileView, Page, Place, file};
+pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
+pub use topics::{TopicView, segments, topic_settings};
+
+use crate::history::{Entry, Happening};
+use crate::ledger::Totals;
+use crate::world::World;
+
+/// Declares structs that cross into JavaScript. A test writes their TypeScript types.
+macro_rules! views {
+    ($($item:item)*) => {
+        $(
+            #[derive(Clone, Debug, serde::Serialize)]
+            #[cfg_attr(test, derive(ts_rs::TS))]
+            #[serde(rename_all = "camelCase")]
+            $item
+        )*
+    };
+}
+use views;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct ViewOptions {
+    /// How many of a partition's newest offsets there is room for.
+    pub window: i64,
+    /// A topic or a partition.
+    pub focus: Option<String>,
+    pub with_internal_topics: bool,
+}
+
+views! {
+    pub struct ClusterView {
+        pub now: i64,
+        pub start: i64,
+        pub brokers: Vec<NodeView>,
+        pub controllers: Vec<ControllerView>,
+        pub quorum_leader: Option<String>,
+        pub topics: Vec<TopicView>,
+        pub producers: Vec<ProducerView>,
+        pub groups: Vec<GroupView>,
+        /// Those that are in no group.
+        pub consumers: Vec<ConsumerView>,
+        pub ledger: Totals,
+        pub losses: Vec<LossView>,
+        /// Whether `heal` would mend anything.
+        pub can_heal: bool,
+        pub next: Option<String>,
+    }
+
+    pub struct Countdown {
+        pub left_ms: i64,
+        pub total_ms: i64,
+        /// The keep-alive that would reset it is overdue.
+        pub is_late: bool,
+    }
+
+    pub struct LossView {
+        pub text: String,
+        pub at: i64,
+        pub cause: String,
+        pub event: Option<u64>,
+    }
+
+    pub struct EventView {
+        pub id: u64,
+        pub at: i64,
+        pub source: String,
+        pub text: String,
+        pub partition: Option<String>,
+        /// The setting that decided it.
+        pub setting: Option<String>,
+        pub is_routine: bool,
+        pub is_trouble: bool,
+    }
+}
+
+impl Countdown {
+    /// `interval_ms` is how often the countdown is reset when all is well.
+    fn to(deadline: Liveness, world: &World, total_ms: i64, interval_ms: i64) -> Self {
+        const ROUND_TRIP_MS: i64 = 250;
+        let left_ms = (deadline - world.now.live).max(0);
+        Self { left_ms, total_ms: total_ms.max(left_ms), is_late: total_ms - left_ms > interval_ms + ROUND_TRIP_MS }
+    }
+}
+
+impl From<&Entry> for EventView {
+    fn from(entry: &Entry) -> Self {
+        let event = if let Happening::Event(event) = &entry.what { Some(event) } else { None };
+        Self {
+            id: entry.id,
+            at: entry.at,
+            source: entry.source.to_string(),
+            text: entry.to_string(),
+            partition: event.and_then(|event| event.partition()).map(ToString::to_string),
+            setting: event.and_then(|event| event.setting()).map(String::from),
+            is_routine: entry.what.weight() == Weight::Routine,
+            is_trouble: entry.what.is_trouble(),
+        }
+    }
+}
+
+pub fn cluster(world: &World, options: &ViewOptions) -> ClusterView {
+    let is_impaired = |c: crate::world::Conditions| c.isolated || c.disk_delay_ms > 0 || c.network_delay_ms > 0;
+    let mut view = ClusterView {
+        now: world.now.calendar,
+        start: world.start,
+        brokers: nodes::brokers(world),
+        controllers: nodes::controllers(world),
+        quorum_leader: world.quorum_leader().map(|leader| leader.name.to_string()),
+        topics: topics::topics(world, options),
+        producers: clients::producers(world),
+        groups: clients::groups(world),
+        consumers: clients::consumers(world, None),
+        ledger: world.ledger.totals(),
+        losses: losses(world),
+        can_heal: !world.network.cuts.is_empty()
+            || world.processes.iter().any(|process| is_impaired(process.conditions)),
+        next: None,
+    };
+    view.next = next_due(&view);
+    view
+}
+
+pub fn losses(world: &World) -> Vec<LossView> {
+    let losses = world.ledger.losses().take(50).map(|(partition, loss)| LossView {
+        text: format!(
+            "{partition} lost {} from offset {}.",
+            Count(loss.count, "acknowledged record"),
+            loss.offsets.start
+        ),
+        at: loss.cause.as_ref().map_or(world.now.calendar, |cause| cause.at),
+        cause: loss.cause.as_ref().map_or("Its leader came back without them.".into(), |cause| cause.text.to_string()),
+        event: loss.cause.map(|cause| cause.event),
+    });
+    losses.collect()
+}
+
+/// The countdown that will run out first.
+fn next_due(view: &ClusterView) -> Option<String> {
+    let late = |countdown: &Option<Countdown>| {
+        countdown.as_ref().filter(|countdown| countdown.is_late).map(|countdown| countdown.left_ms)
+    };
+    let mut due = Vec::new();
+    due.extend(
+        view.brokers.iter().filter_map(|broker| Some((late(&broker.fencing)?, format!("{} is fenced", broker.name)))),
+    );
+    for group in &view.groups {
+        due.extend(group.members.iter().filter_map(|member| {
+            Some((late(&member.session)?, format!("{} is expelled from {}", member.node.name, group.id)))
+        }));
+    }
+    for partition in view.topics.iter().flat_map(|topic| &topic.partitions) {
+        let name = &partition.name;
+        due.extend(partition.replicas.iter().filter_map(|replica| {
+            Some((late(&replica.eviction)?, format!("{} leaves the ISR of {name}", replica.broker)))
+        }));
+        due.extend(partition.next_deletion.map(|(base, ms)| (ms, format!("segment {base} of {name} is deleted"))));
+    }
+    due.into_iter().min().map(|(ms, what)| format!("{what} in {}", Span((ms + 999) / 1000 * 1000)))
+}
+
+#[cfg(test)]
+mod typescript;

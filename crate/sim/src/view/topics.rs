@@ -1,0 +1,291 @@
+//! Topics, their partitions, and each replica's segments on one axis of offsets.
+
+use std::ops::Range;
+
+use logarium_log::units::{Literal, Span};
+use logarium_log::{KeepReason, Log, RollReason, Segment};
+use logarium_node::event::describe_delete;
+use logarium_node::metadata::{OFFSETS_TOPIC, Partition};
+use logarium_node::settings::{Kind, TopicSettings};
+use logarium_node::{NodeId, TopicPartition};
+
+use super::{Countdown, ViewOptions, views};
+use crate::world::{Process, World};
+
+const MAX_PARTITIONS_DRAWN: usize = 24;
+/// Keys are not read from a log whose records are so large that drawing it would mean reading more than this.
+const MAX_BYTES_READ: u64 = 1 << 20;
+
+views! {
+    pub struct TopicView {
+        pub name: String,
+        pub is_internal: bool,
+        pub partition_count: usize,
+        pub settings: Vec<SettingView>,
+        /// Those that are drawn.
+        pub partitions: Vec<PartitionView>,
+    }
+
+    pub struct SettingView {
+        pub name: &'static str,
+        pub value: String,
+        pub is_default: bool,
+    }
+
+    pub struct PartitionView {
+        pub name: String,
+        pub leader: Option<String>,
+        pub leader_epoch: i32,
+        pub in_sync: usize,
+        pub is_under_min_isr: bool,
+        /// The offsets that are drawn.
+        pub from: i64,
+        pub to: i64,
+        /// The key of each of those offsets, as far as the first replica has them.
+        pub keys: Vec<Option<String>>,
+        /// The leader, or its stand-in, comes first.
+        pub replicas: Vec<ReplicaView>,
+        /// Each group's committed offset, and the position of each consumer that has no group.
+        pub readers: Vec<(String, i64)>,
+        /// The segment that retention will delete next, and in how many milliseconds.
+        pub next_deletion: Option<(i64, i64)>,
+    }
+
+    pub struct ReplicaView {
+        pub broker: String,
+        #[cfg_attr(test, ts(type = r#""leader" | "in sync" | "eligible" | "out of sync""#))]
+        pub role: &'static str,
+        pub is_running: bool,
+        pub start: i64,
+        pub end: i64,
+        pub high_watermark: i64,
+        /// From here on it holds records that the leader does not, and will truncate.
+        pub diverges_at: Option<i64>,
+        pub eviction: Option<Countdown>,
+        pub segments: Vec<SegmentView>,
+    }
+
+    pub struct SegmentView {
+        pub base: i64,
+        pub next: i64,
+        pub bytes: u64,
+        pub path: String,
+        pub is_active: bool,
+        /// It is past `segment.ms`, and waits for an append to roll it.
+        pub is_overdue: bool,
+        /// When it will roll, and when it will go.
+        pub note: String,
+    }
+}
+
+pub fn topic_settings(world: &World, topic: &str) -> Vec<SettingView> {
+    let Some(topic) = world.metadata.topics.get(topic) else { return Vec::new() };
+    let views = TopicSettings::TABLE.iter().map(|setting| {
+        let set = world.settings.topic_value(&world.metadata.cluster_config, &topic.config, setting);
+        let value = set.map_or(setting.default, String::as_str);
+        // In the largest unit that fits exactly, so that it can be typed back in.
+        let units: &[(i64, &str)] = match setting.kind {
+            Kind::Millis(_) => &[(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")],
+            Kind::Bytes(_) => &[(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")],
+            _ => &[],
+        };
+        let number = value.parse::<i64>().unwrap_or(0);
+        let fitting = units.iter().find(|(size, _)| number > 0 && number % size == 0);
+        SettingView {
+            name: setting.name,
+            value: fitting.map_or(value.into(), |(size, unit)| format!("{}{unit}", number / size)),
+            is_default: set.is_none(),
+        }
+    });
+    views.collect()
+}
+
+pub(super) fn topics(world: &World, options: &ViewOptions) -> Vec<TopicView> {
+    let focus = options.focus.as_deref();
+    let views = world.metadata.topics.iter().filter_map(|(name, topic)| {
+        let (is_internal, whole) = (&**name == OFFSETS_TOPIC, focus.is_none_or(|focus| focus == &**name));
+        let all = (0..)
+            .zip(&topic.partitions)
+            .map(|(partition, state)| (TopicPartition { topic: name.clone(), partition }, state));
+        let chosen: Vec<_> =
+            all.filter(|(name, _)| whole || focus == Some(&name.to_string())).take(MAX_PARTITIONS_DRAWN).collect();
+        let is_shown = !chosen.is_empty() && (!is_internal || options.with_internal_topics || focus.is_some());
+        is_shown.then(|| TopicView {
+            name: name.to_string(),
+            is_internal,
+            partition_count: if whole { topic.partitions.len() } else { 1 },
+            settings: topic_settings(world, name),
+            partitions: chosen.iter().map(|(name, state)| partition(world, name, state, options.window)).collect(),
+        })
+    });
+    let mut views: Vec<_> = views.collect();
+    views.sort_by_key(|topic| topic.is_internal);
+    views
+}
+
+fn partition(world: &World, name: &TopicPartition, state: &Partition, window: i64) -> PartitionView {
+    let reference = world.reference_log(name);
+    let mut holders: Vec<_> = state.replicas.iter().filter_map(|id| Some((*id, world.node(*id)?))).collect();
+    holders.sort_by_key(|(_, process)| reference.is_none_or(|(first, _)| first.name != process.name));
+    let logs = || holders.iter().filter_map(|(_, process)| process.log(name));
+    let to = logs().map(Log::end_offset).max().unwrap_or(0);
+    // A replica that is far behind must not push the leader's records out of sight.
+    let oldest = reference.map_or(0, |(_, log)| log.segments()[0].base_offset);
+    let from = oldest.max(to - window.max(1));
+    let groups = world
+        .group_names()
+        .into_iter()
+        .filter_map(|id| Some((id.to_string(), world.group(id)?.offsets.get(name)?.offset)));
+    let loners = world.processes.iter().filter_map(|process| {
+        Some((
+            process.name.to_string(),
+            process.consumer().filter(|consumer| consumer.app.group.is_none())?.processed_up_to(name)?,
+        ))
+    });
+    PartitionView {
+        name: name.to_string(),
+        leader: state.leader.map(|id| id.to_string()),
+        leader_epoch: state.leader_epoch,
+        in_sync: state.isr.len(),
+        is_under_min_isr: world
+            .topic_settings(&name.topic)
+            .is_some_and(|topic| state.isr.len() < state.min_isr(topic.min_insync_replicas)),
+        from,
+        to,
+        keys: reference.map(|(process, log)| keys(process, log, from)).unwrap_or_default(),
+        replicas: holders.iter().map(|(id, process)| replica(world, name, state, (*id, process), from..to)).collect(),
+        readers: groups.chain(loners).collect(),
+        next_deletion: reference.filter(|(process, _)| process.is_up()).and_then(|(process, log)| {
+            let now = world.now.calendar + process.conditions.skew_ms;
+            let wait_ms = process.broker()?.retention_check_for(log, now)? - now;
+            (wait_ms < 1 << 50).then_some((log.segments()[0].base_offset, wait_ms))
+        }),
+    }
+}
+
+fn keys(process: &Process, log: &Log, from: i64) -> Vec<Option<String>> {
+    let (offsets, stored) =
+        (from.max(log.start_offset())..log.end_offset(), log.end_offset() - log.segments()[0].base_offset);
+    let mut keys = vec![None; (log.end_offset() - from).max(0) as usize];
+    if log.size() / stored.max(1) as u64 * keys.len() as u64 <= MAX_BYTES_READ {
+        // Records after a damaged batch are drawn without their keys.
+        let _ = log.scan(&process.disk, offsets, |batch| {
+            for record in batch.records().flatten() {
+                if let Some(slot) = usize::try_from(record.offset - from).ok().and_then(|index| keys.get_mut(index)) {
+                    *slot = record.key.map(|key| Literal(Some(&key[..key.len().min(40)])).to_string());
+                }
+            }
+            Ok(())
+        });
+    }
+    keys
+}
+
+fn replica(
+    world: &World,
+    name: &TopicPartition,
+    state: &Partition,
+    (id, process): (NodeId, &Process),
+    axis: Range<i64>,
+) -> ReplicaView {
+    let (log, leader) = (process.log(name), world.leader(name));
+    let eviction = leader.filter(|leader| leader.is_up()).and_then(Process::broker).and_then(|broker| {
+        let time = broker.eviction_time(broker.replicas.get(name)?, id, world.now.live)?;
+        let total_ms = world.settings.broker.replica_lag_time_max_ms * 3 / 2;
+        let caught_up = broker.replicas.get(name)?.leadership()?.followers.get(&id)?.caught_up_at;
+        let is_late =
+            caught_up.is_none_or(|at| world.now.live - at > 2 * world.settings.broker.replica_fetch_wait_max_ms);
+        Some(Countdown { is_late, ..Countdown::to(time, world, total_ms, 0) })
+    });
+    ReplicaView {
+        broker: process.name.to_string(),
+        role: match () {
+            () if state.leader == Some(id) => "leader",
+            () if state.isr.contains(&id) => "in sync",
+            () if state.elr.contains(&id) => "eligible",
+            () => "out of sync",
+        },
+        is_running: process.is_up(),
+        start: log.map_or(0, Log::start_offset),
+        end: log.map_or(0, Log::end_offset),
+        high_watermark: log.map_or(0, Log::high_watermark),
+        diverges_at: log
+            .zip(leader.and_then(|leader| leader.log(name)))
+            .and_then(|(own, leaders)| divergence(own, leaders)),
+        eviction,
+        segments: log.map(|log| segments(world, process, log, axis.start..axis.end + 1)).unwrap_or_default(),
+    }
+}
+
+/// The first offset that a log holds under another epoch than the leader's log does, or that the leader's lacks.
+fn divergence(own: &Log, leaders: &Log) -> Option<i64> {
+    let first = own.start_offset().max(leaders.start_offset());
+    let boundaries =
+        own.epochs().entries().iter().chain(leaders.epochs().entries()).map(|entry| entry.start_offset.max(first));
+    let differs = |offset: &i64| {
+        *offset >= leaders.end_offset() || own.epochs().epoch_at(*offset) != leaders.epochs().epoch_at(*offset)
+    };
+    boundaries
+        .chain([leaders.end_offset()])
+        .filter(|offset| (first..own.end_offset()).contains(offset))
+        .filter(differs)
+        .min()
+}
+
+/// Those that overlap `offsets`.
+pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>) -> Vec<SegmentView> {
+    let now = world.now.calendar + process.conditions.skew_ms;
+    let check_in =
+        |time: i64| process.broker().map(|broker| Span(broker.retention_check_from(time).saturating_sub(now)));
+    let judged = log.segments().iter().zip(log.retention_verdicts(now));
+    let shown = judged.filter(|(segment, _)| {
+        segment.base_offset < offsets.end && segment.next_offset.max(segment.base_offset + 1) > offsets.start
+    });
+    let views = shown.map(|(segment, verdict)| {
+        let is_active = segment.base_offset == log.active().base_offset;
+        let is_overdue = is_active
+            && matches!(segment.roll_reason(&log.config, 0, now, segment.next_offset), Some(RollReason::Age { .. }));
+        let at_check = |time| {
+            check_in(time)
+                .map_or("once its broker runs again".into(), |wait| format!("at the retention check in {wait}"))
+        };
+        let fate = match verdict {
+            Ok(reason) => format!("It goes {}: {}.", at_check(now), describe_delete(reason)),
+            Err(KeepReason::Young { expires }) => format!(
+                "Its newest record passes retention.ms in {}, and it goes {}.",
+                Span(expires - now),
+                at_check(expires)
+            ),
+            Err(KeepReason::Shielded { by }) => {
+                format!("It is past retention.ms, but stays as long as segment {by} before it does.")
+            }
+            Err(KeepReason::Uncommitted) => "Retention spares it until all its records are committed.".into(),
+            Err(KeepReason::NoLimitReached) => "No retention limit applies to it now.".into(),
+            Err(KeepReason::Empty) => "It is empty, and an empty last segment is never deleted.".into(),
+        };
+        let note = if is_active { format!("{} {fate}", describe_active(segment, log, is_overdue)) } else { fate };
+        SegmentView {
+            base: segment.base_offset,
+            next: segment.next_offset,
+            bytes: segment.size,
+            path: segment.path.to_string(),
+            is_active,
+            is_overdue,
+            note,
+        }
+    });
+    views.collect()
+}
+
+fn describe_active(segment: &Segment, log: &Log, is_overdue: bool) -> String {
+    let (age, size) = (Span(log.config.segment_ms), log.config.segment_bytes);
+    if is_overdue {
+        return format!(
+            "It is past segment.ms={age}, but Kafka has no timer for that: it rolls only at the next append."
+        );
+    }
+    format!(
+        "New records go here. It holds {} of {size} bytes, and rolls at an append that does not fit or that is over {age} later than its first.",
+        segment.size
+    )
+}

@@ -1,0 +1,54 @@
+//! Keeps the page's TypeScript types equal to the Rust ones. After a change, run this test with `UPDATE=1`.
+
+use ts_rs::{Config, TS};
+
+use super::file::FieldView;
+use super::topics::{PartitionView, ReplicaView, SegmentView, SettingView};
+use super::*;
+use crate::session::*;
+
+#[test]
+fn the_typescript_types_are_current() {
+    let config = Config::new().with_large_int("number");
+    macro_rules! declare {
+        ($($type:ty),*) => { [$(format!("export {}\n", <$type>::decl(&config))),*].join("\n") };
+    }
+    let types = declare!(
+        Progress,
+        Outcome,
+        Detail,
+        Answer,
+        RecordView,
+        Data,
+        Value,
+        Failure,
+        FailureKind,
+        ViewOptions,
+        ClusterView,
+        Countdown,
+        NodeView,
+        ControllerView,
+        MetadataEntry,
+        TopicView,
+        SettingView,
+        PartitionView,
+        ReplicaView,
+        SegmentView,
+        ProducerView,
+        GroupView,
+        ConsumerView,
+        Totals,
+        LossView,
+        EventView,
+        Place,
+        FileView,
+        FieldView
+    );
+    let expected =
+        format!("// Generated from the Rust types by crate/sim/src/view/typescript.rs. Do not edit.\n\n{types}");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/src/engine/types.ts");
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(path, &expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == expected, "run: UPDATE=1 cargo test typescript");
+}

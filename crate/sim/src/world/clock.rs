@@ -1,0 +1,91 @@
+//! Moving time on: event by event while something is happening, and in jumps while nothing is.
+//!
+//! Three things keep time exact:
+//! 1. Any change *stirs* the world for a few message trips, so that its direct effects arrive.
+//! 2. A fault or a change of membership *upsets* it for the longest timeout, so that every countdown can run out.
+//! 3. A machine may say that it is waiting for something, until its patience is used up.
+//!
+//! Otherwise only keep-alives are left. The liveness clock then stands still, and the calendar jumps to its next
+//! deadline. When to jump depends on the world alone, never on how far the caller wants to go, so two steps give the
+//! same bytes as one step of their sum.
+
+use logarium_node::Liveness;
+
+use super::{Pid, Program, World};
+
+/// Added to the longest timeout, for the elections and retries that come before it starts to run.
+const UPSET_SLACK_MS: i64 = 5000;
+
+impl World {
+    pub fn stir(&mut self) {
+        self.exact_until = self.exact_until.max(self.now.live + 4 * self.slowest_trip_ms());
+    }
+
+    pub fn upset(&mut self) {
+        let server = &self.settings.broker;
+        let of_servers = [
+            server.session_timeout_ms * 9 / 8 + server.heartbeat_interval_ms,
+            server.replica_lag_time_max_ms * 3 / 2,
+            server.replica_socket_timeout_ms + server.replica_fetch_backoff_ms,
+            3 * (server.quorum_fetch_timeout_ms + server.quorum_election_timeout_ms),
+        ];
+        let of_clients = self.processes.iter().map(|process| match &process.program {
+            Program::Consumer(consumer) => {
+                consumer.settings.session_timeout_ms.max(consumer.settings.request_timeout_ms)
+            }
+            _ => 0,
+        });
+        let longest = of_clients.chain(of_servers).max().unwrap_or(0);
+        self.exact_until = self.exact_until.max(self.now.live + longest + UPSET_SLACK_MS + 4 * self.slowest_trip_ms());
+        self.last_upset = self.now.calendar;
+        for process in &mut self.processes {
+            process.waiting_since = process.waiting_since.map(|_| self.now.live);
+        }
+    }
+
+    /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
+    /// returns false. With `exact` it never jumps.
+    pub fn advance(&mut self, until: i64, exact: bool) -> bool {
+        let mut busy_until = if exact { Liveness(i64::MAX) } else { self.exact_until };
+        let (mut live, mut calendar): (Option<(Liveness, Pid)>, Option<(i64, Pid)>) = (None, None);
+        for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
+            live = earlier(live, process.wake.live.map(|time| (time, pid)));
+            calendar = earlier(
+                calendar,
+                process.wake.calendar.map(|time| (time.saturating_sub(process.conditions.skew_ms), pid)),
+            );
+            if let Some((since, patience)) = process.waiting_since.zip(process.wake.patience_ms) {
+                busy_until = busy_until.max(since + patience);
+            }
+        }
+        let live_wait = |time: Option<Liveness>| time.map_or(i64::MAX, |time| (time - self.now.live).max(0));
+        let (visit_in, live_in) = (live_wait(self.network.next_visit()), live_wait(live.map(|(time, _)| time)));
+        let calendar_in = calendar.map_or(i64::MAX, |(time, _)| time.saturating_sub(self.now.calendar).max(0));
+
+        let jumps = busy_until <= self.now.live && visit_in.min(live_in) > 0;
+        let idle_in = if busy_until > self.now.live { busy_until - self.now.live } else { i64::MAX };
+        let next_in = if jumps { calendar_in } else { visit_in.min(live_in).min(calendar_in).min(idle_in) };
+        let passing = next_in.min(until - self.now.calendar);
+        self.now.calendar += passing;
+        if !jumps {
+            self.now.live = self.now.live + passing;
+        }
+        match (live, calendar) {
+            _ if passing < next_in => return false,
+            _ if !jumps && visit_in == next_in => {
+                self.network.take_visit().into_iter().for_each(|id| self.visit_connection(id))
+            }
+            (Some((_, pid)), _) if !jumps && live_in == next_in => self.wake(pid),
+            (_, Some((_, pid))) if calendar_in == next_in => {
+                self.wake(pid);
+                self.stir();
+            }
+            _ => {}
+        }
+        true
+    }
+}
+
+fn earlier<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
+    a.into_iter().chain(b).min()
+}

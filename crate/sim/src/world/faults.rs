@@ -1,0 +1,172 @@
+//! Starting and stopping processes, and everything that can be done to them.
+//!
+//! | | Tells others | Page cache | Next start |
+//! |---|---|---|---|
+//! | `stop` | hands over first | synced | trusts its logs |
+//! | `kill` | connections are reset | kept | recovers them |
+//! | `power-off` | silence | lost, with a torn write | recovers them |
+
+use std::rc::Rc;
+
+use logarium_log::{Disk, MemoryDisk};
+use logarium_node::broker::{Broker, recover_logs};
+use logarium_node::client::consumer::Handover;
+use logarium_node::client::{Consumer, Producer};
+use logarium_node::controller::Controller;
+use logarium_node::{Context, NodeId, Purpose, Uuid, Wake};
+
+use super::{Conditions, Pid, Program, State, World};
+use crate::history::Happening;
+
+impl World {
+    pub fn start(&mut self, pid: Pid) {
+        self.resume(pid, None, Handover::default());
+    }
+
+    pub(super) fn resume(&mut self, pid: Pid, incarnation: Option<Uuid>, handover: Handover) {
+        if !self.processes[pid].is_down() {
+            return;
+        }
+        let (serial, voters, settings) = (self.next_serial(), self.voters.clone(), self.settings.clone());
+        // Those most likely to answer come first, as if the client's list of servers were kept up to date.
+        let mut brokers: Vec<NodeId> = self.brokers().collect();
+        brokers.sort_by_key(|id| !self.is_answering(*id));
+        let process = &mut self.processes[pid];
+        (process.state, process.serial, process.halted, process.tampered) = (State::Up, serial, None, false);
+        self.tell(pid, Happening::Started);
+        self.network.visit_all(self.now.live);
+        self.turn(pid, |program, ctx| {
+            let started = match program {
+                Program::Offline(id, _) if id.is_controller() => Controller::open(ctx, *id, &voters, settings)
+                    .map(|controller| Program::Controller(controller.into())),
+                Program::Offline(id, _) => {
+                    Broker::open(ctx, *id, &voters, settings, incarnation).map(|broker| Program::Broker(broker.into()))
+                }
+                Program::Producer(old) => {
+                    Ok(Program::Producer(Producer::new(old.app.clone(), &brokers, serial).into()))
+                }
+                Program::Consumer(old) => {
+                    Ok(Program::Consumer(Consumer::new(old.app.clone(), &brokers, handover, ctx.now.calendar).into()))
+                }
+                _ => return,
+            };
+            if let Some(started) = ctx.or_halt(started) {
+                *program = started;
+            }
+        });
+        self.tell_producers_of_limits();
+    }
+
+    /// Asks a process to shut down cleanly. It may take a while.
+    pub fn stop(&mut self, pid: Pid) {
+        self.upset();
+        self.turn(pid, |program, ctx| match program {
+            Program::Broker(broker) => broker.stop(ctx),
+            Program::Controller(controller) => controller.stop(ctx),
+            Program::Producer(producer) => producer.stop(),
+            Program::Consumer(consumer) => consumer.stop(ctx),
+            Program::Offline(..) | Program::Console(_) => {}
+        });
+    }
+
+    pub fn kill(&mut self, pid: Pid) {
+        if !self.processes[pid].is_down() {
+            self.shut_down(pid, State::Down, Happening::Killed);
+        }
+    }
+
+    /// Also works on a process that is already dead: its page cache may still hold unsynced bytes.
+    pub fn power_off(&mut self, pid: Pid) {
+        let process = &mut self.processes[pid];
+        process.disk.set_time(self.now.calendar);
+        let lost_bytes = process.disk.lose_power(|length| process.random.of(Purpose::Faults).below(length));
+        self.shut_down(pid, State::PoweredOff, Happening::PoweredOff { lost_bytes });
+    }
+
+    pub(super) fn shut_down(&mut self, pid: Pid, state: State, how: Happening) {
+        let process = &mut self.processes[pid];
+        (process.state, process.wake, process.waiting_since) = (state, Wake::default(), None);
+        match &mut process.program {
+            Program::Producer(producer) => producer.abandon(),
+            Program::Consumer(consumer) => consumer.cursors.clear(),
+            _ => self.read_offline_logs(pid),
+        }
+        self.network.disconnect(&self.processes, pid, self.now.live);
+        self.tell(pid, how);
+    }
+
+    pub(super) fn read_offline_logs(&mut self, pid: Pid) {
+        let process = &self.processes[pid];
+        let Some(id) = process.node_id().filter(|_| process.is_down()) else { return };
+        let (mut disk, mut random) = (process.disk.clone(), process.random.clone());
+        disk.capacity = None;
+        let logs = recover_logs(&mut Context::new(self.now, &mut disk, &mut random), |name| {
+            self.topic_settings(&name.topic).map(|topic| self.settings.log_config(&topic)).unwrap_or_default()
+        });
+        self.processes[pid].program = Program::Offline(id, Rc::new(logs));
+    }
+
+    pub fn freeze(&mut self, pid: Pid) {
+        if self.processes[pid].is_up() {
+            self.processes[pid].state = State::Frozen;
+            self.note_fault(pid, "froze".into());
+        }
+    }
+
+    pub fn thaw(&mut self, pid: Pid) {
+        if self.processes[pid].state == State::Frozen {
+            self.processes[pid].state = State::Up;
+            self.note_fault(pid, "thawed".into());
+        }
+    }
+
+    /// A running node is killed first. It stays down until it is started.
+    pub fn wipe(&mut self, pid: Pid) {
+        self.kill(pid);
+        let process = &mut self.processes[pid];
+        let capacity = std::mem::take(&mut process.disk).capacity;
+        process.disk.capacity = capacity;
+        process.node_id().into_iter().for_each(|id| self.format(pid, id));
+        self.read_offline_logs(pid);
+        self.note_fault(pid, "was given an empty disk".into());
+    }
+
+    pub fn cut(&mut self, from: Pid, to: Pid, one_way: bool) {
+        self.network.cuts.insert((from, to));
+        let other = self.processes[to].name.clone();
+        if one_way {
+            return self.note_fault(from, format!("can no longer send to {other}"));
+        }
+        self.network.cuts.insert((to, from));
+        self.note_fault(from, format!("was cut off from {other}"));
+    }
+
+    /// Mends the network and every slowness. Clocks, disk sizes and stopped processes stay as they are.
+    pub fn heal(&mut self) {
+        let cuts = std::mem::take(&mut self.network.cuts);
+        for pid in 0..self.processes.len() {
+            let conditions = &mut self.processes[pid].conditions;
+            let healthy = Conditions { isolated: false, disk_delay_ms: 0, network_delay_ms: 0, ..*conditions };
+            if std::mem::replace(conditions, healthy) != healthy || cuts.iter().any(|(from, _)| *from == pid) {
+                self.note_fault(pid, "was healed".into());
+            }
+        }
+    }
+
+    /// Changes files behind a node's back.
+    pub fn tamper(&mut self, pid: Pid, path: &str, words: String, damage: impl FnOnce(&mut MemoryDisk)) {
+        let process = &mut self.processes[pid];
+        damage(&mut process.disk);
+        process.disk.sync(path);
+        process.tampered = true;
+        self.read_offline_logs(pid);
+        self.note_fault(pid, words);
+    }
+
+    /// After any change to a process's conditions.
+    pub fn note_fault(&mut self, pid: Pid, words: String) {
+        self.tell(pid, Happening::Fault(words));
+        self.network.visit_all(self.now.live);
+        self.wake(pid);
+    }
+}

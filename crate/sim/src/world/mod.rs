@@ -1,0 +1,159 @@
+//! The world: every process, the network between them, and the two clocks.
+
+mod clock;
+mod console;
+mod faults;
+mod lookup;
+mod network;
+mod process;
+mod saved;
+mod turn;
+
+use std::rc::Rc;
+
+use logarium_node::metadata::Image;
+use logarium_node::settings::{Overrides, ServerSettings};
+use logarium_node::{Bug, Liveness, NodeId, Now, Observation, Purpose, Random, Request, Response, Uuid};
+
+pub use console::Console;
+pub use process::{Conditions, Pid, Process, Program, State};
+pub use saved::Saved;
+
+use crate::history::{Entry, Happening};
+use crate::ledger::Ledger;
+use network::Network;
+
+pub const CONSOLE: Pid = 0;
+
+#[derive(Clone)]
+pub struct World {
+    pub seed: u64,
+    /// The calendar time at which the cluster was made.
+    pub start: i64,
+    pub now: Now,
+    pub settings: Rc<ServerSettings>,
+    pub voters: Vec<NodeId>,
+    pub processes: Vec<Process>,
+    pub network: Network,
+    pub ledger: Ledger,
+    /// The newest metadata that any node knows to be committed, and its offset.
+    pub metadata: Rc<Image>,
+    metadata_offset: i64,
+    metadata_epoch: i32,
+    /// The commands that led here.
+    pub script: Vec<Rc<str>>,
+    /// Entries that the session has yet to move to its history.
+    pub news: Vec<Entry>,
+    pub next_entry_id: u64,
+    /// Numbers each life of a process, and each `produce` command.
+    next_serial: u64,
+    exact_until: Liveness,
+    last_upset: i64,
+    /// For tests: a bug to plant, and a record of what goes on.
+    pub bug: Option<Bug>,
+    pub tap: Option<Tap>,
+}
+
+#[derive(Clone, Default)]
+pub struct Tap {
+    pub observations: Vec<(u64, Observation)>,
+    pub entries: Vec<Entry>,
+    pub on_request: Option<fn(&Request)>,
+    pub on_response: Option<fn(&Response)>,
+}
+
+impl World {
+    /// A world with no cluster in it yet.
+    pub fn new(seed: u64, start: i64, properties: Overrides) -> Self {
+        Self {
+            seed,
+            start,
+            now: Now { live: Liveness(0), calendar: start },
+            settings: Rc::new(ServerSettings::new(properties)),
+            voters: Vec::new(),
+            processes: vec![Process::new(seed, "console", Program::Console(Box::default()))],
+            network: Network::default(),
+            ledger: Ledger::default(),
+            metadata: Rc::default(),
+            metadata_offset: 0,
+            metadata_epoch: 0,
+            script: Vec::new(),
+            news: Vec::new(),
+            next_entry_id: 0,
+            next_serial: 0,
+            exact_until: Liveness(0),
+            last_upset: start,
+            bug: None,
+            tap: None,
+        }
+    }
+
+    pub fn has_cluster(&self) -> bool {
+        !self.voters.is_empty()
+    }
+
+    pub fn start_cluster(&mut self, brokers: i32, controllers: i32) {
+        self.voters = (1..=controllers).map(NodeId::controller).collect();
+        for id in self.voters.clone().into_iter().chain((1..=brokers).map(NodeId)) {
+            self.add_node(id);
+        }
+    }
+
+    pub fn add_node(&mut self, id: NodeId) -> Pid {
+        self.processes.push(Process::new(self.seed, &id.to_string(), Program::Offline(id, Rc::default())));
+        let pid = self.processes.len() - 1;
+        self.format(pid, id);
+        self.start(pid);
+        pid
+    }
+
+    pub fn add_client(&mut self, name: &str, program: Program) -> Pid {
+        self.processes.push(Process::new(self.seed, name, program));
+        self.start(self.processes.len() - 1);
+        self.processes.len() - 1
+    }
+
+    fn format(&mut self, pid: Pid, id: NodeId) {
+        let (process, cluster_id): (_, Uuid) = (&mut self.processes[pid], Random::new(self.seed, "cluster").uuid());
+        let directory_id = process.random.of(Purpose::Ids).uuid();
+        // On a disk too small even for this, the node will halt as it starts.
+        logarium_node::broker::format(&mut process.disk, cluster_id, id, directory_id).ok();
+    }
+
+    pub fn next_serial(&mut self) -> u64 {
+        self.next_serial += 1;
+        self.next_serial
+    }
+
+    /// As if `server.properties` were edited and every node had read it again.
+    pub fn change_properties(&mut self, changes: Overrides) {
+        let mut properties = self.settings.properties.clone();
+        properties.extend(changes);
+        self.settings = Rc::new(ServerSettings::new(properties));
+        for pid in 0..self.processes.len() {
+            match &mut self.processes[pid].program {
+                Program::Broker(broker) => broker.reconfigure(self.settings.clone()),
+                Program::Controller(controller) => controller.reconfigure(self.settings.clone()),
+                _ => {}
+            }
+            self.wake(pid);
+        }
+        self.tell_producers_of_limits();
+        self.upset();
+    }
+
+    fn tell(&mut self, pid: Pid, what: Happening) {
+        use logarium_node::event::Weight;
+        let entry =
+            Entry { id: self.next_entry_id, at: self.now.calendar, source: self.processes[pid].name.clone(), what };
+        self.next_entry_id += 1;
+        if entry.what.weight() == Weight::Upset {
+            self.upset();
+        }
+        self.ledger.on_entry(&entry);
+        if let Some(tap) = &mut self.tap {
+            tap.entries.push(entry.clone());
+        }
+        self.news.push(entry);
+    }
+}

@@ -1,0 +1,147 @@
+//! One machine of the world: a program, its disk, and the conditions that it runs under.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use logarium_log::{Log, MemoryDisk};
+use logarium_node::broker::Broker;
+use logarium_node::client::{Consumer, Producer};
+use logarium_node::controller::Controller;
+use logarium_node::raft::Raft;
+use logarium_node::{Liveness, Machine, NodeId, Streams, TopicPartition, Wake};
+use serde::{Deserialize, Serialize};
+
+use super::Console;
+
+/// An index into `World::processes`. Processes are never removed.
+pub type Pid = usize;
+
+#[derive(Clone)]
+pub enum Program {
+    Broker(Box<Broker>),
+    Controller(Box<Controller>),
+    /// A node that is down has only its disk. The logs are what it would find there, kept for looking at.
+    Offline(NodeId, Rc<BTreeMap<TopicPartition, Log>>),
+    Producer(Box<Producer>),
+    Consumer(Box<Consumer>),
+    Console(Box<Console>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Up,
+    Frozen,
+    /// The host is up, and refuses connections.
+    Down,
+    /// The host does not answer at all.
+    PoweredOff,
+}
+
+/// Standing faults. They outlast a restart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conditions {
+    pub skew_ms: i64,
+    pub disk_delay_ms: i64,
+    pub network_delay_ms: i64,
+    pub isolated: bool,
+    pub drops_next_response: bool,
+}
+
+#[derive(Clone)]
+pub struct Process {
+    pub name: Rc<str>,
+    pub program: Program,
+    pub state: State,
+    pub disk: MemoryDisk,
+    pub conditions: Conditions,
+    /// Why it stopped by itself.
+    pub halted: Option<String>,
+    /// Tells this life of the process from earlier ones.
+    pub serial: u64,
+    /// Its files were damaged while it ran, so they are not what it believes.
+    pub(super) tampered: bool,
+    pub(super) random: Streams,
+    pub(super) wake: Wake,
+    pub(super) waiting_since: Option<Liveness>,
+}
+
+impl Program {
+    pub(super) fn machine(&mut self) -> Option<&mut dyn Machine> {
+        Some(match self {
+            Self::Broker(broker) => &mut **broker,
+            Self::Controller(controller) => &mut **controller,
+            Self::Producer(producer) => &mut **producer,
+            Self::Consumer(consumer) => &mut **consumer,
+            Self::Console(console) => &mut **console,
+            Self::Offline(..) => return None,
+        })
+    }
+}
+
+impl Process {
+    pub(super) fn new(seed: u64, name: &str, program: Program) -> Self {
+        Self {
+            name: name.into(),
+            state: if matches!(program, Program::Console(_)) { State::Up } else { State::Down },
+            program,
+            disk: MemoryDisk::default(),
+            conditions: Conditions::default(),
+            halted: None,
+            serial: 0,
+            tampered: false,
+            random: Streams::new(seed, name),
+            wake: Wake::default(),
+            waiting_since: None,
+        }
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.state == State::Up
+    }
+
+    pub fn is_down(&self) -> bool {
+        matches!(self.state, State::Down | State::PoweredOff)
+    }
+
+    /// `up`, `frozen` or `down`.
+    pub fn state_name(&self) -> &'static str {
+        match self.state {
+            State::Up => "up",
+            State::Frozen => "frozen",
+            State::Down | State::PoweredOff => "down",
+        }
+    }
+
+    pub fn node_id(&self) -> Option<NodeId> {
+        if let Program::Offline(id, _) = self.program { Some(id) } else { self.raft().map(|raft| raft.id) }
+    }
+
+    pub fn raft(&self) -> Option<&Raft> {
+        match &self.program {
+            Program::Broker(broker) => Some(&broker.raft),
+            Program::Controller(controller) => Some(&controller.raft),
+            _ => None,
+        }
+    }
+
+    pub fn broker(&self) -> Option<&Broker> {
+        if let Program::Broker(broker) = &self.program { Some(broker) } else { None }
+    }
+
+    pub fn producer(&self) -> Option<&Producer> {
+        if let Program::Producer(producer) = &self.program { Some(producer) } else { None }
+    }
+
+    pub fn consumer(&self) -> Option<&Consumer> {
+        if let Program::Consumer(consumer) = &self.program { Some(consumer) } else { None }
+    }
+
+    /// Its copy of a partition, whether it is running or not.
+    pub fn log(&self, name: &TopicPartition) -> Option<&Log> {
+        match &self.program {
+            Program::Offline(_, logs) => logs.get(name),
+            _ => self.broker()?.replicas.get(name).map(|replica| &replica.log),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Giving a process a turn, and carrying out what it asked for.
+
+use logarium_node::{Caller, Context, Exit, Now, Observation, Output, Purpose, Request, Response, SendIds};
+
+use super::network::{Delivery, Trip};
+use super::{Pid, Program, State, World};
+use crate::history::Happening;
+
+/// A sync waits for the device. A plain write only reaches the page cache, and is free unless the disk is slow.
+const SYNC_MS: i64 = 2;
+/// One way, a message takes 1 ms or this much.
+const MAX_LATENCY_MS: i64 = 2;
+
+impl World {
+    /// Lets a process act, and then do whatever is due. Nothing happens unless it is up.
+    pub fn turn(&mut self, pid: Pid, act: impl FnOnce(&mut Program, &mut Context)) {
+        let mut act = Some(act);
+        self.take_turn(pid, &[], &mut |program, ctx| act.take().into_iter().for_each(|act| act(program, ctx)));
+    }
+
+    pub(super) fn wake(&mut self, pid: Pid) {
+        self.take_turn(pid, &[], &mut |_, _| {});
+    }
+
+    fn take_turn(&mut self, pid: Pid, sends: &[SendIds], act: &mut dyn FnMut(&mut Program, &mut Context)) {
+        let process = &mut self.processes[pid];
+        if !process.is_up() {
+            return;
+        }
+        let (skew, before) = (process.conditions.skew_ms, (process.disk.writes(), process.disk.syncs()));
+        process.disk.set_time(self.now.calendar);
+        let now = Now { calendar: self.now.calendar + skew, ..self.now };
+        let mut ctx = Context::new(now, &mut process.disk, &mut process.random);
+        (ctx.last_upset, ctx.bug) = (self.last_upset + skew, self.bug);
+        act(&mut process.program, &mut ctx);
+        if let Some(machine) = process.program.machine() {
+            ctx.settle(machine);
+        }
+        let Context { outputs, wake, .. } = ctx;
+        process.wake = wake;
+        process.waiting_since = wake.patience_ms.map(|_| process.waiting_since.unwrap_or(now.live));
+        let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
+        let disk_ms = i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced) * SYNC_MS;
+        if wrote || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_))) {
+            self.stir();
+        }
+        self.follow_metadata(pid);
+        self.carry_out(pid, outputs, sends, disk_ms);
+    }
+
+    fn carry_out(&mut self, pid: Pid, outputs: Vec<Output>, sends: &[SendIds], disk_ms: i64) {
+        // A clean exit waits for its last messages to leave.
+        let disk_ms = if outputs.iter().any(|output| matches!(output, Output::Exit(_))) { 0 } else { disk_ms };
+        for output in outputs {
+            match output {
+                Output::Send(outgoing) => {
+                    self.tap.iter().filter_map(|tap| tap.on_request).for_each(|look| look(&outgoing.request));
+                    let Some(server) = self.pid_of(outgoing.to) else { continue };
+                    // Heartbeats have a thread of their own, which does not wait for the disk.
+                    let is_heartbeat = matches!(*outgoing.request, Request::BrokerHeartbeat(_));
+                    let trip = self.trip(pid, server, if is_heartbeat { 0 } else { disk_ms });
+                    self.network.send(&self.processes, pid, server, trip, outgoing);
+                }
+                Output::Reply(caller, response) => self.reply(pid, &caller, Some(response), disk_ms),
+                Output::HangUp(caller) => self.reply(pid, &caller, None, disk_ms),
+                Output::Event(event) => self.tell(pid, Happening::Event(event)),
+                Output::Observation(observation) => self.observe(pid, observation, sends),
+                Output::Exit(Exit::Clean) => return self.shut_down(pid, State::Down, Happening::Stopped),
+                Output::Exit(Exit::Fatal(error)) => {
+                    self.processes[pid].halted = Some(error.to_string());
+                    return self.shut_down(pid, State::Down, Happening::Halted(error));
+                }
+            }
+        }
+    }
+
+    fn trip(&mut self, from: Pid, to: Pid, disk_ms: i64) -> Trip {
+        let slowness =
+            self.processes[from].conditions.network_delay_ms + self.processes[to].conditions.network_delay_ms;
+        let latency = 1 + self.processes[from].random.of(Purpose::Network).below(MAX_LATENCY_MS as u64) as i64;
+        let departs = self.now.live + disk_ms;
+        Trip { departs, arrives: departs + latency + slowness }
+    }
+
+    /// The longest that one message can take, from the turn that sends it.
+    pub(super) fn slowest_trip_ms(&self) -> i64 {
+        let conditions = self.processes.iter().map(|process| process.conditions);
+        SYNC_MS + MAX_LATENCY_MS + conditions.map(|c| c.disk_delay_ms + 2 * c.network_delay_ms).max().unwrap_or(0)
+    }
+
+    fn reply(&mut self, server: Pid, caller: &Caller, mut response: Option<Box<Response>>, disk_ms: i64) {
+        let Some(client) = self.network.client_of(caller.connection) else { return };
+        if let Some(response) = &response {
+            self.tap.iter().filter_map(|tap| tap.on_response).for_each(|look| look(response));
+        }
+        if matches!(response.as_deref(), Some(Response::Produce(_)))
+            && std::mem::take(&mut self.processes[client].conditions.drops_next_response)
+        {
+            response = None;
+        }
+        let trip = self.trip(server, client, disk_ms);
+        self.network.reply(caller.connection, trip, response);
+    }
+
+    /// `sends` came with the request being handled. The broker never sees them.
+    fn observe(&mut self, pid: Pid, observation: Observation, sends: &[SendIds]) {
+        let process = &self.processes[pid];
+        self.ledger.observe(&process.name, &observation, sends);
+        if let Some(tap) = &mut self.tap {
+            tap.observations.push((process.serial, observation));
+        }
+    }
+
+    pub(super) fn visit_connection(&mut self, id: u64) {
+        while let Some(delivery) = self.network.deliver(&self.processes, id, self.now.live) {
+            match delivery {
+                Delivery::Request { server, client, request, sends } => {
+                    let caller = Caller { connection: id, client_id: self.processes[client].name.clone() };
+                    self.take_turn(server, &sends, &mut |program, ctx| {
+                        program
+                            .machine()
+                            .into_iter()
+                            .for_each(|machine| machine.on_request(ctx, caller.clone(), &request));
+                    });
+                }
+                Delivery::Response { client, from, request, response } => self.turn(client, |program, ctx| {
+                    if let Some(machine) = program.machine() {
+                        machine.on_response(ctx, from, &request, Some(*response));
+                    }
+                }),
+                Delivery::Failure { client, from, requests } => self.turn(client, |program, ctx| {
+                    if let Some(machine) = program.machine() {
+                        requests.iter().for_each(|request| machine.on_response(ctx, from, request, None));
+                    }
+                }),
+            }
+        }
+    }
+
+    fn follow_metadata(&mut self, pid: Pid) {
+        if let Some(store) =
+            self.processes[pid].raft().map(|raft| &raft.store).filter(|store| store.applied > self.metadata_offset)
+        {
+            (self.metadata, self.metadata_offset, self.metadata_epoch) =
+                (store.image.clone(), store.applied, store.applied_epoch);
+            self.tell_producers_of_limits();
+        }
+    }
+
+    /// Producers keep their batches within `segment.bytes`, which real Kafka makes sure of by having a minimum for it.
+    pub(super) fn tell_producers_of_limits(&mut self) {
+        let limits = self
+            .metadata
+            .topics
+            .keys()
+            .filter_map(|name| Some((name.clone(), self.topic_settings(name)?.segment_bytes as usize)));
+        let limits: std::collections::BTreeMap<_, _> = limits.collect();
+        for process in &mut self.processes {
+            if let Program::Producer(producer) = &mut process.program {
+                producer.batch_limits = limits.clone();
+            }
+        }
+    }
+}
