@@ -22,7 +22,9 @@ export function ensureChromium() {
       stdio: ["ignore", "ignore", "inherit"],
     });
   }
-  const how = onMac ? "brew install --cask google-chrome chromedriver" : "sudo apt-get install chromium chromium-driver";
+  const how = onMac
+    ? "brew install --cask google-chrome chromedriver"
+    : "sudo apt-get install chromium chromium-driver";
   const chromium = findChromium();
   if (!chromium || !which("chromedriver")) stop(`Install Chromium and its driver: ${how}`);
   process.env.CHROMIUM = chromium;
@@ -34,5 +36,7 @@ export function ensureFirefox() {
   if (useCached("firefox", "geckodriver")) return;
   if (installFromCondaForge("firefox", ["firefox", "geckodriver"])) return;
   if (hasFirefox) stop("Install Firefox's driver: cargo install geckodriver");
-  stop(`Install Firefox and its driver: ${onMac ? "brew install firefox geckodriver" : "sudo apt-get install firefox-esr && cargo install geckodriver"}`);
+  stop(
+    `Install Firefox and its driver: ${onMac ? "brew install firefox geckodriver" : "sudo apt-get install firefox-esr && cargo install geckodriver"}`,
+  );
 }

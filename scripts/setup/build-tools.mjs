@@ -70,7 +70,9 @@ function cargoInstall(crate, folder, program, args) {
   console.error(`Building ${crate} with cargo into ${prefix} (a few minutes, once)`);
   // These tools run for seconds, so a quick build beats a fast binary.
   const env = { ...process.env, CARGO_PROFILE_RELEASE_OPT_LEVEL: "1" };
-  return attempt("cargo", ["install", "--quiet", crate, "--root", prefix, ...args], { env }) && useCached(folder, program);
+  return (
+    attempt("cargo", ["install", "--quiet", crate, "--root", prefix, ...args], { env }) && useCached(folder, program)
+  );
 }
 
 function ensureWasmPack() {

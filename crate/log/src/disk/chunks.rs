@@ -37,6 +37,12 @@ impl Chunks {
         }
     }
 
+    /// Takes a whole chunk without copying it. `None` if it cannot come next.
+    pub fn push_chunk(&mut self, chunk: Vec<u8>) -> Option<()> {
+        let fits = (1..=Self::SIZE).contains(&chunk.len()) && self.0.last().is_none_or(|last| last.len() == Self::SIZE);
+        fits.then(|| self.0.push(Rc::new(chunk)))
+    }
+
     pub fn truncate(&mut self, size: u64) {
         if size >= self.size() {
             return;

@@ -93,9 +93,11 @@ impl Group {
     pub(super) fn replay(&mut self, now: Liveness, record: GroupRecord) {
         match record {
             GroupRecord::Offset { partition, committed: Some(committed), .. } => {
-                drop(self.offsets.insert(partition, committed))
+                self.offsets.insert(partition, committed);
             }
-            GroupRecord::Offset { partition, committed: None, .. } => drop(self.offsets.remove(&partition)),
+            GroupRecord::Offset { partition, committed: None, .. } => {
+                self.offsets.remove(&partition);
+            }
             GroupRecord::Metadata(saved) => {
                 self.state = if saved.members.is_empty() { GroupState::Empty } else { GroupState::Stable };
                 (self.generation, self.protocol, self.leader, self.members) =

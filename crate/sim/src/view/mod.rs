@@ -41,6 +41,8 @@ pub struct ViewOptions {
     /// A topic or a partition.
     pub focus: Option<String>,
     pub with_internal_topics: bool,
+    /// For a partition whose newest offsets are not the ones wanted, where its window ends.
+    pub window_ends: std::collections::BTreeMap<String, i64>,
 }
 
 views! {

@@ -41,6 +41,9 @@ views! {
         /// The offsets that are drawn.
         pub from: i64,
         pub to: i64,
+/// How many offsets lie outside the window, before it and after it.
+pub older: i64,
+pub newer: i64,
         /// The key of each of those offsets, as far as the first replica has them.
         pub keys: Vec<Option<String>>,
         /// The leader, or its stand-in, comes first.
@@ -115,7 +118,7 @@ pub(super) fn topics(world: &World, options: &ViewOptions) -> Vec<TopicView> {
             is_internal,
             partition_count: if whole { topic.partitions.len() } else { 1 },
             settings: topic_settings(world, name),
-            partitions: chosen.iter().map(|(name, state)| partition(world, name, state, options.window)).collect(),
+            partitions: chosen.iter().map(|(name, state)| partition(world, name, state, options)).collect(),
         })
     });
     let mut views: Vec<_> = views.collect();
@@ -123,15 +126,16 @@ pub(super) fn topics(world: &World, options: &ViewOptions) -> Vec<TopicView> {
     views
 }
 
-fn partition(world: &World, name: &TopicPartition, state: &Partition, window: i64) -> PartitionView {
+fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &ViewOptions) -> PartitionView {
     let reference = world.reference_log(name);
     let mut holders: Vec<_> = state.replicas.iter().filter_map(|id| Some((*id, world.node(*id)?))).collect();
     holders.sort_by_key(|(_, process)| reference.is_none_or(|(first, _)| first.name != process.name));
     let logs = || holders.iter().filter_map(|(_, process)| process.log(name));
-    let to = logs().map(Log::end_offset).max().unwrap_or(0);
+    let (end, window) = (logs().map(Log::end_offset).max().unwrap_or(0), options.window.max(1));
     // A replica that is far behind must not push the leader's records out of sight.
     let oldest = reference.map_or(0, |(_, log)| log.segments()[0].base_offset);
-    let from = oldest.max(to - window.max(1));
+    let to = options.window_ends.get(&name.to_string()).map_or(end, |wanted| (*wanted).max(oldest + window).min(end));
+    let from = oldest.max(to - window);
     let groups = world
         .group_names()
         .into_iter()
@@ -152,7 +156,9 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, window: i6
             .is_some_and(|topic| state.isr.len() < state.min_isr(topic.min_insync_replicas)),
         from,
         to,
-        keys: reference.map(|(process, log)| keys(process, log, from)).unwrap_or_default(),
+        older: from - oldest,
+        newer: end - to,
+        keys: reference.map(|(process, log)| keys(process, log, from..to)).unwrap_or_default(),
         replicas: holders.iter().map(|(id, process)| replica(world, name, state, (*id, process), from..to)).collect(),
         readers: groups.chain(loners).collect(),
         next_deletion: reference.filter(|(process, _)| process.is_up()).and_then(|(process, log)| {
@@ -163,10 +169,10 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, window: i6
     }
 }
 
-fn keys(process: &Process, log: &Log, from: i64) -> Vec<Option<String>> {
-    let (offsets, stored) =
-        (from.max(log.start_offset())..log.end_offset(), log.end_offset() - log.segments()[0].base_offset);
-    let mut keys = vec![None; (log.end_offset() - from).max(0) as usize];
+fn keys(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<String>> {
+    let (from, to) = (window.start, window.end.min(log.end_offset()));
+    let (offsets, stored) = (from.max(log.start_offset())..to, log.end_offset() - log.segments()[0].base_offset);
+    let mut keys = vec![None; (to - from).max(0) as usize];
     if log.size() / stored.max(1) as u64 * keys.len() as u64 <= MAX_BYTES_READ {
         // Records after a damaged batch are drawn without their keys.
         let _ = log.scan(&process.disk, offsets, |batch| {

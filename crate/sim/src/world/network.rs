@@ -44,6 +44,8 @@ struct Connection {
     last_one_way: Option<Rc<Request>>,
     /// The earliest visit that is planned for the sake of a timeout.
     timeout_visit: Option<Liveness>,
+    /// A handshake needs both directions, so a one-way cut stops new connections both ways.
+    is_established: bool,
     is_being_served: bool,
     client_closed: bool,
     server_closed: bool,
@@ -91,14 +93,16 @@ impl Network {
 
     pub(super) fn send(&mut self, processes: &[Process], client: Pid, server: Pid, trip: Trip, outgoing: Outgoing) {
         let Outgoing { to: node, lane, request, mut timeout_ms, sends } = outgoing;
+        let is_two_way = self.carries(processes, client, server) && self.carries(processes, server, client);
         if !self.open.contains_key(&(client, server, lane)) {
-            if !self.carries(processes, client, server) || !self.carries(processes, server, client) {
+            if !is_two_way {
                 timeout_ms = timeout_ms.min(CONNECT_TIMEOUT_MS);
             }
             self.connect(client, server, node, lane);
         }
         let id = self.open[&(client, server, lane)];
         let Some(connection) = self.connections.get_mut(&id) else { return };
+        connection.is_established |= is_two_way;
         let deadline = trip.departs + timeout_ms;
         if request.expects_response() {
             connection.unanswered.push_back((deadline, request.clone()));
@@ -129,6 +133,7 @@ impl Network {
             unanswered: VecDeque::new(),
             last_one_way: None,
             timeout_visit: None,
+            is_established: false,
             is_being_served: false,
             client_closed: false,
             server_closed: false,
@@ -162,6 +167,8 @@ impl Network {
         let (there, back) = (self.carries(processes, client, server), self.carries(processes, server, client));
         let connection = self.connections.get_mut(&id)?;
         connection.timeout_visit = connection.timeout_visit.filter(|visit| *visit > now);
+        connection.is_established |= there && back;
+        let there = there && connection.is_established;
         if !connection.client_closed && processes[client].is_up() {
             let arrived = back && connection.to_client.front().is_some_and(|(trip, _)| trip.arrives <= now);
             let answer = if arrived { connection.to_client.pop_front().map(|(_, response)| response) } else { None };
@@ -205,7 +212,7 @@ impl Network {
         };
         self.open.remove(&(connection.client, connection.server, connection.lane));
         connection.client_closed = true;
-        if !link_is_up || connection.to_server.is_empty() {
+        if !link_is_up || !connection.is_established || connection.to_server.is_empty() {
             self.connections.remove(&id);
         }
     }

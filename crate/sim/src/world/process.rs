@@ -60,7 +60,7 @@ pub struct Process {
     /// Tells this life of the process from earlier ones.
     pub serial: u64,
     /// Its files were damaged while it ran, so they are not what it believes.
-    pub(super) tampered: bool,
+    pub tampered: bool,
     pub(super) random: Streams,
     pub(super) wake: Wake,
     pub(super) waiting_since: Option<Liveness>,

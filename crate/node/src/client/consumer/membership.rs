@@ -74,8 +74,12 @@ impl Membership {
         self.stage == Stage::Stable
     }
 
-    pub(super) fn has_left(&self) -> bool {
+    fn has_left(&self) -> bool {
         self.member_id.is_empty()
+    }
+
+    pub(super) fn has_said_goodbye(&self) -> bool {
+        self.has_left() && !self.gate.in_flight
     }
 
     /// The leader notices new partitions, and rejoins to have them assigned.

@@ -329,7 +329,7 @@ impl Machine for Consumer {
         }
         if let Some(deadline) = self.closing {
             ctx.busy();
-            if self.membership.as_ref().is_none_or(Membership::has_left) || ctx.due(deadline) {
+            if self.membership.as_ref().is_none_or(Membership::has_said_goodbye) || ctx.due(deadline) {
                 ctx.exit(Exit::Clean);
             }
         }

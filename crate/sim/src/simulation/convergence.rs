@@ -1,0 +1,72 @@
+//! The second half of a run: mend everything, wait, and demand a cluster that is whole and working.
+
+use logarium_node::TopicPartition;
+
+use super::Invariant::Converges;
+use super::{Run, Violation, require, safety};
+use crate::world::{State, World};
+
+pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
+    run.command("heal")?;
+    for process in run.session.world().processes.clone() {
+        let repairs = [
+            process.disk.capacity.map(|_| format!("disk {} capacity=none", process.name)),
+            (process.conditions.skew_ms != 0).then(|| format!("skew {} +0s", process.name)),
+            (process.state == State::Frozen).then(|| format!("thaw {}", process.name)),
+            process.is_down().then(|| format!("start {}", process.name)),
+        ];
+        repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
+    }
+    run.command("step 30m")?;
+    if !run.checker.premises().files_intact || !run.session.world().metadata.topics.contains_key("t") {
+        return Ok(());
+    }
+    let acked = run.session.world().ledger.totals().acked;
+    run.command("produce t count=6 keys=6")?;
+    run.command("step 1m")?;
+    let world = run.session.world();
+    require(world.ledger.totals().acked == acked + 6, Converges, || "new records are not acknowledged".into())?;
+    check_nodes(world)?;
+    world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
+    check_consumers(world)
+}
+
+fn check_nodes(world: &World) -> Result<(), Violation> {
+    for process in &world.processes {
+        require(process.is_up(), Converges, || format!("{} is down: {:?}", process.name, process.halted))?;
+    }
+    let whole = world.quorum_leader().is_some() && world.brokers_are_current();
+    require(whole && world.brokers().all(|id| world.metadata.is_active(id)), Converges, || {
+        "a broker is out of touch".into()
+    })
+}
+
+fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation> {
+    let state = world.metadata.partition(name).cloned().unwrap_or_default();
+    let is_settled = state.isr.len() == state.replicas.len() && state.adding.is_empty() && state.removing.is_empty();
+    require(state.leader.is_some() && is_settled, Converges, || format!("{name} is left as {state:?}"))?;
+    let logs = state.replicas.iter().map(|id| world.node(*id).and_then(|node| node.log(name)));
+    let marks: Vec<_> = logs.map(|log| log.map(|log| (log.high_watermark(), log.end_offset()))).collect();
+    let is_level = marks.iter().all(|mark| *mark == marks[0] && mark.is_some_and(|(committed, end)| committed == end));
+    require(is_level, Converges, || format!("the replicas of {name} end at {marks:?}"))?;
+    safety::replicas_agree(world, name, &state.replicas)
+}
+
+fn check_consumers(world: &World) -> Result<(), Violation> {
+    for (process, consumer) in world.processes.iter().filter_map(|process| Some((process, process.consumer()?))) {
+        require(consumer.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
+        for name in consumer.cursors.keys() {
+            let (position, end) = (consumer.position(name), world.reference_log(name).map(|(_, log)| log.end_offset()));
+            require(position == end, Converges, || {
+                format!("{} is at {position:?} of {name}, not {end:?}", process.name)
+            })?;
+        }
+    }
+    for group in world.group_names() {
+        for name in world.subscribed_partitions(group) {
+            let lag = world.lag(group, &name);
+            require(lag == 0, Converges, || format!("{group} lags by {lag} on {name}"))?;
+        }
+    }
+    Ok(())
+}

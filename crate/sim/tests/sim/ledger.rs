@@ -1,0 +1,30 @@
+use crate::run;
+
+#[test]
+fn it_stays_small_under_a_million_records() {
+    let mut session = run("
+        cluster brokers=1 controllers=1
+        topic create t partitions=2
+        consumer add c topic=t group=g auto.offset.reset=earliest
+        produce t count=1000000 burst=5000 keys=8 size=1
+        step 20s");
+    session
+        .run("expect ledger acked=1000000 lost=0 duplicated=0 skipped=0\nexpect consumer c received=1000000")
+        .unwrap();
+    assert!(serde_json::to_string(&session.world().ledger).unwrap().len() < 4000);
+}
+
+#[test]
+fn a_loss_names_the_election_that_caused_it() {
+    let session = run("
+        topic create t assignment=1:2
+        producer add p acks=1
+        cut broker-1 broker-2
+        produce t by=p count=2
+        kill broker-1
+        step 15s");
+    let [loss] = &logarium_sim::view::losses(session.world())[..] else { panic!("one loss") };
+    assert_eq!(loss.text, "t-0 lost 2 acknowledged records from offset 0.");
+    let event = session.now.history.since(loss.event.unwrap(), false, usize::MAX)[0].to_string();
+    assert!(event.contains("made broker-2 leader of t-0") && event == loss.cause, "{event}");
+}

@@ -1,0 +1,15 @@
+use logarium_sim::Session;
+
+#[test]
+fn every_scenario_file_passes_with_several_seeds() {
+    let mut failures = Vec::new();
+    for (path, script) in crate::scenario_files() {
+        // One that names its seed depends on it.
+        for seed in [None, Some(2), Some(3)].into_iter().take(if script.contains("seed=") { 1 } else { 3 }) {
+            if let Err(failure) = Session::new(seed).run(&script) {
+                failures.push(format!("{path}:{} with seed {seed:?}: {}", failure.line, failure.message));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

@@ -1,0 +1,51 @@
+use std::ops::Range;
+
+use logarium_node::Bug;
+use logarium_sim::simulation::{Invariant, generate, run, run_seed};
+
+fn seeds_pass(seeds: Range<u64>) {
+    let premises: Vec<_> =
+        seeds.map(|seed| run_seed(seed, None).unwrap_or_else(|found| panic!("\n{found}\n"))).collect();
+    // If most runs broke the premises, the invariants would be checked on little.
+    assert!(premises.iter().filter(|premises| premises.elections_safe).count() * 4 > premises.len() * 3);
+}
+
+#[test]
+fn seeds_0_to_150_hold_every_invariant() {
+    seeds_pass(0..150);
+}
+
+#[test]
+fn seeds_150_to_300_hold_every_invariant() {
+    seeds_pass(150..300);
+}
+
+const PLANTED: [(Bug, Invariant); 8] = [
+    (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
+    (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
+    (Bug::SkipTruncation, Invariant::ReplicasAgree),
+    (Bug::AcknowledgeBeforeReplication, Invariant::AcknowledgedIsKept),
+    (Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted),
+    (Bug::ConsumeOutOfOrder, Invariant::ConsumersSeeInOrder),
+    (Bug::NeverRejoinIsr, Invariant::Converges),
+    (Bug::PanicOnTruncation, Invariant::NoPanic),
+];
+
+fn first_seed_to_catch(bug: Bug, invariant: Invariant) -> Option<u64> {
+    (0..300).find(|seed| run(&generate(*seed), Some(bug)).is_err_and(|found| found.violation.invariant == invariant))
+}
+
+#[test]
+fn each_checker_catches_its_planted_bug() {
+    for (bug, invariant) in PLANTED {
+        assert!(first_seed_to_catch(bug, invariant).is_some(), "{bug:?} went unnoticed");
+    }
+}
+
+#[test]
+fn a_failure_is_shrunk_to_a_scenario_that_runs() {
+    let seed = first_seed_to_catch(Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted).unwrap();
+    let found = run_seed(seed, Some(Bug::ServeUncommitted)).unwrap_err();
+    assert!(found.commands.len() * 2 < generate(seed).len(), "{found}");
+    crate::run(&found.to_string());
+}

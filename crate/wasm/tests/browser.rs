@@ -1,0 +1,95 @@
+//! Runs in real browsers with `wasm-pack test`. The first test also runs natively, against the same number.
+
+use logarium_sim::Session;
+use wasm_bindgen_test::*;
+
+wasm_bindgen_test_configure!(run_in_browser);
+
+fn run(script: &str) -> Session {
+    let mut session = Session::new(None);
+    session.run(script).unwrap();
+    session
+}
+
+/// When the engine's behaviour changes on purpose, take the new number from the native run.
+#[wasm_bindgen_test(unsupported = test)]
+fn a_seed_gives_the_same_bytes_natively_and_in_wasm() {
+    let saved = run(include_str!("../../../tests/scenarios/same-bytes.scenario")).world().save();
+    let mut hasher = crc32fast::Hasher::new();
+    for (path, file) in &saved.files {
+        hasher.update(path.as_bytes());
+        file.chunks().iter().for_each(|chunk| hasher.update(chunk));
+    }
+    assert_eq!(format!("{:08x}", hasher.finalize()), "a4bb8962");
+}
+
+#[cfg(target_arch = "wasm32")]
+mod store {
+    use js_sys::{Error, Uint8Array};
+    use logarium_wasm::store::{Store, result};
+    use wasm_bindgen::{JsCast, JsValue};
+    use web_sys::{IdbObjectStore, IdbTransactionMode};
+
+    use super::*;
+
+    const ORDERS: &str = "cluster brokers=1 controllers=1\ntopic create t\nproduce t count=40 size=16KiB";
+
+    async fn open(name: &str) -> Store {
+        Store::open(name.into()).await.unwrap()
+    }
+
+    fn chunks(store: &Store) -> IdbObjectStore {
+        let transaction = store.database().transaction_with_str_and_mode("chunks", IdbTransactionMode::Readwrite);
+        transaction.unwrap().object_store("chunks").unwrap()
+    }
+
+    fn name(error: JsValue) -> String {
+        error.unchecked_into::<Error>().name().into()
+    }
+
+    #[wasm_bindgen_test]
+    async fn what_is_written_is_read_back() {
+        let (store, saved) = (open("round-trip").await, run(ORDERS).world().save());
+        assert!(store.read().await.unwrap().is_none());
+        store.write(saved.clone()).await.unwrap();
+        assert!(open("round-trip").await.read().await.unwrap() == Some(saved));
+    }
+
+    #[wasm_bindgen_test]
+    async fn a_save_writes_only_what_changed_and_removes_what_is_gone() {
+        let (store, mut session) = (open("incremental").await, run(ORDERS));
+        assert!(store.write(session.world().save()).await.unwrap() > 20);
+        assert_eq!(store.write(session.world().save()).await.unwrap(), 0);
+        session.run("produce t").unwrap();
+        // The log's last chunk, its two indexes and the high watermark's checkpoint.
+        assert_eq!(store.write(session.world().save()).await.unwrap(), 4);
+
+        session.run("topic delete t").unwrap();
+        let saved = session.world().save();
+        let expected: usize = saved.files.values().map(|file| file.chunks().len()).sum();
+        store.write(saved).await.unwrap();
+        assert_eq!(result(&chunks(&store).count().unwrap()).await.unwrap(), expected as f64);
+    }
+
+    #[wasm_bindgen_test]
+    async fn a_damaged_chunk_is_refused_and_cannot_be_saved_over() {
+        let (store, saved) = (open("damaged").await, run(ORDERS).world().save());
+        store.write(saved.clone()).await.unwrap();
+        let key = "broker-1/t-0/00000000000000000000.log#2".into();
+        let bytes: Uint8Array = result(&chunks(&store).get(&key).unwrap()).await.unwrap().unchecked_into();
+        bytes.set_index(100, !bytes.get_index(100));
+        result(&chunks(&store).put_with_key(&bytes, &key).unwrap()).await.unwrap();
+
+        let again = open("damaged").await;
+        assert_eq!(name(again.read().await.unwrap_err()), "DataError");
+        assert_eq!(name(again.write(saved).await.unwrap_err()), "ConflictError");
+    }
+
+    #[wasm_bindgen_test]
+    async fn a_second_writer_is_refused() {
+        let (first, second, saved) = (open("two").await, open("two").await, run(ORDERS).world().save());
+        first.write(saved.clone()).await.unwrap();
+        assert_eq!(name(second.write(run("topic create other").world().save()).await.unwrap_err()), "ConflictError");
+        assert!(second.read().await.unwrap() == Some(saved));
+    }
+}

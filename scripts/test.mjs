@@ -1,0 +1,32 @@
+// npm test
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ensureChromium, ensureFirefox } from "./setup/browsers.mjs";
+import { ensureBuildTools, ensureRustLinters } from "./setup/build-tools.mjs";
+import { root, run } from "./setup/shell.mjs";
+
+ensureBuildTools();
+ensureRustLinters();
+ensureChromium();
+ensureFirefox();
+
+const nodeTests = readdirSync(join(root, "tests", "node")).filter((name) => name.endsWith(".test.mjs"));
+const inBrowser = "wasm-pack --quiet test --headless --mode no-install";
+const steps = [
+  "cargo fmt --all --check",
+  "npx biome ci --error-on-warnings",
+  "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
+  "cargo clippy --locked -p logarium-wasm --all-targets --target wasm32-unknown-unknown -- -D warnings",
+  "cargo test --locked --workspace",
+  `${inBrowser} --chrome crate/wasm --test browser`,
+  `${inBrowser} --firefox crate/wasm --test browser`,
+  "node scripts/build.mjs",
+  "npx tsc",
+  `node --test --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
+  "npx playwright test",
+];
+for (const step of steps) {
+  console.log(`\n$ ${step}`);
+  const [program = "", ...args] = step.split(" ");
+  run(program, args);
+}

@@ -1,0 +1,59 @@
+// The one card that opens beside whatever was clicked.
+import { keyed } from "lit/directives/keyed.js";
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { Card, Scene } from "../scene.js";
+
+const MARGIN = 8;
+
+/** A click handler that opens a card. */
+export function opens(scene: Scene, title: string, body: Card["body"]): (event: Event) => void {
+  return (event) => {
+    const anchor = event.currentTarget as Element;
+    // A card that is opened from a card takes its place.
+    scene.show({ card: { anchor: (anchor.closest(".card") && scene.card?.anchor) || anchor, title, body } });
+  };
+}
+
+/** Runs a command from a card, which closes if it went well and shows the error if not. */
+export async function runFromCard(scene: Scene, command: string): Promise<void> {
+  const from = scene.card;
+  const isFine = await scene.run(command);
+  if (from && scene.card === from)
+    scene.show({ card: isFine ? undefined : Object.assign(from, { error: scene.transcript.at(-1)?.text }) });
+}
+
+export function card(scene: Scene): unknown {
+  const shown = scene.card;
+  if (!shown) return nothing;
+  const close = () => scene.card === shown && scene.show({ card: undefined });
+  const content: TemplateResult = html`<div class="card" popover role="dialog" aria-label=${shown.title} tabindex="-1"
+    @toggle=${(event: ToggleEvent) => event.newState === "closed" && close()}>
+    <div class="card-head"><h2>${shown.title}</h2><button class="quiet" aria-label="Close" @click=${close}>✕</button></div>
+    ${shown.body() ?? html`<p class="hint">It is gone.</p>`}
+    ${shown.error ? html`<p class="bad" role="alert">${shown.error}</p>` : nothing}
+  </div>`;
+  return keyed(shown, content);
+}
+
+const anchors = new WeakMap<ShadowRoot, Element>();
+
+/** After drawing: opens a new card and puts it beside its anchor, or gives the focus back when it has closed. */
+export function settleCard(scene: Scene, root: ShadowRoot): void {
+  const element = root.querySelector<HTMLElement>(".card");
+  if (!element || !scene.card) {
+    if (document.activeElement === document.body)
+      (anchors.get(root) as HTMLElement | undefined)?.focus({ preventScroll: true });
+    anchors.delete(root);
+    return;
+  }
+  if (!anchors.has(root) || !element.style.left) {
+    anchors.set(root, scene.card.anchor);
+    element.showPopover();
+    element.focus({ preventScroll: true });
+  }
+  const [anchor, { width, height }] = [scene.card.anchor.getBoundingClientRect(), element.getBoundingClientRect()];
+  const { clientWidth, clientHeight } = document.documentElement;
+  const top = anchor.bottom + height + MARGIN < clientHeight ? anchor.bottom + 4 : anchor.top - height - 4;
+  element.style.left = `${Math.max(MARGIN, Math.min(anchor.left, clientWidth - width - MARGIN))}px`;
+  element.style.top = `${Math.max(MARGIN, Math.min(top, clientHeight - height - MARGIN))}px`;
+}

@@ -1,0 +1,76 @@
+// What can be done to a broker, a controller or a client.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { NodeView } from "../../engine/types.js";
+import type { Scene } from "../scene.js";
+import { choice, field, form } from "../views/widgets.js";
+import { option, quoted, size } from "../words.js";
+import { runFromCard } from "./card.js";
+
+type Offer = [label: string, command: string, meaning: string];
+
+export function nodeCard(scene: Scene, name: string): TemplateResult | undefined {
+  const view = scene.engine.view({ window: 1, windowEnds: {}, withInternalTopics: false, focus: "-" });
+  const consumers = [...view.consumers, ...view.groups.flatMap((group) => group.members)];
+  const servers = [...view.brokers, ...view.controllers.map(({ node }) => node)];
+  const all = [...servers, ...[...view.producers, ...consumers].map(({ node }) => node)];
+  const node = all.find((each) => each.name === name);
+  if (!node) return undefined;
+  const hasDisk = servers.includes(node);
+  const offers = lifeCycle(node, hasDisk);
+  if (view.producers.some((producer) => producer.node === node)) {
+    offers.push(["Lose a response", `drop-response ${name}`, "Its next write is stored, but it never hears so."]);
+  }
+  if (consumers.some((consumer) => consumer.node === node && consumer.isManual)) {
+    offers.unshift(
+      ["Poll", `poll ${name}`, "Read what there is."],
+      ["Commit", `commit ${name}`, "Store its positions."],
+    );
+  }
+  if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut and slowness in the cluster."]);
+  const others = all.filter((each) => each !== node).map((each) => each.name);
+  return html`<p>${[node.status ?? "Running", ...node.faults].join(", ")}.
+      ${hasDisk ? html`Its <button class="link" @click=${() => scene.inspect(name, "meta.properties")}>files</button> take ${size(node.disk)}.` : nothing}
+    </p>
+    ${offered(scene, offers)}
+    <details><summary>More faults</summary>${moreFaults(scene, name, hasDisk, others)}</details>`;
+}
+
+export function offered(scene: Scene, offers: Offer[]): TemplateResult {
+  const row = ([label, command, meaning]: Offer) =>
+    html`<button title=${command} @click=${() => runFromCard(scene, command)}>${label}</button><small>${meaning}</small>`;
+  return html`<div class="offers">${offers.map(row)}</div>`;
+}
+
+function lifeCycle({ name, state }: NodeView, hasDisk: boolean): Offer[] {
+  const kill: Offer = [
+    "Kill",
+    `kill ${name}`,
+    hasDisk ? "Crash the process. Written bytes survive." : "Crash it, with no goodbye.",
+  ];
+  const powerOff: Offer[] = hasDisk
+    ? [["Power off", `power-off ${name}`, "Crash the machine. Unsynced bytes are lost."]]
+    : [];
+  const wipe: Offer[] = hasDisk ? [["Wipe", `wipe ${name}`, "Give it an empty disk."]] : [];
+  if (state === "down") return [["Start", `start ${name}`, "Run it again."], ...powerOff, ...wipe];
+  if (state === "frozen") return [["Thaw", `thaw ${name}`, "Let it go on, as if nothing had happened."], kill];
+  return [
+    ["Stop", `stop ${name}`, "Shut down cleanly, and hand over first."],
+    kill,
+    ...powerOff,
+    ["Freeze", `freeze ${name}`, "Pause it, as a long garbage collection does."],
+    ["Isolate", `isolate ${name}`, "Cut all its network links."],
+    ...wipe,
+  ];
+}
+
+function moreFaults(scene: Scene, name: string, hasDisk: boolean, others: string[]): TemplateResult {
+  const one = (label: string, caption: string, value: string, command: (value: string) => string) =>
+    form(label, field(caption, "value", value), (read) => runFromCard(scene, command(read("value").trim())));
+  const cut = (read: (name: string) => string) =>
+    runFromCard(scene, `cut ${name} ${read("other")}${read("way") === "one way" ? " one-way" : ""}`);
+  return html`${form("Cut", [choice("Link to", "other", others), choice("Direction", "way", ["both ways", "one way"])], cut)}
+    ${one("Slow", "Each message takes", "500ms", (value) => `slow ${name}${option("network", value)}`)}
+    ${hasDisk ? one("Slow", "Each write takes", "1m", (value) => `slow ${name}${option("disk", value)}`) : nothing}
+    ${hasDisk ? one("Limit", "Disk size, or none", "16KiB", (value) => `disk ${name}${option("capacity", value)}`) : nothing}
+    ${one("Skew", "Its clock is off by", "+2h", (value) => `skew ${name} ${/^\+\w+$/.test(value) ? value : quoted(value)}`)}`;
+}

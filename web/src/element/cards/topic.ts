@@ -1,0 +1,61 @@
+// Creating and changing topics and partitions.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { SettingView, TopicView } from "../../engine/types.js";
+import type { Scene } from "../scene.js";
+import { field, form } from "../views/widgets.js";
+import { option, quoted } from "../words.js";
+import { opens, runFromCard } from "./card.js";
+import { offered } from "./node.js";
+
+function focused(scene: Scene, focus: string): TopicView | undefined {
+  return scene.engine.view({ window: 1, windowEnds: {}, withInternalTopics: true, focus }).topics[0];
+}
+
+export function newTopicCard(scene: Scene): TemplateResult {
+  const options = ["partitions", "replicas", "segment.bytes", "segment.ms", "retention.ms"];
+  const suggested = ["1", "3", "512", "7d", "1h"];
+  const fields = [field("Name", "name", "payments"), ...options.map((name, at) => field(name, name, suggested[at]))];
+  return form("Create", fields, (read) => {
+    const given = options.map((name) => option(name, read(name).trim()));
+    return runFromCard(scene, `topic create ${quoted(read("name").trim())}${given.join("")}`);
+  });
+}
+
+export function topicCard(scene: Scene, name: string): TemplateResult | undefined {
+  const topic = focused(scene, name);
+  if (!topic) return undefined;
+  if (topic.isInternal) return html`<p>The brokers keep each group's members and committed offsets in this topic.</p>`;
+  const partitions: SettingView = { name: "partitions", value: String(topic.partitionCount), isDefault: false };
+  const settings = [partitions, ...topic.settings];
+  const alter = (read: (name: string) => string) => {
+    const changed = settings.filter((setting) => read(setting.name).trim() !== setting.value);
+    return runFromCard(
+      scene,
+      `topic alter ${name}${changed.map((each) => option(each.name, read(each.name).trim())).join("")}`,
+    );
+  };
+  const confirm = () => offered(scene, [["Delete", `topic delete ${name}`, "All its records go with it."]]);
+  return html`<div class="settings-list">${form(
+    "Apply",
+    settings.map((setting) => field(setting.name, setting.name, setting.value)),
+    alter,
+  )}</div>
+    <button class="link" @click=${opens(scene, `Delete ${name}?`, confirm)}>Delete this topic</button>`;
+}
+
+export function partitionCard(scene: Scene, name: string): TemplateResult | undefined {
+  const partition = focused(scene, name)?.partitions[0];
+  if (!partition) return undefined;
+  const { leader, leaderEpoch, replicas } = partition;
+  const brokers = replicas.map(({ broker }) => broker.replace("broker-", "")).join(":");
+  const [first] = replicas;
+  return html`<p>${leader ? `${leader} leads it, in leader epoch ${leaderEpoch}.` : "It has no leader, so it can be neither read nor written."}
+      ${first ? `The log starts at ${first.start}, and the next record gets offset ${first.end}.` : nothing}</p>
+    ${offered(scene, [
+      leader
+        ? ["Elect preferred", `elect ${name} preferred`, "Hand it back to its first replica."]
+        : ["Elect unclean", `elect ${name} unclean`, "Take any live replica, and lose what it lacks."],
+    ])}
+    ${form("Reassign", field("Brokers", "to", brokers), (read) => runFromCard(scene, `reassign ${name} ${quoted(read("to").trim())}`))}
+    ${form("Delete", field("Records before offset", "before"), (read) => runFromCard(scene, `delete-records ${name}${option("before", read("before").trim())}`))}`;
+}

@@ -1,0 +1,16 @@
+import base from "./base.css";
+import cards from "./cards.css";
+import layout from "./layout.css";
+import log from "./log.css";
+import panels from "./panels.css";
+
+let sheet: CSSStyleSheet | undefined;
+
+/** One constructed sheet for every element. Unlike a <style> tag, a strict Content-Security-Policy allows it. */
+export function styles(): CSSStyleSheet {
+  if (!sheet) {
+    sheet = new CSSStyleSheet();
+    sheet.replaceSync([base, layout, log, panels, cards].join("\n"));
+  }
+  return sheet;
+}

@@ -1,0 +1,36 @@
+// The controllers, their election, and the log that they agree on.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { ControllerView, MetadataEntry } from "../../engine/types.js";
+import { term } from "../cards/glossary.js";
+import type { Scene } from "../scene.js";
+import { chip } from "./cluster.js";
+import type { Frame } from "./page.js";
+import { countdown, scroller } from "./widgets.js";
+
+export function quorum({ scene, view }: Frame): TemplateResult {
+  const entry = ({ offset, epoch, text, isCommitted }: MetadataEntry) => html`<tr>
+    <td>${offset}</td><td>${epoch}</td><td>${text} ${isCommitted ? nothing : html`<b class="warn">uncommitted</b>`}</td>
+  </tr>`;
+  const table = html`<table>
+    <thead><tr><th>Offset</th><th>Epoch</th><th>${term(scene, "Metadata log")}</th></tr></thead>
+    <tbody>${scene.engine.metadataLog(40).reverse().map(entry)}</tbody>
+  </table>`;
+  return html`<div class="split">
+    ${scroller(
+      "Controllers",
+      "controllers",
+      view.controllers.map((each) => controller(scene, each)),
+    )}
+    ${scroller("Metadata log", "", table)}
+  </div>`;
+}
+
+function controller(scene: Scene, shown: ControllerView): TemplateResult {
+  const { node, role, epoch, votedFor, votes, timer, logEnd, committed } = shown;
+  const facts = html`<p><b>${role}</b> in ${term(scene, "epoch")} ${epoch}</p>
+    <p>${votedFor ? `voted for ${votedFor}` : "has not voted"}</p>
+    ${votes.length > 0 ? html`<p>backed by ${votes.join(", ")}</p>` : nothing}
+    <p>log ends at ${logEnd}, committed to ${committed}</p>
+    ${countdown(timer, role === "leader" ? "resigns" : "times out")}`;
+  return html`<div class="client ${role ?? ""}" role="group" aria-label=${node.name}>${chip(scene, node)}${role ? facts : nothing}</div>`;
+}

@@ -1,0 +1,45 @@
+// One Fetch request, and what came back.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { Data, RecordView } from "../../engine/types.js";
+import { clock, quoted } from "../words.js";
+import type { Frame } from "./page.js";
+import { choice, field, form, scroller } from "./widgets.js";
+
+const MAX_ROWS = 200;
+const MAX_LETTERS = 300;
+
+export function records({ scene, view }: Frame): TemplateResult {
+  const partitions = view.topics.flatMap((topic) => topic.partitions);
+  const fields = [
+    choice(
+      "Partition",
+      "partition",
+      partitions.map(({ name }) => name),
+    ),
+    field("From offset", "offset", "", "the first"),
+  ];
+  const fetch = (read: (name: string) => string) => {
+    const first = partitions.find(({ name }) => name === read("partition"))?.replicas[0]?.start ?? 0;
+    return scene.run(
+      `fetch ${read("partition")} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}`,
+    );
+  };
+  const row = ({ offset, timestamp, key, value, headers }: RecordView) => html`<tr>
+    <td>${offset}</td><td>${clock(timestamp, view.start)}</td><td>${data(key)}</td><td>${data(value)}</td>
+    <td>${headers.map(([name, content]) => html`<div>${name}: ${data(content)}</div>`)}</td>
+  </tr>`;
+  const { answer, text } = scene.fetched ?? {};
+  const table = html`<table>
+    <thead><tr><th>Offset</th><th>Time</th><th>Key</th><th>Value</th><th>Headers</th></tr></thead>
+    <tbody>${answer?.records.slice(0, MAX_ROWS).map(row)}</tbody>
+  </table>`;
+  return html`${partitions.length > 0 ? form("Fetch", fields, fetch) : nothing}
+    <p class=${answer?.error ? "bad" : "hint"}>${text?.split("\n")[0] ?? "Reading removes nothing. Fetch from any offset, as often as you like."}</p>
+    ${answer?.records.length ? scroller("Records", "", table) : nothing}`;
+}
+
+function data(content: Data | null): TemplateResult | string {
+  if (content === null || content === "") return html`<i class="hint">${content === null ? "null" : "empty"}</i>`;
+  if (typeof content !== "string") return html`<i class="hint">base64</i> ${data(content.base64)}`;
+  return content.length > MAX_LETTERS ? `${content.slice(0, MAX_LETTERS)}…` : content;
+}

@@ -1,0 +1,49 @@
+// Small things that many views use.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { Countdown } from "../../engine/types.js";
+import type { Scene } from "../scene.js";
+import { duration } from "../words.js";
+
+export type Drawn = TemplateResult | typeof nothing;
+
+/** A button that issues a command. */
+export function action(scene: Scene, label: string, command: string, hint = command): TemplateResult {
+  return html`<button title=${hint} @click=${() => scene.run(command)}>${label}</button>`;
+}
+
+/** A bar that empties. It says what will happen only once that is likely. */
+export function countdown(timer: Countdown | null, consequence: string): Drawn {
+  if (!timer) return nothing;
+  return html`<span class="countdown ${timer.isLate ? "late" : ""}">
+    <span class="bar" aria-hidden="true"><span .style=${`width:${(100 * timer.leftMs) / timer.totalMs}%`}></span></span>
+    ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : nothing}
+  </span>`;
+}
+
+export function field(label: string, name: string, value = "", placeholder = ""): TemplateResult {
+  return html`<label>${label}<input name=${name} value=${value} placeholder=${placeholder}
+    autocomplete="off" autocapitalize="off" spellcheck="false" /></label>`;
+}
+
+export function choice(label: string, name: string, options: string[]): TemplateResult {
+  return html`<label>${label}<select name=${name}>${options.map((text) => html`<option>${text}</option>`)}</select></label>`;
+}
+
+/** A form that needs no navigation, so that it works in a sandboxed frame too. */
+export function form(
+  label: string,
+  fields: unknown,
+  submit: (read: (name: string) => string) => unknown,
+): TemplateResult {
+  const send = (event: Event) => {
+    event.preventDefault();
+    const data = new FormData((event.currentTarget as Element).closest("form") ?? undefined);
+    submit((name) => String(data.get(name) ?? ""));
+  };
+  return html`<form class="form" @submit=${send}>${fields}<button class="primary" @click=${send}>${label}</button></form>`;
+}
+
+/** For a region that scrolls, so that a keyboard can scroll it. */
+export function scroller(label: string, className: string, content: unknown): TemplateResult {
+  return html`<div class="scroller ${className}" role="group" aria-label=${label} tabindex="0">${content}</div>`;
+}

@@ -1,0 +1,40 @@
+// Numbers as people read them, and people's text as commands need it.
+const UNITS = [
+  [86_400_000, "d"],
+  [3_600_000, "h"],
+  [60_000, "m"],
+] as const;
+
+export function duration(ms: number): string {
+  const [size, unit] = UNITS.find(([size]) => ms >= 2 * size) ?? [1000, "s"];
+  return `${Math.ceil(ms / size)} ${unit}`;
+}
+
+export function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB`;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** As in `day 2, 03:14:07`. */
+export function clock(time: number, start: number): string {
+  const day = Math.floor(time / 86_400_000) - Math.floor(start / 86_400_000) + 1;
+  return `day ${day}, ${new Date(time).toISOString().slice(11, 19)}`;
+}
+
+/** One word of a command that means exactly this text. */
+export function quoted(text: string): string {
+  if (/^[\w.-]+$/.test(text) && text !== "null") return text;
+  return JSON.stringify(text).replace(
+    /\p{Cc}/gu,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** ` name=value`, or nothing if the field was left empty. */
+export function option(name: string, text: string): string {
+  return text === "" ? "" : ` ${name}=${quoted(text)}`;
+}

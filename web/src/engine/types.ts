@@ -1,0 +1,187 @@
+// Generated from the Rust types by crate/sim/src/view/typescript.rs. Do not edit.
+
+export type Progress = { outcomes: Array<Outcome>, failure: Failure | null, done: boolean, };
+
+export type Outcome = { line: number, command: string, 
+/**
+ * The result in words.
+ */
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: { [key in string]: Value }, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
+
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: { [key in string]: Value }, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
+
+export type Answer = { 
+/**
+ * Kafka's name for the error, if there was one.
+ */
+error: string | null, 
+/**
+ * How many records were written or read.
+ */
+count: number, partition: number | null, offset: number | null, lastOffset: number | null, highWatermark: number | null, 
+/**
+ * The records that were read.
+ */
+records: Array<RecordView>, };
+
+export type RecordView = { topic: string, partition: number, offset: number, timestamp: number, key: Data | null, value: Data | null, headers: Array<[string, Data | null]>, };
+
+export type Data = string | { base64: string, };
+
+export type Value = null | boolean | number | string;
+
+export type Failure = { kind: FailureKind, line: number, column: number, message: string, };
+
+export type FailureKind = "input" | "expect";
+
+export type ViewOptions = { 
+/**
+ * How many of a partition's newest offsets there is room for.
+ */
+window: number, 
+/**
+ * A topic or a partition.
+ */
+focus: string | null, withInternalTopics: boolean, 
+/**
+ * For a partition whose newest offsets are not the ones wanted, where its window ends.
+ */
+windowEnds: { [key in string]: number }, };
+
+export type ClusterView = { now: number, start: number, brokers: Array<NodeView>, controllers: Array<ControllerView>, quorumLeader: string | null, topics: Array<TopicView>, producers: Array<ProducerView>, groups: Array<GroupView>, 
+/**
+ * Those that are in no group.
+ */
+consumers: Array<ConsumerView>, ledger: Totals, losses: Array<LossView>, 
+/**
+ * Whether `heal` would mend anything.
+ */
+canHeal: boolean, next: string | null, };
+
+export type Countdown = { leftMs: number, totalMs: number, 
+/**
+ * The keep-alive that would reset it is overdue.
+ */
+isLate: boolean, };
+
+export type NodeView = { name: string, state: "up" | "frozen" | "down", 
+/**
+ * A word or two, when there is more to say than that it is up.
+ */
+status: string | null, fencing: Countdown | null, disk: number, faults: Array<string>, };
+
+export type ControllerView = { node: NodeView, role: string | null, epoch: number | null, votedFor: string | null, 
+/**
+ * Who has granted it a vote or pre-vote in the election under way.
+ */
+votes: Array<string>, timer: Countdown | null, logEnd: number | null, committed: number | null, };
+
+export type MetadataEntry = { offset: number, epoch: number, text: string, isCommitted: boolean, };
+
+export type TopicView = { name: string, isInternal: boolean, partitionCount: number, settings: Array<SettingView>, 
+/**
+ * Those that are drawn.
+ */
+partitions: Array<PartitionView>, };
+
+export type SettingView = { name: string, value: string, isDefault: boolean, };
+
+export type PartitionView = { name: string, leader: string | null, leaderEpoch: number, inSync: number, isUnderMinIsr: boolean, 
+/**
+ * The offsets that are drawn.
+ */
+from: number, to: number, 
+/**
+ * How many offsets lie outside the window, before it and after it.
+ */
+older: number, newer: number, 
+/**
+ * The key of each of those offsets, as far as the first replica has them.
+ */
+keys: Array<string | null>, 
+/**
+ * The leader, or its stand-in, comes first.
+ */
+replicas: Array<ReplicaView>, 
+/**
+ * Each group's committed offset, and the position of each consumer that has no group.
+ */
+readers: Array<[string, number]>, 
+/**
+ * The segment that retention will delete next, and in how many milliseconds.
+ */
+nextDeletion: [number, number] | null, };
+
+export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, 
+/**
+ * From here on it holds records that the leader does not, and will truncate.
+ */
+divergesAt: number | null, eviction: Countdown | null, segments: Array<SegmentView>, };
+
+export type SegmentView = { base: number, next: number, bytes: number, path: string, isActive: boolean, 
+/**
+ * It is past `segment.ms`, and waits for an append to roll it.
+ */
+isOverdue: boolean, 
+/**
+ * When it will roll, and when it will go.
+ */
+note: string, };
+
+export type ProducerView = { node: NodeView, acks: string, acked: number, failed: number, pending: number, lastError: string | null, 
+/**
+ * What it is sending in the background.
+ */
+jobs: Array<string>, };
+
+export type GroupView = { id: string, 
+/**
+ * Each is `None` while the group has no coordinator.
+ */
+state: string | null, generation: number | null, lag: number | null, coordinator: string | null, members: Array<ConsumerView>, };
+
+export type ConsumerView = { node: NodeView, partitions: Array<string>, isJoining: boolean, isManual: boolean, received: number, lastError: string | null, 
+/**
+ * Until the coordinator expels it.
+ */
+session: Countdown | null, };
+
+export type Totals = { acked: number, 
+/**
+ * Acknowledged, yet not in the leader's log, other than by retention or deletion.
+ */
+lost: number, 
+/**
+ * Of those, the ones that were acknowledged under `acks=all`.
+ */
+lostDespiteAll: number, duplicated: number, 
+/**
+ * Stored after a record that the same producer sent later.
+ */
+reordered: number, redelivered: number, 
+/**
+ * Between a group's first position and its furthest, yet never processed by it.
+ */
+skipped: number, };
+
+export type LossView = { text: string, at: number, cause: string, event: number | null, };
+
+export type EventView = { id: number, at: number, source: string, text: string, partition: string | null, 
+/**
+ * The setting that decided it.
+ */
+setting: string | null, isRoutine: boolean, isTrouble: boolean, };
+
+export type Place = { "position": number } | { "offset": number };
+
+export type FileView = { size: number, 
+/**
+ * How much of it would survive a loss of power.
+ */
+synced: number, from: number, position: number, bytes: Array<number>, fields: Array<FieldView>, 
+/**
+ * The other files in its folder.
+ */
+neighbours: Array<string>, };
+
+export type FieldView = { name: string, value: string, meaning: string, from: number, to: number, isDamaged: boolean, children: Array<FieldView>, };

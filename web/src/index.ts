@@ -1,0 +1,13 @@
+// The library for browsers. Importing it defines <logarium-playground>.
+import { LogariumPlayground } from "./element/playground.js";
+
+export * from "./library.js";
+export { LogariumPlayground };
+
+if (!customElements.get("logarium-playground")) customElements.define("logarium-playground", LogariumPlayground);
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "logarium-playground": LogariumPlayground;
+  }
+}

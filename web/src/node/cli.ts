@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+import manifest from "../../../package.json" with { type: "json" };
+import { messageOf } from "../engine/errors.js";
+import "./index.js";
+import { run } from "./run.js";
+import { complain, EXIT_BAD_INPUT, print } from "./terminal.js";
+import { ui } from "./ui.js";
+
+const HELP = `Logarium: a Kafka cluster in a glass tank.
+
+logarium run FILE… [--seed N] [--json] [--export DIR]
+    Runs scenarios one after another on one cluster. "-" is standard input.
+    Exits with 1 if an expect fails, and with 2 on bad input.
+    For the commands of a scenario: echo help | logarium run -
+
+logarium ui [--port P]
+    Serves the playground on loopback.
+
+logarium --help | --version`;
+
+const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
+  ["run", run],
+  ["ui", ui],
+]);
+
+async function main([name, ...args]: string[]): Promise<number> {
+  const command = COMMANDS.get(name ?? "");
+  if ([name, ...args].some((word) => word === "--help" || word === "-h") || name === "help") print(HELP);
+  else if (name === "--version") print(manifest.version);
+  else if (command) return command(args);
+  else {
+    complain(
+      name === undefined ? HELP : `"${name}" is not a command. Use ${[...COMMANDS.keys()].join(", ")} or --help.`,
+    );
+    return EXIT_BAD_INPUT;
+  }
+  return 0;
+}
+
+// A reader such as `head` may close the pipe early. That is no error.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
+  complain(`logarium: ${messageOf(error)}`);
+  return EXIT_BAD_INPUT;
+});

@@ -1,0 +1,7 @@
+// The library for Node.
+import { readFile } from "node:fs/promises";
+import { loadWasmWith } from "../engine/load.js";
+
+export * from "../library.js";
+
+loadWasmWith(() => readFile(new URL("../logarium.wasm", import.meta.url)));

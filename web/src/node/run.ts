@@ -1,0 +1,71 @@
+// logarium run
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { parseArgs } from "node:util";
+import { Cluster } from "../cluster.js";
+import { messageOf, ScriptError } from "../engine/errors.js";
+import type { Outcome } from "../engine/types.js";
+import { decodeText } from "../text.js";
+import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print, UsageError, wholeNumber } from "./terminal.js";
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals: files } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { seed: { type: "string" }, json: { type: "boolean" }, export: { type: "string" } },
+  });
+  if (files.length === 0) throw new UsageError('Name a scenario file, or "-" for standard input.');
+  const seed = wholeNumber("seed", values.seed, Number.MAX_SAFE_INTEGER);
+  if (values.export !== undefined) await checkEmpty(values.export);
+  const scripts = await Promise.all(files.map(async (file) => ({ file, script: await read(file) })));
+
+  const cluster = await Cluster.open({ seed });
+  let exitCode = 0;
+  for (const { file, script } of scripts) {
+    const onOutcome = (outcome: Outcome) =>
+      print(values.json ? JSON.stringify({ file, ...outcome }) : describe(outcome));
+    try {
+      await cluster.run(script, { onOutcome });
+    } catch (error) {
+      if (!(error instanceof ScriptError)) throw error;
+      const { line, column, message } = error;
+      complain(`${file}:${line}:${column}: ${message}`);
+      if (error.kind === "input") return EXIT_BAD_INPUT;
+      exitCode = EXIT_FAILED;
+      break;
+    }
+  }
+  if (values.export !== undefined) await exportFiles(cluster, values.export);
+  return exitCode;
+}
+
+async function read(file: string): Promise<string> {
+  try {
+    return decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file)));
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file}. ${messageOf(error)}`);
+  }
+}
+
+function describe({ kind, command, text }: Outcome): string {
+  if (kind === "caption") return text;
+  return text ? `> ${command}\n${text.replace(/^/gm, "  ")}` : `> ${command}`;
+}
+
+/** Files from an earlier run would mix with this one's, and the user's own must never be overwritten. */
+async function checkEmpty(folder: string): Promise<void> {
+  if (folder === "") throw new UsageError("--export takes a folder.");
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "ENOENT") return [];
+    throw error;
+  });
+  if (names.length > 0) throw new UsageError(`--export needs a new or empty folder, and ${folder} has files in it.`);
+}
+
+async function exportFiles(cluster: Cluster, folder: string): Promise<void> {
+  for (const [path, bytes] of cluster.files()) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), bytes, { flag: "wx" });
+  }
+}

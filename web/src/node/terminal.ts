@@ -1,0 +1,27 @@
+// What the commands share: exit codes, and output that is safe in a terminal and in a pipe.
+export const EXIT_FAILED = 1;
+export const EXIT_BAD_INPUT = 2;
+
+export class UsageError extends Error {}
+
+/** Control characters become escapes. In JSON those mean the same as the characters. */
+export function harmless(text: string): string {
+  const unsafe = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+  return text.replace(unsafe, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+export function complain(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}
+
+export function wholeNumber(flag: string, text: string | undefined, greatest: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^\d+$/.test(text) || Number(text) > greatest) {
+    throw new UsageError(`--${flag} takes a whole number up to ${greatest}, but found "${text}".`);
+  }
+  return Number(text);
+}
