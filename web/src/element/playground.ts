@@ -74,7 +74,7 @@ export class LogariumPlayground extends HTMLElement {
     const scene = new Scene(workspace, () => this.#redraw());
     this.#scene = scene;
     if (script === undefined) scene.caption = "Welcome back. The brokers have restarted from the files that you left.";
-    else await scene.run(script);
+    else if (await scene.run(script)) scene.notice = undefined;
     this.#onVisibility();
     if (this.hasAttribute("autoplay")) scene.player.play();
   }

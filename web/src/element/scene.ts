@@ -38,6 +38,8 @@ export class Scene {
   readonly player = new Player(this);
   readonly autosave = new Autosave(this);
   transcript: Line[] = [];
+  /** The last line, unless it belongs to the script that set the scene. */
+  notice: Line | undefined;
   caption = "";
   buttons: { label: string; runs: string }[] = [];
   /** What is left of a script that has paused. */
@@ -127,7 +129,7 @@ export class Scene {
   }
 
   note(line: Line): void {
-    this.show({ transcript: [...this.transcript.slice(1 - TRANSCRIPT_LINES), line] });
+    this.show({ notice: line, transcript: [...this.transcript.slice(1 - TRANSCRIPT_LINES), line] });
   }
 
   inspect(node: string, path: string, place: Place = { position: 0 }): void {

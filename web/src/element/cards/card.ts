@@ -19,7 +19,7 @@ export async function runFromCard(scene: Scene, command: string): Promise<void> 
   const from = scene.card;
   const isFine = await scene.run(command);
   if (from && scene.card === from)
-    scene.show({ card: isFine ? undefined : Object.assign(from, { error: scene.transcript.at(-1)?.text }) });
+    scene.show({ card: isFine ? undefined : Object.assign(from, { error: scene.notice?.text }) });
 }
 
 export function card(scene: Scene): unknown {

@@ -20,7 +20,7 @@ export function groups({ scene, view, isFigure }: Frame): TemplateResult {
 }
 
 function group(scene: Scene, { id, state, generation, lag, members }: GroupView): TemplateResult {
-  const facts = html`<span class=${state === "Stable" ? "" : "warn"}>${state}</span>, ${term(scene, "generation")} ${generation}, ${term(scene, "lag")} ${lag}`;
+  const facts = html`<span class=${state === "Stable" ? "" : "warn"}>${state}</span>, ${term(scene, "generation")} ${generation}, ${term(scene, "lag")}&nbsp;${lag}`;
   return html`<div class="group" role="group" aria-label="Group ${id}">
     <h3>${term(scene, "Group")} ${id}</h3>
     <p>${state ? facts : html`<span class="warn">looking for its coordinator</span>`}</p>

@@ -10,7 +10,7 @@ import { countdown, type Drawn } from "./widgets.js";
 
 /** The width of a record, in pixels. They shrink until there are too many to show at once. */
 export const SMALLEST_CELL = 12;
-const LARGEST_CELL = 34;
+const LARGEST_CELL = 36;
 const DIGIT_WIDTH = 7;
 
 interface Axis {
@@ -100,7 +100,7 @@ function pager({ scene }: Frame, { name, from, to, older, newer, replicas }: Par
 function replica(frame: Frame, axis: Axis, shown: ReplicaView, isFirst: boolean): TemplateResult {
   const { from, to } = axis.partition;
   const { highWatermark, divergesAt } = shown;
-  const role = `${shown.role}${shown.isRunning ? "" : ", not running"}${divergesAt === null ? "" : ", diverged"}`;
+  const role = `${shown.role}${shown.isRunning ? "" : ", down"}${divergesAt === null ? "" : ", diverged"}`;
   const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * axis.cell}px`}></i>`;
   return html`<div class="replica ${shown.isRunning ? "" : "stopped"}">
     <div class="who">

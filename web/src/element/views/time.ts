@@ -8,7 +8,7 @@ const SPEEDS = [0.01, 0.1, 1, 10, 100];
 const JUMPS = ["1s", "1m", "1h", "1d", "7d"];
 
 export function notice({ scene, isFigure }: Frame): Drawn {
-  const last = scene.transcript.at(-1);
+  const last = scene.notice;
   const [event] = scene.engine.events(0, false, 1);
   const lines = last?.text.split("\n") ?? [];
   const told = html`<p class="event ${event?.isTrouble ? "warn" : ""}">${event?.text}</p>`;

@@ -1,0 +1,30 @@
+// Apache Kafka itself, which the tests hold Logarium to. Maven fetches its jars into the per-user cache.
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { cache, installFromCondaForge, output, run, stop, useCached, which } from "./shell.mjs";
+
+export const kafkaJars = join(cache, "kafka-4.3.1");
+
+/** @returns {boolean} */
+function hasJava() {
+  return Number(/\d+/.exec(output("java", ["--version"]) ?? "")?.[0]) >= 17;
+}
+
+export function ensureKafka() {
+  if (!hasJava() && !useCached("java", "java") && !installFromCondaForge("java", ["openjdk=21"])) {
+    stop("Install Java 17 or later.");
+  }
+  const done = join(kafkaJars, "complete");
+  if (existsSync(done)) return;
+  if (!which("mvn") && !useCached("maven", "mvn") && !installFromCondaForge("maven", ["maven"])) stop("Install Maven.");
+  console.error(`Fetching Apache Kafka into ${kafkaJars}`);
+  run("mvn", [
+    "-q",
+    "-B",
+    "-f",
+    "tests/kafka/pom.xml",
+    "dependency:copy-dependencies",
+    `-DoutputDirectory=${kafkaJars}`,
+  ]);
+  writeFileSync(done, "");
+}

@@ -1,0 +1,104 @@
+// Kafka's own DumpLogSegments reads the files that `logarium run --export` writes.
+import assert from "node:assert/strict";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { logarium } from "../node/helpers.mjs";
+import { tool } from "./java.mjs";
+
+const folder = mkdtempSync(join(tmpdir(), "logarium-"));
+after(() => rmSync(folder, { recursive: true }));
+
+const exported = logarium(
+  ["run", "-", "--export", folder],
+  `cluster metadata.log.max.snapshot.interval.ms=10m
+  topic create orders assignment=1:2:3 segment.bytes=1KiB index.interval.bytes=150 min.insync.replicas=2
+  topic create gone
+  topic delete gone
+  consumer add c1 topic=orders group=billing auto.offset.reset=earliest
+  produce orders count=30 keys=3 every=1s header.source=web
+  kill broker-1
+  step 15s
+  stop broker-3
+  start broker-1
+  start broker-3
+  step 15s
+  reassign orders-0 2:1
+  produce orders count=30 burst=5
+  produce orders key=last value=null
+  step 20m`,
+);
+assert.equal(exported.status, 0, exported.stderr);
+
+function filesIn(path, extension) {
+  const names = readdirSync(join(folder, path)).filter((name) => name.endsWith(extension));
+  return names.map((name) => join(folder, path, name)).filter((file) => statSync(file).size > 0);
+}
+
+const dump = (files, ...flags) => tool("DumpLogSegments", ["--files", files.join(","), ...flags]);
+const COMPLAINT =
+  /isvalid: false|Mismatch|mismatch|invalid bytes|Exception|Error|out of order|Non-consecutive|unknown|corrupt/;
+
+test("every batch is valid, and every record is there, on a leader and on a follower", () => {
+  for (const broker of ["broker-1", "broker-2"]) {
+    const files = filesIn(`${broker}/orders-0`, ".log");
+    const text = dump(files, "--print-data-log");
+    assert.ok(files.length > 3);
+    assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+    assert.deepEqual(
+      [...text.matchAll(/^\| offset: (\d+)/gm)].map((match) => Number(match[1])),
+      [...Array(61).keys()],
+    );
+    assert.match(text, /offset: 4 .* headerKeys: \[source\] key: key-1 payload: message-4\n/);
+    assert.match(text, /partitionLeaderEpoch: 1 [\s\S]*keySize: 4 valueSize: -1/);
+  }
+});
+
+test("the indexes agree with their logs, and the producer snapshots are sound", () => {
+  const indexes = [".index", ".timeindex"].flatMap((extension) => filesIn("broker-2/orders-0", extension));
+  const text = dump([...indexes, ...filesIn("broker-2/orders-0", ".snapshot")]);
+  assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  for (const line of [
+    /^offset: \d+ position: \d+$/m,
+    /^timestamp: \d+ offset: \d+$/m,
+    /^producerId: \d+ producerEpoch: 0/m,
+  ]) {
+    assert.match(text, line);
+  }
+  const verdicts = dump(indexes, "--index-sanity-check").match(/passed sanity check/g);
+  assert.equal(verdicts.length, indexes.length);
+});
+
+test("the offsets topic decodes", () => {
+  const files = [0, 1, 2].flatMap((partition) => filesIn(`broker-2/__consumer_offsets-${partition}`, ".log"));
+  const text = dump(files, "--offsets-decoder");
+  assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  assert.match(text, /"group":"billing","topic":"orders","partition":0.*"offset":61/);
+  assert.match(
+    text,
+    /"protocol":"range".*"clientId":"c1".*"assignedPartitions":\[\{"topic":"orders","partitions":\[0\]/,
+  );
+});
+
+test("the metadata log and its snapshots decode", () => {
+  const text = dump(filesIn("controller-1/__cluster_metadata-0", ".log"), "--cluster-metadata-decoder");
+  assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  const types =
+    "REGISTER_BROKER BROKER_REGISTRATION_CHANGE TOPIC REMOVE_TOPIC PARTITION PARTITION_CHANGE CONFIG FEATURE_LEVEL PRODUCER_IDS";
+  for (const type of types.split(" ")) assert.match(text, new RegExp(`"type":"${type}_RECORD"`));
+  assert.match(text, /LeaderChange/);
+  assert.match(text, /"eligibleLeaderReplicas":\[3\]/);
+
+  const snapshot = dump(filesIn("controller-1/__cluster_metadata-0", ".checkpoint"), "--cluster-metadata-decoder");
+  assert.equal(COMPLAINT.exec(snapshot)?.[0], undefined);
+  assert.match(snapshot, /SnapshotHeader[\s\S]*"name":"orders"[\s\S]*SnapshotFooter/);
+});
+
+test("the tool does complain of a changed byte", () => {
+  const [file] = filesIn("broker-1/orders-0", ".log");
+  const bytes = readFileSync(file);
+  bytes[75] ^= 1;
+  writeFileSync(file, bytes);
+  assert.match(dump([file]), COMPLAINT);
+});

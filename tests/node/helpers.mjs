@@ -1,0 +1,19 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const cli = join(root, "dist/node/cli.js");
+
+export function logarium(args, input) {
+  return spawnSync(process.execPath, [cli, ...args], { input, encoding: "utf8", maxBuffer: 1 << 28 });
+}
+
+/** A folder that goes when the test ends. */
+export function scratch(context) {
+  const folder = mkdtempSync(join(tmpdir(), "logarium-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}

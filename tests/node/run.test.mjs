@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { logarium, scratch } from "./helpers.mjs";
+
+test("files run one after another on one cluster", (context) => {
+  const first = join(scratch(context), "first.scenario");
+  writeFileSync(first, 'topic create t\nproduce t value=hello\nsay "Sent."\npause');
+  const { status, stdout } = logarium(["run", first, "-"], "fetch t-0 offset=0");
+  assert.equal(status, 0);
+  assert.match(stdout, /Written to t-0 at offset 0\.\nSent\.\n[\s\S]*value="hello"/);
+});
+
+test("a failed expect exits with 1, and bad input with 2", () => {
+  const missed = logarium(["run", "-"], "topic create t\nexpect topic t records=1");
+  assert.deepEqual([missed.status, missed.stderr], [1, "-:2:1: Expected records=1, but it is 0.\n"]);
+  const mistyped = logarium(["run", "-"], "topic create t\n  prodce t");
+  assert.deepEqual([mistyped.status, mistyped.stdout], [2, ""]);
+  assert.match(mistyped.stderr, /^-:2:3: "prodce" is not a command\. Did you mean "produce"\?/);
+  for (const args of [[], ["ran"], ["run"], ["run", "missing"], ["run", "-", "--seed", "x"], ["run", "-", "--sed=1"]]) {
+    const { status, stderr } = logarium(args, "");
+    assert.equal(status, 2, args.join(" "));
+    assert.doesNotMatch(stderr, /^$|\n {4}at /);
+  }
+});
+
+test("--json prints a line for each command, and no control character", () => {
+  const { stdout } = logarium(
+    ["run", "--json", "-"],
+    'topic create t\nproduce t key=hex:ff value="\\u009b2J"\nfetch t-0 offset=0',
+  );
+  const [{ key, value }] = JSON.parse(stdout.trim().split("\n")[2]).records;
+  assert.deepEqual([key, value], [{ base64: "/w==" }, "\u009b2J"]);
+  assert.doesNotMatch(stdout, /\u009b/);
+});
+
+test("--export writes each node's files, the same for the same seed, and overwrites nothing", (context) => {
+  const folder = scratch(context);
+  const exported = (name, seed) =>
+    logarium(["run", "-", "--seed", seed, "--export", join(folder, name)], "topic create t\nproduce t value=hello");
+  const read = (name, file) => readFileSync(join(folder, name, "broker-1/t-0", file), "latin1");
+  assert.deepEqual(
+    [exported("a", "5"), exported("b", "5"), exported("c", "6"), exported("a", "6")].map((run) => run.status),
+    [0, 0, 0, 2],
+  );
+  assert.match(read("a", "00000000000000000000.log"), /hello/);
+  assert.equal(read("a", "partition.metadata"), read("b", "partition.metadata"));
+  assert.notEqual(read("a", "partition.metadata"), read("c", "partition.metadata"));
+});
+
+test("a script from PowerShell means the same", () => {
+  const script = "\ufefftopic create t\r\nproduce t value=é\r\nexpect record t-0 0 value=é\r\n";
+  for (const bytes of [Buffer.from(script), Buffer.from(script, "utf16le"), Buffer.from(script, "utf16le").swap16()]) {
+    assert.match(logarium(["run", "-"], bytes).stdout, /As expected/);
+  }
+});

@@ -1,0 +1,152 @@
+import { expect, test } from "./fixtures.mjs";
+
+test("a first visit shows a live cluster", async ({ page, app }) => {
+  await expect(page.locator(".cluster .chip")).toHaveText([/broker-1/, /broker-2/, /broker-3/, "3 of 3 up"]);
+  await expect(page.locator(".partition")).toHaveCount(3);
+  await expect(app.group("Group billing")).toContainText("Stable");
+  await expect(app.group("c1")).toContainText("reads orders-0, orders-1");
+  await expect(app.group("c2")).toContainText("reads orders-2");
+  const before = await page.locator(".track .record").count();
+  await app.button("Play").click();
+  await expect.poll(() => page.locator(".track .record").count()).toBeGreaterThan(before);
+});
+
+test("create a topic, produce a keyed record, and fetch from an offset", async ({ page, app }) => {
+  await app.button("New topic").click();
+  await app.press("Create", "topic create payments", app.card);
+  await page.getByRole("combobox", { name: "Topic" }).selectOption("payments");
+  for (const [offset, value] of ["first", '<img src=x onerror="alert(1)">'].entries()) {
+    await page.getByLabel("Value").fill(value);
+    await app.button("Send").click();
+    await expect(app.notice).toContainText(`Written to payments-0 at offset ${offset}.`);
+  }
+  await app.panel("Records");
+  await page.getByRole("combobox", { name: "Partition" }).selectOption("payments-0");
+  await page.getByLabel("From offset").fill("1");
+  await app.press("Fetch", "fetch payments-0 offset=1");
+  await expect(page.locator("tbody td")).toHaveText(["1", /day 1/, "alice", '<img src=x onerror="alert(1)">', ""]);
+  await expect(page.locator("img")).toHaveCount(0);
+});
+
+test("segments roll by size and by age, and retention deletes them", async ({ page, app }) => {
+  const segments = app.group("orders-2").locator(".segment");
+  const before = await segments.count();
+  await app.press("+1m", "step 1m");
+  expect(await segments.count()).toBeGreaterThan(before);
+
+  await app.type("topic create idle segment.ms=30m\nproduce idle");
+  await app.press("+1h", "step 1h");
+  await expect(app.group("orders-2")).toContainText(/log start \d+/);
+  await expect(page.getByLabel("Segment 0 of orders-2")).toHaveCount(0);
+  await expect(app.group("idle-0").locator(".segment")).toHaveText([/rolls at the next append/]);
+  await app.type("produce idle");
+  await expect(app.group("idle-0").locator(".segment")).toHaveText(["0", "1"]);
+  expect(await app.type("fetch orders-2 offset=0")).toContain("OFFSET_OUT_OF_RANGE");
+});
+
+test("a killed consumer is expelled, and its partitions move", async ({ app }) => {
+  await app.button("c2").click();
+  await app.press("Kill", "kill c2");
+  await expect(app.group("c2")).toContainText(/expelled in 4\d s/);
+  await expect(app.group("c1")).not.toContainText("orders-2");
+  await app.press("+1m", "step 1m");
+  await expect(app.group("c1")).toContainText("reads orders-0, orders-1, orders-2");
+});
+
+test("a killed broker is fenced, and its partitions fail over", async ({ page, app }) => {
+  await app.button("broker-1").click();
+  await app.press("Kill", "kill broker-1");
+  await expect(page.locator(".cluster")).toContainText(/fenced in \d+ s/);
+  await app.press("+1m", "step 1m");
+  await expect(page.locator(".cluster")).toContainText("down, fenced");
+  await expect(app.group("orders-0").locator(".who")).toHaveText(/broker-2\s+leader/);
+  await expect(app.group("orders-0")).toContainText("2 of 3 replicas in sync");
+});
+
+test("a segment opens to its bytes, beside their fields", async ({ page, app }) => {
+  await app.group("orders-0").locator(".record").first().click();
+  await expect(page.locator(".fields .selected")).toContainText('offset 0, key "key-');
+  await expect(page.locator(".fields")).toContainText(/crc 0x\w{8}, valid/);
+  await page.locator('.digits [data-at="16"]').click();
+  await expect(page.locator(".digits .selected")).toHaveText(["02"]);
+  await expect(page.locator(".fields .selected")).toContainText("magic 2");
+});
+
+test("a reload finds topics, records and committed offsets", async ({ page, app }) => {
+  await app.type(`topic create kept replicas=3
+    consumer add k topic=kept group=keepers auto.offset.reset=earliest
+    produce kept key=a value="still here"
+    step 20s`);
+  await expect(app.button("Saved")).toBeVisible();
+  await page.reload();
+  await app.button("Pause").click();
+  expect(await app.type("fetch kept-0 offset=0")).toContain('value="still here"');
+  expect(await app.type("show group keepers kept-0")).toContain("committed=1");
+  expect(await app.type("show ledger")).toContain("lost=0 duplicated=0 reordered=0 redelivered=0");
+});
+
+test("a mistake is named, and a card stays open to mend it", async ({ app }) => {
+  await app.button("New topic").click();
+  await app.card.getByLabel("retention.ms").fill("soon");
+  await app.button("Create").click();
+  await expect(app.card.getByRole("alert")).toContainText('but found "soon"');
+  await expect(app.group("payments-0")).toHaveCount(0);
+});
+
+test("a long step can be cancelled", async ({ page, app }) => {
+  await app.panel("Console");
+  await page.getByLabel("Command", { exact: true }).fill("step 300d exact");
+  await page.keyboard.press("Enter");
+  await app.button("Cancel").click();
+  await expect(app.notice).toContainText("Cancelled");
+  await app.press("+1s", "step 1s");
+});
+
+test("nothing overflows a phone, and the time controls stay in reach", async ({ page, app }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await app.press("+1m", "step 1m");
+  for (const name of ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"]) {
+    await app.panel(name);
+    await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    await expect(app.button("+1h")).toBeInViewport();
+  }
+});
+
+test("the single file works from file://", async ({ page }) => {
+  await page.goto(new URL("../../dist/logarium.html", import.meta.url).href);
+  await expect(page.locator(".partition")).toHaveCount(3);
+});
+
+test("a plain page needs one script tag", async ({ page, site }) => {
+  await page.goto(
+    site.add(`<script type="module" src="${site.dist}logarium.js"></script>
+      <logarium-playground view="log" focus="orders-0">
+        <script type="text/logarium">
+          cluster brokers=1
+          topic create orders segment.bytes=512 retention.ms=1d
+          produce orders count=20 every=1h
+          say "Twenty hours of orders. Retention deletes whole segments, never single records."
+          button "+6 hours" step 6h
+          button "Send one" produce orders value=hello
+        </script>
+      </logarium-playground>`),
+  );
+  await expect(page.locator(".track .record")).toHaveCount(20);
+  await page.getByRole("button", { name: "+6 hours" }).click({ clickCount: 2 });
+  await page.getByRole("button", { name: "Send one" }).click();
+  await expect(page.locator(".track .record")).toHaveCount(15);
+});
+
+test("the library saves to IndexedDB and opens again", async ({ page, site }) => {
+  await page.goto(site.add(""));
+  const value = await page.evaluate(async (url) => {
+    const { Cluster } = await import(url);
+    const first = await Cluster.open({ storage: "idb://library" });
+    await first.run("topic create t\nproduce t value=kept");
+    await first.close();
+    const [fetched] = await (await Cluster.open({ storage: "idb://library" })).run("fetch t-0 offset=0");
+    return fetched.records[0].value;
+  }, `${site.dist}logarium.js`);
+  expect(value).toBe("kept");
+});
