@@ -11,7 +11,7 @@ ensureChromium();
 ensureFirefox();
 
 const nodeTests = readdirSync(join(root, "tests", "node")).filter((name) => name.endsWith(".test.mjs"));
-const inBrowser = "wasm-pack --quiet test --headless --mode no-install";
+const inBrowser = "wasm-pack test --headless --mode no-install";
 const steps = [
   "cargo fmt --all --check",
   "npx biome ci --error-on-warnings",

@@ -149,8 +149,14 @@ fn attribute_names(attributes: i16) -> String {
 }
 
 fn records(walk: &mut Walk, batch: Batch) -> Result<()> {
-    for record in batch.records() {
-        let offset = record?.offset;
+    if batch.header.compression()? != crate::Compression::None {
+        let size = batch.unpack()?.len();
+        walk.reader.take(walk.reader.remaining())?;
+        walk.name("records", &format_args!("{size} bytes when unpacked"), "The records, compressed together.");
+        return Ok(());
+    }
+    batch.each_record(|record| {
+        let offset = record.offset;
         let mut inner = Walk::new(&batch.bytes[walk.reader.position()..], walk.position());
         inner.number("length", Reader::varint, "How many bytes of the record follow, as a zigzag varint.")?;
         inner.number("attributes", Reader::i8, "Unused, and always 0.")?;
@@ -165,8 +171,8 @@ fn records(walk: &mut Walk, batch: Batch) -> Result<()> {
         walk.reader.take(inner.reader.position())?;
         let summary = format!("offset {offset}, key {key}, value {value}");
         walk.name("record", &summary, "One message.").children = inner.fields;
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 pub fn offset_index(bytes: &[u8], origin: u64, base_offset: i64) -> Vec<Field> {

@@ -4,10 +4,12 @@
 //! The checksum covers everything from the attributes on. It leaves out the base offset and the leader epoch, so a
 //! broker can stamp those without computing it again.
 
+use std::borrow::Cow;
+
 use bytes::BufMut;
 
 use crate::codec::Reader;
-use crate::{Error, Record, Result};
+use crate::{Compression, Error, Record, Result};
 
 pub const HEADER_SIZE: usize = 61;
 /// The base offset and the length, which the length does not count.
@@ -21,6 +23,7 @@ pub(crate) const CODEC_MASK: i16 = 0x07;
 pub(crate) const LOG_APPEND_TIME: i16 = 0x08;
 pub(crate) const TRANSACTIONAL: i16 = 0x10;
 pub(crate) const CONTROL: i16 = 0x20;
+pub(crate) const DELETE_HORIZON: i16 = 0x40;
 
 /// Who sent a batch, and its place in their sequence. A broker recognises a retry by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +116,16 @@ impl BatchHeader {
         self.attributes & LOG_APPEND_TIME != 0
     }
 
+    pub fn compression(&self) -> Result<Compression> {
+        let codec = Compression::ALL.get((self.attributes & CODEC_MASK) as usize);
+        codec.copied().ok_or(Error::Corrupt("the batch names an unknown codec"))
+    }
+
+    /// From when the cleaner may drop its tombstones. It is stored in place of the base timestamp.
+    pub fn delete_horizon(&self) -> Option<i64> {
+        (self.attributes & DELETE_HORIZON != 0).then_some(self.base_timestamp)
+    }
+
     pub fn is_control(&self) -> bool {
         self.attributes & CONTROL != 0
     }
@@ -150,87 +163,23 @@ impl<'a> Batch<'a> {
         if self.computed_crc() == self.header.crc { Ok(self) } else { Err(Error::Corrupt("the checksum is wrong")) }
     }
 
-    /// Ends after the first error.
-    pub fn records(self) -> impl Iterator<Item = Result<Record<'a>>> {
-        let mut reader = Reader::new(&self.bytes[HEADER_SIZE..]);
-        let mut failed = false;
-        std::iter::from_fn(move || {
-            (!failed && reader.remaining() > 0).then(|| {
-                let record = match self.header.attributes & CODEC_MASK {
-                    0 => Record::read(&mut reader, &self.header),
-                    _ => Err(Error::InvalidRecord("compressed batches are not modelled")),
-                };
-                failed = record.is_err();
-                record
-            })
-        })
-    }
-}
-
-/// Collects records into a batch, as a producer does. Their offsets are ignored: a batch is built from offset 0.
-#[derive(Clone, Debug)]
-pub struct BatchBuilder {
-    bytes: Vec<u8>,
-    attributes: i16,
-    count: i32,
-    base_timestamp: i64,
-    max_timestamp: i64,
-}
-
-impl Default for BatchBuilder {
-    fn default() -> Self {
-        Self { bytes: vec![0; HEADER_SIZE], attributes: 0, count: 0, base_timestamp: -1, max_timestamp: -1 }
-    }
-}
-
-impl BatchBuilder {
-    /// For records that Kafka writes for itself, such as a change of Raft leader.
-    pub fn control() -> Self {
-        Self { attributes: CONTROL, ..Self::default() }
-    }
-
-    pub fn count(&self) -> i32 {
-        self.count
-    }
-
-    pub fn size(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub fn size_with(&self, record: &Record) -> usize {
-        let timestamp_delta = if self.count == 0 { 0 } else { record.timestamp - self.base_timestamp };
-        self.size() + record.size(timestamp_delta, self.count.into())
-    }
-
-    pub fn push(&mut self, record: &Record) {
-        if self.count == 0 {
-            self.base_timestamp = record.timestamp;
+    /// The bytes of its records, decompressed if need be.
+    pub fn unpack(&self) -> Result<Cow<'a, [u8]>> {
+        let stored = &self.bytes[HEADER_SIZE..];
+        match self.header.compression()? {
+            Compression::None => Ok(Cow::Borrowed(stored)),
+            codec => codec.unpack(stored).map(Cow::Owned),
         }
-        record.write(&mut self.bytes, record.timestamp - self.base_timestamp, self.count.into());
-        self.max_timestamp = self.max_timestamp.max(record.timestamp);
-        self.count += 1;
     }
 
-    /// The bytes that a producer sends.
-    pub fn build(&self, producer: ProducerStamp) -> Vec<u8> {
-        self.build_at(0, -1, producer)
-    }
-
-    pub fn build_at(&self, base_offset: i64, leader_epoch: i32, producer: ProducerStamp) -> Vec<u8> {
-        let mut bytes = self.bytes.clone();
-        BatchHeader {
-            base_offset,
-            size: bytes.len(),
-            leader_epoch,
-            crc: 0,
-            attributes: self.attributes,
-            last_offset_delta: self.count - 1,
-            base_timestamp: self.base_timestamp,
-            max_timestamp: self.max_timestamp,
-            producer,
-            record_count: self.count,
+    /// Hands over its records in order, up to the first that cannot be read.
+    #[inline]
+    pub fn each_record(&self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        let plain = self.unpack()?;
+        let mut reader = Reader::new(&plain);
+        while reader.remaining() > 0 {
+            visit(Record::read(&mut reader, &self.header)?)?;
         }
-        .seal(&mut bytes);
-        bytes
+        Ok(())
     }
 }

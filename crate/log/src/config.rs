@@ -11,8 +11,18 @@ pub struct LogConfig {
     pub retention_ms: Option<i64>,
     pub retention_bytes: Option<u64>,
     pub file_delete_delay_ms: i64,
+    /// Whether `cleanup.policy` includes `compact`.
+    pub compact: bool,
+    /// In millionths.
+    pub min_cleanable_dirty_ratio: u64,
+    pub min_compaction_lag_ms: i64,
+    pub max_compaction_lag_ms: i64,
+    pub delete_retention_ms: i64,
+    /// `None` keeps whatever the producer chose.
+    pub compression: Option<crate::Compression>,
     pub max_message_bytes: u64,
     pub log_append_time: bool,
+    pub timestamp_before_max_ms: i64,
     pub timestamp_after_max_ms: i64,
     pub flush_messages: i64,
     pub flush_ms: i64,
@@ -31,12 +41,26 @@ impl Default for LogConfig {
             retention_ms: Some(7 * DAY),
             retention_bytes: None,
             file_delete_delay_ms: MINUTE,
+            compact: false,
+            min_cleanable_dirty_ratio: 500_000,
+            min_compaction_lag_ms: 0,
+            max_compaction_lag_ms: i64::MAX,
+            delete_retention_ms: DAY,
+            compression: None,
             max_message_bytes: 1_048_588,
             log_append_time: false,
+            timestamp_before_max_ms: i64::MAX,
             timestamp_after_max_ms: HOUR,
             flush_messages: i64::MAX,
             flush_ms: i64::MAX,
             producer_id_expiration_ms: DAY,
         }
+    }
+}
+
+impl LogConfig {
+    /// The active segment is never cleaned, so `max.compaction.lag.ms` rolls it too.
+    pub fn roll_after_ms(&self) -> i64 {
+        if self.compact { self.segment_ms.min(self.max_compaction_lag_ms) } else { self.segment_ms }
     }
 }

@@ -14,7 +14,7 @@ pub enum Error {
     MessageTooLarge,
     #[error("the batch is larger than segment.bytes")]
     RecordListTooLarge,
-    #[error("a timestamp is further ahead than message.timestamp.after.max.ms allows")]
+    #[error("a timestamp is further from the broker's clock than the topic allows")]
     InvalidTimestamp,
     #[error("the offset is outside the log")]
     OffsetOutOfRange,

@@ -5,8 +5,10 @@
 
 pub mod annotate;
 pub mod batch;
+mod builder;
 pub mod checkpoint;
 pub mod codec;
+pub mod compression;
 mod config;
 pub mod disk;
 mod epochs;
@@ -18,11 +20,16 @@ pub mod record;
 mod segment;
 pub mod units;
 
-pub use batch::{Batch, BatchBuilder, BatchHeader, ProducerStamp};
+pub use batch::{Batch, BatchHeader, ProducerStamp};
+pub use builder::BatchBuilder;
+pub use compression::Compression;
 pub use config::LogConfig;
 pub use disk::{Disk, MemoryDisk};
 pub use epochs::{EpochEntry, LeaderEpochs};
 pub use error::{Error, Result};
-pub use log::{Appended, Checkpointed, DeleteReason, KeepReason, Log, LogEvent, ReadLimit};
+pub use log::{
+    Appended, Checkpointed, Cleaning, CleaningPlan, DeleteReason, Fate, KeepReason, Log, LogEvent, NoCleaning,
+    ReadLimit, Tally,
+};
 pub use record::{Header, Record};
 pub use segment::{RollReason, Segment};

@@ -73,6 +73,11 @@ impl Producers {
         });
     }
 
+    pub fn is_last_batch(&self, header: &BatchHeader) -> bool {
+        let last = self.0.get(&header.producer.id).and_then(|producer| producer.batches.back());
+        last.is_some_and(|last| last.last_offset == header.last_offset())
+    }
+
     pub fn forget_idle_since(&mut self, timestamp: i64) {
         self.0.retain(|_, producer| producer.batches.back().is_some_and(|last| last.timestamp > timestamp));
     }

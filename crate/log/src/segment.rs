@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use crate::batch::HEADER_SIZE;
-use crate::index::{Index, OffsetEntry, TimeEntry};
+use crate::index::{Entry, Index, OffsetEntry, TimeEntry};
 use crate::{Batch, BatchHeader, Disk, Error, LogConfig, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub enum RollReason {
     Age {
         age_ms: i64,
         limit_ms: i64,
+        setting: &'static str,
     },
     IndexFull {
         limit: u64,
@@ -58,8 +59,9 @@ pub(crate) fn file_offsets(disk: &dyn Disk, dir: &str, extension: &str) -> Vec<i
 
 impl Segment {
     /// Reads no batch: `load` or `recover` comes next.
-    pub(crate) fn open(disk: &dyn Disk, dir: &str, base_offset: i64) -> Self {
-        let path = file_path(dir, base_offset, "log");
+    pub(crate) fn open(disk: &dyn Disk, dir: &str, base_offset: i64, suffix: &str) -> Self {
+        let named = |extension| file_path(dir, base_offset, extension) + suffix;
+        let path = named("log");
         Self {
             base_offset,
             next_offset: base_offset,
@@ -69,16 +71,22 @@ impl Segment {
             path: path.into(),
             offset_of_max_timestamp: base_offset,
             bytes_since_index_entry: 0,
-            offset_index: Index::open(disk, &file_path(dir, base_offset, "index")),
-            time_index: Index::open(disk, &file_path(dir, base_offset, "timeindex")),
+            offset_index: Index::open(disk, &named("index")),
+            time_index: Index::open(disk, &named("timeindex")),
         }
     }
 
-    pub(crate) fn create(disk: &mut dyn Disk, dir: &str, base_offset: i64) -> Result<Self> {
+    /// `suffix` follows each file's extension while the segment is not part of the log yet.
+    pub(crate) fn create(disk: &mut dyn Disk, dir: &str, base_offset: i64, suffix: &str) -> Result<Self> {
         for extension in ["log", "index", "timeindex"] {
-            disk.replace(&file_path(dir, base_offset, extension), &[])?;
+            disk.replace(&(file_path(dir, base_offset, extension) + suffix), &[])?;
         }
-        Ok(Self::open(disk, dir, base_offset))
+        Ok(Self::open(disk, dir, base_offset, suffix))
+    }
+
+    /// The bytes of its offset index and of its time index.
+    pub(crate) fn index_sizes(&self) -> [u64; 2] {
+        [self.offset_index.entries * OffsetEntry::SIZE as u64, self.time_index.entries * TimeEntry::SIZE as u64]
     }
 
     pub(crate) fn files(&self) -> [&str; 3] {
@@ -92,8 +100,10 @@ impl Segment {
         let index_bytes = config.segment_index_bytes;
         if self.size + bytes > config.segment_bytes {
             Some(RollReason::Size { size: self.size, incoming: bytes, limit: config.segment_bytes })
-        } else if age_ms > config.segment_ms {
-            Some(RollReason::Age { age_ms, limit_ms: config.segment_ms })
+        } else if age_ms > config.roll_after_ms() {
+            let setting =
+                if config.roll_after_ms() < config.segment_ms { "max.compaction.lag.ms" } else { "segment.ms" };
+            Some(RollReason::Age { age_ms, limit_ms: config.roll_after_ms(), setting })
         } else if self.offset_index.room(index_bytes) == 0 || self.time_index.room(index_bytes) <= 1 {
             // The time index keeps one slot for the entry that closes it.
             Some(RollReason::IndexFull { limit: index_bytes })
@@ -102,7 +112,7 @@ impl Segment {
         }
     }
 
-    fn can_hold(&self, offset: i64) -> bool {
+    pub(crate) fn can_hold(&self, offset: i64) -> bool {
         i32::try_from(offset - self.base_offset).is_ok()
     }
 
@@ -176,7 +186,11 @@ impl Segment {
             return Err(TORN);
         }
         let header = BatchHeader::read(&bytes)?;
-        if position + header.size as u64 > file_size { Err(TORN) } else { Ok(header) }
+        if position + header.size as u64 > file_size.min(disk.size(&self.path).unwrap_or(0)) {
+            Err(TORN)
+        } else {
+            Ok(header)
+        }
     }
 
     /// Where to start scanning for an offset: at the greatest index entry that is not above it.
@@ -201,14 +215,15 @@ impl Segment {
             if header.max_timestamp < timestamp {
                 continue;
             }
-            let bytes = disk.read(&self.path, position, header.size as u64);
-            for batch in Batch::all(&bytes) {
-                for record in batch?.verified()?.records() {
-                    let record = record?;
-                    if record.timestamp >= timestamp && record.offset >= from_offset {
-                        return Ok(Some((record.offset, record.timestamp)));
-                    }
+            let (bytes, mut first) = (disk.read(&self.path, position, header.size as u64), None);
+            Batch { header, bytes: &bytes }.verified()?.each_record(|record| {
+                if record.timestamp >= timestamp && record.offset >= from_offset {
+                    first.get_or_insert((record.offset, record.timestamp));
                 }
+                Ok(())
+            })?;
+            if first.is_some() {
+                return Ok(first);
             }
         }
         Ok(None)

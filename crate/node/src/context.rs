@@ -83,6 +83,10 @@ pub enum Bug {
     ConsumeOutOfOrder,
     NeverRejoinIsr,
     PanicOnTruncation,
+    ForgetSequences,
+    AssignTwice,
+    CompactTooMuch,
+    CommitTooFar,
 }
 
 pub struct Context<'a> {

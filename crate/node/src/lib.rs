@@ -4,6 +4,7 @@
 //! machines only through Kafka's own requests and responses. So it can be cloned, and it always does the same thing
 //! in the same situation.
 
+pub mod assignor;
 pub mod broker;
 pub mod client;
 mod context;

@@ -23,6 +23,7 @@ macro_rules! each_api {
             Heartbeat HeartbeatRequest HeartbeatResponse 4,
             LeaveGroup LeaveGroupRequest LeaveGroupResponse 5,
             SyncGroup SyncGroupRequest SyncGroupResponse 5,
+            ConsumerGroupHeartbeat ConsumerGroupHeartbeatRequest ConsumerGroupHeartbeatResponse 1,
             CreateTopics CreateTopicsRequest CreateTopicsResponse 7,
             DeleteTopics DeleteTopicsRequest DeleteTopicsResponse 5,
             DeleteRecords DeleteRecordsRequest DeleteRecordsResponse 2,

@@ -15,6 +15,8 @@ pub struct SendIds {
     pub sender: u64,
     pub partition: TopicPartition,
     pub ids: Range<i64>,
+    /// The batch carries the sequence numbers that it was first sent with, so no retry of it should be stored twice.
+    pub is_idempotent: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +59,24 @@ pub enum Observation {
         group: Option<Rc<str>>,
         epoch: i32,
         offsets: Range<i64>,
+    },
+    /// A consumer found no record at these offsets.
+    Gap {
+        partition: TopicPartition,
+        group: Option<Rc<str>>,
+        offsets: Range<i64>,
+    },
+    /// A member has taken up these partitions.
+    Owning {
+        group: Rc<str>,
+        generation: i32,
+        partitions: Vec<TopicPartition>,
+    },
+    /// A replica has been compacted up to `end_offset`.
+    Compacted {
+        partition: TopicPartition,
+        topic_id: Uuid,
+        end_offset: i64,
     },
     /// A node applied a batch of the metadata log, believing it committed.
     MetadataApplied {

@@ -68,6 +68,7 @@ impl Display for Entry {
 pub struct History {
     notable: VecDeque<Entry>,
     routine: VecDeque<Entry>,
+    pub lag: crate::lag::LagHistory,
 }
 
 impl History {

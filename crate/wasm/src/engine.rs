@@ -59,7 +59,12 @@ impl Engine {
         &self,
         #[wasm_bindgen(unchecked_param_type = "T.ViewOptions")] options: JsValue,
     ) -> Result<JsValue, JsValue> {
-        to_js(&view::cluster(self.session.world(), &from_value(options)?))
+        to_js(&view::cluster(&self.session.now, &from_value(options)?))
+    }
+
+    #[wasm_bindgen(js_name = keyRoutes, unchecked_return_type = "T.KeyRoute[]")]
+    pub fn key_routes(&self, producer: &str, topic: &str, key: Option<Vec<u8>>) -> Result<JsValue, JsValue> {
+        to_js(&view::key_routes(self.session.world(), producer, topic, key.as_deref()))
     }
 
     #[wasm_bindgen(js_name = nextEventId)]

@@ -2,7 +2,7 @@
 import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
 import { messageOf, ScriptError } from "../engine/errors.js";
-import type { Answer, Outcome, Place } from "../engine/types.js";
+import type { Answer, ClusterView, Outcome, Place } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import { Autosave } from "./autosave.js";
 import { Player } from "./player.js";
@@ -53,6 +53,8 @@ export class Scene {
   /** The partitions whose replicas are drawn. */
   expanded = new Set<string>();
   windowEnds: Record<string, number> = {};
+/** What the form for sending holds. */
+draft = { topic: "", by: "", key: "alice" };
   showsInternalTopics = false;
   showsRoutineEvents = false;
   markedEvent: number | undefined;
@@ -68,7 +70,12 @@ export class Scene {
     return this.workspace.driver.engine;
   }
 
-  /** Changes what is looked at. */
+  /** The cluster with next to none of its records, for a card. Without `focus` it has no topics. */
+look(focus = "-"): ClusterView {
+return this.engine.view({ window: 1, windowEnds: {}, expanded: [], withInternalTopics: true, focus });
+}
+
+/** Changes what is looked at. */
   show(change: Partial<Scene>): void {
     Object.assign(this, change);
     this.redraw();

@@ -27,7 +27,7 @@ export function clock(time: number, start: number): string {
 
 /** One word of a command that means exactly this text. */
 export function quoted(text: string): string {
-  if (/^[\w.-]+$/.test(text) && text !== "null") return text;
+  if (/^[\w.,-]+$/.test(text) && text !== "null") return text;
   return JSON.stringify(text).replace(
     /\p{Cc}/gu,
     (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
@@ -37,4 +37,9 @@ export function quoted(text: string): string {
 /** ` name=value`, or nothing if the field was left empty. */
 export function option(name: string, text: string): string {
   return text === "" ? "" : ` ${name}=${quoted(text)}`;
+}
+
+/** A key's colour. Keys that differ only in their last letter are a golden angle apart. */
+export function hue(key: string): number {
+  return [...key.replaceAll('"', "")].reduce((sum, letter) => (sum * 7 + (letter.codePointAt(0) ?? 0) * 137) % 360, 0);
 }

@@ -44,6 +44,10 @@ window: number,
  */
 focus: string | null, withInternalTopics: boolean, 
 /**
+ * The partitions whose followers are drawn too.
+ */
+expanded: Array<string>, 
+/**
  * For a partition whose newest offsets are not the ones wanted, where its window ends.
  */
 windowEnds: { [key in string]: number }, };
@@ -94,11 +98,7 @@ from: number, to: number,
 /**
  * How many offsets lie outside the window, before it and after it.
  */
-older: number, newer: number, 
-/**
- * The key of each of those offsets, as far as the first replica has them.
- */
-keys: Array<string | null>, 
+older: number, newer: number, compaction: CompactionView | null, 
 /**
  * The leader, or its stand-in, comes first.
  */
@@ -116,7 +116,11 @@ export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligib
 /**
  * From here on it holds records that the leader does not, and will truncate.
  */
-divergesAt: number | null, eviction: Countdown | null, segments: Array<SegmentView>, };
+divergesAt: number | null, eviction: Countdown | null, segments: Array<SegmentView>, 
+/**
+ * One for each offset that is drawn, if its row is. `None` where compaction has left a gap.
+ */
+cells: Array<Cell | null>, };
 
 export type SegmentView = { base: number, next: number, bytes: number, path: string, isActive: boolean, 
 /**
@@ -128,23 +132,81 @@ isOverdue: boolean,
  */
 note: string, };
 
-export type ProducerView = { node: NodeView, acks: string, acked: number, failed: number, pending: number, lastError: string | null, 
+export type Cell = { key: string | null, isTombstone: boolean, };
+
+export type CompactionView = { outlook: string, 
+/**
+ * The last pass since the broker started, and the last records that it judged.
+ */
+summary: string | null, judged: Array<JudgedView>, };
+
+export type JudgedView = { offset: number, key: string | null, survives: boolean, isTombstone: boolean, fate: string, };
+
+export type ProducerView = { node: NodeView, acks: string, lingerMs: number, acked: number, failed: number, pending: number, lastError: string | null, 
 /**
  * What it is sending in the background.
  */
-jobs: Array<string>, };
+jobs: Array<string>, 
+/**
+ * The first few that it holds.
+ */
+batches: Array<BatchView>, cache: CacheView, trials: Array<TrialView>, };
+
+export type BatchView = { partition: string, records: number, bytes: number, limit: number, 
+/**
+ * What it is waiting for.
+ */
+state: string, };
+
+export type TrialView = { settings: string, perSecond: number, latencyMs: number, perBatch: number, };
+
+export type KeyRoute = { partitioner: string, 
+/**
+ * Both are `None` if the key does not decide.
+ */
+hash: number | null, partition: number | null, partitions: number, isInUse: boolean, meaning: string, };
+
+export type CacheView = { ageMs: number, isRefreshing: boolean, isStale: boolean, 
+/**
+ * The wrong ones come first.
+ */
+routes: Array<RouteView>, };
+
+export type RouteView = { partition: string, 
+/**
+ * Who the client believes leads it, and who does.
+ */
+cached: string | null, actual: string | null, };
 
 export type GroupView = { id: string, 
 /**
  * Each is `None` while the group has no coordinator.
  */
-state: string | null, generation: number | null, lag: number | null, coordinator: string | null, members: Array<ConsumerView>, };
+state: string | null, generation: number | null, lag: number | null, coordinator: string | null, usesConsumerProtocol: boolean, assignor: string | null, members: Array<ConsumerView>, 
+/**
+ * The first few.
+ */
+partitions: Array<ShareView>, 
+/**
+ * When each sample of the lag was taken, and the total then.
+ */
+sampledAt: Array<number>, lags: Array<number>, };
 
-export type ConsumerView = { node: NodeView, partitions: Array<string>, isJoining: boolean, isManual: boolean, received: number, lastError: string | null, 
+export type ShareView = { name: string, assigned: string | null, owner: string | null, 
+/**
+ * Consumers that act as if it were theirs, though it is not.
+ */
+mistaken: Array<string>, committed: number | null, lag: number, lags: Array<number>, };
+
+export type ConsumerView = { node: NodeView, 
+/**
+ * Those that it believes it owns.
+ */
+partitions: Array<string>, isJoining: boolean, isManual: boolean, isLeader: boolean, received: number, lastError: string | null, 
 /**
  * Until the coordinator expels it.
  */
-session: Countdown | null, };
+session: Countdown | null, heartbeatInMs: number | null, cache: CacheView, };
 
 export type Totals = { acked: number, 
 /**
@@ -158,7 +220,11 @@ lostDespiteAll: number, duplicated: number,
 /**
  * Stored after a record that the same producer sent later.
  */
-reordered: number, redelivered: number, 
+reordered: number, 
+/**
+ * Of those two kinds, the ones that an idempotent producer sent.
+ */
+disorderedDespiteIdempotence: number, redelivered: number, 
 /**
  * Between a group's first position and its furthest, yet never processed by it.
  */

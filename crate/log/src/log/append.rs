@@ -16,7 +16,7 @@ pub struct Appended {
 impl Log {
     /// `bytes` is exactly one batch, as a Produce request carries it.
     pub fn append_as_leader(&mut self, disk: &mut dyn Disk, bytes: &[u8], epoch: i32, now: i64) -> Result<Appended> {
-        let mut header = self.validate(bytes, now)?;
+        let (mut header, mut bytes) = self.validate(bytes, now)?;
         if let Some(seen) = self.producers.check(&header)? {
             return Ok(Appended {
                 base_offset: seen.last_offset - i64::from(seen.offset_delta),
@@ -25,7 +25,6 @@ impl Log {
                 duplicate: true,
             });
         }
-        let mut bytes = bytes.to_vec();
         (header.base_offset, header.leader_epoch) = (self.end_offset(), epoch);
         if self.config.log_append_time {
             (header.attributes, header.max_timestamp) = (header.attributes | LOG_APPEND_TIME, now);
@@ -36,35 +35,6 @@ impl Log {
         self.append(disk, &[Batch { header, bytes: &bytes }], now)?;
         let BatchHeader { base_offset, max_timestamp, .. } = header;
         Ok(Appended { base_offset, next_offset: header.next_offset(), max_timestamp, duplicate: false })
-    }
-
-    fn validate(&self, bytes: &[u8], now: i64) -> Result<BatchHeader> {
-        let batch = Batch::all(bytes).next().unwrap_or(Err(Error::Corrupt("the batch is incomplete")))?;
-        let header = batch.header;
-        if header.size != bytes.len() || header.base_offset != 0 {
-            return Err(Error::InvalidRecord("a producer sends one batch, with base offset 0"));
-        }
-        if bytes.len() as u64 > self.config.max_message_bytes {
-            return Err(Error::MessageTooLarge);
-        }
-        let (mut count, mut max_timestamp) = (0, -1);
-        for record in batch.verified()?.records() {
-            let record = record?;
-            if record.offset != count {
-                return Err(Error::InvalidRecord("the records' offset deltas do not count up from 0"));
-            }
-            (count, max_timestamp) = (count + 1, record.timestamp.max(max_timestamp));
-        }
-        if count != header.record_count.into() || count != header.next_offset() {
-            return Err(Error::InvalidRecord("the batch's record count is wrong"));
-        }
-        if !self.config.log_append_time && max_timestamp.saturating_sub(now) > self.config.timestamp_after_max_ms {
-            return Err(Error::InvalidTimestamp);
-        }
-        if bytes.len() as u64 > self.config.segment_bytes {
-            return Err(Error::RecordListTooLarge);
-        }
-        Ok(header)
     }
 
     /// `bytes` is what a fetch from the leader returned. If any batch is bad, none is stored.
@@ -113,7 +83,7 @@ impl Log {
     pub(super) fn roll(&mut self, disk: &mut dyn Disk, reason: RollReason, now: i64) -> Result<()> {
         let base_offset = self.end_offset();
         self.close(disk, now)?;
-        self.segments.push(Segment::create(disk, &self.dir, base_offset)?);
+        self.segments.push(Segment::create(disk, &self.dir, base_offset, "")?);
         self.events.push(LogEvent::Rolled { base_offset, reason });
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What a log did, and why.
 
-use crate::{DeleteReason, Error, RollReason};
+use crate::{DeleteReason, Error, RollReason, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogEvent {
@@ -12,6 +12,17 @@ pub enum LogEvent {
         base_offset: i64,
         next_offset: i64,
         reason: DeleteReason,
+    },
+    /// `ratio` and `is_overdue` are the plan's.
+    Cleaned {
+        end_offset: i64,
+        before: Tally,
+        after: Tally,
+        ratio: u64,
+        is_overdue: bool,
+    },
+    Uncleanable {
+        damage: Error,
     },
     Truncated {
         from: i64,

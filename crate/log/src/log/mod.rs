@@ -4,15 +4,21 @@
 //! Always: start offset ≤ high watermark ≤ end offset.
 
 mod append;
+mod cleanable;
+mod compaction;
 mod event;
 mod read;
 mod recovery;
 mod retention;
+mod swap;
 mod truncate;
+mod validate;
 
 use std::collections::VecDeque;
 
 pub use append::Appended;
+pub use cleanable::{CleaningPlan, NoCleaning};
+pub use compaction::{Cleaning, Fate, Tally};
 pub use event::LogEvent;
 pub use read::ReadLimit;
 pub use recovery::Checkpointed;
@@ -34,6 +40,9 @@ pub struct Log {
     /// Everything before this offset is synced, so recovery need not read it.
     recovery_point: i64,
     flushed_at: i64,
+    first_dirty_offset: i64,
+    uncleanable: Option<crate::Error>,
+    last_cleaning: Option<std::rc::Rc<Cleaning>>,
     epochs: LeaderEpochs,
     producers: Producers,
     /// Files renamed to `.deleted`, and when each is to go.

@@ -57,8 +57,9 @@ impl Log {
         while offset < offsets.end {
             let (before, bytes) = (offset, self.read(disk, offset, limit)?);
             for batch in Batch::all(&bytes) {
-                if offset >= offsets.end {
-                    break;
+                // Compaction may have left a gap that reaches past the end of the range.
+                if offset >= offsets.end || batch.is_ok_and(|batch| batch.header.base_offset >= offsets.end) {
+                    return Ok(());
                 }
                 let batch = batch?.verified()?;
                 offset = batch.header.next_offset();
@@ -69,6 +70,26 @@ impl Log {
             }
         }
         Ok(())
+    }
+
+    /// How many records a segment holds from the log's start on. After compaction its offsets no longer tell.
+    pub fn count_records(&self, disk: &dyn Disk, segment: &Segment) -> i64 {
+        let (mut count, mut next) = (0, segment.base_offset.max(self.start_offset));
+        for (position, header) in segment.headers(disk, 0).map_while(Result::ok) {
+            if header.base_offset >= self.start_offset {
+                count += i64::from(header.record_count);
+            } else if header.last_offset() >= self.start_offset {
+                let bytes = disk.read(&segment.path, position, header.size as u64);
+                let counted = Batch { header, bytes: &bytes }.each_record(|record| {
+                    count += i64::from(record.offset >= self.start_offset);
+                    Ok(())
+                });
+                counted.ok();
+            }
+            next = next.max(header.next_offset());
+        }
+        // What damage hides is taken to have no gaps.
+        count + (segment.next_offset - next).max(0)
     }
 
     /// The offset and timestamp of the first record stamped at or after `timestamp`.

@@ -15,6 +15,7 @@ pub struct Checkpointed {
     pub start_offset: i64,
     pub high_watermark: i64,
     pub recovery_point: i64,
+    pub first_dirty_offset: i64,
 }
 
 impl Log {
@@ -23,10 +24,11 @@ impl Log {
         for leftover in disk.list(&format!("{dir}/")).iter().filter(|path| path.ends_with(".deleted")) {
             disk.delete(leftover);
         }
+        super::swap::finish_interrupted(disk, dir);
         let bases = file_offsets(disk, dir, "log");
-        let mut segments: Vec<_> = bases.into_iter().map(|base| Segment::open(disk, dir, base)).collect();
+        let mut segments: Vec<_> = bases.into_iter().map(|base| Segment::open(disk, dir, base, "")).collect();
         if segments.is_empty() {
-            segments.push(Segment::create(disk, dir, known.start_offset)?);
+            segments.push(Segment::create(disk, dir, known.start_offset, "")?);
         }
         let epochs = LeaderEpochs::load(disk, dir);
         let epochs_lost = epochs.is_none();
@@ -39,6 +41,9 @@ impl Log {
             high_watermark: known.high_watermark,
             recovery_point: known.recovery_point,
             flushed_at: now,
+            first_dirty_offset: known.first_dirty_offset,
+            uncleanable: None,
+            last_cleaning: None,
             epochs: epochs.unwrap_or_default(),
             producers: Producers::default(),
             doomed_files: Default::default(),

@@ -4,7 +4,7 @@
 
 use super::{Log, LogEvent};
 use crate::segment::file_path;
-use crate::{Disk, Result, RollReason};
+use crate::{Disk, Result, RollReason, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeleteReason {
@@ -98,20 +98,23 @@ impl Log {
         if reasons.len() == self.segments.len() {
             self.roll(disk, RollReason::AllExpired, now)?;
         }
-        // Files are renamed now and removed later, so that reads under way can finish.
-        let due = now.saturating_add(self.config.file_delete_delay_ms);
-        for (segment, reason) in self.segments.drain(..reasons.len()).zip(reasons) {
-            let snapshot = file_path(&self.dir, segment.base_offset, "snapshot");
-            for path in segment.files().into_iter().chain([snapshot.as_str()]) {
-                let renamed = format!("{path}.deleted");
-                disk.rename(path, &renamed);
-                self.doomed_files.push_back((due, renamed));
-            }
-            self.size -= segment.size;
+        for (segment, reason) in self.segments.drain(..reasons.len()).zip(reasons).collect::<Vec<_>>() {
+            self.retire(disk, &segment, true, now);
             let (base_offset, next_offset) = (segment.base_offset, segment.next_offset);
             self.events.push(LogEvent::Deleted { base_offset, next_offset, reason });
         }
         self.advance_start_offset(disk, self.segments[0].base_offset)
+    }
+
+    /// Its files are renamed now and removed later, so that reads under way can finish.
+    pub(super) fn retire(&mut self, disk: &mut dyn Disk, segment: &Segment, with_snapshot: bool, now: i64) {
+        let snapshot = with_snapshot.then(|| file_path(&self.dir, segment.base_offset, "snapshot"));
+        for path in snapshot.as_deref().into_iter().chain(segment.files().into_iter().rev()) {
+            let renamed = format!("{path}.deleted");
+            disk.rename(path, &renamed);
+            self.doomed_files.push_back((now.saturating_add(self.config.file_delete_delay_ms), renamed));
+        }
+        self.size -= segment.size;
     }
 
     /// Hides the records below `offset` at once. Their segments go at a later retention check.

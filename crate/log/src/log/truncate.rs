@@ -24,7 +24,7 @@ impl Log {
     /// Drops everything and goes on from `offset`.
     pub fn restart_at(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
         // Replace the segments in one step: the log must have one even if the disk fails.
-        let fresh = Segment::create(disk, &self.dir, offset)?;
+        let fresh = Segment::create(disk, &self.dir, offset, "")?;
         for old in std::mem::replace(&mut self.segments, vec![fresh]) {
             if old.base_offset != offset {
                 old.files().into_iter().for_each(|path| disk.delete(path));
@@ -50,6 +50,7 @@ impl Log {
         self.size = self.segments.iter().map(|segment| segment.size).sum();
         self.start_offset = self.start_offset.max(self.segments[0].base_offset).min(end);
         self.recovery_point = self.recovery_point.min(end);
+        self.first_dirty_offset = self.first_dirty_offset.min(self.active().base_offset);
         self.set_high_watermark(self.high_watermark);
         self.rebuild_producers(disk);
     }

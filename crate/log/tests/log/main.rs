@@ -1,4 +1,6 @@
 mod bytes;
+mod compaction;
+mod compression;
 mod model;
 mod rules;
 
@@ -20,8 +22,10 @@ fn open(disk: &mut MemoryDisk, config: LogConfig) -> Log {
 fn contents(log: &Log, disk: &MemoryDisk) -> Vec<(i64, i64, Vec<u8>)> {
     let mut found = Vec::new();
     log.scan(disk, log.start_offset()..log.end_offset(), |batch| {
-        found.extend(batch.records().map(|r| r.unwrap()).map(|r| (r.offset, r.timestamp, r.value.unwrap().to_vec())));
-        Ok(())
+        batch.each_record(|record| {
+            found.push((record.offset, record.timestamp, record.value.unwrap_or(b"null").to_vec()));
+            Ok(())
+        })
     })
     .unwrap();
     found.retain(|record| record.0 >= log.start_offset());

@@ -1,4 +1,4 @@
-//! The log directory: its folders, its checkpoint files, and the periodic tasks that tend the logs.
+//! The log directory: its folders and its checkpoint files.
 //! Kafka's counterpart is `LogManager`.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,8 +12,12 @@ use crate::{Context, Event, NodeId, TopicPartition, Uuid, base64_id};
 
 const CLEAN_SHUTDOWN: &str = ".kafka_cleanshutdown";
 /// In the order of [`Replica::offsets_to_checkpoint`].
-const CHECKPOINTS: [&str; 3] =
-    ["replication-offset-checkpoint", "recovery-point-offset-checkpoint", "log-start-offset-checkpoint"];
+const CHECKPOINTS: [&str; 4] = [
+    "replication-offset-checkpoint",
+    "recovery-point-offset-checkpoint",
+    "log-start-offset-checkpoint",
+    "cleaner-offset-checkpoint",
+];
 
 /// Readies an empty disk for a node, as `kafka-storage format` does.
 pub fn format(disk: &mut dyn Disk, cluster_id: Uuid, node: NodeId, directory_id: Uuid) -> Result<()> {
@@ -36,11 +40,11 @@ pub(crate) fn write_topic_id(disk: &mut dyn Disk, dir: &str, topic_id: Uuid) -> 
 pub(super) struct LogDir {
     pub previous_broker_epoch: Option<i64>,
     /// What the checkpoint files said at start, until the logs are loaded.
-    loading: Option<BTreeMap<TopicPartition, [i64; 3]>>,
+    loading: Option<BTreeMap<TopicPartition, [i64; 4]>>,
     trusted: bool,
     /// A log has gone, so the checkpoints must be written before one of the same name can inherit its entries.
     has_stale_entries: bool,
-    opened_at: i64,
+    pub opened_at: i64,
 }
 
 impl LogDir {
@@ -48,7 +52,7 @@ impl LogDir {
         let marker = String::from_utf8(ctx.disk.read_all(CLEAN_SHUTDOWN)).unwrap_or_default();
         let previous_broker_epoch =
             marker.rsplit_once(':').and_then(|(_, epoch)| epoch.strip_suffix('}')?.parse().ok());
-        let mut offsets: BTreeMap<_, [i64; 3]> = BTreeMap::new();
+        let mut offsets: BTreeMap<_, [i64; 4]> = BTreeMap::new();
         for (kind, path) in CHECKPOINTS.into_iter().enumerate() {
             let entries = checkpoint::read(ctx.disk, path, |words| match words {
                 [topic, partition, offset] => {
@@ -78,11 +82,21 @@ impl LogDir {
         config: LogConfig,
     ) -> Result<Log> {
         let dir = name.to_string();
-        let [high_watermark, recovery_point, start_offset] =
+        let [high_watermark, recovery_point, start_offset, first_dirty_offset] =
             self.loading.as_mut().and_then(|offsets| offsets.remove(name)).unwrap_or_default();
         write_topic_id(ctx.disk, &dir, topic_id)?;
-        let known = Checkpointed { clean_shutdown: self.trusted, start_offset, high_watermark, recovery_point };
+        let known = Checkpointed {
+            clean_shutdown: self.trusted,
+            start_offset,
+            high_watermark,
+            recovery_point,
+            first_dirty_offset,
+        };
         Log::open(ctx.disk, &dir, config, known, ctx.now.calendar)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.is_some()
     }
 
     /// From here on the logs may change, so a crash must lead to recovery.
@@ -110,17 +124,18 @@ fn partition_folders(disk: &dyn Disk) -> BTreeSet<TopicPartition> {
 }
 
 impl Replica {
-    pub(super) fn offsets_to_checkpoint(log: &Log) -> [i64; 3] {
-        [log.high_watermark(), log.recovery_point(), log.start_offset()]
+    pub(super) fn offsets_to_checkpoint(log: &Log) -> [i64; 4] {
+        [log.high_watermark(), log.recovery_point(), log.start_offset(), log.first_dirty_offset()]
     }
 }
 
 fn write_checkpoint(disk: &mut dyn Disk, replicas: &Replicas, kind: usize) -> Result<()> {
     let entry = |replica: &Replica| {
         let offset = Replica::offsets_to_checkpoint(&replica.log)[kind];
-        format!("{} {} {offset}", replica.name.topic, replica.name.partition)
+        // The cleaner's file lists only the logs that it has been over.
+        (kind < 3 || offset > 0).then(|| format!("{} {} {offset}", replica.name.topic, replica.name.partition))
     };
-    checkpoint::write(disk, CHECKPOINTS[kind], &replicas.values().map(entry).collect::<Vec<_>>())
+    checkpoint::write(disk, CHECKPOINTS[kind], &replicas.values().filter_map(entry).collect::<Vec<_>>())
 }
 
 impl Broker {
@@ -151,48 +166,17 @@ impl Broker {
         }
     }
 
-    /// When a retention check will first find something to delete in a log, if nothing else changes.
-    pub fn retention_check_for(&self, log: &Log, now: i64) -> Option<i64> {
-        log.retention_due(now).map(|due| self.retention_check_from(due))
-    }
-
-    pub fn retention_check_from(&self, time: i64) -> i64 {
-        let settings = &self.settings.broker;
-        next_run(self.log_dir.opened_at + settings.initial_task_delay_ms, settings.retention_check_interval_ms, time)
-    }
-
-    pub(super) fn run_log_tasks(&mut self, ctx: &mut Context) -> Result<()> {
-        if self.log_dir.loading.is_some() {
-            return Ok(());
-        }
-        let (now, settings, opened_at) = (ctx.now.calendar, &self.settings.broker, self.log_dir.opened_at);
-        let first_run = opened_at + settings.initial_task_delay_ms;
-        let next_retention = self.replicas.values().filter_map(|replica| replica.log.retention_due(now)).min();
-        let retention_is_due = next_retention.is_some_and(|due| ctx.due_on(self.retention_check_from(due)));
-        let mut outdated = [false; 3];
-        for replica in self.replicas.values_mut() {
-            let log = &mut replica.log;
-            if retention_is_due {
-                log.apply_retention(ctx.disk, now)?;
-            }
-            if log.file_removal_due().is_some_and(|due| ctx.due_on(due)) {
-                log.remove_deleted_files(ctx.disk, now);
-            }
-            // Only the flush scheduler looks at flush.ms, and by default it runs just once.
-            if log
-                .flush_due()
-                .is_some_and(|due| ctx.due_on(next_run(first_run, settings.flush_scheduler_interval_ms, due.max(now))))
-            {
-                log.flush(ctx.disk, now);
-            }
-            let offsets = Replica::offsets_to_checkpoint(log);
+    /// Each kind of checkpoint has its period, and is written only if it would change.
+    pub(super) fn write_due_checkpoints(&mut self, ctx: &mut Context) -> Result<()> {
+        let (settings, mut outdated) = (&self.settings.broker, [false; 4]);
+        for replica in self.replicas.values() {
+            let offsets = Replica::offsets_to_checkpoint(&replica.log);
             outdated = std::array::from_fn(|kind| outdated[kind] || offsets[kind] != replica.checkpointed[kind]);
-            replica.report(ctx);
         }
         let slow = settings.offset_checkpoint_interval_ms;
         let urgent = std::mem::take(&mut self.log_dir.has_stale_entries);
-        for (kind, period) in [settings.high_watermark_checkpoint_interval_ms, slow, slow].into_iter().enumerate() {
-            if urgent || (outdated[kind] && ctx.due_on(next_run(opened_at, period, now))) {
+        for (kind, period) in [settings.high_watermark_checkpoint_interval_ms, slow, slow, 1].into_iter().enumerate() {
+            if urgent || (outdated[kind] && ctx.due_on(next_run(self.log_dir.opened_at, period, ctx.now.calendar))) {
                 write_checkpoint(ctx.disk, &self.replicas, kind)?;
                 for replica in self.replicas.values_mut() {
                     replica.checkpointed[kind] = Replica::offsets_to_checkpoint(&replica.log)[kind];

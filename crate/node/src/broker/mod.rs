@@ -12,6 +12,7 @@ mod isr;
 mod lifecycle;
 mod list_offsets;
 mod log_dir;
+mod log_tasks;
 mod metadata;
 mod produce;
 mod replica;

@@ -1,6 +1,6 @@
 //! One broker's copy of a partition: a log, and a role. Kafka's counterpart is `Partition`.
 
-use logarium_log::{Appended, Log, Result};
+use logarium_log::{Appended, Log, LogEvent, Result};
 
 use super::Leadership;
 use crate::message::log_error;
@@ -16,7 +16,7 @@ pub struct Replica {
     pub role: ReplicaRole,
     pub min_isr: usize,
     /// What the checkpoint files say of this log.
-    pub(super) checkpointed: [i64; 3],
+    pub(super) checkpointed: [i64; 4],
     /// The log start and high watermark, as last reported.
     reported: (i64, i64),
 }
@@ -89,6 +89,13 @@ impl Replica {
     pub(super) fn report(&mut self, ctx: &mut Context) {
         let is_leader = self.leadership().is_some();
         for event in self.log.take_events() {
+            if let LogEvent::Cleaned { end_offset, .. } = event {
+                ctx.observe(Observation::Compacted {
+                    partition: self.name.clone(),
+                    topic_id: self.topic_id,
+                    end_offset,
+                });
+            }
             ctx.emit(Event::Log { partition: self.name.clone(), is_leader, event });
         }
         let (start, high_watermark) = (self.log.start_offset(), self.log.high_watermark());

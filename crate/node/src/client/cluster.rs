@@ -8,7 +8,7 @@ use kafka_protocol::messages::{MetadataRequest, MetadataResponse};
 
 use crate::context::Gate;
 use crate::message::text;
-use crate::{Context, Lane, NodeId, Response, TopicPartition, Uuid};
+use crate::{Context, Event, Lane, NodeId, Response, TopicPartition, Uuid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Route {
@@ -26,7 +26,7 @@ pub struct Cluster {
     /// The topics to ask about, and whether an answer has mentioned each yet.
     interests: BTreeMap<Rc<str>, bool>,
     refresh_wanted: bool,
-    refreshed_at: i64,
+    pub refreshed_at: i64,
     gate: Gate,
 }
 
@@ -45,6 +45,10 @@ impl Cluster {
 
     pub fn route(&self, name: &TopicPartition) -> Option<Route> {
         self.topics.get(&name.topic)?.get(usize::try_from(name.partition).ok()?).copied()
+    }
+
+    pub fn partition_count(&self, topic: &str) -> usize {
+        self.topics.get(topic).map_or(0, Vec::len)
     }
 
     /// The leader, if one is known. If not, a refresh is asked for.
@@ -69,7 +73,7 @@ impl Cluster {
         self.refresh_wanted = true;
     }
 
-    pub(super) fn is_refreshing(&self) -> bool {
+    pub fn is_refreshing(&self) -> bool {
         self.refresh_wanted || self.gate.in_flight
     }
 
@@ -108,7 +112,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn on_response(&mut self, ctx: &Context, from: NodeId, response: Option<Response>, backoff_ms: i64) {
+    pub(super) fn on_response(&mut self, ctx: &mut Context, from: NodeId, response: Option<Response>, backoff_ms: i64) {
         self.gate.leave(ctx, backoff_ms);
         match response {
             Some(Response::Metadata(response)) => self.update(ctx, response),
@@ -116,7 +120,7 @@ impl Cluster {
         }
     }
 
-    fn update(&mut self, ctx: &Context, response: MetadataResponse) {
+    fn update(&mut self, ctx: &mut Context, response: MetadataResponse) {
         self.refreshed_at = ctx.now.calendar;
         let live: Vec<NodeId> = response.brokers.iter().map(|broker| broker.node_id.into()).collect();
         self.brokers.retain(|id| live.contains(id));
@@ -139,7 +143,16 @@ impl Cluster {
                     .unwrap_or(told)
             });
             if !topic.partitions.is_empty() {
-                self.topics.insert(name, routes.collect());
+                let routes: Vec<_> = routes.collect();
+                for (partition, (old, new)) in (0..).zip(known.iter().zip(&routes)) {
+                    if let Some(leader) = new.leader.filter(|_| old.leader != new.leader) {
+                        ctx.emit(Event::LeaderLearned {
+                            partition: TopicPartition { topic: name.clone(), partition },
+                            leader,
+                        });
+                    }
+                }
+                self.topics.insert(name, routes);
             }
         }
     }

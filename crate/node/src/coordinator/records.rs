@@ -1,153 +1,240 @@
-//! The records of `__consumer_offsets`, and the two blobs that consumers pass each other through the coordinator.
+//! A group as records of `__consumer_offsets`, and back. Each record is the latest state of one thing, under a key
+//! that names it, so the topic can be compacted. A null value removes the thing.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
-use logarium_log::{Error, Record, Result};
+use logarium_log::{Error, Result};
 
-use super::Member;
 use super::offsets::Committed;
-use crate::message::by_topic;
+use super::{Group, GroupState, Member, decode_assignment, decode_subscription};
+use crate::metadata::Image;
 use crate::schema::{Decoder, Encoder};
-use crate::{TopicPartition, Uuid};
+use crate::settings::BrokerSettings;
+use crate::{Liveness, TopicPartition, Uuid};
 
-// Each key's type, and the version of its value that is written.
-const OFFSET_COMMIT: (i16, i16) = (1, 4);
-const GROUP_METADATA: (i16, i16) = (2, 3);
+// The type that starts each key.
+const OFFSET_COMMIT: i16 = 1;
+const CLASSIC_GROUP: i16 = 2;
+const GROUP_EPOCH: i16 = 3;
+const MEMBER: i16 = 5;
+const TARGET_EPOCH: i16 = 6;
+const MEMBER_TARGET: i16 = 7;
+const MEMBER_PROGRESS: i16 = 8;
 
-#[derive(Clone, Debug)]
-pub enum GroupRecord {
-    /// Without `committed` it is a tombstone.
-    Offset {
-        group: Rc<str>,
-        partition: TopicPartition,
-        committed: Option<Committed>,
-    },
-    Metadata(GroupMetadata),
+/// A key and a value.
+pub(super) type GroupRecord = (Vec<u8>, Option<Vec<u8>>);
+
+fn host(client_id: &str) -> String {
+    format!("/{client_id}")
 }
 
-#[derive(Clone, Debug)]
-pub struct GroupMetadata {
-    pub group: Rc<str>,
-    pub generation: i32,
-    pub protocol: Option<String>,
-    pub leader: Option<String>,
-    pub members: BTreeMap<String, Member>,
+fn write_partitions<'e>(out: &'e mut Encoder, image: &Image, names: &[TopicPartition]) -> &'e mut Encoder {
+    out.array(&image.by_id(names), |out, (id, indexes)| {
+        out.uuid(*id).array(indexes, |out, index| out.i32(*index)).tags(&[])
+    })
 }
 
-impl GroupRecord {
-    pub fn group(&self) -> &str {
-        match self {
-            Self::Offset { group, .. } | Self::Metadata(GroupMetadata { group, .. }) => group,
-        }
+fn read_partitions(from: &mut Decoder, image: &Image) -> Result<Vec<TopicPartition>> {
+    let topics = from.array(|from| Ok((from.uuid()?, from.array(|from| from.reader.i32())?, from.skip_tags()?)))?;
+    Ok(image.by_name(topics.iter().map(|(id, indexes, ())| (*id, indexes))))
+}
+
+impl Group {
+    fn key(&self, kind: i16) -> Encoder {
+        let mut key = Encoder::classic();
+        key.i16(kind).string(&self.id);
+        key
     }
 
-    /// A key and a value.
-    pub(super) fn encode(&self, now: i64) -> (Vec<u8>, Option<Vec<u8>>) {
-        match self {
-            Self::Offset { group, partition, committed } => {
-                let key = Encoder::classic()
-                    .i16(OFFSET_COMMIT.0)
-                    .string(group)
-                    .string(&partition.topic)
-                    .i32(partition.partition)
-                    .finish();
-                let value = committed.map(|committed| {
-                    let mut out = Encoder::flexible();
-                    out.i16(OFFSET_COMMIT.1).i64(committed.offset).i32(committed.leader_epoch).string("").i64(now);
-                    out.tags(&[Some(committed.topic_id.as_bytes().into())]).finish()
-                });
-                (key, value)
-            }
-            Self::Metadata(group) => {
-                let mut out = Encoder::classic();
-                out.i16(GROUP_METADATA.1).string("consumer").i32(group.generation);
-                out.nullable_string(group.protocol.as_deref()).nullable_string(group.leader.as_deref()).i64(now);
-                out.count(group.members.len());
-                for (id, member) in &group.members {
-                    let subscription = group.protocol.as_ref().and_then(|protocol| member.subscription(protocol));
-                    out.string(id)
-                        .nullable_string(None)
-                        .string(&member.client_id)
-                        .string(&format!("/{}", member.client_id));
-                    out.i32(member.rebalance_timeout_ms).i32(member.session_timeout_ms);
-                    out.blob(subscription.map_or(&[], |bytes| bytes)).blob(&member.assignment);
-                }
-                (Encoder::classic().i16(GROUP_METADATA.0).string(&group.group).finish(), Some(out.finish()))
-            }
-        }
+    pub(super) fn offset_record(&self, name: &TopicPartition) -> GroupRecord {
+        let value = self.offsets.get(name).map(|committed| {
+            let mut out = Encoder::flexible();
+            out.i16(4).i64(committed.offset).i32(committed.leader_epoch).string(&committed.metadata).i64(committed.at);
+            out.tags(&[Some(committed.topic_id.as_bytes().into())]).finish()
+        });
+        (self.key(OFFSET_COMMIT).string(&name.topic).i32(name.partition).finish(), value)
     }
 
-    pub fn decode(record: &Record) -> Result<Self> {
-        let mut key = Decoder::classic(record.key.unwrap_or_default());
-        let (kind, group) = (key.reader.i16()?, key.string()?.into());
-        let mut value = Decoder::classic(record.value.unwrap_or_default());
-        let version = if record.value.is_some() { value.reader.i16()? } else { OFFSET_COMMIT.1 };
-        match (kind, version) {
-            OFFSET_COMMIT => {
-                let partition = TopicPartition::new(&key.string()?, key.reader.i32()?);
-                Ok(Self::Offset {
-                    group,
-                    partition,
-                    committed: record.value.map(|_| committed(&mut value)).transpose()?,
-                })
-            }
-            GROUP_METADATA => group_metadata(group, &mut value).map(Self::Metadata),
-            _ => Err(Error::Corrupt("a group record has an unknown type or version")),
+    pub(super) fn classic_record(&self, exists: bool) -> GroupRecord {
+        let mut out = Encoder::classic();
+        out.i16(3).string("consumer").i32(self.generation);
+        out.nullable_string(self.protocol.as_deref()).nullable_string(self.leader.as_deref()).i64(self.changed_at);
+        out.count(self.members.len());
+        for (id, member) in &self.members {
+            let subscription = self.protocol.as_ref().and_then(|protocol| member.subscription(protocol));
+            out.string(id)
+                .nullable_string(member.instance_id.as_deref())
+                .string(&member.client_id)
+                .string(&host(&member.client_id));
+            out.i32(member.rebalance_timeout_ms).i32(member.session_timeout_ms);
+            out.blob(subscription.map_or(&[], |bytes| bytes)).blob(&member.assignment);
         }
+        (self.key(CLASSIC_GROUP).finish(), exists.then(|| out.finish()))
     }
-}
 
-fn committed(from: &mut Decoder) -> Result<Committed> {
-    from.flexible = true;
-    let mut committed =
-        Committed { offset: from.reader.i64()?, leader_epoch: from.reader.i32()?, topic_id: Uuid::nil() };
-    let (_metadata, _commit_time) = (from.string()?, from.reader.i64()?);
-    from.tags(|_, field| field.uuid().map(|id| committed.topic_id = id))?;
-    Ok(committed)
-}
+    /// The target is computed at once, so its epoch is always the group's.
+    pub(super) fn epoch_records(&self, exists: bool) -> [GroupRecord; 2] {
+        let hash = if let GroupState::ConsumerProtocol { metadata_hash } = self.state { metadata_hash } else { 0 };
+        [(TARGET_EPOCH, self.changed_at), (GROUP_EPOCH, hash)].map(|(kind, tagged)| {
+            let value =
+                Encoder::flexible().i16(0).i32(self.generation).tags(&[Some(tagged.to_be_bytes().into())]).finish();
+            (self.key(kind).finish(), exists.then_some(value))
+        })
+    }
 
-fn group_metadata(group: Rc<str>, from: &mut Decoder) -> Result<GroupMetadata> {
-    let (_protocol_type, generation) = (from.string()?, from.reader.i32()?);
-    let (protocol, leader, _state_time) = (from.nullable_string()?, from.nullable_string()?, from.reader.i64()?);
-    let members = from.array(|from| {
-        let (id, _instance_id, client_id, _host) =
-            (from.string()?, from.nullable_string()?, from.string()?, from.string()?);
-        let member = Member {
-            client_id: client_id.into(),
-            rebalance_timeout_ms: from.reader.i32()?,
-            session_timeout_ms: from.reader.i32()?,
-            protocols: vec![(protocol.clone().unwrap_or_default(), Bytes::copy_from_slice(from.blob()?))],
-            assignment: Bytes::copy_from_slice(from.blob()?),
-            ..Member::default()
+    fn about_member(&self, kind: i16, id: &str, write: &dyn Fn(&mut Encoder, &Member)) -> GroupRecord {
+        let value = self.members.get(id).map(|member| {
+            let mut out = Encoder::flexible();
+            write(out.i16(0), member);
+            out.tags(&[]).finish()
+        });
+        (self.key(kind).string(id).finish(), value)
+    }
+
+    pub(super) fn member_record(&self, id: &str) -> GroupRecord {
+        self.about_member(MEMBER, id, &|out, member| {
+            let (rack, regex) = (None, None);
+            out.nullable_string(member.instance_id.as_deref()).nullable_string(rack);
+            out.string(&member.client_id).string(&host(&member.client_id));
+            out.array(&member.topics, |out, topic| out.string(topic)).nullable_string(regex);
+            out.i32(member.rebalance_timeout_ms).nullable_string(member.reconciliation.assignor.as_deref());
+        })
+    }
+
+    pub(super) fn target_record(&self, image: &Image, id: &str) -> GroupRecord {
+        self.about_member(MEMBER_TARGET, id, &|out, member| {
+            write_partitions(out, image, &member.assigned);
+        })
+    }
+
+    pub(super) fn progress_record(&self, image: &Image, id: &str) -> GroupRecord {
+        self.about_member(MEMBER_PROGRESS, id, &|out, member| {
+            let own = &member.reconciliation;
+            // Kafka's STABLE, UNREVOKED_PARTITIONS and UNRELEASED_PARTITIONS.
+            let state =
+                if own.revoking.is_empty() { 2 * i8::from(own.granted.len() < member.assigned.len()) } else { 1 };
+            write_partitions(out.i32(own.epoch).i32(own.previous_epoch).i8(state), image, &own.granted);
+            write_partitions(out, image, &own.revoking);
+        })
+    }
+
+    pub(super) fn tombstones(&self, member_id: &str) -> [GroupRecord; 3] {
+        [MEMBER_PROGRESS, MEMBER_TARGET, MEMBER].map(|kind| (self.key(kind).string(member_id).finish(), None))
+    }
+
+    /// The type of a record and its group. The decoder is left at the rest of the key.
+    pub(super) fn read_key(key: &[u8]) -> Result<(i16, Rc<str>, Decoder<'_>)> {
+        let mut key = Decoder::classic(key);
+        Ok((key.reader.i16()?, key.string()?.into(), key))
+    }
+
+    pub(super) fn replay(&mut self, image: &Image, kind: i16, key: &mut Decoder, value: Option<&[u8]>) -> Result<()> {
+        let Some(value) = value else {
+            match kind {
+                OFFSET_COMMIT => drop(self.offsets.remove(&TopicPartition::new(&key.string()?, key.reader.i32()?))),
+                MEMBER | MEMBER_TARGET | MEMBER_PROGRESS => drop(self.members.remove(&key.string()?)),
+
+                _ => *self = Self { offsets: std::mem::take(&mut self.offsets), ..Self::new(self.id.clone()) },
+            }
+            return Ok(());
         };
-        Ok((id, member))
-    })?;
-    Ok(GroupMetadata { group, generation, protocol, leader, members: members.into_iter().collect() })
+        let from = &mut Decoder::flexible(value);
+        match (kind, from.reader.i16()?) {
+            (OFFSET_COMMIT, 4) => {
+                drop(self.offsets.insert(TopicPartition::new(&key.string()?, key.reader.i32()?), read_offset(from)?))
+            }
+            (CLASSIC_GROUP, 3) => self.replay_classic(&mut Decoder::classic(&value[2..]))?,
+            (GROUP_EPOCH | TARGET_EPOCH, 0) => {
+                let mut tagged = 0;
+                self.generation = from.reader.i32()?;
+                from.tags(|_, field| field.reader.i64().map(|number| tagged = number))?;
+                match kind {
+                    GROUP_EPOCH => self.state = GroupState::ConsumerProtocol { metadata_hash: tagged },
+                    _ => self.changed_at = tagged,
+                }
+            }
+            (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, 0) => {
+                replay_member(self.members.entry(key.string()?).or_default(), image, kind, from)?
+            }
+            _ => return Err(Error::Corrupt("a group record has an unknown type or version")),
+        }
+        Ok(())
+    }
+
+    fn replay_classic(&mut self, from: &mut Decoder) -> Result<()> {
+        let _protocol_type = from.string()?;
+        (self.generation, self.protocol, self.leader) =
+            (from.reader.i32()?, from.nullable_string()?, from.nullable_string()?);
+        self.changed_at = from.reader.i64()?;
+        let members = from.array(|from| {
+            let (id, instance_id, client_id, _host) =
+                (from.string()?, from.nullable_string()?, from.string()?.into(), from.string()?);
+            let (rebalance_timeout_ms, session_timeout_ms) = (from.reader.i32()?, from.reader.i32()?);
+            let (subscription, assignment) =
+                (Bytes::copy_from_slice(from.blob()?), Bytes::copy_from_slice(from.blob()?));
+            let (topics, assigned) = (decode_subscription(&subscription).topics, decode_assignment(&assignment));
+            let protocols = vec![(self.protocol.clone().unwrap_or_default(), subscription)];
+            let owned = assigned.clone();
+            Ok((
+                id,
+                Member {
+                    client_id,
+                    instance_id,
+                    session_timeout_ms,
+                    rebalance_timeout_ms,
+                    topics,
+                    assigned,
+                    owned,
+                    protocols,
+                    assignment,
+                    ..Member::default()
+                },
+            ))
+        })?;
+        self.state = if members.is_empty() { GroupState::Empty } else { GroupState::Stable };
+        self.members = members.into_iter().collect();
+        Ok(())
+    }
+
+    /// Timers are not in the log, so a new coordinator starts them afresh.
+    pub(super) fn finish_loading(&mut self, now: Liveness, settings: &BrokerSettings) {
+        let is_classic = !self.uses_consumer_protocol();
+        for member in self.members.values_mut() {
+            (member.last_heard, member.reconciliation.revoke_by) = (now, now + member.rebalance_timeout_ms.into());
+            if !is_classic {
+                member.session_timeout_ms = settings.consumer_session_timeout_ms as i32;
+            }
+        }
+        if !is_classic {
+            self.protocol = Some(self.server_assignor().into());
+        }
+    }
 }
 
-// Both blobs are written at version 0. Later versions only add fields at the end, so any version can be read.
-
-pub(crate) fn encode_subscription(topics: &[Rc<str>]) -> Bytes {
-    Encoder::classic().i16(0).array(topics, |out, topic| out.string(topic)).i32(-1).finish().into()
+fn read_offset(from: &mut Decoder) -> Result<Committed> {
+    let (offset, leader_epoch, metadata, at) =
+        (from.reader.i64()?, from.reader.i32()?, from.string()?, from.reader.i64()?);
+    let mut topic_id = Uuid::nil();
+    from.tags(|_, field| field.uuid().map(|id| topic_id = id))?;
+    Ok(Committed { offset, leader_epoch, metadata, at, topic_id })
 }
 
-pub(crate) fn decode_subscription(bytes: &[u8]) -> Vec<String> {
-    Decoder::classic(bytes.get(2..).unwrap_or_default()).array(Decoder::string).unwrap_or_default()
-}
-
-pub(crate) fn encode_assignment(partitions: &[TopicPartition]) -> Bytes {
-    let topics: Vec<_> = by_topic(partitions.iter().map(|name| (&name.topic, name.partition))).collect();
-    let mut out = Encoder::classic();
-    out.i16(0).array(&topics, |out, (topic, indexes)| out.string(topic).array(indexes, |out, index| out.i32(*index)));
-    out.i32(-1).finish().into()
-}
-
-pub fn decode_assignment(bytes: &[u8]) -> Vec<TopicPartition> {
-    let topics = Decoder::classic(bytes.get(2..).unwrap_or_default()).array(|from| {
-        let topic = from.string()?;
-        from.array(|from| Ok(TopicPartition::new(&topic, from.reader.i32()?)))
-    });
-    topics.unwrap_or_default().concat()
+fn replay_member(member: &mut Member, image: &Image, kind: i16, from: &mut Decoder) -> Result<()> {
+    let own = &mut member.reconciliation;
+    match kind {
+        MEMBER => {
+            (member.instance_id, _, member.client_id, _) =
+                (from.nullable_string()?, from.string()?, from.string()?.into(), from.string()?);
+            (member.topics, _) = (from.array(|from| from.string().map(Into::into))?, from.string()?);
+            (member.rebalance_timeout_ms, own.assignor) = (from.reader.i32()?, from.nullable_string()?);
+        }
+        MEMBER_TARGET => member.assigned = read_partitions(from, image)?,
+        _ => {
+            (own.epoch, own.previous_epoch, _) = (from.reader.i32()?, from.reader.i32()?, from.reader.i8()?);
+            (own.granted, own.revoking) = (read_partitions(from, image)?, read_partitions(from, image)?);
+            member.owned = [&own.granted[..], &own.revoking].concat();
+        }
+    }
+    Ok(())
 }

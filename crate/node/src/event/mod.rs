@@ -34,7 +34,7 @@ pub enum LeaderChoice {
     Unclean,
 }
 
-/// Each names a client.
+/// Most name a client.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RebalanceCause {
     Joined(Rc<str>),
@@ -42,6 +42,7 @@ pub enum RebalanceCause {
     Left(Rc<str>),
     SessionExpired(Rc<str>, i64),
     TooSlow(Rc<str>),
+    TopicsChanged,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -186,7 +187,31 @@ pub enum Event {
         offset: i64,
     },
 
+    StaticMemberReturned {
+        group: Rc<str>,
+        instance_id: String,
+    },
+    OwnershipChanged {
+        group: Rc<str>,
+        partition: TopicPartition,
+        client: Rc<str>,
+        claimed: bool,
+    },
+    OffsetsExpired {
+        group: Rc<str>,
+        count: usize,
+        minutes: i64,
+    },
+
     // A client.
+    LeaderLearned {
+        partition: TopicPartition,
+        leader: NodeId,
+    },
+    BatchSplit {
+        partition: TopicPartition,
+        error: KafkaError,
+    },
     Acknowledged {
         partition: TopicPartition,
         offsets: Range<i64>,
@@ -203,6 +228,7 @@ pub enum Event {
     },
     Assigned {
         partitions: Vec<TopicPartition>,
+        revoked: Vec<TopicPartition>,
     },
     Processed {
         partition: TopicPartition,
@@ -241,12 +267,16 @@ impl Event {
     pub fn weight(&self) -> Weight {
         use Event::*;
         match self {
-            Log { event: LogEvent::Rolled { .. } | LogEvent::Deleted { .. }, is_leader: false, .. } => Weight::Routine,
+            Log {
+                event: LogEvent::Rolled { .. } | LogEvent::Deleted { .. } | LogEvent::Cleaned { .. },
+                is_leader: false,
+                ..
+            } => Weight::Routine,
             Appended { .. } | Replicated { .. } | HighWatermarkMoved { .. } | OffsetCommitted { .. } => Weight::Routine,
             Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
-            ConsumerError { .. } => Weight::Notable,
+            ConsumerError { .. } | LeaderLearned { .. } | BatchSplit { .. } | OffsetsExpired { .. } => Weight::Notable,
             _ => Weight::Upset,
         }
     }
@@ -255,7 +285,9 @@ impl Event {
     pub fn is_trouble(&self) -> bool {
         use Event::*;
         match self {
-            Log { event, .. } => matches!(event, LogEvent::Truncated { .. } | LogEvent::TailCut { .. }),
+            Log { event, .. } => {
+                matches!(event, LogEvent::Truncated { .. } | LogEvent::TailCut { .. } | LogEvent::Uncleanable { .. })
+            }
             LeaderChanged { leader, .. } => {
                 matches!(leader, None | Some((_, LeaderChoice::Unclean | LeaderChoice::LastKnown)))
             }
@@ -289,6 +321,9 @@ impl Event {
             | OffsetCommitted { partition, .. }
             | Acknowledged { partition, .. }
             | Retrying { partition, .. }
+            | LeaderLearned { partition, .. }
+            | BatchSplit { partition, .. }
+            | OwnershipChanged { partition, .. }
             | Processed { partition, .. }
             | PositionReset { partition, .. }
             | TruncationNoticed { partition, .. } => Some(partition),
@@ -302,7 +337,11 @@ impl Event {
         use Event::*;
         Some(match self {
             Log { event: LogEvent::Rolled { reason: RollReason::Size { .. }, .. }, .. } => "segment.bytes",
-            Log { event: LogEvent::Rolled { reason: RollReason::Age { .. }, .. }, .. } => "segment.ms",
+            Log { event: LogEvent::Rolled { reason: RollReason::Age { setting, .. }, .. }, .. } => setting,
+            Log { event: LogEvent::Cleaned { is_overdue: true, .. }, .. } => "max.compaction.lag.ms",
+            Log { event: LogEvent::Cleaned { .. }, .. } => "min.cleanable.dirty.ratio",
+            StaticMemberReturned { .. } => "group.instance.id",
+            OffsetsExpired { .. } => "offsets.retention.minutes",
             Log { event: LogEvent::Rolled { reason: RollReason::IndexFull { .. }, .. }, .. } => "segment.index.bytes",
             Log { event: LogEvent::Deleted { reason: DeleteReason::Size { .. }, .. }, .. } => "retention.bytes",
             Log { event: LogEvent::Deleted { reason: DeleteReason::Time { .. }, .. }, .. } => "retention.ms",

@@ -44,7 +44,8 @@ impl Display for RebalanceCause {
             Self::SessionExpired(client, ms) => {
                 write!(f, "{client} sent no heartbeat for {} and was expelled", Span(*ms))
             }
-            Self::TooSlow(client) => write!(f, "{client} did not rejoin in time and was expelled"),
+            Self::TooSlow(client) => write!(f, "{client} held up the rebalance for too long and was expelled"),
+            Self::TopicsChanged => f.write_str("its topics have changed"),
         }
     }
 }
@@ -54,9 +55,9 @@ pub fn describe_roll(reason: RollReason) -> String {
         RollReason::Size { size, incoming, limit } => {
             format!("{size} bytes and {incoming} more would pass segment.bytes={limit}")
         }
-        RollReason::Age { age_ms, limit_ms } => {
+        RollReason::Age { age_ms, limit_ms, setting } => {
             format!(
-                "the new record is {} later than the segment's first, past segment.ms={}",
+                "the new record is {} later than the segment's first, past {setting}={}",
                 Span(age_ms),
                 Span(limit_ms)
             )
@@ -89,6 +90,16 @@ fn log_event(f: &mut fmt::Formatter, partition: &TopicPartition, event: LogEvent
         LogEvent::Deleted { base_offset, reason, .. } => {
             write!(f, "deleted segment {base_offset} of {partition}: {}", describe_delete(reason))
         }
+        LogEvent::Cleaned { end_offset, before, after, ratio, is_overdue } => {
+            let (had, has) = (Count(before.records as i64, "record"), after.records);
+            write!(f, "compacted {partition} below offset {end_offset}, from {had} to {has}: ")?;
+            if is_overdue {
+                f.write_str("max.compaction.lag.ms had passed")
+            } else {
+                write!(f, "{}% of it was dirty", ratio / 10_000)
+            }
+        }
+        LogEvent::Uncleanable { damage } => write!(f, "has given up compacting {partition}: {damage}"),
         LogEvent::Truncated { from, to } => {
             write!(f, "truncated {partition}: its leader does not have {}", Offsets(&(to..from)))
         }
@@ -245,9 +256,28 @@ impl Display for Event {
                 write!(f, "gave up on {} for {topic}: {}", Count(*count as i64, "record"), error_name(*error))?;
                 limit.map_or(Ok(()), |setting| write!(f, ", at the limit of {setting}"))
             }
-            Assigned { partitions } if partitions.is_empty() => f.write_str("was assigned no partition"),
-            Assigned { partitions } => {
-                write!(f, "was assigned {}", names(&mut partitions.iter().map(ToString::to_string)))
+            Assigned { partitions, revoked } => {
+                let [now, gone] = [partitions, revoked].map(|list| names(&mut list.iter().map(ToString::to_string)));
+                write!(f, "was assigned {}", if now.is_empty() { "no partition" } else { &now })?;
+                if gone.is_empty() { Ok(()) } else { write!(f, ", and released {gone}") }
+            }
+            StaticMemberReturned { group, instance_id } => write!(f, "gave {instance_id} its old place in {group}"),
+            OwnershipChanged { group, partition, client, claimed } => {
+                write!(f, "let {client} {} {partition} in {group}", if *claimed { "claim" } else { "release" })
+            }
+            OffsetsExpired { group, count, minutes } => {
+                write!(
+                    f,
+                    "dropped {} of {group}, unused for {}",
+                    Count(*count as i64, "committed offset"),
+                    Span(minutes.saturating_mul(60_000))
+                )
+            }
+            LeaderLearned { partition, leader } => {
+                write!(f, "refreshed its metadata and found that {leader} leads {partition}")
+            }
+            BatchSplit { partition, error } => {
+                write!(f, "split a batch for {partition} in two after {}", error_name(*error))
             }
             Processed { partition, offsets } => write!(f, "processed {} of {partition}", Offsets(offsets)),
             PositionReset { partition, to, offset } => {

@@ -46,6 +46,16 @@ impl Image {
         Some(TopicPartition { topic: self.topic_names.get(&topic_id)?.clone(), partition })
     }
 
+    /// Leaves out the partitions of topics that are gone.
+    pub fn by_name<'a>(&self, topics: impl Iterator<Item = (Uuid, &'a Vec<i32>)>) -> Vec<TopicPartition> {
+        topics.flat_map(|(id, indexes)| indexes.iter().filter_map(move |index| self.name(id, *index))).collect()
+    }
+
+    pub fn by_id(&self, names: &[TopicPartition]) -> Vec<(Uuid, Vec<i32>)> {
+        let known = names.iter().filter_map(|name| Some((self.topics.get(&name.topic)?.id, name.partition)));
+        crate::message::by_topic(known).collect()
+    }
+
     pub fn is_active(&self, broker: NodeId) -> bool {
         self.brokers.get(&broker).is_some_and(BrokerRegistration::is_active)
     }

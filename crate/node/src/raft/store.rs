@@ -227,11 +227,13 @@ impl Store {
 }
 
 fn replay(image: &mut Image, batch: Batch) -> Result<()> {
-    for record in batch.records().filter(|_| !batch.header.is_control()) {
-        let record = MetadataRecord::decode(record?.value.unwrap_or_default())?;
-        image.apply(record).ok_or(Error::Corrupt("a metadata record contradicts the ones before it"))?;
+    if batch.header.is_control() {
+        return Ok(());
     }
-    Ok(())
+    batch.each_record(|record| {
+        let record = MetadataRecord::decode(record.value.unwrap_or_default())?;
+        image.apply(record).ok_or(Error::Corrupt("a metadata record contradicts the ones before it"))
+    })
 }
 
 fn snapshot_bytes(image: &Image, id: SnapshotId, now: i64) -> Vec<u8> {

@@ -3,88 +3,22 @@
 //! Each scope is declared once, in `tables.rs`, and yields both a typed struct for the code that obeys the settings
 //! and a table for the code that checks and lists them.
 
+mod setting;
 mod tables;
 mod unmodelled;
 
 use std::collections::BTreeMap;
 
-use logarium_log::LogConfig;
+use logarium_log::{Compression, LogConfig};
 
+pub use setting::{Kind, Listed, Setting};
 pub use tables::*;
 pub use unmodelled::is_unmodelled;
 
+use crate::assignor::Assignor;
+
 /// Settings as Kafka stores them: names and plain values.
 pub type Overrides = BTreeMap<String, String>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Each number comes with its least value.
-    Millis(i64),
-    Bytes(i64),
-    Number(i64),
-    Flag,
-    Choice(&'static [&'static str]),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Setting {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub default: &'static str,
-    /// For a topic setting, the name of the broker setting that is its default.
-    pub broker_name: &'static str,
-}
-
-impl Setting {
-    /// The value as a number: for a flag or a choice, its place among the alternatives.
-    pub fn parse(&self, value: &str) -> Result<i64, String> {
-        let among = |choices: &[&str]| {
-            let place = choices.iter().position(|choice| choice.eq_ignore_ascii_case(value));
-            place
-                .map(|place| place as i64)
-                .ok_or_else(|| format!("{} must be one of: {}", self.name, choices.join(", ")))
-        };
-        match self.kind {
-            Kind::Flag => among(&["false", "true"]),
-            Kind::Choice(choices) => among(choices),
-            Kind::Millis(least) | Kind::Bytes(least) | Kind::Number(least) => match value.parse() {
-                Ok(number) if number > self.greatest() => {
-                    Err(format!("{} must be at most {}", self.name, self.greatest()))
-                }
-                Ok(number) if number >= least => Ok(number),
-                _ => Err(format!("{} must be a whole number, at least {least}", self.name)),
-            },
-        }
-    }
-
-    /// Most of Kafka's settings are 32-bit.
-    fn greatest(&self) -> i64 {
-        let long = ["retention", "flush", "segment.ms", "timestamp", "snapshot", "delete.delay"];
-        if long.iter().any(|part| self.name.contains(part)) { i64::MAX } else { i32::MAX.into() }
-    }
-}
-
-trait FromNumber {
-    fn from_number(number: i64) -> Self;
-}
-
-impl FromNumber for i64 {
-    fn from_number(number: i64) -> Self {
-        number
-    }
-}
-
-impl FromNumber for bool {
-    fn from_number(number: i64) -> Self {
-        number != 0
-    }
-}
-
-impl FromNumber for OffsetReset {
-    fn from_number(number: i64) -> Self {
-        [Self::Latest, Self::Earliest, Self::None][number as usize]
-    }
-}
 
 macro_rules! settings {
     ($(#[$doc:meta])* $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {
@@ -112,13 +46,6 @@ macro_rules! settings {
     };
 }
 use settings;
-
-impl Setting {
-    fn number<'a>(&self, lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> i64 {
-        let set = lookup(self).and_then(|value| self.parse(value).ok());
-        set.or_else(|| self.parse(self.default).ok()).unwrap_or_default()
-    }
-}
 
 /// What a node reads from its `server.properties`. Every node of a cluster has the same.
 #[derive(Clone, Debug)]
@@ -153,7 +80,14 @@ impl ServerSettings {
             segment_ms: topic.segment_ms,
             segment_index_bytes: topic.segment_index_bytes as u64,
             index_interval_bytes: topic.index_interval_bytes as u64,
-            delete: !topic.compact,
+            delete: topic.cleanup_policy.has(0),
+            compact: topic.cleanup_policy.has(1),
+            min_cleanable_dirty_ratio: topic.min_cleanable_dirty_ratio as u64,
+            min_compaction_lag_ms: topic.min_compaction_lag_ms,
+            max_compaction_lag_ms: topic.max_compaction_lag_ms,
+            delete_retention_ms: topic.delete_retention_ms,
+            compression: Compression::ALL.get(topic.compression_choice as usize).copied(),
+            timestamp_before_max_ms: topic.timestamp_before_max_ms,
             retention_ms: Some(topic.retention_ms).filter(|ms| *ms >= 0),
             retention_bytes: topic.retention_bytes.try_into().ok(),
             file_delete_delay_ms: topic.file_delete_delay_ms,
@@ -199,10 +133,27 @@ impl ProducerSettings {
 impl ConsumerSettings {
     pub fn checked(overrides: &Overrides) -> Result<Self, String> {
         let settings = Self::from(overrides);
+        let (protocol, foreign): (_, &[&str]) = match settings.consumer_protocol {
+            true => ("consumer", &["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"]),
+            false => ("classic", &["group.remote.assignor"]),
+        };
+        if let Some(name) = foreign.iter().find(|name| overrides.contains_key(**name)) {
+            return Err(format!("{name} cannot be set when group.protocol={protocol}"));
+        }
         if settings.heartbeat_interval_ms >= settings.session_timeout_ms {
             return Err("heartbeat.interval.ms must be lower than session.timeout.ms".into());
         }
         Ok(settings)
+    }
+
+    /// Best first.
+    pub fn assignors(&self) -> impl Iterator<Item = Assignor> + use<> {
+        self.assignment_strategy.places().map(|place| Assignor::ALL[place])
+    }
+
+    /// A member keeps its partitions through a classic rebalance only if every assignor that it offers allows it.
+    pub fn is_cooperative(&self) -> bool {
+        self.assignors().all(|assignor| assignor == Assignor::CooperativeSticky)
     }
 }
 

@@ -1,7 +1,11 @@
 //! Every setting that is modelled. A line reads: `field: type = "name" | "broker's name", kind, "default";`
 
-use super::Kind::{Bytes, Choice, Flag, Millis, Number};
-use super::{FromNumber, Overrides, Setting, settings};
+use logarium_log::Compression;
+
+use super::Kind::{Bytes, Choice, Flag, List, Millis, Name, Number, Ratio};
+use super::setting::FromNumber;
+use super::{Listed, Overrides, Setting, settings};
+use crate::assignor::Assignor;
 
 settings! {
     TopicSettings {
@@ -10,12 +14,18 @@ settings! {
         segment_ms: i64 = "segment.ms" | "log.roll.ms", Millis(1), "604800000";
         segment_index_bytes: i64 = "segment.index.bytes" | "log.index.size.max.bytes", Bytes(24), "10485760";
         index_interval_bytes: i64 = "index.interval.bytes" | "log.index.interval.bytes", Bytes(0), "4096";
-        compact: bool = "cleanup.policy" | "log.cleanup.policy", Choice(&["delete", "compact"]), "delete";
+        cleanup_policy: Listed = "cleanup.policy" | "log.cleanup.policy", List(&["delete", "compact"]), "delete";
         retention_ms: i64 = "retention.ms" | "log.retention.ms", Millis(-1), "604800000";
         retention_bytes: i64 = "retention.bytes" | "log.retention.bytes", Bytes(-1), "-1";
+        min_cleanable_dirty_ratio: i64 = "min.cleanable.dirty.ratio" | "log.cleaner.min.cleanable.ratio", Ratio, "0.5";
+        min_compaction_lag_ms: i64 = "min.compaction.lag.ms" | "log.cleaner.min.compaction.lag.ms", Millis(0), "0";
+        max_compaction_lag_ms: i64 = "max.compaction.lag.ms" | "log.cleaner.max.compaction.lag.ms", Millis(1), "9223372036854775807";
+        delete_retention_ms: i64 = "delete.retention.ms" | "log.cleaner.delete.retention.ms", Millis(0), "86400000";
+        compression_choice: i64 = "compression.type" | "compression.type", Choice(&["uncompressed", "gzip", "snappy", "lz4", "zstd", "producer"]), "producer";
         file_delete_delay_ms: i64 = "file.delete.delay.ms" | "log.segment.delete.delay.ms", Millis(0), "60000";
         max_message_bytes: i64 = "max.message.bytes" | "message.max.bytes", Bytes(0), "1048588";
         log_append_time: bool = "message.timestamp.type" | "log.message.timestamp.type", Choice(&["CreateTime", "LogAppendTime"]), "CreateTime";
+        timestamp_before_max_ms: i64 = "message.timestamp.before.max.ms" | "log.message.timestamp.before.max.ms", Millis(0), "9223372036854775807";
         timestamp_after_max_ms: i64 = "message.timestamp.after.max.ms" | "log.message.timestamp.after.max.ms", Millis(0), "3600000";
         flush_messages: i64 = "flush.messages" | "log.flush.interval.messages", Number(1), "9223372036854775807";
         flush_ms: i64 = "flush.ms" | "log.flush.interval.ms", Millis(0), "9223372036854775807";
@@ -32,6 +42,7 @@ settings! {
         // Kafka's default is true, which would turn a mistyped name into a new topic.
         auto_create_topics: bool = "auto.create.topics.enable", Flag, "false";
         retention_check_interval_ms: i64 = "log.retention.check.interval.ms", Millis(1), "300000";
+        cleaner_backoff_ms: i64 = "log.cleaner.backoff.ms", Millis(1), "15000";
         initial_task_delay_ms: i64 = "log.initial.task.delay.ms", Millis(0), "30000";
         flush_scheduler_interval_ms: i64 = "log.flush.scheduler.interval.ms", Millis(1), "9223372036854775807";
         offset_checkpoint_interval_ms: i64 = "log.flush.offset.checkpoint.interval.ms", Millis(1), "60000";
@@ -60,11 +71,18 @@ settings! {
         // Kafka's default is 50, too many to look at.
         offsets_partitions: i64 = "offsets.topic.num.partitions", Number(1), "3";
         offsets_replication_factor: i64 = "offsets.topic.replication.factor", Number(1), "3";
-        offsets_segment_bytes: i64 = "offsets.topic.segment.bytes", Bytes(14), "104857600";
+        // Kafka's default is 100 MiB, and only what has rolled is compacted.
+        offsets_segment_bytes: i64 = "offsets.topic.segment.bytes", Bytes(14), "1048576";
+        offsets_retention_minutes: i64 = "offsets.retention.minutes", Number(1), "10080";
+        offsets_retention_check_interval_ms: i64 = "offsets.retention.check.interval.ms", Millis(1), "600000";
         offsets_commit_timeout_ms: i64 = "offsets.commit.timeout.ms", Millis(1), "5000";
         initial_rebalance_delay_ms: i64 = "group.initial.rebalance.delay.ms", Millis(0), "3000";
         group_min_session_timeout_ms: i64 = "group.min.session.timeout.ms", Millis(1), "6000";
         group_max_session_timeout_ms: i64 = "group.max.session.timeout.ms", Millis(1), "1800000";
+        consumer_session_timeout_ms: i64 = "group.consumer.session.timeout.ms", Millis(1), "45000";
+        consumer_heartbeat_interval_ms: i64 = "group.consumer.heartbeat.interval.ms", Millis(1), "5000";
+        // Kafka has no such setting.
+        commit_requires_ownership: bool = "group.commit.requires.ownership", Flag, "false";
     }
 }
 
@@ -74,6 +92,7 @@ settings! {
         idempotent: bool = "enable.idempotence", Flag, "true";
         batch_size: i64 = "batch.size", Bytes(0), "16384";
         linger_ms: i64 = "linger.ms", Millis(0), "5";
+        compression: Compression = "compression.type", Choice(&Compression::NAMES), "none";
         buffer_memory: i64 = "buffer.memory", Bytes(1), "33554432";
         max_request_size: i64 = "max.request.size", Bytes(1), "1048576";
         max_in_flight: i64 = "max.in.flight.requests.per.connection", Number(1), "5";
@@ -97,6 +116,11 @@ pub enum OffsetReset {
 settings! {
     ConsumerSettings {
         offset_reset: OffsetReset = "auto.offset.reset", Choice(&["latest", "earliest", "none"]), "latest";
+        consumer_protocol: bool = "group.protocol", Choice(&["classic", "consumer"]), "classic";
+        assignment_strategy: Listed = "partition.assignment.strategy", List(&Assignor::NAMES), "range,cooperative-sticky";
+        remote_range: bool = "group.remote.assignor", Choice(&["uniform", "range"]), "uniform";
+        instance_id: i64 = "group.instance.id", Name, "";
+        check_crcs: bool = "check.crcs", Flag, "true";
         auto_commit: bool = "enable.auto.commit", Flag, "true";
         auto_commit_interval_ms: i64 = "auto.commit.interval.ms", Millis(0), "5000";
         session_timeout_ms: i64 = "session.timeout.ms", Millis(1), "45000";

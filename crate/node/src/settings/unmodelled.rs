@@ -1,26 +1,27 @@
 //! Settings that Kafka has and Logarium does not, so that they can be told from typing mistakes.
 
-const NAMES: &str = "advertised.listeners allow.auto.create.topics background.threads bootstrap.servers broker.id \
-    broker.rack check.crcs client.dns.lookup client.id client.rack connections.max.idle.ms controller.listener.names \
+const NAMES: &str = "\
+    advertised.listeners allow.auto.create.topics background.threads bootstrap.servers broker.id broker.rack \
+    client.dns.lookup client.id client.rack connections.max.idle.ms controller.listener.names \
     controller.quorum.append.linger.ms controller.quorum.bootstrap.servers controller.quorum.election.backoff.max.ms \
     controller.quorum.retry.backoff.ms controller.quorum.voters controller.socket.timeout.ms default.api.timeout.ms \
-    delete.retention.ms delete.topic.enable enable.metrics.push exclude.internal.topics \
-    follower.replication.throttled.replicas group.id group.instance.id group.max.size group.protocol \
-    group.remote.assignor initial.broker.registration.timeout.ms inter.broker.listener.name interceptor.classes \
+    delete.topic.enable enable.metrics.push exclude.internal.topics follower.replication.throttled.replicas group.id \
+    group.max.size initial.broker.registration.timeout.ms inter.broker.listener.name interceptor.classes \
     internal.segment.bytes isolation.level key.deserializer key.serializer leader.replication.throttled.replicas \
     listener.security.protocol.map listeners log.dir log.dirs log.flush.start.offset.checkpoint.interval.ms \
-    log.message.timestamp.before.max.ms log.preallocate log.roll.jitter.hours log.roll.jitter.ms max.compaction.lag.ms \
-    message.timestamp.before.max.ms metadata.log.dir metadata.max.idle.interval.ms metadata.max.idle.ms \
-    min.cleanable.dirty.ratio min.compaction.lag.ms node.id num.io.threads num.network.threads \
-    num.recovery.threads.per.data.dir num.replica.fetchers offset.metadata.max.bytes offsets.load.buffer.size \
-    offsets.retention.check.interval.ms offsets.retention.minutes offsets.topic.compression.codec \
-    partition.assignment.strategy preallocate process.roles queued.max.requests receive.buffer.bytes \
-    replica.fetch.min.bytes replica.fetch.response.max.bytes replica.selector.class replica.socket.receive.buffer.bytes \
-    segment.jitter.ms send.buffer.bytes value.deserializer value.serializer";
+    log.preallocate log.roll.jitter.hours log.roll.jitter.ms metadata.log.dir metadata.max.idle.interval.ms \
+    metadata.max.idle.ms node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir \
+    num.replica.fetchers offset.metadata.max.bytes offsets.load.buffer.size offsets.topic.compression.codec \
+    preallocate process.roles queued.max.requests receive.buffer.bytes replica.fetch.min.bytes \
+    replica.fetch.response.max.bytes replica.selector.class replica.socket.receive.buffer.bytes segment.jitter.ms \
+    send.buffer.bytes value.deserializer value.serializer";
 
-const FAMILIES: &str = "authorizer. compression. delegation. group.consumer. group.coordinator. group.share. \
-    group.streams. local.retention. log.cleaner. log.local. max.connection metadata.recovery. metric. metrics. \
-    partitioner. quota. reconnect. remote. sasl. security. share. socket. ssl. transaction. transactional.";
+const FAMILIES: &str = "\
+    authorizer. compression.gzip. compression.lz4. compression.zstd. delegation. group.consumer.assign \
+    group.consumer.m group.consumer.regex group.coordinator. group.share. group.streams. local.retention. \
+    log.cleaner.dedupe. log.cleaner.enable log.cleaner.io. log.cleaner.threads log.local. max.connection \
+    metadata.recovery. metric. metrics. partitioner. quota. reconnect. remote. sasl. security. share. socket. ssl. \
+    transaction. transactional.";
 
 pub fn is_unmodelled(name: &str) -> bool {
     NAMES.split(' ').any(|known| known == name) || FAMILIES.split(' ').any(|family| name.starts_with(family))

@@ -1,6 +1,6 @@
 //! Every command, once it has been read.
 
-use logarium_node::client::consumer::{ConsumerApp, Position};
+use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
 use logarium_node::client::producer::{Partitioner, Time, Workload};
 use logarium_node::settings::Overrides;
 use logarium_node::{NodeId, TopicPartition};
@@ -82,6 +82,11 @@ pub enum Question {
         wait_ms: i64,
     },
     Offsets(TopicPartition, OffsetQuery),
+    ResetGroup {
+        group: String,
+        topic: Option<String>,
+        to: OffsetQuery,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +105,7 @@ pub enum ClientCommand {
     AlterConsumer { process_ms: Option<i64>, settings: Overrides },
     Poll { max: Option<i64> },
     Seek(TopicPartition, Position),
-    Commit,
+    Errand(Errand),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

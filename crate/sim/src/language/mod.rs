@@ -6,6 +6,7 @@ mod arguments;
 mod command;
 mod help;
 mod parse;
+mod parse_clients;
 mod settings;
 mod subject;
 mod values;

@@ -1,20 +1,14 @@
 //! From the words of a line to a command.
 
 use logarium_log::units::HOUR;
-use logarium_node::client::consumer::{ConsumerApp, Position};
-use logarium_node::client::producer::{Partitioner, Payload, Time, Workload};
 use logarium_node::controller::MAX_PARTITIONS;
-use logarium_node::settings::{ConsumerSettings, OffsetReset, ProducerSettings};
 
 use super::arguments::Arguments;
+use super::parse_clients::{MAX_COUNT, consumer, consumer_action, produce, producer};
 use super::settings::Scope;
-use super::values::{self, choice, duration, number};
+use super::values::{self, duration, number};
 use super::words::{self, Word};
 use super::*;
-
-const MAX_VALUE_BYTES: i64 = 16 << 20;
-const MAX_BURST_BYTES: i64 = 256 << 20;
-const MAX_COUNT: i64 = 1_000_000_000;
 
 /// `None` for a line with no command.
 pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
@@ -37,6 +31,9 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
     if !words[0].sign.is_empty() {
         return Err((words[0].column, "A line starts with a command. Try help.".into()));
     }
+    if ["transaction", "txn", "begin", "abort"].iter().any(|word| words[0].value.to_lowercase().starts_with(word)) {
+        return Err((words[0].column, "That needs transactions, which Logarium does not model.".into()));
+    }
     let args = &mut Arguments::new(words, text.chars().count() + 1);
     let verbs: Vec<_> = VERBS.iter().map(|(verb, ..)| *verb).collect();
     let command = match args.keyword("a command", &verbs)? {
@@ -51,7 +48,9 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
         "producer" => producer(args)?,
         "produce" => produce(args)?,
         "consumer" => consumer(args)?,
-        verb @ ("poll" | "seek" | "commit") => {
+        "group" => Command::Ask(reset_group(args)?),
+
+        verb @ ("poll" | "seek" | "commit" | "claim" | "release") => {
             Command::Client(args.client("a consumer")?, consumer_action(verb, args)?)
         }
         "step" if args.accept("next") => Command::StepNext,
@@ -142,135 +141,30 @@ fn partition_question(verb: &str, args: &mut Arguments) -> Result<Question, Prob
             limit: args.option("limit", number(1, MAX_COUNT))?,
             wait_ms: args.option("wait", at_most_an_hour)?.unwrap_or(0),
         },
-        _ => match args.option("time", values::time)? {
-            Some(time) => Question::Offsets(partition, OffsetQuery::Time(time)),
-            None if args.keyword("time=… or an end of the log", &["earliest", "latest"])? == "latest" => {
-                Question::Offsets(partition, OffsetQuery::Latest)
-            }
-            None => Question::Offsets(partition, OffsetQuery::Earliest),
-        },
+        _ => Question::Offsets(partition, offset_query(args)?),
     })
+}
+
+fn offset_query(args: &mut Arguments) -> Result<OffsetQuery, Problem> {
+    Ok(match args.option("time", values::time)? {
+        Some(time) => OffsetQuery::Time(time),
+        None if args.keyword("time=… or an end of the log", &["earliest", "latest"])? == "latest" => {
+            OffsetQuery::Latest
+        }
+        None => OffsetQuery::Earliest,
+    })
+}
+
+fn reset_group(args: &mut Arguments) -> Result<Question, Problem> {
+    args.keyword("something to do with a group", &["reset"])?;
+    let (group, to) = (args.next("a group", values::group)?, offset_query(args)?);
+    let topic = args.option("topic", values::topic)?.inspect(|topic| args.mention(Named::Topic(topic.clone())));
+    Ok(Question::ResetGroup { group, topic, to })
 }
 
 /// For durations that pass in exact time.
 fn at_most_an_hour(word: &Word) -> values::Parsed<i64> {
     duration(word).and_then(|ms| if ms <= HOUR { Ok(ms) } else { Err("a duration of at most 1h".into()) })
-}
-
-/// Reads `add NAME` or `alter NAME`, and also `NAME alter`. Returns the name, and whether it is new.
-fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Problem> {
-    if args.peek_second().is_some_and(|word| word.eq_ignore_ascii_case("alter")) {
-        return Ok((args.client(what)?, !args.accept("alter")));
-    }
-    if args.keyword(&format!("something to do with {what}"), &["add", "alter"])? == "alter" {
-        return Ok((args.client(what)?, false));
-    }
-    let name = args.next("a name", values::name)?;
-    if name == "console" || name.starts_with("broker-") || name.starts_with("controller-") {
-        return Err((args.column, format!("The name {} is reserved.", quoted(&name))));
-    }
-    Ok((name, true))
-}
-
-fn producer(args: &mut Arguments) -> Result<Command, Problem> {
-    let (name, is_new) = client_head(args, "a producer")?;
-    let (partitioner, settings) =
-        (args.option("partitioner", choice(&Partitioner::NAMES))?, args.settings(Scope::Producer)?);
-    if !is_new {
-        return Ok(Command::Client(name, ClientCommand::AlterProducer { partitioner, settings }));
-    }
-    ProducerSettings::checked(&settings).map_err(|why| (args.column, why + "."))?;
-    Ok(Command::Client(name, ClientCommand::AddProducer { partitioner: partitioner.unwrap_or_default(), settings }))
-}
-
-fn produce(args: &mut Arguments) -> Result<Command, Problem> {
-    let topic = args.topic()?.into();
-    let by = args.option("by", values::name)?.inspect(|name| args.mention(Named::Process(name.clone())));
-    let key = either(
-        args,
-        ("key", &values::payload),
-        ("keys", &|word| number(1, MAX_COUNT)(word).map(|count| Payload::Keys(count as u64))),
-    )?;
-    let value = either(
-        args,
-        ("value", &values::payload),
-        ("size", &|word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32))),
-    )?;
-    let mut headers = Vec::new();
-    for word in args.named.extract_if(.., |word| word.name.starts_with("header.") && word.sign == "=") {
-        let value = values::data(&word).map_err(|expected| (word.column, format!("Expected {expected}.")))?;
-        headers.push((word.name["header.".len()..].into(), value));
-    }
-    let count = args.option("count", |word| match word.value.eq_ignore_ascii_case("forever") {
-        true => Ok(None),
-        false => {
-            number(0, MAX_COUNT)(word).map(|count| Some(count as u64)).map_err(|expected| expected + ", or forever")
-        }
-    })?;
-    let workload = Workload {
-        topic,
-        key: key.unwrap_or(Payload::Null),
-        value: value.unwrap_or(Payload::Numbered),
-        headers,
-        partition: args.option("partition", number(0, i32::MAX.into()))?.map(|index| index as i32),
-        timestamp: args.option("timestamp", values::time)?.unwrap_or(Time::FromNow(0)),
-        count: count.unwrap_or(Some(1)),
-        every_ms: args.option("every", duration)?.map(|ms| ms.max(1)),
-        burst: args.option("burst", number(1, 1_000_000))?.unwrap_or(1) as u64,
-    };
-    if matches!(workload.value, Payload::Sized(size) if i64::from(size) * workload.burst as i64 > MAX_BURST_BYTES) {
-        return Err((args.column, "One burst holds at most 256MiB.".into()));
-    }
-    // Nobody can wait for ever, so that always goes on in the background.
-    let wait = args.option("wait", values::flag)?.unwrap_or(true) && workload.count.is_some();
-    Ok(Command::Client(by.unwrap_or(DEFAULT_PRODUCER.into()), ClientCommand::Produce { workload, wait }))
-}
-
-type Alternative<'p> = (&'static str, &'p dyn Fn(&Word) -> values::Parsed<Payload>);
-
-fn either(args: &mut Arguments, first: Alternative, second: Alternative) -> Result<Option<Payload>, Problem> {
-    match (args.option(first.0, first.1)?, args.option(second.0, second.1)?) {
-        (Some(_), Some(_)) => Err((args.column, format!("Give {}= or {}=, not both.", first.0, second.0))),
-        (first, second) => Ok(first.or(second)),
-    }
-}
-
-fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
-    let (name, is_new) = client_head(args, "a consumer")?;
-    let process_ms = args.option("process", duration)?;
-    if !is_new {
-        return Ok(Command::Client(
-            name,
-            ClientCommand::AlterConsumer { process_ms, settings: args.settings(Scope::Consumer)? },
-        ));
-    }
-    let topics: Vec<String> = args.required("topic", |word| {
-        word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
-    })?;
-    topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
-    let app = ConsumerApp {
-        topics: topics.into_iter().map(Into::into).collect(),
-        group: args.option("group", values::group)?.or(args.option("group.id", values::group)?).map(Into::into),
-        process_ms: process_ms.unwrap_or(0),
-        manual: args.option("manual", values::flag)?.unwrap_or(false),
-        settings: args.settings(Scope::Consumer)?,
-        ..ConsumerApp::default()
-    };
-    ConsumerSettings::checked(&app.settings).map_err(|why| (args.column, why + "."))?;
-    Ok(Command::Client(name, ClientCommand::AddConsumer(app)))
-}
-
-fn consumer_action(verb: &str, args: &mut Arguments) -> Result<ClientCommand, Problem> {
-    let position = |word: &Word| {
-        let end =
-            choice(&[("earliest", OffsetReset::Earliest), ("latest", OffsetReset::Latest)])(word).map(Position::Reset);
-        end.or_else(|_| number(0, 1 << 52)(word).map(Position::At)).map_err(|_| "earliest, latest or an offset".into())
-    };
-    Ok(match verb {
-        "poll" => ClientCommand::Poll { max: args.option("max", number(1, 100_000))? },
-        "seek" => ClientCommand::Seek(args.partition()?, args.next("earliest, latest or an offset", position)?),
-        _ => ClientCommand::Commit,
-    })
 }
 
 fn fault(verb: &str, args: &mut Arguments) -> Result<Fault, Problem> {

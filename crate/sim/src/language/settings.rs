@@ -85,19 +85,11 @@ impl Arguments<'_> {
 }
 
 fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
-    if setting.name == "cleanup.policy" && value.to_lowercase().contains("compact") {
-        return Err("Logarium does not model compaction, so cleanup.policy must be delete".into());
-    }
     let (with_unit, example) = match setting.kind {
         Kind::Millis(_) => (values::millis(value), ", or a duration such as 10s or 7d"),
         Kind::Bytes(_) => (values::bytes(value), ", or a size such as 4KiB or 1MiB"),
         _ => (None, ""),
     };
-    let parsed = setting.parse(&with_unit.map_or(value.into(), |number| number.to_string()));
-    let number = parsed.map_err(|why| if with_unit.is_some() { why } else { why + example })?;
-    Ok(match setting.kind {
-        Kind::Choice(choices) => choices[number as usize].into(),
-        Kind::Flag => (number != 0).to_string(),
-        _ => number.to_string(),
-    })
+    let plain = setting.canonical(&with_unit.map_or(value.into(), |number| number.to_string()));
+    plain.map_err(|why| if with_unit.is_some() { why } else { why + example })
 }

@@ -62,16 +62,32 @@ impl Subject {
                 "segments",
                 "bytes",
                 "records",
+                "first-dirty",
             ],
             Self::Topic(_) => &["partitions", "replicas", "records", "bytes"],
             Self::Segment(..) => &["active", "records", "bytes", "synced-bytes", "max-timestamp"],
-            Self::Record(..) => &["key", "value", "timestamp", "leader-epoch", "committed", "segment", "position"],
+            Self::Record(..) => {
+                &["key", "value", "timestamp", "leader-epoch", "committed", "segment", "position", "compression"]
+            }
             Self::Node(_) => &["state", "fenced", "disk", "role"],
             Self::Quorum => &["leader", "epoch", "high-watermark"],
-            Self::Group(_, None) => &["state", "members", "generation", "lag", "coordinator"],
-            Self::Group(_, Some(_)) => {
-                &["state", "members", "generation", "lag", "coordinator", "assigned", "owner", "committed"]
+            Self::Group(_, None) => {
+                &["state", "members", "generation", "lag", "coordinator", "protocol", "assignor", "leader"]
             }
+            Self::Group(_, Some(_)) => &[
+                "state",
+                "members",
+                "generation",
+                "lag",
+                "coordinator",
+                "protocol",
+                "assignor",
+                "leader",
+                "assigned",
+                "owner",
+                "believers",
+                "committed",
+            ],
             Self::Producer(_) => &["acked", "failed", "pending", "last-error"],
             Self::Consumer(_, None) => &["received", "partitions", "last-error"],
             Self::Consumer(_, Some(_)) => &["received", "partitions", "last-error", "position"],

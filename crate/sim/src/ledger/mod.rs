@@ -13,6 +13,7 @@ use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 use serde::{Deserialize, Serialize};
 
 pub use partition::{Cause, Loss, Totals};
+pub use ranges::RangeSet;
 
 use crate::history::{Entry, Happening};
 use partition::PartitionLedger;
@@ -72,8 +73,21 @@ impl Ledger {
             Observation::Consumed { partition, group, offsets, .. } => {
                 self.partition(partition).on_consumed(reader(group), offsets.clone())
             }
-            Observation::MetadataApplied { .. } => {}
+            Observation::Gap { partition, group, offsets } => {
+                self.partition(partition).on_gap(reader(group), offsets.clone())
+            }
+            Observation::Compacted { partition, topic_id, end_offset } => {
+                if let Some(ledger) = self.partition_of(partition, *topic_id) {
+                    ledger.compacted_to = ledger.compacted_to.max(*end_offset);
+                }
+            }
+            Observation::MetadataApplied { .. } | Observation::Owning { .. } => {}
         }
+    }
+
+    /// The furthest that any replica of a partition has been compacted.
+    pub fn compacted_to(&self, name: &TopicPartition) -> i64 {
+        self.partitions.get(name).map_or(0, |ledger| ledger.compacted_to)
     }
 
     pub fn totals(&self) -> Totals {

@@ -22,6 +22,8 @@ pub struct Totals {
     pub duplicated: i64,
     /// Stored after a record that the same producer sent later.
     pub reordered: i64,
+    /// Of those two kinds, the ones that an idempotent producer sent.
+    pub disordered_despite_idempotence: i64,
     pub redelivered: i64,
     /// Between a group's first position and its furthest, yet never processed by it.
     pub skipped: i64,
@@ -37,6 +39,7 @@ impl Add for Totals {
             lost_despite_all: self.lost_despite_all + other.lost_despite_all,
             duplicated: self.duplicated + other.duplicated,
             reordered: self.reordered + other.reordered,
+            disordered_despite_idempotence: self.disordered_despite_idempotence + other.disordered_despite_idempotence,
             redelivered: self.redelivered + other.redelivered,
             skipped: self.skipped + other.skipped,
         }
@@ -62,6 +65,7 @@ pub struct Loss {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Run {
     sender: u64,
+    is_idempotent: bool,
     first_id: i64,
     epoch: i32,
     offset: i64,
@@ -88,7 +92,8 @@ impl Run {
     /// Joins `next` on if it continues this run.
     fn absorb(&mut self, next: &Self) -> bool {
         let continues = (self.sender, self.epoch, self.end(), self.ids().end)
-            == (next.sender, next.epoch, next.offset, next.first_id);
+            == (next.sender, next.epoch, next.offset, next.first_id)
+            && self.is_idempotent == next.is_idempotent;
         self.count += if continues { next.count } else { 0 };
         continues
     }
@@ -100,14 +105,17 @@ struct Stored {
     ids: BTreeMap<u64, RangeSet>,
     duplicated: i64,
     reordered: i64,
+    despite_idempotence: i64,
 }
 
 impl Stored {
     fn add(&mut self, run: &Run) {
         let seen = self.ids.entry(run.sender).or_default();
         let overtaken = run.first_id..seen.end().unwrap_or(0).clamp(run.first_id, run.ids().end);
-        self.reordered += overtaken.end - overtaken.start - seen.overlap(&overtaken);
-        self.duplicated += seen.insert(run.ids());
+        let reordered = overtaken.end - overtaken.start - seen.overlap(&overtaken);
+        let duplicated = seen.insert(run.ids());
+        (self.reordered, self.duplicated) = (self.reordered + reordered, self.duplicated + duplicated);
+        self.despite_idempotence += if run.is_idempotent { reordered + duplicated } else { 0 };
     }
 
     fn missing(&self, sender: u64, ids: &Range<i64>) -> i64 {
@@ -129,6 +137,8 @@ pub(super) struct PartitionLedger {
     /// The current topic of this name comes last.
     topic_ids: Vec<[u8; 16]>,
     leader_epoch: i32,
+    /// The furthest that any replica has been compacted.
+    pub compacted_to: i64,
     /// The runs in the leader's log, in order.
     present: Vec<Run>,
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
@@ -147,15 +157,21 @@ impl PartitionLedger {
             self.on_log_start(self.leader_epoch, i64::MAX);
             self.earlier_readers = self.reader_totals();
             self.readers.clear();
-            self.leader_epoch = 0;
+            (self.leader_epoch, self.compacted_to) = (0, 0);
             self.topic_ids.push(id);
         }
         (self.topic_ids.last() == Some(&id)).then_some(self)
     }
 
     pub fn on_stored(&mut self, sent: &SendIds, epoch: i32, offset: i64) {
-        let run =
-            Run { sender: sent.sender, first_id: sent.ids.start, epoch, offset, count: sent.ids.end - sent.ids.start };
+        let run = Run {
+            sender: sent.sender,
+            is_idempotent: sent.is_idempotent,
+            first_id: sent.ids.start,
+            epoch,
+            offset,
+            count: sent.ids.end - sent.ids.start,
+        };
         // A leader that has been replaced, and does not know it, writes to a log that no longer counts.
         if epoch < self.leader_epoch {
             self.mark_gone(run);
@@ -185,9 +201,11 @@ impl PartitionLedger {
             return;
         }
         self.leader_epoch = epoch;
-        let held_up_to = |run: &Run| match epochs.iter().position(|entry| entry.epoch == run.epoch) {
-            Some(at) => epochs.get(at + 1).map_or(offsets.end, |next| next.start_offset),
-            None => i64::MIN / 2,
+        let compacted_to = self.compacted_to;
+        let held_up_to = |run: &Run| {
+            let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);
+            // A replica that copied a compacted log never heard of an epoch whose records were all superseded.
+            if epochs.iter().any(|entry| entry.epoch == run.epoch) { end } else { end.min(compacted_to) }
         };
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
@@ -222,6 +240,11 @@ impl PartitionLedger {
         reader.redelivered += reader.received.insert(offsets);
     }
 
+    /// There was nothing to receive there, so nothing was skipped.
+    pub fn on_gap(&mut self, reader: String, offsets: Range<i64>) {
+        self.readers.entry(reader).or_default().received.insert(offsets);
+    }
+
     fn stored(&self) -> Stored {
         let mut stored = self.retired.clone();
         self.present.iter().for_each(|run| stored.add(run));
@@ -246,6 +269,7 @@ impl PartitionLedger {
             lost_despite_all: lost(&self.acked_by_all),
             duplicated: stored.duplicated,
             reordered: stored.reordered,
+            disordered_despite_idempotence: stored.despite_idempotence,
             ..self.reader_totals()
         }
     }

@@ -57,6 +57,7 @@ impl Asking {
                 names::topic(world, topic).map(drop)?
             }
             Question::Reassign(partition, _) | Question::Elect { partition, .. } => names::partition(world, partition)?,
+            Question::ResetGroup { group, .. } => names::group(world, group)?,
             other => other.partition().map_or(Ok(()), |name| names::partition(world, name))?,
         }
         // A command that was cancelled may have left a request behind.
@@ -87,6 +88,9 @@ impl Asking {
         if now >= self.deadline {
             let why = match self.question.partition() {
                 Some(name) => format!("no leader of {name} answered within 30s."),
+                None if matches!(self.question, Question::ResetGroup { .. }) => {
+                    "the group's coordinator did not answer within 30s.".into()
+                }
                 None => {
                     "no controller answered within 30s. Changing metadata needs a quorum and a broker to pass it on."
                         .into()
@@ -109,6 +113,12 @@ impl Asking {
 
     fn route(&mut self, world: &World) -> Result<NodeId, KafkaError> {
         self.attempts += 1;
+        if let Question::ResetGroup { group, .. } = &self.question {
+            return world
+                .coordinator(group)
+                .and_then(|broker| broker.node_id())
+                .ok_or(KafkaError::CoordinatorNotAvailable);
+        }
         let mut candidates: Vec<_> = match self.question.partition() {
             Some(name) => vec![
                 world.metadata.partition(name).and_then(|state| state.leader).ok_or(KafkaError::LeaderNotAvailable)?,
@@ -154,6 +164,20 @@ impl Asking {
             (Response::Fetch(all), Question::Fetch { partition, offset, limit, .. }) => {
                 let one = all.responses.iter().flat_map(|topic| &topic.partitions).next();
                 one.map(|one| fetched(partition, *offset, *limit, one)).transpose()?
+            }
+            (Response::OffsetCommit(all), Question::ResetGroup { group, .. }) => {
+                let codes: Vec<_> =
+                    all.topics.iter().flat_map(|topic| &topic.partitions).map(|one| one.error_code).collect();
+                Some(match final_error(codes.iter().copied().max().unwrap_or(0))? {
+                    Some(error) => Report::answer(
+                        Answer::failed(error),
+                        "a group can be reset only while it has no members. Stop them first.",
+                    ),
+                    None => Report::answer(
+                        Answer::default(),
+                        format!("Moved {group} in {}.", Count(codes.len() as i64, "partition")),
+                    ),
+                })
             }
             (Response::ListOffsets(all), _) => {
                 let one = all.topics.iter().flat_map(|topic| &topic.partitions).next();
@@ -237,19 +261,20 @@ fn fetched(
         Some(error) => return Ok(failed(error, "the leader cannot read its log there.".into())),
         None => {}
     }
-    let (mut found, limit) = (Vec::new(), limit.unwrap_or(i64::MAX));
+    let (mut found, mut next, limit) = (Vec::new(), offset, limit.unwrap_or(i64::MAX));
     let decoded = Batch::all(data.records.as_deref().unwrap_or_default()).try_for_each(|batch| {
-        for record in batch?.verified()?.records() {
-            let record = record?;
-            found.extend(
-                (record.offset >= offset && (found.len() as i64) < limit).then(|| RecordView::new(name, &record)),
-            );
-        }
+        let batch = batch?.verified()?;
+        batch.each_record(|record| {
+            let is_wanted = record.offset >= offset && !batch.header.is_control() && (found.len() as i64) < limit;
+            found.extend(is_wanted.then(|| RecordView::new(name, &record)));
+            Ok(())
+        })?;
+        next = batch.header.next_offset();
         logarium_log::Result::Ok(())
     });
     let damage = decoded.err().filter(|_| (found.len() as i64) < limit);
     let (records, mut lines): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-    let next = records.last().map_or(offset, |last| last.offset + 1);
+
     let mut answer = Answer {
         partition: Some(name.partition),
         high_watermark: Some(high_watermark),

@@ -1,21 +1,17 @@
-//! Commands for producers and consumers.
+//! Adding and changing clients, and giving producers work.
 
-use logarium_log::Batch;
-use logarium_log::units::{Count, MINUTE};
-use logarium_node::client::consumer::{Fetched, Handover, Position};
+use logarium_log::units::Count;
+use logarium_node::TopicPartition;
+use logarium_node::client::consumer::Handover;
 use logarium_node::client::producer::{Job, JobProgress, ProducerApp, Workload};
 use logarium_node::client::{Consumer, Producer};
 use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings};
-use logarium_node::{Context, KafkaError, Liveness, TopicPartition};
 
-use super::outcome::{Answer, RecordView, Report};
-use super::task::{ConsumerWait, Status, Task};
-use super::{END_OF_CALENDAR, Refusal, names};
+use super::outcome::{Answer, Report};
+use super::task::{Status, Task};
+use super::{END_OF_CALENDAR, Refusal, consumers, names};
 use crate::language::{ClientCommand, DEFAULT_PRODUCER, MAX_CLIENTS};
 use crate::world::{Pid, Program, World};
-
-/// Kafka's `default.api.timeout.ms`.
-const CONSUMER_TIMEOUT_MS: i64 = MINUTE;
 
 pub(super) fn start(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {
     let done = |text: String| Ok(Status::Done(Report::say(text)));
@@ -54,10 +50,15 @@ pub(super) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             (consumer.app.settings, consumer.app.process_ms) =
                 (overrides, process_ms.unwrap_or(consumer.app.process_ms));
             world.note_fault(pid, "was given new settings".into());
-            done(format!("Changed {name}."))
+            let at_start =
+                ["group.protocol", "group.instance.id"].into_iter().find(|name| settings.contains_key(*name));
+            done(format!(
+                "Changed {name}.{}",
+                at_start.map(|setting| format!(" {setting} takes effect when it next starts.")).unwrap_or_default()
+            ))
         }
-        ClientCommand::Poll { .. } | ClientCommand::Seek(..) | ClientCommand::Commit => {
-            direct_consumer(world, name, command)
+        ClientCommand::Poll { .. } | ClientCommand::Seek(..) | ClientCommand::Errand(_) => {
+            consumers::direct(world, name, command)
         }
     }
 }
@@ -97,7 +98,7 @@ pub(super) fn producer_mut(world: &mut World, pid: Pid) -> Result<&mut Producer,
     }
 }
 
-fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut Consumer, Refusal> {
+pub(super) fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut Consumer, Refusal> {
     let process = &mut world.processes[pid];
     if let Program::Consumer(consumer) = &mut process.program {
         Ok(consumer)
@@ -106,7 +107,7 @@ fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut Consumer, Refusal> {
     }
 }
 
-fn check_running(world: &World, pid: Pid) -> Result<(), Refusal> {
+pub(super) fn check_running(world: &World, pid: Pid) -> Result<(), Refusal> {
     let process = &world.processes[pid];
     let remedy = if process.is_down() { "start" } else { "thaw" };
     process
@@ -176,114 +177,4 @@ pub(super) fn cancel_produce(world: &mut World, pid: Pid, id: u64) {
         producer.awaited = None;
         producer.app.jobs.iter_mut().filter(|job| job.id == id).for_each(Job::cancel);
     }
-}
-
-fn with_consumer(world: &mut World, pid: Pid, act: impl FnOnce(&mut Consumer, &mut Context)) {
-    world.turn(pid, |program, ctx| {
-        if let Program::Consumer(consumer) = program {
-            act(consumer, ctx);
-        }
-    });
-    world.stir();
-}
-
-fn direct_consumer(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {
-    let pid = names::process(world, name)?;
-    let app = consumer_mut(world, pid)?.app.clone();
-    check_running(world, pid)?;
-    let wait = match command {
-        ClientCommand::Poll { .. } if !app.manual => {
-            return Err(format!("{name} polls by itself. Add a consumer with manual=true to poll by hand."));
-        }
-        ClientCommand::Poll { max } => {
-            with_consumer(world, pid, |consumer, _| consumer.begin_poll(max.map(|max| max as usize)));
-            ConsumerWait::Poll
-        }
-        ClientCommand::Seek(partition, position) => {
-            names::partition(world, partition).map(|()| ConsumerWait::Assignment(partition.clone(), *position))?
-        }
-        _ if app.group.is_none() => return Err(format!("{name} has no group to commit for.")),
-        _ => {
-            with_consumer(world, pid, |consumer, _| {
-                consumer
-                    .membership
-                    .iter_mut()
-                    .for_each(|group| (group.commit_wanted, group.commit_outcome) = (true, None));
-            });
-            ConsumerWait::Commit
-        }
-    };
-    Ok(Status::Running(Task::Consumer { pid, deadline: world.now.live + CONSUMER_TIMEOUT_MS, wait }))
-}
-
-pub(super) fn end_poll(world: &mut World, pid: Pid) -> Vec<(TopicPartition, Fetched)> {
-    let mut taken = Vec::new();
-    with_consumer(world, pid, |consumer, _| taken = consumer.end_poll());
-    taken
-}
-
-pub(super) fn check_consumer(
-    world: &mut World,
-    pid: Pid,
-    deadline: Liveness,
-    wait: &mut ConsumerWait,
-) -> Result<Option<Report>, Refusal> {
-    let (is_late, name) = (world.now.live >= deadline, world.processes[pid].name.clone());
-    let consumer = consumer_mut(world, pid)?;
-    let timed_out = || Report::answer(Answer::failed(KafkaError::RequestTimedOut), "there was no answer within 1m.");
-    Ok(match wait {
-        ConsumerWait::Poll if consumer.is_poll_complete() || is_late => {
-            let error = consumer.poll_error();
-            Some(polled(end_poll(world, pid), error))
-        }
-        ConsumerWait::Poll => None,
-        ConsumerWait::Assignment(partition, position) if consumer.cursors.contains_key(partition) => {
-            let (partition, position): (_, Position) = (partition.clone(), *position);
-            with_consumer(world, pid, |consumer, ctx| consumer.seek(ctx, &partition, position));
-            *wait = ConsumerWait::Position(partition);
-            return check_consumer(world, pid, deadline, wait);
-        }
-        ConsumerWait::Assignment(partition, _) if consumer.is_assigned() => {
-            return Err(format!("{partition} is not assigned to {name}."));
-        }
-        ConsumerWait::Assignment(..) => is_late.then(timed_out),
-        ConsumerWait::Position(partition) => match consumer.position(partition) {
-            Some(offset) => {
-                let answer = Answer { partition: Some(partition.partition), offset: Some(offset), ..Answer::default() };
-                Some(Report::answer(answer, format!("{name} reads {partition} from offset {offset}.")))
-            }
-            None => is_late.then(timed_out),
-        },
-        ConsumerWait::Commit => {
-            consumer.membership.as_mut().filter(|group| !group.commit_wanted || is_late).map(|group| {
-                group.commit_wanted = false;
-                match group.commit_outcome.take() {
-                    Some(Ok(())) => Report::answer(Answer::default(), "Committed."),
-                    Some(Err(error)) => {
-                        Report::answer(Answer::failed(error), "the coordinator did not take the commit.")
-                    }
-                    None => timed_out(),
-                }
-            })
-        }
-    })
-}
-
-fn polled(taken: Vec<(TopicPartition, Fetched)>, error: Option<KafkaError>) -> Report {
-    let mut found = Vec::new();
-    for run in taken.chunk_by(|(_, a), (_, b)| a.batch.as_ptr() == b.batch.as_ptr()) {
-        let ((name, first), (_, last)) = (&run[0], &run[run.len() - 1]);
-        let records = Batch::all(&first.batch).flatten().flat_map(Batch::records).flatten();
-        found.extend(
-            records
-                .filter(|record| (first.offset..=last.offset).contains(&record.offset))
-                .map(|record| RecordView::new(name, &record)),
-        );
-    }
-    let (records, mut lines): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-    lines.insert(0, format!("{}.", Count(records.len() as i64, "record")));
-    Report::answer(
-        Answer { error: error.and_then(|error| Answer::failed(error).error), ..Answer::with_records(records) },
-        lines.join("\n"),
-    )
 }

@@ -6,6 +6,7 @@
 
 mod ask;
 mod clients;
+mod consumers;
 mod faults;
 mod look;
 mod names;
@@ -163,6 +164,7 @@ impl Session {
                 done => return Ok(done),
             };
             task.advance(world);
+            self.now.history.lag.sample(world);
             *budget -= 1;
             if turn % 16 == 0 && world.stored_bytes() > MAX_STORED_BYTES.max(stored) {
                 for process in &mut world.processes {

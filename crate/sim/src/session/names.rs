@@ -85,6 +85,14 @@ pub(super) fn partition(world: &World, name: &TopicPartition) -> Result<(), Refu
         .ok_or_else(|| format!("There is no partition {name}: the last is {}-{}.", name.topic, count - 1))
 }
 
+pub(super) fn group(world: &World, id: &str) -> Result<(), Refusal> {
+    let names = world.group_names();
+    names
+        .contains(&id)
+        .then_some(())
+        .ok_or_else(|| format!("There is no group {}.{}", quoted(id), suggestion(id, names)))
+}
+
 pub(super) fn process(world: &World, name: &str) -> Result<Pid, Refusal> {
     world.pid_named(name).ok_or_else(|| unknown(&Named::Process(name.into()), &existing(world)))
 }

@@ -4,7 +4,7 @@ use kafka_protocol::messages::*;
 use logarium_node::message::{EARLIEST, LATEST, text};
 use logarium_node::metadata::ConfigResource;
 use logarium_node::settings::Overrides;
-use logarium_node::{NodeId, Request};
+use logarium_node::{NodeId, Request, TopicPartition};
 
 use super::ask::TIMEOUT_MS;
 use crate::language::{OffsetQuery, Question};
@@ -89,6 +89,19 @@ pub(super) fn requests(world: &World, question: &Question) -> Vec<Request> {
                 .with_partitions(vec![partition]);
             FetchRequest::default().with_max_wait_ms(*wait_ms as i32).with_min_bytes(1).with_topics(vec![topic]).into()
         }
+        Question::ResetGroup { group, topic, to } => {
+            use offset_commit_request::{OffsetCommitRequestPartition, OffsetCommitRequestTopic};
+            let names = topic
+                .as_ref()
+                .map_or_else(|| world.group_partitions(group), |topic| world.partitions_of(topic).collect());
+            let topics = names.iter().filter_map(|name| {
+                let partition = OffsetCommitRequestPartition::default()
+                    .with_partition_index(name.partition)
+                    .with_committed_offset(reset_offset(world, name, *to)?);
+                Some(OffsetCommitRequestTopic::default().with_name(text(&name.topic)).with_partitions(vec![partition]))
+            });
+            OffsetCommitRequest::default().with_group_id(text(group)).with_topics(topics.collect()).into()
+        }
         Question::Offsets(name, query) => {
             use list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
             let timestamp = match query {
@@ -103,4 +116,17 @@ pub(super) fn requests(world: &World, question: &Question) -> Vec<Request> {
         }
     };
     vec![request]
+}
+
+/// What ListOffsets would say. A time after the last record means the end.
+fn reset_offset(world: &World, name: &TopicPartition, to: OffsetQuery) -> Option<i64> {
+    let (process, log) = world.reference_log(name)?;
+    Some(match to {
+        OffsetQuery::Earliest => log.start_offset(),
+        OffsetQuery::Latest => log.high_watermark(),
+        OffsetQuery::Time(time) => {
+            let found = log.offset_for_time(&process.disk, time.resolve(world.now.calendar)).ok()?;
+            found.map_or(i64::MAX, |(offset, _)| offset).min(log.high_watermark())
+        }
+    })
 }

@@ -2,13 +2,13 @@
 
 use logarium_log::Log;
 use logarium_log::units::Literal;
-use logarium_node::coordinator::decode_assignment;
+
 use logarium_node::message::{check, error_name};
 use logarium_node::{NodeId, TopicPartition};
 
 use super::outcome::{Detail, Report, Value};
 use super::{Moment, Refusal, names};
-use crate::language::{Check, DEFAULT_PRODUCER, Subject, Target, quoted, suggestion};
+use crate::language::{Check, DEFAULT_PRODUCER, Subject, Target};
 use crate::world::{Process, World};
 
 fn number(number: impl TryInto<i64>) -> Value {
@@ -45,8 +45,8 @@ pub(super) fn replica<'w>(
     Ok(process.log(name).map(|log| (process, log)))
 }
 
-fn record_count(log: &Log) -> i64 {
-    log.end_offset() - log.start_offset()
+fn record_count((process, log): (&Process, &Log)) -> i64 {
+    log.segments().iter().map(|segment| log.count_records(&process.disk, segment)).sum()
 }
 
 /// In the order of [`Subject::fields`].
@@ -54,7 +54,8 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
     let world = &now.world;
     let values = match subject {
         Subject::Partition(name, on) => {
-            let log = replica(world, name, on)?.map(|(_, log)| log);
+            let copy = replica(world, name, on)?;
+            let log = copy.map(|(_, log)| log);
             let state = world.metadata.partition(name).cloned().unwrap_or_default();
             let mut values = vec![
                 maybe(state.leader.map(|id| id.0)),
@@ -62,15 +63,18 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 text(Some(NodeId::list(&state.replicas))),
             ];
             values.extend([sorted(&state.isr), sorted(&state.elr)]);
-            let measures: [fn(&Log) -> i64; 6] = [
+            let measures: [fn(&Log) -> i64; 5] = [
                 Log::start_offset,
                 Log::end_offset,
                 Log::high_watermark,
                 |log| log.segments().len() as i64,
                 |log| log.size() as i64,
-                record_count,
             ];
             values.extend(measures.map(|measure| maybe(log.map(measure))));
+            values.extend([
+                maybe(copy.map(record_count)),
+                maybe(log.filter(|log| log.config.compact).map(Log::first_dirty_offset)),
+            ]);
             values
         }
         Subject::Topic(topic) => {
@@ -78,8 +82,8 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             let logs: Vec<_> =
                 (0..count as i32).filter_map(|index| world.reference_log(&TopicPartition::new(topic, index))).collect();
             let replicas = world.metadata.partition(&TopicPartition::new(topic, 0)).map(|first| first.replicas.len());
-            let total = |measure: fn(&Log) -> i64| number(logs.iter().map(|(_, log)| measure(log)).sum::<i64>());
-            vec![number(count), maybe(replicas), total(record_count), total(|log| log.size() as i64)]
+            let (records, bytes) = (logs.iter().copied().map(record_count), logs.iter().map(|(_, log)| log.size()));
+            vec![number(count), maybe(replicas), number(records.sum::<i64>()), number(bytes.sum::<u64>())]
         }
         Subject::Segment(name, base, on) => {
             let (process, log) = replica(world, name, on)?.ok_or(format!("That broker has no copy of {name}."))?;
@@ -92,7 +96,7 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 (*base == log.active().base_offset, process.disk.synced_size(&segment.path, world.now.calendar));
             vec![
                 Value::Flag(active),
-                number(segment.next_offset - base),
+                number(log.count_records(&process.disk, segment)),
                 number(segment.size),
                 number(synced),
                 number(segment.max_timestamp),
@@ -100,7 +104,9 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
         }
         Subject::Record(name, offset, on) => {
             let (process, log) = replica(world, name, on)?.ok_or(format!("That broker has no copy of {name}."))?;
-            record(process, log, *offset).map_err(|why| format!("Cannot read offset {offset} of {name}: {why}."))?
+            let found = record(process, log, *offset)
+                .map_err(|why| format!("Cannot read offset {offset} of {name}: {why}."))?;
+            found.ok_or(format!("Compaction has removed offset {offset} of {name}."))?
         }
         Subject::Node(target) => {
             let process = &world.processes[names::target(world, target)?];
@@ -170,51 +176,58 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
     Ok(values)
 }
 
-fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Vec<Value>> {
-    let (mut values, segment) = (Err(logarium_log::Error::OffsetOutOfRange), log.segment_for(offset));
-    log.scan(&process.disk, offset..(offset + 1).min(log.end_offset()), |batch| {
-        let Some(record) = batch.records().flatten().find(|record| record.offset == offset) else { return Ok(()) };
-        let position = segment.find_offset(&process.disk, offset)?.map(|(position, _)| position);
-        let [key, value] = [record.key, record.value].map(|bytes| text(Some(Literal(bytes))));
-        let committed = Value::Flag(offset < log.high_watermark());
-        values = Ok(vec![
-            key,
-            value,
-            number(record.timestamp),
-            number(batch.header.leader_epoch),
-            committed,
-            number(segment.base_offset),
-            maybe(position),
-        ]);
-        Ok(())
+fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Option<Vec<Value>>> {
+    if offset >= log.end_offset() {
+        return Err(logarium_log::Error::OffsetOutOfRange);
+    }
+    let (mut values, segment) = (None, log.segment_for(offset));
+    log.scan(&process.disk, offset..offset + 1, |batch| {
+        batch.each_record(|record| {
+            if record.offset == offset {
+                let position = segment.find_offset(&process.disk, offset)?.map(|(position, _)| position);
+                let [key, value] = [record.key, record.value].map(|bytes| text(Some(Literal(bytes))));
+                let (committed, codec) =
+                    (Value::Flag(offset < log.high_watermark()), batch.header.compression()?.name());
+                values = Some(vec![
+                    key,
+                    value,
+                    number(record.timestamp),
+                    number(batch.header.leader_epoch),
+                    committed,
+                    number(segment.base_offset),
+                    maybe(position),
+                    text(Some(codec)),
+                ]);
+            }
+            Ok(())
+        })
     })?;
-    values
+    Ok(values)
 }
 
 fn group(world: &World, id: &str, partition: Option<&TopicPartition>) -> Result<Vec<Value>, Refusal> {
-    if !world.group_names().contains(&id) {
-        return Err(format!("There is no group {}.{}", quoted(id), suggestion(id, world.group_names())));
-    }
+    names::group(world, id)?;
     partition.map_or(Ok(()), |name| names::partition(world, name))?;
-    let group = world.group(id);
-    let partitions = partition.map_or_else(|| world.subscribed_partitions(id), |name| vec![name.clone()]);
+    let (group, state) = (world.group(id), world.group_state(id));
+    let partitions = partition.map_or_else(|| world.group_partitions(id), |name| vec![name.clone()]);
     let mut values = vec![
-        text(group.map(|group| group.state.name())),
-        maybe(group.map(|group| group.members.len())),
+        text(state),
+        maybe(state.map(|_| group.map_or(0, |group| group.members.len()))),
         maybe(group.map(|group| group.generation)),
-        maybe(group.map(|_| partitions.iter().map(|name| world.lag(id, name)).sum::<i64>())),
+        maybe(state.map(|_| partitions.iter().map(|name| world.lag(id, name)).sum::<i64>())),
         text(world.coordinator(id).map(|broker| &broker.name)),
+        text(group.map(|group| if group.uses_consumer_protocol() { "consumer" } else { "classic" })),
+        text(group.and_then(|group| group.protocol.as_ref())),
+        text(group.and_then(|group| Some(&group.members.get(group.leader.as_ref()?)?.client_id))),
     ];
     if let Some(name) = partition {
-        let mut members = group.into_iter().flat_map(|group| group.members.values());
-        let assigned =
-            members.find(|member| decode_assignment(&member.assignment).contains(name)).map(|member| &member.client_id);
-        let believes = |process: &&Process| {
-            process.consumer().is_some_and(|c| c.app.group.as_deref() == Some(id) && c.cursors.contains_key(name))
-        };
-        let owners: Vec<_> = world.processes.iter().filter(believes).map(|process| &*process.name).collect();
-        let committed = group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset);
-        values.extend([text(assigned), text((!owners.is_empty()).then(|| owners.join(","))), maybe(committed)]);
+        let believers = world.believers(id, name).join(",");
+        values.extend([
+            text(group.and_then(|group| group.assignee(name)).map(|member| &member.client_id)),
+            text(group.and_then(|group| group.owner(name)).map(|member| &member.client_id)),
+            text(Some(believers).filter(|names| !names.is_empty())),
+            maybe(group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset)),
+        ]);
     }
     Ok(values)
 }
@@ -232,7 +245,7 @@ fn holds(check: &Check, actual: &Value) -> bool {
                 "leader" | "coordinator" => {
                     shown == wanted || shown.rsplit_once('-').is_some_and(|(_, number)| number == wanted)
                 }
-                "assigned" | "owner" => shown == wanted,
+                "assigned" | "owner" | "believers" => shown == wanted,
                 _ => shown.eq_ignore_ascii_case(wanted),
             };
             same.then_some(std::cmp::Ordering::Equal).filter(|_| matches!(check.comparison.0, "=" | "!="))

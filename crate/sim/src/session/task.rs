@@ -1,13 +1,13 @@
 //! Commands that take time. Each is plain data that says what it is waiting for.
 
 use logarium_log::units::{Count, Date, SECOND};
-use logarium_node::client::consumer::Position;
+use logarium_node::client::consumer::{Errand, Position};
 use logarium_node::event::Weight;
 use logarium_node::{Liveness, TopicPartition};
 
 use super::ask::Asking;
 use super::outcome::Report;
-use super::{END_OF_CALENDAR, Refusal, clients};
+use super::{END_OF_CALENDAR, Refusal, clients, consumers};
 use crate::world::{Pid, Process, World};
 
 const READY_TIMEOUT_MS: i64 = 30 * SECOND;
@@ -49,7 +49,7 @@ pub(super) enum ConsumerWait {
     /// A consumer can seek only in a partition that it has been assigned.
     Assignment(TopicPartition, Position),
     Position(TopicPartition),
-    Commit,
+    Errand(Errand),
 }
 
 impl Task {
@@ -88,7 +88,7 @@ impl Task {
             }
             Self::Ask(asking) => asking.check(world),
             Self::Produce { pid, job } => clients::check_produce(world, *pid, *job)?,
-            Self::Consumer { pid, deadline, wait } => clients::check_consumer(world, *pid, *deadline, wait)?,
+            Self::Consumer { pid, deadline, wait } => consumers::check(world, *pid, *deadline, wait)?,
         };
         Ok(report.map_or(Status::Running(self), Status::Done))
     }
@@ -96,7 +96,7 @@ impl Task {
     pub fn cancel(self, world: &mut World) {
         match self {
             Self::Produce { pid, job } => clients::cancel_produce(world, pid, job),
-            Self::Consumer { pid, .. } => drop(clients::end_poll(world, pid)),
+            Self::Consumer { pid, .. } => consumers::cancel(world, pid),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use logarium_node::TopicPartition;
 
 use super::Invariant::Converges;
-use super::{Run, Violation, require, safety};
+use super::{Run, Violation, replicas, require};
 use crate::world::{State, World};
 
 pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
@@ -49,7 +49,7 @@ fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation
     let marks: Vec<_> = logs.map(|log| log.map(|log| (log.high_watermark(), log.end_offset()))).collect();
     let is_level = marks.iter().all(|mark| *mark == marks[0] && mark.is_some_and(|(committed, end)| committed == end));
     require(is_level, Converges, || format!("the replicas of {name} end at {marks:?}"))?;
-    safety::replicas_agree(world, name, &state.replicas)
+    replicas::agree(world, name, &state.replicas)
 }
 
 fn check_consumers(world: &World) -> Result<(), Violation> {
@@ -63,7 +63,7 @@ fn check_consumers(world: &World) -> Result<(), Violation> {
         }
     }
     for group in world.group_names() {
-        for name in world.subscribed_partitions(group) {
+        for name in world.group_partitions(group) {
             let lag = world.lag(group, &name);
             require(lag == 0, Converges, || format!("{group} lags by {lag} on {name}"))?;
         }

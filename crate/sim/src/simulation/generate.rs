@@ -57,6 +57,8 @@ impl Generator {
             "|leader.imbalance.check.interval.seconds=10",
             "||metadata.log.segment.bytes=1KiB metadata.log.max.record.bytes.between.snapshots=600 metadata.max.retention.bytes=1",
             "||replica.fetch.max.bytes=200",
+"|offsets.topic.segment.bytes=2KiB",
+"|||group.commit.requires.ownership=true",
         ]);
         let topic = self.each_of(&[
             "|min.insync.replicas=2|min.insync.replicas=2",
@@ -64,6 +66,8 @@ impl Generator {
             "|segment.bytes=400|segment.bytes=2KiB index.interval.bytes=100",
             "|||retention.ms=5m|retention.bytes=1KiB",
             "|||flush.messages=3",
+"||cleanup.policy=compact delete.retention.ms=30s segment.ms=10s|cleanup.policy=compact,delete max.compaction.lag.ms=20s",
+"|||||||compression.type=snappy",
         ]);
         let mut script = vec![
             format!("cluster seed={seed} brokers={brokers} controllers={controllers} {cluster}"),
@@ -73,12 +77,22 @@ impl Generator {
             let settings = self.each_of(&[
                 "|||acks=1|acks=0|enable.idempotence=false",
                 "|linger.ms=0|linger.ms=200",
+                "||||||compression.type=lz4|compression.type=gzip",
                 "||request.timeout.ms=2s delivery.timeout.ms=20s",
             ]);
             script.push(format!("producer add p{number} {settings}"));
         }
+        let protocol = self.one_of("||partition.assignment.strategy=roundrobin|partition.assignment.strategy=cooperative-sticky|group.protocol=consumer|group.protocol=consumer");
         for number in 1..=self.consumers {
-            let settings = self.each_of(&["group=g|group=g|", "||process=20ms", "|session.timeout.ms=10s"]);
+            let mut settings = self.each_of(&["||process=20ms"]);
+            if self.random.below(4) > 0 {
+                settings += &format!(" group=g {protocol}");
+                if !protocol.starts_with("group.protocol") {
+                    let is_static = self.random.below(4) == 0;
+                    settings += self.one_of("| session.timeout.ms=10s");
+                    settings += &if is_static { format!(" group.instance.id=i{number}") } else { String::new() };
+                }
+            }
             script.push(format!("consumer add c{number} topic=t auto.offset.reset=earliest {settings}"));
         }
         script.push("produce t by=p1 keys=7 count=40 every=2s wait=false".into());
@@ -130,7 +144,8 @@ impl Generator {
     fn action(&mut self) -> String {
         match self.random.below(100) {
             0..18 => {
-                let load = self.each_of(&["count=3|count=20 burst=5|count=30 every=40ms", "|keys=5"]);
+                let load =
+                    self.each_of(&["count=3|count=20 burst=5|count=30 every=40ms", "|keys=5|keys=9|keys=2 value=null"]);
                 format!("produce t by={} {load} wait=false", self.numbered("p", PRODUCERS))
             }
             18..42 => {

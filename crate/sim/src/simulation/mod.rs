@@ -3,6 +3,7 @@
 
 mod convergence;
 mod generate;
+mod replicas;
 mod safety;
 
 use std::fmt::{self, Display};
@@ -27,6 +28,10 @@ pub enum Invariant {
     AcknowledgedIsKept,
     ConsumersSeeOnlyCommitted,
     ConsumersSeeInOrder,
+    IdempotenceHolds,
+    OneOwnerPerGeneration,
+    CompactionKeepsLastValues,
+    NothingIsSkipped,
     NoPanic,
     Converges,
 }

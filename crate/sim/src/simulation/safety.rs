@@ -1,16 +1,15 @@
 //! What must hold at every moment. The checker watches from outside, and remembers the one true history.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::rc::Rc;
 
-use logarium_log::Log;
 use logarium_node::event::LeaderChoice;
-use logarium_node::{Event, NodeId, Observation, TopicPartition};
+use logarium_node::{Event, Observation, TopicPartition};
 
 use super::Invariant::*;
-use super::{Premises, Violation, require};
+use super::{Premises, Violation, replicas, require};
 use crate::history::{Entry, Happening};
+use crate::ledger::RangeSet;
 use crate::world::{Process, World};
 
 #[derive(Default)]
@@ -25,6 +24,13 @@ pub(super) struct Checker {
     committed: BTreeMap<TopicPartition, i64>,
     /// For each life of a consumer, where it may go on: after its last record, or where it has sought since.
     positions: BTreeMap<(u64, TopicPartition), Vec<i64>>,
+    /// Offsets at which a consumer has found no record, and how far compaction can account for such gaps.
+    gaps: BTreeMap<TopicPartition, RangeSet>,
+    compacted: BTreeMap<TopicPartition, i64>,
+    /// Who took up each partition in each generation of a group.
+    owners: BTreeMap<(Rc<str>, i32, TopicPartition), Rc<str>>,
+    /// Retention or deletion has taken records, which a group may then rightly skip.
+    has_deleted: bool,
 }
 
 impl Checker {
@@ -34,8 +40,9 @@ impl Checker {
 
     /// After `line` has run.
     pub fn check(&mut self, world: &mut World, line: &str) -> Result<(), Violation> {
-        let tap = world.tap.replace(Default::default()).unwrap_or_default();
-        let (verb, subject) = (line.split(' ').next().unwrap_or_default(), tap.entries.first());
+        let Some(tap) = &mut world.tap else { return Ok(()) };
+        let (entries, observations) = (std::mem::take(&mut tap.entries), std::mem::take(&mut tap.observations));
+        let (verb, subject) = (line.split(' ').next().unwrap_or_default(), entries.first());
         if let Some(Entry { source, .. }) = subject {
             let wiped = verb == "wipe";
             self.forgetful.extend(wiped.then(|| source.clone()));
@@ -44,16 +51,26 @@ impl Checker {
         if self.files_damaged {
             return Ok(());
         }
-        tap.entries.iter().try_for_each(|entry| self.on_entry(entry))?;
-        tap.observations.into_iter().try_for_each(|(serial, observation)| self.on_observation(serial, observation))?;
+        entries.iter().try_for_each(|entry| self.on_entry(entry))?;
+        observations
+            .into_iter()
+            .try_for_each(|(serial, name, observation)| self.on_observation(serial, name, observation))?;
         self.forgetful
             .retain(|name| !world.pid_named(name).is_some_and(|pid| has_recovered(world, &world.processes[pid])));
         if self.unsafe_election {
             return Ok(());
         }
-        let lost = world.ledger.totals().lost_despite_all;
+        let totals = world.ledger.totals();
+        let (lost, disordered, skipped) =
+            (totals.lost_despite_all, totals.disordered_despite_idempotence, totals.skipped);
         require(lost == 0, AcknowledgedIsKept, || format!("{lost} records that were acknowledged by all are lost"))?;
-        world.metadata.partitions().try_for_each(|(name, state)| replicas_agree(world, &name, &state.replicas))
+        require(disordered == 0, IdempotenceHolds, || format!("{disordered} records are duplicated or reordered"))?;
+        require(skipped == 0 || self.has_deleted, NothingIsSkipped, || format!("{skipped} records were skipped"))?;
+        for (name, state) in world.metadata.partitions() {
+            replicas::agree(world, &name, &state.replicas)?;
+            replicas::keep_last_values(world, &name)?;
+        }
+        Ok(())
     }
 
     fn on_entry(&mut self, entry: &Entry) -> Result<(), Violation> {
@@ -73,7 +90,7 @@ impl Checker {
         Ok(())
     }
 
-    fn on_observation(&mut self, serial: u64, observation: Observation) -> Result<(), Violation> {
+    fn on_observation(&mut self, serial: u64, name: Rc<str>, observation: Observation) -> Result<(), Violation> {
         match observation {
             Observation::MetadataApplied { offset, epoch, crc } => {
                 let first = *self.metadata.entry(offset).or_insert((epoch, crc));
@@ -82,8 +99,28 @@ impl Checker {
                 })?;
             }
             Observation::Committed { partition, offsets, .. } => {
+                self.has_deleted |= offsets.start > 0;
                 let committed = self.committed.entry(partition).or_default();
                 *committed = offsets.end.max(*committed);
+            }
+            Observation::Compacted { partition, end_offset, .. } => {
+                let compacted = self.compacted.entry(partition).or_default();
+                *compacted = end_offset.max(*compacted);
+            }
+            Observation::Gap { partition, offsets, .. } => {
+                let is_explained = self.compacted.get(&partition).is_some_and(|end| offsets.end <= *end);
+                require(is_explained, ConsumersSeeInOrder, || format!("{offsets:?} of {partition} were passed over"))?;
+                self.gaps.entry(partition).or_default().insert(offsets);
+            }
+            // After an unsafe election, a coordinator may have forgotten a generation and use its number again.
+            Observation::Owning { group, generation, partitions } if !self.unsafe_election => {
+                for partition in partitions {
+                    let first =
+                        self.owners.entry((group.clone(), generation, partition.clone())).or_insert(name.clone());
+                    require(*first == name, OneOwnerPerGeneration, || {
+                        format!("{first} and {name} both took {partition} in generation {generation}")
+                    })?;
+                }
             }
             Observation::Positioned { partition, offset, .. } => {
                 self.positions.entry((serial, partition)).or_default().push(offset)
@@ -94,7 +131,9 @@ impl Checker {
                     format!("{offsets:?} of {partition} were read with the high watermark at {committed}")
                 })?;
                 let positions = self.positions.entry((serial, partition.clone())).or_default();
-                let Some(at) = positions.iter().position(|position| *position == offsets.start) else {
+                let gaps = self.gaps.entry(partition.clone()).or_default();
+                let leads_here = |position: &i64| gaps.overlap(&(*position..offsets.start)) == offsets.start - position;
+                let Some(at) = positions.iter().position(leads_here) else {
                     let detail = format!("{offsets:?} of {partition} were read where {positions:?} was next");
                     return Err(Violation { invariant: ConsumersSeeInOrder, detail });
                 };
@@ -111,43 +150,4 @@ fn has_recovered(world: &World, process: &Process) -> bool {
     let registered = world.metadata.brokers.get(&broker.id).map(|registration| registration.incarnation);
     let mut own = world.metadata.partitions().filter(|(_, state)| state.replicas.contains(&broker.id));
     registered.is_some() && registered == broker.incarnation() && own.all(|(_, state)| state.isr.contains(&broker.id))
-}
-
-/// Each record's offset, and the epoch and bytes that it is stored with.
-type Contents = Vec<(i64, i32, Option<Vec<u8>>, Option<Vec<u8>>)>;
-
-fn contents(process: &Process, log: &Log, offsets: Range<i64>) -> logarium_log::Result<Contents> {
-    let mut found = Vec::new();
-    log.scan(&process.disk, offsets.clone(), |batch| {
-        for record in batch.records().flatten().filter(|record| offsets.contains(&record.offset)) {
-            found.push((
-                record.offset,
-                batch.header.leader_epoch,
-                record.key.map(Vec::from),
-                record.value.map(Vec::from),
-            ));
-        }
-        Ok(())
-    })?;
-    Ok(found)
-}
-
-pub(super) fn replicas_agree(world: &World, name: &TopicPartition, replicas: &[NodeId]) -> Result<(), Violation> {
-    let topic_id = world.metadata.topics[&name.topic].id;
-    let copies = replicas.iter().filter_map(|id| {
-        let process = world.node(*id)?;
-        Some((process, &process.broker()?.replicas.get(name).filter(|replica| replica.topic_id == topic_id)?.log))
-    });
-    let copies: Vec<_> = copies.collect();
-    for (at, (one, its)) in copies.iter().enumerate() {
-        for (other, theirs) in &copies[..at] {
-            let shared =
-                its.start_offset().max(theirs.start_offset())..its.high_watermark().min(theirs.high_watermark());
-            let (ours, theirs) = (contents(one, its, shared.clone()), contents(other, theirs, shared.clone()));
-            require(ours.is_ok() && ours == theirs, ReplicasAgree, || {
-                format!("{} and {} differ in {shared:?} of {name}", one.name, other.name)
-            })?;
-        }
-    }
-    Ok(())
 }

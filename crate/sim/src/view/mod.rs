@@ -1,8 +1,12 @@
 //! The world as the page draws it. Every judgement and every sentence is made here, so the page holds no Kafka rule.
 
-mod clients;
+mod cache;
+mod compaction;
 mod file;
+mod groups;
 mod nodes;
+mod producers;
+mod segments;
 mod topics;
 
 use logarium_log::units::{Count, Span};
@@ -10,13 +14,16 @@ use logarium_node::Liveness;
 use logarium_node::event::Weight;
 use serde::{Deserialize, Serialize};
 
-pub use clients::{ConsumerView, GroupView, ProducerView};
 pub use file::{FileView, Page, Place, file};
+pub use groups::{ConsumerView, GroupView};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
-pub use topics::{TopicView, segments, topic_settings};
+pub use producers::{KeyRoute, ProducerView, key_routes};
+pub use segments::segments;
+pub use topics::{TopicView, topic_settings};
 
 use crate::history::{Entry, Happening};
 use crate::ledger::Totals;
+use crate::session::Moment;
 use crate::world::World;
 
 /// Declares structs that cross into JavaScript. A test writes their TypeScript types.
@@ -41,6 +48,8 @@ pub struct ViewOptions {
     /// A topic or a partition.
     pub focus: Option<String>,
     pub with_internal_topics: bool,
+    /// The partitions whose followers are drawn too.
+    pub expanded: Vec<String>,
     /// For a partition whose newest offsets are not the ones wanted, where its window ends.
     pub window_ends: std::collections::BTreeMap<String, i64>,
 }
@@ -116,7 +125,7 @@ impl From<&Entry> for EventView {
     }
 }
 
-pub fn cluster(world: &World, options: &ViewOptions) -> ClusterView {
+pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) -> ClusterView {
     let is_impaired = |c: crate::world::Conditions| c.isolated || c.disk_delay_ms > 0 || c.network_delay_ms > 0;
     let mut view = ClusterView {
         now: world.now.calendar,
@@ -125,9 +134,9 @@ pub fn cluster(world: &World, options: &ViewOptions) -> ClusterView {
         controllers: nodes::controllers(world),
         quorum_leader: world.quorum_leader().map(|leader| leader.name.to_string()),
         topics: topics::topics(world, options),
-        producers: clients::producers(world),
-        groups: clients::groups(world),
-        consumers: clients::consumers(world, None),
+        producers: producers::producers(world),
+        groups: groups::groups(world, &history.lag),
+        consumers: groups::consumers(world, None),
         ledger: world.ledger.totals(),
         losses: losses(world),
         can_heal: !world.network.cuts.is_empty()

@@ -3,6 +3,7 @@
 use logarium_log::units::Span;
 use logarium_node::base64_id;
 use logarium_node::broker::Phase;
+use logarium_node::message::{check, error_name};
 use logarium_node::metadata::MetadataRecord;
 use logarium_node::raft::Role;
 
@@ -40,6 +41,10 @@ views! {
         pub text: String,
         pub is_committed: bool,
     }
+}
+
+pub(super) fn last_error(code: Option<i16>) -> Option<String> {
+    check(code?).err().map(error_name)
 }
 
 /// A process's standing faults, in words.
@@ -148,7 +153,7 @@ pub fn metadata_log(world: &World, count: i64) -> Vec<MetadataEntry> {
         .collect();
     // A damaged log shows as far as it can be read.
     let _ = log.scan(&process.disk, first..log.end_offset(), |batch| {
-        for record in batch.records().flatten().filter(|record| record.offset >= first) {
+        batch.each_record(|record| {
             let text = if batch.header.is_control() {
                 "LeaderChange".into()
             } else {
@@ -156,9 +161,14 @@ pub fn metadata_log(world: &World, count: i64) -> Vec<MetadataEntry> {
             };
             let text = ids.iter().fold(text, |text, (id, name)| text.replace(id, name));
             let (offset, epoch) = (record.offset, batch.header.leader_epoch);
-            entries.push(MetadataEntry { offset, epoch, text, is_committed: offset < log.high_watermark() });
-        }
-        Ok(())
+            entries.extend((offset >= first).then(|| MetadataEntry {
+                offset,
+                epoch,
+                text,
+                is_committed: offset < log.high_watermark(),
+            }));
+            Ok(())
+        })
     });
     entries
 }

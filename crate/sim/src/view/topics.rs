@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use logarium_log::units::{Literal, Span};
-use logarium_log::{KeepReason, Log, RollReason, Segment};
-use logarium_node::event::describe_delete;
+use logarium_log::Log;
+use logarium_log::units::Literal;
 use logarium_node::metadata::{OFFSETS_TOPIC, Partition};
 use logarium_node::settings::{Kind, TopicSettings};
 use logarium_node::{NodeId, TopicPartition};
 
+use super::compaction::{CompactionView, compaction};
+use super::segments::{SegmentView, segments};
 use super::{Countdown, ViewOptions, views};
 use crate::world::{Process, World};
 
@@ -44,9 +45,8 @@ views! {
 /// How many offsets lie outside the window, before it and after it.
 pub older: i64,
 pub newer: i64,
-        /// The key of each of those offsets, as far as the first replica has them.
-        pub keys: Vec<Option<String>>,
-        /// The leader, or its stand-in, comes first.
+        pub compaction: Option<CompactionView>,
+/// The leader, or its stand-in, comes first.
         pub replicas: Vec<ReplicaView>,
         /// Each group's committed offset, and the position of each consumer that has no group.
         pub readers: Vec<(String, i64)>,
@@ -66,18 +66,14 @@ pub newer: i64,
         pub diverges_at: Option<i64>,
         pub eviction: Option<Countdown>,
         pub segments: Vec<SegmentView>,
+        /// One for each offset that is drawn, if its row is. `None` where compaction has left a gap.
+        pub cells: Vec<Option<Cell>>,
     }
 
-    pub struct SegmentView {
-        pub base: i64,
-        pub next: i64,
-        pub bytes: u64,
-        pub path: String,
-        pub is_active: bool,
-        /// It is past `segment.ms`, and waits for an append to roll it.
-        pub is_overdue: bool,
-        /// When it will roll, and when it will go.
-        pub note: String,
+    #[derive(Default)]
+    pub struct Cell {
+        pub key: Option<String>,
+        pub is_tombstone: bool,
     }
 }
 
@@ -158,33 +154,53 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
         to,
         older: from - oldest,
         newer: end - to,
-        keys: reference.map(|(process, log)| keys(process, log, from..to)).unwrap_or_default(),
-        replicas: holders.iter().map(|(id, process)| replica(world, name, state, (*id, process), from..to)).collect(),
+        compaction: reference.and_then(|(process, log)| compaction(world, process, log)),
+        replicas: (holders.iter().enumerate())
+            .map(|(row, (id, process))| {
+                let is_drawn = row == 0 || options.expanded.contains(&name.to_string());
+                let cells =
+                    process.log(name).filter(|_| is_drawn).map(|log| cells(process, log, from..to)).unwrap_or_default();
+                ReplicaView { cells, ..replica(world, name, state, (*id, process), from..to) }
+            })
+            .collect(),
         readers: groups.chain(loners).collect(),
         next_deletion: reference.filter(|(process, _)| process.is_up()).and_then(|(process, log)| {
             let now = world.now.calendar + process.conditions.skew_ms;
-            let wait_ms = process.broker()?.retention_check_for(log, now)? - now;
+            let wait_ms = process.broker()?.schedule().retention_check(log, log.retention_due(now)?) - now;
             (wait_ms < 1 << 50).then_some((log.segments()[0].base_offset, wait_ms))
         }),
     }
 }
 
-fn keys(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<String>> {
+pub(super) fn key_label(key: &[u8]) -> String {
+    Literal(Some(&key[..key.len().min(40)])).to_string()
+}
+
+fn cells(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<Cell>> {
     let (from, to) = (window.start, window.end.min(log.end_offset()));
     let (offsets, stored) = (from.max(log.start_offset())..to, log.end_offset() - log.segments()[0].base_offset);
-    let mut keys = vec![None; (to - from).max(0) as usize];
-    if log.size() / stored.max(1) as u64 * keys.len() as u64 <= MAX_BYTES_READ {
-        // Records after a damaged batch are drawn without their keys.
-        let _ = log.scan(&process.disk, offsets, |batch| {
-            for record in batch.records().flatten() {
-                if let Some(slot) = usize::try_from(record.offset - from).ok().and_then(|index| keys.get_mut(index)) {
-                    *slot = record.key.map(|key| Literal(Some(&key[..key.len().min(40)])).to_string());
-                }
-            }
-            Ok(())
-        });
+    let mut cells = vec![Some(Cell::default()); (to - from).max(0) as usize];
+    if log.size() / stored.max(1) as u64 * cells.len() as u64 > MAX_BYTES_READ {
+        return cells;
     }
-    keys
+    let (mut next, mut put) = (offsets.start, |offset: i64, cell| {
+        usize::try_from(offset - from).ok().and_then(|index| cells.get_mut(index)).map(|slot| *slot = cell)
+    });
+    let scanned = log.scan(&process.disk, offsets, |batch| {
+        batch.each_record(|record| {
+            for gap in next..record.offset.min(to) {
+                put(gap, None);
+            }
+            put(record.offset, Some(Cell { key: record.key.map(key_label), is_tombstone: record.value.is_none() }));
+            next = next.max(record.offset.saturating_add(1));
+            Ok(())
+        })
+    });
+    // Records after a damaged batch are drawn without their keys.
+    for gap in (next..to).filter(|_| scanned.is_ok()) {
+        put(gap, None);
+    }
+    cells
 }
 
 fn replica(
@@ -219,6 +235,7 @@ fn replica(
             .zip(leader.and_then(|leader| leader.log(name)))
             .and_then(|(own, leaders)| divergence(own, leaders)),
         eviction,
+        cells: Vec::new(),
         segments: log.map(|log| segments(world, process, log, axis.start..axis.end + 1)).unwrap_or_default(),
     }
 }
@@ -236,62 +253,4 @@ fn divergence(own: &Log, leaders: &Log) -> Option<i64> {
         .filter(|offset| (first..own.end_offset()).contains(offset))
         .filter(differs)
         .min()
-}
-
-/// Those that overlap `offsets`.
-pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>) -> Vec<SegmentView> {
-    let now = world.now.calendar + process.conditions.skew_ms;
-    let check_in =
-        |time: i64| process.broker().map(|broker| Span(broker.retention_check_from(time).saturating_sub(now)));
-    let judged = log.segments().iter().zip(log.retention_verdicts(now));
-    let shown = judged.filter(|(segment, _)| {
-        segment.base_offset < offsets.end && segment.next_offset.max(segment.base_offset + 1) > offsets.start
-    });
-    let views = shown.map(|(segment, verdict)| {
-        let is_active = segment.base_offset == log.active().base_offset;
-        let is_overdue = is_active
-            && matches!(segment.roll_reason(&log.config, 0, now, segment.next_offset), Some(RollReason::Age { .. }));
-        let at_check = |time| {
-            check_in(time)
-                .map_or("once its broker runs again".into(), |wait| format!("at the retention check in {wait}"))
-        };
-        let fate = match verdict {
-            Ok(reason) => format!("It goes {}: {}.", at_check(now), describe_delete(reason)),
-            Err(KeepReason::Young { expires }) => format!(
-                "Its newest record passes retention.ms in {}, and it goes {}.",
-                Span(expires - now),
-                at_check(expires)
-            ),
-            Err(KeepReason::Shielded { by }) => {
-                format!("It is past retention.ms, but stays as long as segment {by} before it does.")
-            }
-            Err(KeepReason::Uncommitted) => "Retention spares it until all its records are committed.".into(),
-            Err(KeepReason::NoLimitReached) => "No retention limit applies to it now.".into(),
-            Err(KeepReason::Empty) => "It is empty, and an empty last segment is never deleted.".into(),
-        };
-        let note = if is_active { format!("{} {fate}", describe_active(segment, log, is_overdue)) } else { fate };
-        SegmentView {
-            base: segment.base_offset,
-            next: segment.next_offset,
-            bytes: segment.size,
-            path: segment.path.to_string(),
-            is_active,
-            is_overdue,
-            note,
-        }
-    });
-    views.collect()
-}
-
-fn describe_active(segment: &Segment, log: &Log, is_overdue: bool) -> String {
-    let (age, size) = (Span(log.config.segment_ms), log.config.segment_bytes);
-    if is_overdue {
-        return format!(
-            "It is past segment.ms={age}, but Kafka has no timer for that: it rolls only at the next append."
-        );
-    }
-    format!(
-        "New records go here. It holds {} of {size} bytes, and rolls at an append that does not fit or that is over {age} later than its first.",
-        segment.size
-    )
 }

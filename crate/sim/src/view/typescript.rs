@@ -2,8 +2,13 @@
 
 use ts_rs::{Config, TS};
 
+use super::cache::*;
+use super::compaction::*;
 use super::file::FieldView;
-use super::topics::{PartitionView, ReplicaView, SegmentView, SettingView};
+use super::groups::*;
+use super::producers::*;
+use super::segments::SegmentView;
+use super::topics::{Cell, PartitionView, ReplicaView, SettingView};
 use super::*;
 use crate::session::*;
 
@@ -34,8 +39,17 @@ fn the_typescript_types_are_current() {
         PartitionView,
         ReplicaView,
         SegmentView,
+        Cell,
+        CompactionView,
+        JudgedView,
         ProducerView,
+        BatchView,
+        TrialView,
+        KeyRoute,
+        CacheView,
+        RouteView,
         GroupView,
+        ShareView,
         ConsumerView,
         Totals,
         LossView,

@@ -30,6 +30,9 @@ impl World {
             3 * (server.quorum_fetch_timeout_ms + server.quorum_election_timeout_ms),
         ];
         let of_clients = self.processes.iter().map(|process| match &process.program {
+            Program::Consumer(consumer) if consumer.settings.consumer_protocol => {
+                server.consumer_session_timeout_ms.max(consumer.settings.request_timeout_ms)
+            }
             Program::Consumer(consumer) => {
                 consumer.settings.session_timeout_ms.max(consumer.settings.request_timeout_ms)
             }
@@ -47,7 +50,8 @@ impl World {
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {
         let mut busy_until = if exact { Liveness(i64::MAX) } else { self.exact_until };
-        let (mut live, mut calendar): (Option<(Liveness, Pid)>, Option<(i64, Pid)>) = (None, None);
+        let mut live: Option<(Liveness, Pid)> = None;
+        let mut calendar: Option<(i64, Pid)> = None;
         for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
             live = earlier(live, process.wake.live.map(|time| (time, pid)));
             calendar = earlier(

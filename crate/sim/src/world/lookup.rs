@@ -1,6 +1,9 @@
 //! Questions about the world that only an outside observer can answer.
 
+use std::collections::BTreeSet;
+
 use logarium_log::Log;
+use logarium_node::client::Consumer;
 use logarium_node::coordinator::{Group, partition_for_group};
 use logarium_node::raft::Role;
 use logarium_node::settings::TopicSettings;
@@ -64,24 +67,56 @@ impl World {
         shards.get(&partition_for_group(&self.metadata, id)?)?.groups.get(id)
     }
 
-    /// Every group that a consumer belongs to.
-    pub fn group_names(&self) -> Vec<&str> {
-        let mut names: Vec<_> =
-            self.processes.iter().filter_map(|process| process.consumer()?.app.group.as_deref()).collect();
-        names.sort_unstable();
-        names.dedup();
-        names
+    /// Kafka's name for it. `None` while it has no coordinator to ask.
+    pub fn group_state(&self, id: &str) -> Option<&'static str> {
+        let shard =
+            self.coordinator(id)?.broker()?.coordinator.shards.get(&partition_for_group(&self.metadata, id)?)?;
+        Some(shard.groups.get(id).map_or("Dead", Group::state_name))
     }
 
-    /// The partitions of every topic that a group's consumers subscribe to.
-    pub fn subscribed_partitions(&self, group: &str) -> Vec<TopicPartition> {
-        let members = self
-            .processes
-            .iter()
-            .filter_map(Process::consumer)
-            .filter(|consumer| consumer.app.group.as_deref() == Some(group));
-        let topics: Vec<_> = members.flat_map(|consumer| &consumer.app.topics).collect();
-        self.metadata.partitions().map(|(name, _)| name).filter(|name| topics.contains(&&name.topic)).collect()
+    /// Every group that a consumer belongs to or that a coordinator knows.
+    pub fn group_names(&self) -> Vec<&str> {
+        let shards =
+            self.processes.iter().filter_map(Process::broker).flat_map(|broker| broker.coordinator.shards.values());
+        let joined = self.processes.iter().filter_map(|process| process.consumer()?.app.group.as_deref());
+        BTreeSet::from_iter(joined.chain(shards.flat_map(|shard| shard.groups.keys().map(|id| &**id))))
+            .into_iter()
+            .collect()
+    }
+
+    fn consumers_in(&self, group: &str) -> impl Iterator<Item = (&Process, &Consumer)> {
+        let consumers = self.processes.iter().filter_map(|process| Some((process, process.consumer()?)));
+        consumers.filter(move |(_, consumer)| consumer.app.group.as_deref() == Some(group))
+    }
+
+    /// The consumers that act as if a partition were theirs, whatever the coordinator thinks.
+    pub fn believers(&self, group: &str, name: &TopicPartition) -> Vec<&str> {
+        self.consumers_in(group)
+            .filter(|(_, consumer)| consumer.cursors.contains_key(name))
+            .map(|(process, _)| &*process.name)
+            .collect()
+    }
+
+    /// The partitions of every topic that a group subscribes to or has committed an offset of.
+    pub fn group_partitions(&self, id: &str) -> Vec<TopicPartition> {
+        let mut topics: BTreeSet<_> = self.consumers_in(id).flat_map(|(_, consumer)| &consumer.app.topics).collect();
+        if let Some(group) = self.group(id) {
+            topics.extend(
+                group
+                    .offsets
+                    .keys()
+                    .map(|name| &name.topic)
+                    .chain(group.members.values().flat_map(|member| &member.topics)),
+            );
+        }
+        topics.into_iter().flat_map(|topic| self.partitions_of(topic)).collect()
+    }
+
+    pub fn partitions_of(&self, topic: &str) -> impl Iterator<Item = TopicPartition> {
+        let found = self.metadata.topics.get_key_value(topic).into_iter();
+        found.flat_map(|(name, topic)| {
+            (0..topic.partitions.len() as i32).map(|partition| TopicPartition { topic: name.clone(), partition })
+        })
     }
 
     /// The high watermark less the committed offset. With none committed, every record in the log counts.

@@ -7,17 +7,19 @@ mod lookup;
 mod network;
 mod process;
 mod saved;
+mod tap;
 mod turn;
 
 use std::rc::Rc;
 
 use logarium_node::metadata::Image;
 use logarium_node::settings::{Overrides, ServerSettings};
-use logarium_node::{Bug, Liveness, NodeId, Now, Observation, Purpose, Random, Request, Response, Uuid};
+use logarium_node::{Bug, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
 pub use console::Console;
 pub use process::{Conditions, Pid, Process, Program, State};
 pub use saved::Saved;
+pub use tap::Tap;
 
 use crate::history::{Entry, Happening};
 use crate::ledger::Ledger;
@@ -52,14 +54,6 @@ pub struct World {
     /// For tests: a bug to plant, and a record of what goes on.
     pub bug: Option<Bug>,
     pub tap: Option<Tap>,
-}
-
-#[derive(Clone, Default)]
-pub struct Tap {
-    pub observations: Vec<(u64, Observation)>,
-    pub entries: Vec<Entry>,
-    pub on_request: Option<fn(&Request)>,
-    pub on_response: Option<fn(&Response)>,
 }
 
 impl World {

@@ -106,8 +106,8 @@ impl World {
     fn observe(&mut self, pid: Pid, observation: Observation, sends: &[SendIds]) {
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
-        if let Some(tap) = &mut self.tap {
-            tap.observations.push((process.serial, observation));
+        if let Some(tap) = self.tap.as_mut().filter(|_| cfg!(feature = "simulation")) {
+            tap.observe(process, observation);
         }
     }
 

@@ -20,13 +20,17 @@ fn seeds_150_to_300_hold_every_invariant() {
     seeds_pass(150..300);
 }
 
-const PLANTED: [(Bug, Invariant); 8] = [
+const PLANTED: [(Bug, Invariant); 12] = [
     (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
     (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
     (Bug::SkipTruncation, Invariant::ReplicasAgree),
     (Bug::AcknowledgeBeforeReplication, Invariant::AcknowledgedIsKept),
     (Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted),
     (Bug::ConsumeOutOfOrder, Invariant::ConsumersSeeInOrder),
+    (Bug::ForgetSequences, Invariant::IdempotenceHolds),
+    (Bug::AssignTwice, Invariant::OneOwnerPerGeneration),
+    (Bug::CompactTooMuch, Invariant::CompactionKeepsLastValues),
+    (Bug::CommitTooFar, Invariant::NothingIsSkipped),
     (Bug::NeverRejoinIsr, Invariant::Converges),
     (Bug::PanicOnTruncation, Invariant::NoPanic),
 ];

@@ -9,7 +9,7 @@ import { runFromCard } from "./card.js";
 type Offer = [label: string, command: string, meaning: string];
 
 export function nodeCard(scene: Scene, name: string): TemplateResult | undefined {
-  const view = scene.engine.view({ window: 1, windowEnds: {}, withInternalTopics: false, focus: "-" });
+  const view = scene.look();
   const consumers = [...view.consumers, ...view.groups.flatMap((group) => group.members)];
   const servers = [...view.brokers, ...view.controllers.map(({ node }) => node)];
   const all = [...servers, ...[...view.producers, ...consumers].map(({ node }) => node)];

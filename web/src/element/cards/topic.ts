@@ -1,28 +1,24 @@
 // Creating and changing topics and partitions.
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { SettingView, TopicView } from "../../engine/types.js";
+import type { SettingView } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
-import { field, form } from "../views/widgets.js";
+import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { opens, runFromCard } from "./card.js";
 import { offered } from "./node.js";
 
-function focused(scene: Scene, focus: string): TopicView | undefined {
-  return scene.engine.view({ window: 1, windowEnds: {}, withInternalTopics: true, focus }).topics[0];
-}
-
 export function newTopicCard(scene: Scene): TemplateResult {
   const options = ["partitions", "replicas", "segment.bytes", "segment.ms", "retention.ms"];
   const suggested = ["1", "3", "512", "7d", "1h"];
-  const fields = [field("Name", "name", "payments"), ...options.map((name, at) => field(name, name, suggested[at]))];
+  const fields = [field("Name", "name", "payments"), ...options.map((name, at) => field(name, name, suggested[at])), choice("cleanup.policy", "cleanup.policy", ["delete", "compact", "compact,delete"])];
   return form("Create", fields, (read) => {
-    const given = options.map((name) => option(name, read(name).trim()));
+    const given = [...options, "cleanup.policy"].map((name) => option(name, read(name).trim()));
     return runFromCard(scene, `topic create ${quoted(read("name").trim())}${given.join("")}`);
   });
 }
 
 export function topicCard(scene: Scene, name: string): TemplateResult | undefined {
-  const topic = focused(scene, name);
+  const topic = scene.look(name).topics[0];
   if (!topic) return undefined;
   if (topic.isInternal) return html`<p>The brokers keep each group's members and committed offsets in this topic.</p>`;
   const partitions: SettingView = { name: "partitions", value: String(topic.partitionCount), isDefault: false };
@@ -44,7 +40,7 @@ export function topicCard(scene: Scene, name: string): TemplateResult | undefine
 }
 
 export function partitionCard(scene: Scene, name: string): TemplateResult | undefined {
-  const partition = focused(scene, name)?.partitions[0];
+  const partition = scene.look(name).topics[0]?.partitions[0];
   if (!partition) return undefined;
   const { leader, leaderEpoch, replicas } = partition;
   const brokers = replicas.map(({ broker }) => broker.replace("broker-", "")).join(":");

@@ -1,5 +1,6 @@
 import base from "./base.css";
 import cards from "./cards.css";
+import clients from "./clients.css";
 import layout from "./layout.css";
 import log from "./log.css";
 import panels from "./panels.css";
@@ -10,7 +11,7 @@ let sheet: CSSStyleSheet | undefined;
 export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
-    sheet.replaceSync([base, layout, log, panels, cards].join("\n"));
+    sheet.replaceSync([base, layout, log, clients, panels, cards].join("\n"));
   }
   return sheet;
 }

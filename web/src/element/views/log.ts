@@ -2,9 +2,10 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { PartitionView, ReplicaView, SegmentView, TopicView } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
+import { compactionCard } from "../cards/compaction.js";
 import { term } from "../cards/glossary.js";
 import { newTopicCard, partitionCard, topicCard } from "../cards/topic.js";
-import { count, size } from "../words.js";
+import { count, hue, size } from "../words.js";
 import type { Frame } from "./page.js";
 import { countdown, type Drawn } from "./widgets.js";
 
@@ -32,13 +33,16 @@ export function log(frame: Frame): TemplateResult {
   </section>`;
 }
 
-function legend({ scene }: Frame): TemplateResult {
+function legend({ scene, view }: Frame): TemplateResult {
+const compacted = html`<span><i class="sample record gap"></i>${term(scene, "gap")}</span>
+    <span><i class="sample record tombstone"></i>${term(scene, "tombstone")}</span>`;
   return html`<div class="legend">
     <span><i class="sample record"></i>${term(scene, "record")}</span>
     <span><i class="sample segment"></i>${term(scene, "segment")}</span>
     <span><i class="sample record uncommitted"></i>${term(scene, "uncommitted")}</span>
     <span><i class="sample watermark"></i>${term(scene, "high watermark")}</span>
     <span><i class="arrow">▲</i>${term(scene, "committed offset")}</span>
+    ${view.topics.some((each) => each.partitions[0]?.compaction) ? compacted : nothing}
   </div>`;
 }
 
@@ -61,7 +65,7 @@ function topic(frame: Frame, shown: TopicView): TemplateResult {
 
 function partition(frame: Frame, axis: Axis): TemplateResult {
   const { scene } = frame;
-  const { name, leader, replicas, inSync, isUnderMinIsr } = axis.partition;
+  const { name, leader, replicas, inSync, isUnderMinIsr, compaction } = axis.partition;
   const isOpen = scene.expanded.has(name);
   const toggle = () => {
     if (!scene.expanded.delete(name)) scene.expanded.add(name);
@@ -76,6 +80,7 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
       <button class="quiet replicas ${health}" aria-expanded=${isOpen} @click=${toggle}>
         ${inSync} of ${count(replicas.length, "replica")} in sync${isUnderMinIsr ? ", too few to commit" : ""}
       </button>
+      ${compaction ? html`<button class="quiet" @click=${opens(scene, `Compaction of ${name}`, () => compactionCard(scene, name))}>${compaction.summary ? "compacted: before and after" : "not compacted yet"}</button>` : nothing}
       ${pager(frame, axis.partition)}
     </div>
     ${first ? replica(frame, axis, first, true) : nothing}
@@ -139,7 +144,9 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
 
 function record({ partition, cell }: Axis, owner: ReplicaView, offset: number): TemplateResult {
   const hasDiverged = owner.divergesAt !== null && offset >= owner.divergesAt;
-  const key = hasDiverged ? null : partition.keys[offset - partition.from];
+  const content = owner.cells[offset - partition.from];
+if (!content) return html`<span class="record gap"></span>`;
+const { key, isTombstone } = content;
   const state = hasDiverged
     ? "diverged"
     : offset < owner.start
@@ -148,13 +155,8 @@ function record({ partition, cell }: Axis, owner: ReplicaView, offset: number): 
         ? "uncommitted"
         : "";
   const fits = String(partition.to).length * DIGIT_WIDTH + 5 <= cell;
-  return html`<span class="record ${state} ${key ? "keyed" : ""}" data-offset=${offset} .style=${`--hue:${hue(key ?? "")}`}
+  return html`<span class="record ${state} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""}" data-offset=${offset} .style=${`--hue:${hue(key ?? "")}`}
     >${fits ? offset : nothing}</span>`;
-}
-
-/** Keys that differ only in their last letter are a golden angle apart. */
-function hue(key: string): number {
-  return [...key.replaceAll('"', "")].reduce((sum, letter) => (sum * 7 + (letter.codePointAt(0) ?? 0) * 137) % 360, 0);
 }
 
 function readers({ trackWidth }: Frame, { partition, cell }: Axis): Drawn {

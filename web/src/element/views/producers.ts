@@ -1,42 +1,66 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { ProducerView } from "../../engine/types.js";
+import type { BatchView, ProducerView } from "../../engine/types.js";
+import { cacheLink } from "../cards/cache.js";
 import { opens } from "../cards/card.js";
 import { newProducerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
+import { keyCard, keyRoutes, speedCard } from "../cards/producer.js";
 import type { Scene } from "../scene.js";
-import { option, quoted } from "../words.js";
+import { count, option, quoted } from "../words.js";
 import { chip } from "./cluster.js";
 import type { Frame } from "./page.js";
-import { choice, field, form } from "./widgets.js";
+import { bar, choice, field, form } from "./widgets.js";
 
-export function producers({ scene, view, isFigure }: Frame): TemplateResult {
-  const topics = view.topics.filter((topic) => !topic.isInternal).map((topic) => topic.name);
-  const senders = view.producers.map(({ node }) => node.name);
-  const fields = [
-    topics.length > 1 ? choice("Topic", "topic", topics) : nothing,
-    senders.length > 1 ? choice("Producer", "by", senders) : nothing,
-    field("Key", "key", "alice", "no key"),
-    field("Value", "value", "hello"),
-  ];
-  const send = (read: (name: string) => string) => {
-    const by = option("by", read("by") || (senders[0] ?? ""));
-    return scene.run(
-      `produce ${read("topic") || topics[0]}${option("key", read("key"))} value=${quoted(read("value"))}${by}`,
-    );
-  };
+export function producers(frame: Frame): TemplateResult {
+  const { scene, view, isFigure } = frame;
   return html`<section class="producers" aria-label="Producers">
     <h2>${term(scene, "Producers")}</h2>
-    ${topics.length > 0 ? form("Send", fields, send) : html`<p class="hint">Create a topic to send to.</p>`}
+    ${sending(frame)}
     <div class="clients">${view.producers.map((each) => producer(scene, each))}</div>
     ${isFigure ? nothing : html`<button class="quiet add" @click=${opens(scene, "New producer", () => newProducerCard(scene))}>Add a producer</button>`}
   </section>`;
 }
 
-function producer(scene: Scene, { node, acks, acked, failed, pending, lastError, jobs }: ProducerView): TemplateResult {
-  return html`<div class="client">
+function sending({ scene, view }: Frame): TemplateResult {
+  const { draft } = scene;
+  const topics = view.topics.filter((topic) => !topic.isInternal);
+  const senders = view.producers.map(({ node }) => node.name);
+  const topic = topics.find(({ name }) => name === draft.topic) ?? topics[0];
+  if (!topic) return html`<p class="hint">Create a topic to send to.</p>`;
+  Object.assign(draft, { topic: topic.name, by: senders.includes(draft.by) ? draft.by : (senders[0] ?? "") });
+  const fields = [
+    topics.length > 1 ? choice("Topic", "topic", topics.map(({ name }) => name), draft.topic) : nothing,
+    senders.length > 1 ? choice("Producer", "by", senders, draft.by) : nothing,
+    field("Key", "key", "alice", "no key"),
+    field("Value", "value", "hello"),
+  ];
+  const onInput = ({ target }: Event) => {
+    const { name, value } = target as HTMLInputElement;
+    if (name in draft) scene.show({ draft: { ...scene.draft, [name]: value } });
+  };
+  const send = (value: string) => {
+    const { topic, key, by } = scene.draft;
+    return scene.run(`produce ${topic}${option("key", key)} value=${value}${option("by", by)}`);
+  };
+  const route = keyRoutes(scene).find(({ isInUse }) => isInUse);
+  const way = route?.hash == null ? "The key does not decide" : `${route.partitioner} mod ${route.partitions} → ${topic.name}-${route.partition}`;
+  return html`<div @input=${onInput}>
+    ${form("Send", fields, (read) => send(quoted(read("value"))))}
+    <p class="way"><button class="term" @click=${opens(scene, "From key to partition", () => keyCard(scene))}>${way}</button></p>
+    ${topic.partitions[0]?.compaction ? html`<button class="link" @click=${() => send("null")}>Send a tombstone</button>` : nothing}
+  </div>`;
+}
+
+function producer(scene: Scene, shown: ProducerView): TemplateResult {
+  const { node, acks, acked, failed, pending, lastError, jobs, batches, cache } = shown;
+  const batch = ({ partition, records, bytes, limit, state }: BatchView) =>
+    html`<p class="batch">${bar(bytes / Math.max(1, limit))} ${count(records, "record")} for ${partition}, ${state}</p>`;
+  return html`<div class="client" role="group" aria-label=${node.name}>
     ${chip(scene, node)}
     <p>${term(scene, "acks")}=${acks}, ${acked.toLocaleString("en")} acknowledged${pending > 0 ? `, ${pending} waiting` : ""}</p>
     ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
     ${jobs.map((job) => html`<p>${job}</p>`)}
+    <p><button class="term" @click=${opens(scene, `Speed of ${node.name}`, () => speedCard(scene, node.name))}>speed</button> · ${cacheLink(scene, node.name, cache)}</p>
+    ${batches.map(batch)}
   </div>`;
 }

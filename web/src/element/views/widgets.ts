@@ -15,7 +15,7 @@ export function action(scene: Scene, label: string, command: string, hint = comm
 export function countdown(timer: Countdown | null, consequence: string): Drawn {
   if (!timer) return nothing;
   return html`<span class="countdown ${timer.isLate ? "late" : ""}">
-    <span class="bar" aria-hidden="true"><span .style=${`width:${(100 * timer.leftMs) / timer.totalMs}%`}></span></span>
+    ${bar(timer.leftMs / timer.totalMs)}
     ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : nothing}
   </span>`;
 }
@@ -25,8 +25,8 @@ export function field(label: string, name: string, value = "", placeholder = "")
     autocomplete="off" autocapitalize="off" spellcheck="false" /></label>`;
 }
 
-export function choice(label: string, name: string, options: string[]): TemplateResult {
-  return html`<label>${label}<select name=${name}>${options.map((text) => html`<option>${text}</option>`)}</select></label>`;
+export function choice(label: string, name: string, options: string[], chosen?: string): TemplateResult {
+return html`<label>${label}<select name=${name}>${options.map((text) => html`<option ?selected=${text === chosen}>${text}</option>`)}</select></label>`;
 }
 
 /** A form that needs no navigation, so that it works in a sandboxed frame too. */
@@ -41,6 +41,18 @@ export function form(
     submit((name) => String(data.get(name) ?? ""));
   };
   return html`<form class="form" @submit=${send}>${fields}<button class="primary" @click=${send}>${label}</button></form>`;
+}
+
+export function table(heads: unknown[], rows: unknown[][]): TemplateResult {
+return html`<table>
+    <thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+  </table>`;
+}
+
+/** A bar that is `part` full, from 0 to 1. */
+export function bar(part: number): TemplateResult {
+return html`<span class="bar" aria-hidden="true"><span .style=${`width:${100 * Math.min(1, part)}%`}></span></span>`;
 }
 
 /** For a region that scrolls, so that a keyboard can scroll it. */

@@ -11,7 +11,7 @@ use logarium_log::Batch;
 use super::{Consumer, Fetched, Position, patience};
 use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
-use crate::{Context, Event, KafkaError, Lane, NodeId, Response, TopicPartition};
+use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
 
 impl Consumer {
     pub(super) fn send_fetches(&mut self, ctx: &mut Context) {
@@ -139,23 +139,41 @@ impl Consumer {
             return Ok(());
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
+        let (mut next, mut gaps) = (offset, Vec::new());
         let decoded = Batch::all(bytes).try_for_each(|batch| {
-            let batch = batch?.verified()?;
-            let (leader_epoch, whole) = (batch.header.leader_epoch, bytes.slice_ref(batch.bytes));
-            for record in batch.records() {
+            let batch = if self.settings.check_crcs { batch?.verified()? } else { batch? };
+            let (header, whole) = (batch.header, bytes.slice_ref(batch.bytes));
+            batch.each_record(|record| {
+                if record.offset > header.last_offset() {
+                    return Err(logarium_log::Error::Corrupt("a record's offset lies outside its batch"));
+                }
                 // The response starts at a batch's start, which may be before the offset that was asked for.
-                let found = record?.offset;
-                cursor.buffer.extend((found >= offset).then(|| Fetched {
-                    offset: found,
-                    leader_epoch,
-                    batch: whole.clone(),
-                }));
-            }
+                if record.offset >= next && !header.is_control() {
+                    gaps.extend((next < record.offset).then_some(next..record.offset));
+                    next = record.offset + 1;
+                    cursor.buffer.push_back(Fetched {
+                        offset: record.offset,
+                        next,
+                        leader_epoch: header.leader_epoch,
+                        batch: whole.clone(),
+                    });
+                }
+                Ok(())
+            })?;
+            gaps.extend((next < header.next_offset()).then_some(next..header.next_offset()));
+            next = next.max(header.next_offset());
             Ok(())
         });
-        cursor.at_end = cursor.buffer.is_empty();
+        match cursor.buffer.back_mut() {
+            Some(last) => last.next = next,
+            None => cursor.position = Position::At(next),
+        }
+        for offsets in gaps {
+            ctx.observe(Observation::Gap { partition: name.clone(), group: self.app.group.clone(), offsets });
+        }
+        cursor.at_end = next == offset;
         // The good records before a bad batch are delivered first. The next fetch then meets it again.
-        if cursor.buffer.is_empty() { decoded.map_err(log_error) } else { Ok(()) }
+        if cursor.at_end { decoded.map_err(log_error) } else { Ok(()) }
     }
 
     fn note_outcome(&mut self, ctx: &mut Context, name: &TopicPartition, outcome: Result<(), KafkaError>) {

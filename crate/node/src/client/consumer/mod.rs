@@ -4,10 +4,12 @@
 //! rebalances happen only inside a poll. That is why a slow application holds up its group, and why an automatic
 //! commit covers only records that were processed.
 
-mod assignor;
+mod classic;
+mod consumer_protocol;
 mod fetcher;
 mod membership;
 mod offsets;
+mod ownership;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -16,6 +18,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use membership::{Membership, Stage};
+pub use ownership::Errand;
 
 use super::{Cluster, patience};
 use crate::context::Gate;
@@ -48,6 +51,8 @@ pub struct Handover {
 #[derive(Clone, Debug)]
 pub struct Fetched {
     pub offset: i64,
+    /// The position after it. Compaction may have left a gap there.
+    next: i64,
     pub leader_epoch: i32,
     /// The whole batch that holds it.
     pub batch: Bytes,
@@ -102,7 +107,7 @@ impl Consumer {
         app.topics.iter().for_each(|topic| cluster.watch(topic));
         Self {
             settings: ConsumerSettings::from(&app.settings),
-            membership: app.group.clone().map(|group| Membership::new(group, handover.member_id, now)),
+            membership: Membership::new(&app, &handover, now),
             app,
             cluster,
             cursors: BTreeMap::new(),
@@ -162,7 +167,7 @@ impl Consumer {
             retry_at: ctx.now.live,
             error: None,
         };
-        self.cursors.insert(name, cursor);
+        self.cursors.entry(name).or_insert(cursor);
     }
 
     /// Goes on from where the process before this one was, if it had this partition.
@@ -192,7 +197,7 @@ impl Consumer {
         let mut taken = Vec::new();
         for (name, cursor) in &mut self.cursors {
             for record in cursor.buffer.drain(..cursor.buffer.len().min(max - taken.len())) {
-                (cursor.position, cursor.last_epoch) = (Position::At(record.offset + 1), record.leader_epoch);
+                (cursor.position, cursor.last_epoch) = (Position::At(record.next), record.leader_epoch);
                 taken.push((name.clone(), record));
             }
         }
@@ -210,7 +215,7 @@ impl Consumer {
 
     /// Whether it knows which partitions are its own.
     pub fn is_assigned(&self) -> bool {
-        self.membership.as_ref().map_or(!self.cluster.has_unasked_interests(), Membership::may_read)
+        self.membership.as_ref().map_or(!self.cluster.has_unasked_interests(), Membership::is_settled)
     }
 
     pub fn is_poll_complete(&self) -> bool {
@@ -225,10 +230,16 @@ impl Consumer {
         self.cursors.values().find_map(|cursor| cursor.error)
     }
 
-    /// The coordinator learns of new timeouts only from a JoinGroup.
+    /// A classic coordinator learns of new timeouts and assignors only from a JoinGroup.
     pub fn reconfigure(&mut self, settings: ConsumerSettings) {
-        let timeouts = |settings: &ConsumerSettings| (settings.session_timeout_ms, settings.max_poll_interval_ms);
-        if let Some(group) = self.membership.as_mut().filter(|_| timeouts(&settings) != timeouts(&self.settings)) {
+        let terms = |settings: &ConsumerSettings| {
+            (settings.session_timeout_ms, settings.max_poll_interval_ms, settings.assignment_strategy)
+        };
+        if let Some(group) = self
+            .membership
+            .as_mut()
+            .filter(|group| !group.uses_consumer_protocol && terms(&settings) != terms(&self.settings))
+        {
             group.stage = Stage::Unjoined;
         }
         let stranded = self.cursors.values_mut().filter(|cursor| cursor.position == Position::Reset(OffsetReset::None));

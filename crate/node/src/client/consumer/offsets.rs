@@ -4,13 +4,13 @@ use kafka_protocol::messages::offset_commit_request::{OffsetCommitRequestPartiti
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestTopic;
 use kafka_protocol::messages::{OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse};
 
-use super::{Consumer, Cursor, Membership, Position, Stage};
+use super::{Consumer, Cursor, Errand, Membership, Position};
 use crate::message::{by_topic, check, text};
 use crate::time::next_run;
-use crate::{Context, KafkaError, Request, TopicPartition};
+use crate::{Bug, Context, KafkaError, Request, TopicPartition};
 
 impl Cursor {
-    fn uncommitted_position(&self) -> Option<i64> {
+    pub(super) fn uncommitted_position(&self) -> Option<i64> {
         if let Position::At(offset) = self.position {
             Some(offset).filter(|_| self.committed != Some(offset))
         } else {
@@ -31,26 +31,35 @@ impl Consumer {
         }
         let next = next_run(group.first_auto_commit, self.settings.auto_commit_interval_ms, ctx.now.calendar + 1);
         let time = *group.auto_commit_at.get_or_insert(next);
-        let is_letting_go = group.stage == Stage::Unjoined || self.closing.is_some();
+
         match group.commit_retry_at {
             _ if !self.working.is_empty() => false,
-            _ if is_letting_go => !std::mem::replace(&mut group.made_last_commit, true),
+            _ if self.is_letting_go(group) => !std::mem::replace(&mut group.made_last_commit, true),
             Some(retry_at) => ctx.due(retry_at),
             None => ctx.due_on(time),
         }
     }
 
     pub(super) fn commit_request(&self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
-        if !group.commit_wanted && !self.wants_auto_commit(ctx, group) {
+        // In the middle of a rebalance the coordinator would refuse it.
+        if group.is_mid_rebalance() {
             return None;
         }
+        let ahead = i64::from(ctx.planted(Bug::CommitTooFar));
+        let positions = self.cursors.keys().filter_map(|name| Some((name.clone(), self.position(name)? + ahead)));
+        let offsets: Vec<_> = match group.errand.clone() {
+            Some(Errand::Commit(Some(only))) => vec![only],
+            Some(Errand::Commit(None)) => positions.chain(group.released.clone()).collect(),
+            _ if self.wants_auto_commit(ctx, group) => positions.collect(),
+            _ => return None,
+        };
         group.auto_commit_at = None;
-        let partitions = self.cursors.iter().filter_map(|(name, cursor)| {
+        let partitions = offsets.iter().map(|(name, offset)| {
+            let cursor = self.cursors.get(name).filter(|cursor| cursor.position == Position::At(*offset));
             let partition = OffsetCommitRequestPartition::default()
                 .with_partition_index(name.partition)
-                .with_committed_offset(self.position(name)?)
-                .with_committed_leader_epoch(cursor.last_epoch);
-            Some((&name.topic, partition))
+                .with_committed_offset(*offset);
+            (&name.topic, partition.with_committed_leader_epoch(cursor.map_or(-1, |cursor| cursor.last_epoch)))
         });
         let topics = by_topic(partitions)
             .map(|(name, list)| OffsetCommitRequestTopic::default().with_name(text(name)).with_partitions(list));
@@ -58,6 +67,7 @@ impl Consumer {
             .with_group_id(text(&group.group))
             .with_member_id(text(&group.member_id))
             .with_generation_id_or_member_epoch(group.generation)
+            .with_group_instance_id(group.instance_id.as_deref().map(text))
             .with_topics(topics.collect());
         Some(request.into())
     }

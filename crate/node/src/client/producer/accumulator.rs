@@ -1,20 +1,25 @@
 //! One partition's batches, from their first record until they are answered. Kafka's counterpart is `RecordAccumulator`.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
-use logarium_log::{BatchBuilder, ProducerStamp, Record};
+use logarium_log::{BatchBuilder, Compression, ProducerStamp, Record};
 
-use crate::{KafkaError, Liveness, Now};
+use crate::{KafkaError, Liveness, Now, SendIds, TopicPartition};
 
 #[derive(Clone)]
-pub(super) struct PendingBatch {
+pub struct PendingBatch {
     pub builder: BatchBuilder,
     pub first_id: i64,
     /// How many of its records came from each job, in order.
     pub shares: Vec<(u64, u64)>,
     pub created: Now,
+    /// How long after `created` each record came, summed.
+    pub(super) arrivals_ms: i64,
+    /// The size at which it is full, before compression.
+    pub limit: usize,
     pub is_full: bool,
+    /// It was sent under one stamp and now needs another, so the broker cannot tell whether it has it already.
+    pub(super) is_renumbered: bool,
     /// Given at the first attempt and kept, so that the broker can recognise a retry.
     pub stamp: Option<ProducerStamp>,
     pub attempts: i64,
@@ -24,8 +29,9 @@ pub(super) struct PendingBatch {
 }
 
 impl PendingBatch {
-    pub fn ids(&self) -> Range<i64> {
-        self.first_id..self.first_id + i64::from(self.builder.count())
+    pub(super) fn send_ids(&self, sender: u64, partition: TopicPartition) -> SendIds {
+        let ids = self.first_id..self.first_id + i64::from(self.builder.count());
+        SendIds { sender, partition, ids, is_idempotent: self.stamp.is_some() && !self.is_renumbered }
     }
 }
 
@@ -45,14 +51,17 @@ impl Queue {
     }
 
     /// Returns how many bytes the queue grew by. A record that is over `limit` by itself gets a batch of its own.
-    pub fn push(&mut self, now: Now, record: &Record, job: u64, limit: usize) -> usize {
+    pub fn push(&mut self, now: Now, record: &Record, job: u64, limit: usize, codec: Compression) -> usize {
         let mut before = 0;
         match self.batches.back_mut() {
             Some(last) if last.attempts == 0 && last.builder.size_with(record) <= limit => before = last.builder.size(),
             last => {
                 last.into_iter().for_each(|last| last.is_full = true);
                 self.batches.push_back(PendingBatch {
-                    builder: BatchBuilder::default(),
+                    builder: BatchBuilder::default().compressed(codec),
+                    arrivals_ms: 0,
+                    limit,
+                    is_renumbered: false,
                     first_id: self.next_id,
                     shares: Vec::new(),
                     created: now,
@@ -68,6 +77,7 @@ impl Queue {
         let last = self.batches.len() - 1;
         let batch = &mut self.batches[last];
         batch.builder.push(record);
+        batch.arrivals_ms += now.calendar - batch.created.calendar;
         batch.is_full = batch.builder.size() >= limit;
         match batch.shares.last_mut() {
             Some((id, count)) if *id == job => *count += 1,
@@ -100,6 +110,32 @@ impl Queue {
     /// Numbers the batches again from 0, under a new epoch. Only for batches that are known not to be stored.
     pub fn restart_sequence(&mut self) {
         (self.epoch, self.next_sequence, self.has_gap) = (self.epoch.saturating_add(1), 0, false);
-        self.batches.iter_mut().for_each(|batch| batch.stamp = None);
+        self.batches.iter_mut().for_each(|batch| batch.is_renumbered |= batch.stamp.take().is_some());
+    }
+
+    /// Halves a batch that the broker found too large. The halves keep their records' sequence numbers.
+    pub fn split(&mut self, index: usize) -> Option<()> {
+        let whole = self.batches[index].clone();
+        let count = Some(whole.builder.count() / 2).filter(|count| *count > 0)?;
+        let [head, tail] = whole.builder.split(count).ok()?;
+        let (mut wanted, mut shares) = (count as u64, [Vec::new(), Vec::new()]);
+        for (job, records) in whole.shares.iter().copied() {
+            let taken = records.min(wanted);
+            wanted -= taken;
+            shares[0].extend((taken > 0).then_some((job, taken)));
+            shares[1].extend((taken < records).then_some((job, records - taken)));
+        }
+        let ([head_shares, tail_shares], arrivals_ms) = (shares, whole.arrivals_ms / 2);
+        let stamp = whole
+            .stamp
+            .map(|stamp| ProducerStamp { base_sequence: stamp.base_sequence.wrapping_add(count) & i32::MAX, ..stamp });
+        self.batches[index] =
+            PendingBatch { builder: head, shares: head_shares, arrivals_ms, is_full: true, ..whole.clone() };
+        let first_id = whole.first_id + i64::from(count);
+        self.batches.insert(
+            index + 1,
+            PendingBatch { builder: tail, shares: tail_shares, arrivals_ms, is_full: true, first_id, stamp, ..whole },
+        );
+        Some(())
     }
 }

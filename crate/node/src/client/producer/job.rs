@@ -88,6 +88,10 @@ pub struct JobProgress {
     /// The partition and offset of the first record to succeed, and the offset of the last.
     pub first: Option<(i32, i64)>,
     pub last_offset: Option<i64>,
+    /// When its first record was handed over, how many batches have succeeded, and their records' latencies summed.
+    pub(super) started_at: Option<i64>,
+    pub(super) batches: u64,
+    pub(super) latency_ms: i64,
 }
 
 impl Job {
@@ -103,4 +107,15 @@ impl Job {
     pub fn is_done(&self) -> bool {
         self.remaining() == 0 && self.progress.unanswered == 0
     }
+}
+
+/// How one finished job of many records fared under the settings that it ran with.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub settings: crate::settings::ProducerSettings,
+    pub records: u64,
+    pub batches: u64,
+    pub elapsed_ms: i64,
+    /// From handing a record to the producer until its acknowledgement, summed over the records.
+    pub latency_ms: i64,
 }

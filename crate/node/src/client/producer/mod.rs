@@ -9,10 +9,12 @@ mod sender;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use logarium_log::{Header, Record};
+use logarium_log::compression::MAX_UNPACKED_BYTES;
+use logarium_log::{Compression, Header, Record};
 use serde::{Deserialize, Serialize};
 
-pub use job::{Job, JobProgress, Payload, Time, Workload};
+pub use accumulator::PendingBatch;
+pub use job::{Job, JobProgress, Payload, Time, Trial, Workload};
 pub use partitioner::Partitioner;
 pub(crate) use partitioner::java_hash;
 
@@ -45,6 +47,10 @@ pub struct Producer {
     pub awaited: Option<u64>,
     /// Each topic's `segment.bytes`. A real producer does not know it, but real segments are never smaller than a batch.
     pub batch_limits: BTreeMap<Rc<str>, usize>,
+    /// The latest, oldest first.
+    pub trials: VecDeque<Trial>,
+    /// For each topic, the share of its size that a batch is expected to keep when compressed, in thousandths.
+    compression_estimates: BTreeMap<Rc<str>, usize>,
     sender: u64,
     queues: BTreeMap<TopicPartition, Queue>,
     /// For each broker, the batches of each unanswered request, by partition and first send id.
@@ -65,6 +71,8 @@ impl Producer {
             cluster: Cluster::new(bootstrap),
             awaited: None,
             batch_limits: BTreeMap::new(),
+            trials: VecDeque::new(),
+            compression_estimates: BTreeMap::new(),
             sender,
             queues: BTreeMap::new(),
             in_flight: BTreeMap::new(),
@@ -89,6 +97,21 @@ impl Producer {
     /// Records that it has taken and that are not answered yet.
     pub fn pending(&self) -> u64 {
         self.app.jobs.iter().map(|job| job.progress.unanswered).sum()
+    }
+
+    pub fn batches(&self) -> impl Iterator<Item = (&TopicPartition, &PendingBatch)> {
+        self.queues.iter().flat_map(|(name, queue)| queue.batches.iter().map(move |batch| (name, batch)))
+    }
+
+    /// `batch.size` counts compressed bytes, which are known only once a batch is closed, so the producer guesses.
+    fn batch_limit(&self, topic: &str) -> usize {
+        let limit = self.batch_limits.get(topic).copied().unwrap_or(usize::MAX).min(self.settings.batch_size as usize);
+        if self.settings.compression == Compression::None {
+            return limit;
+        }
+        let cautious = self.compression_estimates.get(topic).map_or(1000, |estimate| *estimate as u64) * 105 / 100;
+        (limit as u64 * 1000 / cautious.max(1)).min(self.settings.buffer_memory as u64).min(MAX_UNPACKED_BYTES as u64)
+            as usize
     }
 
     fn run_job(&mut self, ctx: &mut Context, index: usize) {
@@ -121,7 +144,7 @@ impl Producer {
             ctx.due_on(give_up_at);
             return ctx.waiting(patience(self.settings.request_timeout_ms));
         }
-        let partitions = self.cluster.topics.get(&workload.topic).map_or(0, Vec::len);
+        let partitions = self.cluster.partition_count(&workload.topic);
         let is_known = partitions > workload.partition.unwrap_or(0) as usize;
         let mut buffered: usize = self.queues.values().map(Queue::bytes).sum();
         while is_known && self.app.jobs[index].progress.owed > 0 && buffered < self.settings.buffer_memory as usize {
@@ -151,6 +174,7 @@ impl Producer {
         (job.sent, self.app.sent) = (job.sent + 1, self.app.sent + 1);
         (job.progress.owed, job.progress.blocked_since) = (job.progress.owed - 1, ctx.now.calendar);
         job.progress.unanswered += 1;
+        job.progress.started_at.get_or_insert(ctx.now.calendar);
         let record = Record {
             offset: 0,
             timestamp: workload.timestamp.resolve(ctx.now.calendar),
@@ -170,14 +194,9 @@ impl Producer {
         }
         let chosen = workload.partition.or_else(|| self.app.partitioner.partition(record.key, partitions));
         let partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx, &workload.topic));
-        let limit = self
-            .batch_limits
-            .get(&workload.topic)
-            .copied()
-            .unwrap_or(usize::MAX)
-            .min(self.settings.batch_size as usize);
+        let limit = self.batch_limit(&workload.topic);
         let queue = self.queues.entry(TopicPartition { topic: workload.topic.clone(), partition }).or_default();
-        let added = queue.push(ctx.now, &record, id, limit);
+        let added = queue.push(ctx.now, &record, id, limit, self.settings.compression);
         if let (None, Some((_, bytes))) = (chosen, self.sticky.get_mut(&workload.topic)) {
             *bytes += added as i64;
         }

@@ -24,15 +24,18 @@ impl Partitioner {
         ("hashcode", Self::Hashcode),
     ];
 
-    /// `None` if the key does not decide.
+    /// The number that is divided by the partition count. `None` if the key does not decide.
+    pub fn hash(self, key: Option<&[u8]>) -> Option<u32> {
+        match (self, key?) {
+            (Self::RoundRobin, _) | (Self::Crc32, []) => None,
+            (Self::Murmur2, key) => Some(murmur2(key) & 0x7fff_ffff),
+            (Self::Crc32, key) => Some(crc32fast::hash(key)),
+            (Self::Hashcode, key) => Some(java_hash(&String::from_utf8_lossy(key)) as u32 & 0x7fff_ffff),
+        }
+    }
+
     pub fn partition(self, key: Option<&[u8]>, partitions: usize) -> Option<i32> {
-        let hash = match (self, key?) {
-            (Self::RoundRobin, _) | (Self::Crc32, []) => return None,
-            (Self::Murmur2, key) => murmur2(key) & 0x7fff_ffff,
-            (Self::Crc32, key) => crc32fast::hash(key),
-            (Self::Hashcode, key) => java_hash(&String::from_utf8_lossy(key)) as u32 & 0x7fff_ffff,
-        };
-        Some((hash % partitions as u32) as i32)
+        self.hash(key).map(|hash| (hash % partitions as u32) as i32)
     }
 }
 

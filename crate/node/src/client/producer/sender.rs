@@ -7,12 +7,14 @@ use kafka_protocol::messages::produce_request::{PartitionProduceData, TopicProdu
 use kafka_protocol::messages::{InitProducerIdRequest, ProduceRequest};
 use logarium_log::ProducerStamp;
 
-use super::Producer;
 use super::accumulator::PendingBatch;
+use super::{JobProgress, Producer, Trial};
 use crate::message::{by_topic, check, text};
-use crate::{
-    Context, Event, KafkaError, Lane, NodeId, Observation, Outgoing, Output, Response, SendIds, TopicPartition,
-};
+use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Observation, Outgoing, Output, Response, TopicPartition};
+
+/// A job of fewer records says little about speed.
+const LEAST_TRIAL: u64 = 100;
+const KEPT_TRIALS: usize = 8;
 
 impl Producer {
     pub(super) fn obtain_producer_id(&mut self, ctx: &mut Context) {
@@ -68,12 +70,20 @@ impl Producer {
                 .map_or(ProducerStamp::NONE, |id| queue.stamp(index, id));
             let batch = &mut queue.batches[index];
             (batch.in_flight, batch.attempts) = (true, batch.attempts + 1);
-            let records = Some(batch.builder.build(stamp).into());
+            let bytes =
+                batch.builder.build(if ctx.planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
+            // As in Java, the estimate improves slowly and worsens quickly.
+            let (estimate, seen) = (
+                self.compression_estimates.entry(partition.topic.clone()).or_insert(1000),
+                (bytes.len() as u64 * 1000 / batch.builder.size() as u64) as usize,
+            );
+            *estimate = if seen > *estimate { seen.max(*estimate + 50) } else { seen.max(estimate.saturating_sub(5)) };
+            let records = Some(bytes.into());
             data.push((
                 partition.topic.clone(),
                 PartitionProduceData::default().with_index(partition.partition).with_records(records),
             ));
-            sends.push(SendIds { sender: self.sender, partition, ids: batch.ids() });
+            sends.push(batch.send_ids(self.sender, partition));
         }
         let topics = by_topic(data)
             .map(|(topic, list)| TopicProduceData::default().with_name(text(&topic)).with_partition_data(list));
@@ -122,8 +132,7 @@ impl Producer {
         let Some(queue) = self.queues.get_mut(name) else { return };
         // It may have run out of time while it was in flight.
         let Some(index) = queue.batches.iter().position(|batch| batch.first_id == first_id) else { return };
-        let batch = &mut queue.batches[index];
-        batch.in_flight = false;
+        queue.batches[index].in_flight = false;
         let error = match outcome {
             Ok(base_offset) => {
                 return queue
@@ -134,6 +143,12 @@ impl Producer {
             }
             Err(error) => error,
         };
+        if matches!(error, KafkaError::MessageTooLarge | KafkaError::RecordListTooLarge) && queue.split(index).is_some()
+        {
+            self.compression_estimates.remove(&name.topic);
+            return ctx.emit(Event::BatchSplit { partition: name.clone(), error });
+        }
+        let batch = &mut queue.batches[index];
         let out_of_order = error == KafkaError::OutOfOrderSequenceNumber;
         if !(error.is_retriable() || out_of_order) || batch.attempts > self.settings.retries {
             return self.give_up(ctx, name, index, error, error.is_retriable().then_some("retries"));
@@ -151,7 +166,9 @@ impl Producer {
     }
 
     fn succeed(&mut self, ctx: &mut Context, name: &TopicPartition, batch: PendingBatch, base_offset: Option<i64>) {
-        let mut next = base_offset;
+        let (mut next, now) = (base_offset, ctx.now.calendar);
+        let records = i64::from(batch.builder.count());
+        let latency_ms = (now - batch.created.calendar) * records - batch.arrivals_ms;
         for (id, count) in &batch.shares {
             let Some(job) = self.app.jobs.iter_mut().find(|job| job.id == *id) else { continue };
             let progress = &mut job.progress;
@@ -159,10 +176,18 @@ impl Producer {
             progress.first.get_or_insert((name.partition, next.unwrap_or(-1)));
             next = next.map(|offset| offset + *count as i64);
             progress.last_offset = Some(next.map_or(-1, |next| next - 1));
+            (progress.batches, progress.latency_ms) =
+                (progress.batches + 1, progress.latency_ms + latency_ms * *count as i64 / records);
+            if job.is_done() && job.progress.succeeded >= LEAST_TRIAL {
+                let JobProgress { succeeded: records, batches, latency_ms, started_at, .. } = job.progress;
+                let elapsed_ms = now - started_at.unwrap_or(now) + 1;
+                self.trials.push_back(Trial { settings: self.settings, records, batches, elapsed_ms, latency_ms });
+                self.trials.drain(..self.trials.len().saturating_sub(KEPT_TRIALS));
+            }
         }
         if let (Some(start), Some(end)) = (base_offset, next) {
             self.app.acked += (end - start) as u64;
-            let sends = SendIds { sender: self.sender, partition: name.clone(), ids: batch.ids() };
+            let sends = batch.send_ids(self.sender, name.clone());
             ctx.observe(Observation::Acknowledged { sends, by_all_replicas: self.settings.acks() == -1 });
             ctx.emit(Event::Acknowledged { partition: name.clone(), offsets: start..end });
         }

@@ -1,0 +1,81 @@
+//! Whether a log is worth compacting, and how far. Kafka's counterpart is `LogCleanerManager`.
+//!
+//! A log has a *clean* head, which an earlier pass has been over, then a *dirty* part, then a tail that may not be
+//! touched: the active segment, and segments that are uncommitted or younger than `min.compaction.lag.ms`.
+
+use std::ops::Range;
+
+use super::Log;
+use crate::Error;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CleaningPlan {
+    pub dirty: Range<i64>,
+    /// The dirty part's share of the bytes that may be cleaned, in millionths.
+    pub ratio: u64,
+    /// The ratio is too low, but `max.compaction.lag.ms` has passed.
+    pub is_overdue: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoCleaning {
+    NotCompacted,
+    /// A pass met this damage. Kafka leaves such a log alone until the broker restarts.
+    Uncleanable(Error),
+    /// All that is dirty is in the active segment, or is not committed.
+    NothingDirty,
+    TooYoung {
+        until: i64,
+    },
+    /// At `review`, a lag runs out and the answer may change.
+    TooClean {
+        ratio: u64,
+        review: Option<i64>,
+    },
+}
+
+impl Log {
+    /// Every key occurs at most once below it.
+    pub fn first_dirty_offset(&self) -> i64 {
+        self.first_dirty_offset
+    }
+
+    /// What the cleaner would do at `now`. The cleaner itself acts on this.
+    pub fn cleaning_verdict(&self, now: i64) -> Result<CleaningPlan, NoCleaning> {
+        let config = &self.config;
+        if !config.compact {
+            return Err(NoCleaning::NotCompacted);
+        }
+        self.uncleanable.map_or(Ok(()), |damage| Err(NoCleaning::Uncleanable(damage)))?;
+        let start = self.first_dirty_offset.max(self.start_offset);
+        let (first, committed) = (self.segment_index(start), self.segment_index(self.high_watermark));
+        let candidates = self.segments.get(first..committed).unwrap_or_default();
+        let ripens = |segment: &crate::Segment| segment.max_timestamp.saturating_add(config.min_compaction_lag_ms);
+        let young = candidates.iter().position(|segment| config.min_compaction_lag_ms > 0 && ripens(segment) > now);
+        let (dirty, ripens) =
+            (&candidates[..young.unwrap_or(candidates.len())], young.map(|at| ripens(&candidates[at])));
+        let [clean_bytes, dirty_bytes] =
+            [&self.segments[..first], dirty].map(|part| part.iter().map(|s| s.size).sum::<u64>());
+        if dirty_bytes == 0 {
+            return Err(ripens.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
+        }
+        let ratio = dirty_bytes * 1_000_000 / (clean_bytes + dirty_bytes);
+        let oldest = candidates.iter().filter_map(|segment| segment.first_timestamp).min();
+        let deadline = oldest.and_then(|oldest| oldest.checked_add(config.max_compaction_lag_ms)?.checked_add(1));
+        let is_overdue = ratio <= config.min_cleanable_dirty_ratio;
+        if is_overdue && deadline.is_none_or(|deadline| now < deadline) {
+            return Err(NoCleaning::TooClean { ratio, review: ripens.into_iter().chain(deadline).min() });
+        }
+        Ok(CleaningPlan { dirty: start..self.segments[first + dirty.len()].base_offset, ratio, is_overdue })
+    }
+
+    /// The earliest time at which the cleaner may find work here, if the log stays as it is.
+    pub fn cleaning_due(&self, now: i64) -> Option<i64> {
+        match self.cleaning_verdict(now) {
+            Ok(_) => Some(now),
+            Err(NoCleaning::TooYoung { until }) => Some(until),
+            Err(NoCleaning::TooClean { review, .. }) => review,
+            Err(_) => None,
+        }
+    }
+}

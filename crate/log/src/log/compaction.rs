@@ -1,0 +1,212 @@
+//! Compaction keeps the last record of each key. Kafka's counterpart is `Cleaner`.
+//!
+//! A pass reads the dirty part to learn each key's latest offset, then copies the log from its start without the
+//! records that a later one supersedes. Offsets never change, so gaps appear.
+//!
+//! A *tombstone*, a record with a null value, takes two passes. The first stamps its batch with a *delete horizon*,
+//! which gives readers `delete.retention.ms` to see it. A pass after that drops it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use super::{CleaningPlan, Log, LogEvent};
+use crate::{Batch, BatchBuilder, Compression, Disk, Error, Record, Result, Segment};
+
+/// How many records of a pass are remembered for showing, and how much of each key.
+const SAMPLED_RECORDS: usize = 96;
+const SAMPLED_KEY_BYTES: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Kept,
+    /// A tombstone that is kept until its horizon.
+    Tombstone {
+        horizon: i64,
+    },
+    Superseded {
+        by: i64,
+    },
+    TombstoneExpired,
+    /// It was written before the topic was compacted.
+    Keyless,
+}
+
+impl Fate {
+    pub fn survives(self) -> bool {
+        matches!(self, Self::Kept | Self::Tombstone { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub records: u64,
+    pub bytes: u64,
+    pub segments: u64,
+}
+
+/// What a pass did to the part of the log that it covered.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cleaning {
+    pub at: i64,
+    pub before: Tally,
+    pub after: Tally,
+    /// The last records that it judged: offset, key and fate.
+    pub sample: VecDeque<(i64, Option<Vec<u8>>, Fate)>,
+}
+
+struct Pass<'a> {
+    latest: &'a BTreeMap<Vec<u8>, i64>,
+    end_offset: i64,
+    /// For tombstones that have none yet.
+    horizon: i64,
+    report: Cleaning,
+}
+
+impl Log {
+    pub fn last_cleaning(&self) -> Option<&Cleaning> {
+        self.last_cleaning.as_deref()
+    }
+
+    /// The first half of a pass: each key's greatest offset in the dirty part.
+    pub fn latest_offsets(&self, disk: &dyn Disk, plan: &CleaningPlan) -> Result<BTreeMap<Vec<u8>, i64>> {
+        let mut latest = BTreeMap::new();
+        self.scan(disk, plan.dirty.clone(), |batch| {
+            batch.each_record(|record| {
+                if let Some(key) = record.key.filter(|_| !batch.header.is_control()) {
+                    latest.insert(key.into(), record.offset);
+                }
+                Ok(())
+            })
+        })?;
+        Ok(latest)
+    }
+
+    /// The second half. Damage ends the pass and is reported as an event; only a full disk is an error.
+    pub fn clean(
+        &mut self,
+        disk: &mut dyn Disk,
+        plan: &CleaningPlan,
+        latest: Result<BTreeMap<Vec<u8>, i64>>,
+        now: i64,
+    ) -> Result<()> {
+        match latest.and_then(|latest| self.rewrite_up_to(disk, plan.dirty.end, &latest, now)) {
+            Ok(report) => {
+                let Cleaning { before, after, .. } = report;
+                self.events.push(LogEvent::Cleaned {
+                    end_offset: plan.dirty.end,
+                    before,
+                    after,
+                    ratio: plan.ratio,
+                    is_overdue: plan.is_overdue,
+                });
+                (self.first_dirty_offset, self.last_cleaning) = (plan.dirty.end, Some(Rc::new(report)));
+            }
+            Err(Error::DiskFull) => return Err(Error::DiskFull),
+            Err(damage) => {
+                super::swap::discard_unfinished(disk, &self.dir);
+                self.uncleanable = Some(damage);
+                self.events.push(LogEvent::Uncleanable { damage });
+            }
+        }
+        Ok(())
+    }
+
+    fn rewrite_up_to(
+        &mut self,
+        disk: &mut dyn Disk,
+        end_offset: i64,
+        latest: &BTreeMap<Vec<u8>, i64>,
+        now: i64,
+    ) -> Result<Cleaning> {
+        let horizon = now.saturating_add(self.config.delete_retention_ms);
+        let mut pass = Pass { latest, end_offset, horizon, report: Cleaning { at: now, ..Cleaning::default() } };
+        let mut index = 0;
+        while self.segments[index].base_offset < end_offset {
+            let group = index..index + self.mergeable_from(index, end_offset);
+            let mut cleaned = Segment::create(disk, &self.dir, self.segments[index].base_offset, super::swap::CLEANED)?;
+            for old in &self.segments[group.clone()] {
+                for found in old.headers(disk, 0).collect::<Vec<_>>() {
+                    let (position, header) = found?;
+                    let bytes = disk.read(&old.path, position, header.size as u64);
+                    let batch = Batch { header, bytes: &bytes }.verified()?;
+                    for kept in Batch::all(&pass.filter(batch, self.producers.is_last_batch(&header))?) {
+                        cleaned.append(disk, &self.config, kept?)?;
+                    }
+                }
+                pass.report.before.bytes += old.size;
+            }
+            pass.report.before.segments += group.len() as u64;
+            pass.report.after.segments += 1;
+            pass.report.after.bytes += cleaned.size;
+            self.swap_in(disk, cleaned, group, now)?;
+            index += 1;
+        }
+        Ok(pass.report)
+    }
+
+    /// How many neighbours become one segment. Their sizes *before* cleaning decide, so merging lags a pass behind.
+    fn mergeable_from(&self, first: usize, end_offset: i64) -> usize {
+        let limits = [self.config.segment_bytes, self.config.segment_index_bytes, self.config.segment_index_bytes];
+        let mut sums = [0; 3];
+        let fitting = self.segments[first..].iter().take_while(|segment| {
+            let [index, time_index] = segment.index_sizes();
+            sums = [sums[0] + segment.size, sums[1] + index, sums[2] + time_index];
+            let fits = sums.iter().zip(limits).all(|(sum, limit)| *sum <= limit);
+            fits && segment.base_offset < end_offset && self.segments[first].can_hold(segment.next_offset - 1)
+        });
+        fitting.count().max(1)
+    }
+}
+
+impl Pass<'_> {
+    fn judge(&self, record: &Record, horizon: Option<i64>) -> Fate {
+        let Some(key) = record.key else { return Fate::Keyless };
+        match (self.latest.get(key), record.value) {
+            (Some(&by), _) if by > record.offset => Fate::Superseded { by },
+            (_, Some(_)) => Fate::Kept,
+            _ if horizon.is_some_and(|horizon| horizon <= self.report.at) => Fate::TombstoneExpired,
+            _ => Fate::Tombstone { horizon: horizon.unwrap_or(self.horizon) },
+        }
+    }
+
+    /// What is left of a batch, which may be no bytes at all.
+    fn filter(&mut self, batch: Batch, is_producers_last: bool) -> Result<Vec<u8>> {
+        let header = batch.header;
+        if header.is_control() {
+            return Ok(batch.bytes.into());
+        }
+        let mut fates = Vec::new();
+        batch.each_record(|record| {
+            let fate = self.judge(&record, header.delete_horizon());
+            if self.report.sample.len() == SAMPLED_RECORDS {
+                self.report.sample.pop_front();
+            }
+            let key = record.key.map(|key| key[..key.len().min(SAMPLED_KEY_BYTES)].into());
+            self.report.sample.push_back((record.offset, key, fate));
+            fates.push(fate);
+            Ok(())
+        })?;
+        let kept = fates.iter().filter(|fate| fate.survives()).count();
+        self.report.before.records += fates.len() as u64;
+        self.report.after.records += kept as u64;
+        if kept == 0 {
+            // A bare header keeps a producer's sequence number, or tells readers where the cleaned part ends.
+            let is_needed = is_producers_last || header.next_offset() == self.end_offset;
+            let bare = || BatchBuilder::like(&header, None).compressed(Compression::None).finish();
+            return Ok(if is_needed { bare() } else { Vec::new() });
+        }
+        let has_tombstone = fates.iter().any(|fate| matches!(fate, Fate::Tombstone { .. }));
+        let horizon = header.delete_horizon().or(has_tombstone.then_some(self.horizon));
+        if kept == fates.len() && horizon == header.delete_horizon() {
+            return Ok(batch.bytes.into());
+        }
+        let (mut copy, mut fates) = (BatchBuilder::like(&header, horizon), fates.into_iter());
+        batch.each_record(|record| {
+            if fates.next().is_some_and(Fate::survives) {
+                copy.write(&record, record.offset);
+            }
+            Ok(())
+        })?;
+        Ok(copy.finish())
+    }
+}

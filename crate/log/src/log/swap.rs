@@ -1,0 +1,74 @@
+//! Putting a cleaned segment in the place of old ones, so that a crash at any step loses nothing.
+//! Kafka's counterpart is `LocalLog.replaceSegments`.
+//!
+//! | Step | After a crash, the next start |
+//! |---|---|
+//! | 1. Write and sync `.cleaned` files | deletes them |
+//! | 2. Rename them to `.swap`, the log last | finishes the swap if there is a `.log.swap`, and else deletes them |
+//! | 3. Rename the old files to `.deleted` | finishes the swap |
+//! | 4. Take the suffix off, the log last | finishes the swap |
+
+use std::ops::Range;
+
+use super::Log;
+use crate::segment::{file_offsets, file_path};
+use crate::{Disk, Result, Segment};
+
+pub(super) const CLEANED: &str = ".cleaned";
+const SWAP: &str = ".swap";
+const LOG_LAST: [&str; 3] = ["timeindex", "index", "log"];
+
+fn change_suffix(disk: &mut dyn Disk, dir: &str, base_offset: i64, from: &str, to: &str) {
+    for extension in LOG_LAST {
+        let path = file_path(dir, base_offset, extension);
+        disk.rename(&format!("{path}{from}"), &format!("{path}{to}"));
+    }
+}
+
+impl Log {
+    pub(super) fn swap_in(
+        &mut self,
+        disk: &mut dyn Disk,
+        mut cleaned: Segment,
+        old: Range<usize>,
+        now: i64,
+    ) -> Result<()> {
+        let base_offset = cleaned.base_offset;
+        cleaned.index_max_timestamp(disk)?;
+        cleaned.sync(disk);
+        change_suffix(disk, &self.dir, base_offset, CLEANED, SWAP);
+        let old_timestamp = self.segments[old.end - 1].max_timestamp;
+        for segment in self.segments.drain(old.clone()).collect::<Vec<_>>() {
+            self.retire(disk, &segment, segment.base_offset != base_offset, now);
+        }
+        change_suffix(disk, &self.dir, base_offset, SWAP, "");
+        let mut segment = Segment::open(disk, &self.dir, base_offset, "");
+        let loaded = segment.load(disk);
+        // With no record to go by, retention takes an emptied segment to be as old as it was.
+        if segment.size == 0 {
+            segment.max_timestamp = old_timestamp;
+        }
+        self.size += segment.size;
+        self.segments.insert(old.start, segment);
+        loaded
+    }
+}
+
+/// At start. An old segment beyond the new one's last batch may be left over, but all that it holds is superseded.
+pub(super) fn finish_interrupted(disk: &mut dyn Disk, dir: &str) {
+    for base_offset in file_offsets(disk, dir, "log.swap") {
+        let last = Segment::open(disk, dir, base_offset, SWAP).headers(disk, 0).map_while(Result::ok).last();
+        let covered = base_offset..=last.map_or(base_offset, |(_, header)| header.last_offset());
+        for old in file_offsets(disk, dir, "log").into_iter().filter(|old| covered.contains(old)) {
+            LOG_LAST.into_iter().for_each(|extension| disk.delete(&file_path(dir, old, extension)));
+        }
+        change_suffix(disk, dir, base_offset, SWAP, "");
+    }
+    discard_unfinished(disk, dir);
+}
+
+pub(super) fn discard_unfinished(disk: &mut dyn Disk, dir: &str) {
+    for path in disk.list(&format!("{dir}/")).iter().filter(|path| path.ends_with(CLEANED) || path.ends_with(SWAP)) {
+        disk.delete(path);
+    }
+}

@@ -1,0 +1,76 @@
+//! The periodic tasks that tend the logs: retention, compaction and flushing. Every replica runs its own, so for a
+//! while two replicas of a partition may differ in what they have dropped.
+
+use logarium_log::{Log, Result};
+
+use super::Broker;
+use crate::settings::BrokerSettings;
+use crate::time::next_run;
+use crate::{Bug, Context};
+
+/// When each task runs. Each method gives the first run that is not before `time`.
+#[derive(Clone, Copy)]
+pub struct Schedule<'a> {
+    opened_at: i64,
+    settings: &'a BrokerSettings,
+}
+
+impl Schedule<'_> {
+    pub fn cleaner_round(self, time: i64) -> i64 {
+        next_run(self.opened_at, self.settings.cleaner_backoff_ms, time)
+    }
+
+    /// A compacted log is the cleaner's to look after, for retention too.
+    pub fn retention_check(self, log: &Log, time: i64) -> i64 {
+        if log.config.compact {
+            return self.cleaner_round(time);
+        }
+        next_run(self.opened_at + self.settings.initial_task_delay_ms, self.settings.retention_check_interval_ms, time)
+    }
+
+    /// Only this task looks at `flush.ms`, and by default it runs just once.
+    fn flush(self, time: i64) -> i64 {
+        next_run(self.opened_at + self.settings.initial_task_delay_ms, self.settings.flush_scheduler_interval_ms, time)
+    }
+}
+
+impl Broker {
+    pub fn schedule(&self) -> Schedule<'_> {
+        Schedule { opened_at: self.log_dir.opened_at, settings: &self.settings.broker }
+    }
+
+    pub(super) fn run_log_tasks(&mut self, ctx: &mut Context) -> Result<()> {
+        if self.log_dir.is_loading() {
+            return Ok(());
+        }
+        let schedule = Schedule { opened_at: self.log_dir.opened_at, settings: &self.settings.broker };
+        for replica in self.replicas.values_mut() {
+            tend(ctx, &mut replica.log, schedule)?;
+            replica.report(ctx);
+        }
+        self.write_due_checkpoints(ctx)
+    }
+}
+
+fn tend(ctx: &mut Context, log: &mut Log, schedule: Schedule) -> Result<()> {
+    let now = ctx.now.calendar;
+    if log.retention_due(now).is_some_and(|due| ctx.due_on(schedule.retention_check(log, due))) {
+        log.apply_retention(ctx.disk, now)?;
+    }
+    if log.cleaning_due(now).is_some_and(|due| ctx.due_on(schedule.cleaner_round(due)))
+        && let Ok(plan) = log.cleaning_verdict(now)
+    {
+        let mut latest = log.latest_offsets(ctx.disk, &plan);
+        if ctx.planted(Bug::CompactTooMuch) {
+            latest.iter_mut().flat_map(|latest| latest.values_mut()).for_each(|offset| *offset += 1);
+        }
+        log.clean(ctx.disk, &plan, latest, now)?;
+    }
+    if log.file_removal_due().is_some_and(|due| ctx.due_on(due)) {
+        log.remove_deleted_files(ctx.disk, now);
+    }
+    if log.flush_due().is_some_and(|due| ctx.due_on(schedule.flush(due.max(now)))) {
+        log.flush(ctx.disk, now);
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! From the words of a line to a command for a producer or a consumer.
+
+use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
+use logarium_node::client::producer::{Partitioner, Payload, Time, Workload};
+use logarium_node::settings::{ConsumerSettings, OffsetReset, ProducerSettings};
+
+use super::arguments::Arguments;
+use super::settings::Scope;
+use super::values::{self, choice, duration, number};
+use super::words::Word;
+use super::*;
+
+const MAX_VALUE_BYTES: i64 = 16 << 20;
+const MAX_BURST_BYTES: i64 = 256 << 20;
+pub(super) const MAX_COUNT: i64 = 1_000_000_000;
+
+/// Reads `add NAME` or `alter NAME`, and also `NAME alter`. Returns the name, and whether it is new.
+fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Problem> {
+    if args.peek_second().is_some_and(|word| word.eq_ignore_ascii_case("alter")) {
+        return Ok((args.client(what)?, !args.accept("alter")));
+    }
+    if args.keyword(&format!("something to do with {what}"), &["add", "alter"])? == "alter" {
+        return Ok((args.client(what)?, false));
+    }
+    let name = args.next("a name", values::name)?;
+    if name == "console" || name.starts_with("broker-") || name.starts_with("controller-") {
+        return Err((args.column, format!("The name {} is reserved.", quoted(&name))));
+    }
+    Ok((name, true))
+}
+
+pub(super) fn producer(args: &mut Arguments) -> Result<Command, Problem> {
+    let (name, is_new) = client_head(args, "a producer")?;
+    let (partitioner, settings) =
+        (args.option("partitioner", choice(&Partitioner::NAMES))?, args.settings(Scope::Producer)?);
+    if !is_new {
+        return Ok(Command::Client(name, ClientCommand::AlterProducer { partitioner, settings }));
+    }
+    ProducerSettings::checked(&settings).map_err(|why| (args.column, why + "."))?;
+    Ok(Command::Client(name, ClientCommand::AddProducer { partitioner: partitioner.unwrap_or_default(), settings }))
+}
+
+pub(super) fn produce(args: &mut Arguments) -> Result<Command, Problem> {
+    let topic = args.topic()?.into();
+    let by = args.option("by", values::name)?.inspect(|name| args.mention(Named::Process(name.clone())));
+    let key = either(
+        args,
+        ("key", &values::payload),
+        ("keys", &|word| number(1, MAX_COUNT)(word).map(|count| Payload::Keys(count as u64))),
+    )?;
+    let value = either(
+        args,
+        ("value", &values::payload),
+        ("size", &|word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32))),
+    )?;
+    let mut headers = Vec::new();
+    for word in args.named.extract_if(.., |word| word.name.starts_with("header.") && word.sign == "=") {
+        let value = values::data(&word).map_err(|expected| (word.column, format!("Expected {expected}.")))?;
+        headers.push((word.name["header.".len()..].into(), value));
+    }
+    let count = args.option("count", |word| match word.value.eq_ignore_ascii_case("forever") {
+        true => Ok(None),
+        false => {
+            number(0, MAX_COUNT)(word).map(|count| Some(count as u64)).map_err(|expected| expected + ", or forever")
+        }
+    })?;
+    let workload = Workload {
+        topic,
+        key: key.unwrap_or(Payload::Null),
+        value: value.unwrap_or(Payload::Numbered),
+        headers,
+        partition: args.option("partition", number(0, i32::MAX.into()))?.map(|index| index as i32),
+        timestamp: args.option("timestamp", values::time)?.unwrap_or(Time::FromNow(0)),
+        count: count.unwrap_or(Some(1)),
+        every_ms: args.option("every", duration)?.map(|ms| ms.max(1)),
+        burst: args.option("burst", number(1, 1_000_000))?.unwrap_or(1) as u64,
+    };
+    if matches!(workload.value, Payload::Sized(size) if i64::from(size) * workload.burst as i64 > MAX_BURST_BYTES) {
+        return Err((args.column, "One burst holds at most 256MiB.".into()));
+    }
+    // Nobody can wait for ever, so that always goes on in the background.
+    let wait = args.option("wait", values::flag)?.unwrap_or(true) && workload.count.is_some();
+    Ok(Command::Client(by.unwrap_or(DEFAULT_PRODUCER.into()), ClientCommand::Produce { workload, wait }))
+}
+
+type Alternative<'p> = (&'static str, &'p dyn Fn(&Word) -> values::Parsed<Payload>);
+
+fn either(args: &mut Arguments, first: Alternative, second: Alternative) -> Result<Option<Payload>, Problem> {
+    match (args.option(first.0, first.1)?, args.option(second.0, second.1)?) {
+        (Some(_), Some(_)) => Err((args.column, format!("Give {}= or {}=, not both.", first.0, second.0))),
+        (first, second) => Ok(first.or(second)),
+    }
+}
+
+pub(super) fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
+    let (name, is_new) = client_head(args, "a consumer")?;
+    let process_ms = args.option("process", duration)?;
+    if !is_new {
+        return Ok(Command::Client(
+            name,
+            ClientCommand::AlterConsumer { process_ms, settings: args.settings(Scope::Consumer)? },
+        ));
+    }
+    let topics: Vec<String> = args.required("topic", |word| {
+        word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
+    })?;
+    topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    let app = ConsumerApp {
+        topics: topics.into_iter().map(Into::into).collect(),
+        group: args.option("group", values::group)?.or(args.option("group.id", values::group)?).map(Into::into),
+        process_ms: process_ms.unwrap_or(0),
+        manual: args.option("manual", values::flag)?.unwrap_or(false),
+        settings: args.settings(Scope::Consumer)?,
+        ..ConsumerApp::default()
+    };
+    if let Some(name) = app.settings.keys().find(|name| app.group.is_none() && name.starts_with("group.")) {
+        return Err((args.column, format!("{name} needs a group. Add group=….")));
+    }
+    ConsumerSettings::checked(&app.settings).map_err(|why| (args.column, why + "."))?;
+    Ok(Command::Client(name, ClientCommand::AddConsumer(app)))
+}
+
+pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<ClientCommand, Problem> {
+    let position = |word: &Word| {
+        let end =
+            choice(&[("earliest", OffsetReset::Earliest), ("latest", OffsetReset::Latest)])(word).map(Position::Reset);
+        end.or_else(|_| number(0, 1 << 52)(word).map(Position::At)).map_err(|_| "earliest, latest or an offset".into())
+    };
+    Ok(match verb {
+        "poll" => ClientCommand::Poll { max: args.option("max", number(1, 100_000))? },
+        "seek" => ClientCommand::Seek(args.partition()?, args.next("earliest, latest or an offset", position)?),
+        "claim" => ClientCommand::Errand(Errand::Claim(args.partition()?)),
+        "release" => ClientCommand::Errand(Errand::Release(args.partition()?)),
+        _ if args.peek().is_none() => ClientCommand::Errand(Errand::Commit(None)),
+        _ => ClientCommand::Errand(Errand::Commit(Some((
+            args.partition()?,
+            args.required("offset", number(0, 1 << 52))?,
+        )))),
+    })
+}

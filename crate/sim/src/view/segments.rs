@@ -1,0 +1,85 @@
+//! A replica's segments, each with what will become of it.
+
+use std::ops::Range;
+
+use logarium_log::units::Span;
+use logarium_log::{KeepReason, Log, RollReason, Segment};
+use logarium_node::event::describe_delete;
+
+use super::views;
+use crate::world::{Process, World};
+
+views! {
+    pub struct SegmentView {
+        pub base: i64,
+        pub next: i64,
+        pub bytes: u64,
+        pub path: String,
+        pub is_active: bool,
+        /// It is past `segment.ms`, and waits for an append to roll it.
+        pub is_overdue: bool,
+        /// When it will roll, and when it will go.
+        pub note: String,
+    }
+}
+
+/// Those that overlap `offsets`.
+pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>) -> Vec<SegmentView> {
+    let now = world.now.calendar + process.conditions.skew_ms;
+    let check_in = |time: i64| {
+        process.broker().map(|broker| Span(broker.schedule().retention_check(log, time).saturating_sub(now)))
+    };
+    // A compacted segment still stands for all offsets up to the next one.
+    let ends = log.segments().iter().skip(1).map(|next| next.base_offset).chain([log.end_offset()]);
+    let judged = log.segments().iter().zip(ends).zip(log.retention_verdicts(now));
+    let shown = judged.filter(|((segment, end), _)| {
+        segment.base_offset < offsets.end && (segment.base_offset + 1).max(*end) > offsets.start
+    });
+    let views = shown.map(|((segment, end), verdict)| {
+        let is_active = segment.base_offset == log.active().base_offset;
+        let is_overdue = is_active
+            && matches!(segment.roll_reason(&log.config, 0, now, segment.next_offset), Some(RollReason::Age { .. }));
+        let at_check = |time| {
+            check_in(time)
+                .map_or("once its broker runs again".into(), |wait| format!("at the retention check in {wait}"))
+        };
+        let fate = match verdict {
+            Ok(reason) => format!("It goes {}: {}.", at_check(now), describe_delete(reason)),
+            Err(KeepReason::Young { expires }) => format!(
+                "Its newest record passes retention.ms in {}, and it goes {}.",
+                Span(expires - now),
+                at_check(expires)
+            ),
+            Err(KeepReason::Shielded { by }) => {
+                format!("It is past retention.ms, but stays as long as segment {by} before it does.")
+            }
+            Err(KeepReason::Uncommitted) => "Retention spares it until all its records are committed.".into(),
+            Err(KeepReason::NoLimitReached) => "No retention limit applies to it now.".into(),
+            Err(KeepReason::Empty) => "It is empty, and an empty last segment is never deleted.".into(),
+        };
+        let note = if is_active { format!("{} {fate}", describe_active(segment, log, is_overdue)) } else { fate };
+        SegmentView {
+            base: segment.base_offset,
+            next: end,
+            bytes: segment.size,
+            path: segment.path.to_string(),
+            is_active,
+            is_overdue,
+            note,
+        }
+    });
+    views.collect()
+}
+
+fn describe_active(segment: &Segment, log: &Log, is_overdue: bool) -> String {
+    let (age, size) = (Span(log.config.roll_after_ms()), log.config.segment_bytes);
+    if is_overdue {
+        return format!(
+            "It is over {age} old, past segment.ms, but Kafka has no timer for that: it rolls only at the next append."
+        );
+    }
+    format!(
+        "New records go here. It holds {} of {size} bytes, and rolls at an append that does not fit or that is over {age} later than its first.",
+        segment.size
+    )
+}

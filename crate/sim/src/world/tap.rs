@@ -1,0 +1,45 @@
+//! A record of what goes on in a world, for tests.
+
+use std::collections::BTreeMap;
+
+use logarium_node::{Observation, Request, Response, TopicPartition};
+
+use super::Process;
+use crate::history::Entry;
+
+#[derive(Clone, Default)]
+pub struct Tap {
+    /// Each with the serial number and name of the process that made it.
+    pub observations: Vec<(u64, std::rc::Rc<str>, Observation)>,
+    pub entries: Vec<Entry>,
+    pub on_request: Option<fn(&Request)>,
+    pub on_response: Option<fn(&Response)>,
+    /// For each compacted partition, noted as records are committed and so before the cleaner can touch them.
+    pub tables: BTreeMap<TopicPartition, Table>,
+}
+
+#[derive(Clone, Default)]
+pub struct Table {
+    read_to: i64,
+    /// Each key's last offset, and whether that record has a value.
+    pub last: BTreeMap<Vec<u8>, (i64, bool)>,
+}
+
+impl Tap {
+    pub(super) fn observe(&mut self, process: &Process, observation: Observation) {
+        if let Observation::Committed { partition, offsets, .. } = &observation
+            && let Some(log) = process.log(partition).filter(|log| log.config.compact)
+        {
+            let table = self.tables.entry(partition.clone()).or_default();
+            // A damaged log is not held to any invariant.
+            let _ = log.scan(&process.disk, table.read_to.max(log.start_offset())..offsets.end, |batch| {
+                table.read_to = batch.header.next_offset();
+                batch.each_record(|record| {
+                    table.last.insert(record.key.unwrap_or_default().into(), (record.offset, record.value.is_some()));
+                    Ok(())
+                })
+            });
+        }
+        self.observations.push((process.serial, process.name.clone(), observation));
+    }
+}

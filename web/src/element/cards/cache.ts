@@ -1,0 +1,29 @@
+// A client's cached metadata.
+
+import { html, type TemplateResult } from "lit/html.js";
+import type { CacheView } from "../../engine/types.js";
+import type { Scene } from "../scene.js";
+import { table } from "../views/widgets.js";
+import { duration } from "../words.js";
+import { opens } from "./card.js";
+
+export function cacheLink(scene: Scene, name: string, { isStale }: CacheView): TemplateResult {
+  return html`<button class="term ${isStale ? "warn" : ""}" @click=${opens(scene, `Metadata of ${name}`, () => cacheCard(scene, name))}
+    >${isStale ? "stale metadata" : "metadata"}</button>`;
+}
+
+function cacheCard(scene: Scene, name: string): TemplateResult | undefined {
+  const { producers, consumers, groups } = scene.look();
+  const clients = [...producers, ...consumers, ...groups.flatMap((group) => group.members)];
+  const cache = clients.find(({ node }) => node.name === name)?.cache;
+  if (!cache) return undefined;
+  const rows = cache.routes.map(({ partition, cached, actual }) => [
+    partition,
+    cached ?? "nobody",
+    cached === actual ? "the same" : html`<b class="warn">${actual ?? "nobody"}</b>`,
+  ]);
+  const age = rows.length > 0 ? `This copy is ${duration(cache.ageMs)} old.` : "It has none yet.";
+  return html`<p>Nobody tells a client that a leader has moved. It asks again when a request fails, or after metadata.max.age.ms.
+    ${age} ${cache.isRefreshing ? "It is asking now." : ""}</p>
+    ${table(["Partition", "It goes to", "The leader is"], rows)}`;
+}
