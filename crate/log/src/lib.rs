@@ -8,6 +8,7 @@ pub mod batch;
 mod builder;
 pub mod checkpoint;
 pub mod codec;
+pub mod collections;
 pub mod compression;
 mod config;
 pub mod disk;

@@ -2,11 +2,12 @@
 //!
 //! All of it can be rebuilt from the log. The `.snapshot` files only spare reading the whole log.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use bytes::BufMut;
 
 use crate::codec::Reader;
+use crate::collections::Map;
 use crate::{BatchHeader, Error, Result};
 
 /// This is why an idempotent producer may have at most five requests in flight.
@@ -27,7 +28,7 @@ struct Producer {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Producers(BTreeMap<i64, Producer>);
+pub(crate) struct Producers(Map<i64, Producer>);
 
 /// Sequence numbers wrap round to 0 after the greatest i32.
 fn advance(sequence: i32, by: i32) -> i32 {
@@ -105,7 +106,7 @@ impl Producers {
         if reader.i16()? != 1 || reader.u32()? != crc32c::crc32c(&bytes[reader.position()..]) {
             return Err(Error::Corrupt("the producer snapshot is damaged"));
         }
-        let mut producers = BTreeMap::new();
+        let mut producers = Map::new();
         for _ in 0..reader.i32()? {
             let (id, epoch) = (reader.i64()?, reader.i16()?);
             let last = SeenBatch {

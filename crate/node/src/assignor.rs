@@ -2,8 +2,9 @@
 //! under the consumer protocol, the coordinator does.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+use logarium_log::collections::{Map, Set};
 
 use crate::TopicPartition;
 
@@ -49,8 +50,8 @@ impl Assignor {
     }
 }
 
-fn topics(members: &[Subscription]) -> BTreeSet<&Rc<str>> {
-    members.iter().flat_map(|member| &member.topics).collect()
+fn topics(members: &[Subscription]) -> Vec<&Rc<str>> {
+    Set::from_iter(members.iter().flat_map(|member| &member.topics)).into_vec()
 }
 
 fn partitions(topic: &Rc<str>, counts: Counts) -> impl Iterator<Item = TopicPartition> {
@@ -86,8 +87,8 @@ fn round_robin(members: &[Subscription], counts: Counts) -> Shares {
 }
 
 /// Of two members that both say a partition is theirs, the one of the later generation is believed.
-fn owners(members: &[Subscription]) -> BTreeMap<&TopicPartition, usize> {
-    let mut owners = BTreeMap::new();
+fn owners(members: &[Subscription]) -> Map<&TopicPartition, usize> {
+    let mut owners = Map::new();
     for (place, member) in members.iter().enumerate() {
         for name in &member.owned {
             let owner = owners.entry(name).or_insert(place);
@@ -102,8 +103,7 @@ fn owners(members: &[Subscription]) -> BTreeMap<&TopicPartition, usize> {
 /// Leaves partitions where they are, and moves only as many as it takes to even the shares.
 pub fn sticky(members: &[Subscription], counts: Counts) -> Shares {
     let (mut shares, owners): (Shares, _) = (vec![Vec::new(); members.len()], owners(members));
-    let takers: BTreeMap<_, _> =
-        topics(members).into_iter().map(|topic| (topic, subscribers(members, topic))).collect();
+    let takers: Map<_, _> = topics(members).into_iter().map(|topic| (topic, subscribers(members, topic))).collect();
     let poorest = |shares: &Shares, name: &TopicPartition| {
         takers[&name.topic].iter().copied().min_by_key(|member| shares[*member].len()).unwrap_or(0)
     };
@@ -132,7 +132,7 @@ pub fn sticky(members: &[Subscription], counts: Counts) -> Shares {
             None => drop(givers.remove(place)),
         }
     }
-    shares.into_iter().map(|share| BTreeSet::from_iter(share).into_iter().collect()).collect()
+    shares.into_iter().map(|share| Set::from_iter(share).into_vec()).collect()
 }
 
 /// A partition that moves goes to nobody at first. Its owner lets go and rejoins, and a second round hands it on.

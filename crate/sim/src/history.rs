@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
+use logarium_log::collections::sorted_by;
 use logarium_log::units::Count;
 use logarium_node::Event;
 use logarium_node::event::Weight;
@@ -83,9 +84,8 @@ impl History {
     /// Up to `limit` of the newest entries whose id is at least `from`, oldest first.
     pub fn since(&self, from: u64, with_routine: bool, limit: usize) -> Vec<&Entry> {
         let lists = [&self.notable, &self.routine].into_iter().take(if with_routine { 2 } else { 1 });
-        let mut entries: Vec<_> =
-            lists.flat_map(|list| list.iter().rev().take_while(|entry| entry.id >= from).take(limit)).collect();
-        entries.sort_by_key(|entry| entry.id);
+        let newest = lists.flat_map(|list| list.iter().rev().take_while(|entry| entry.id >= from).take(limit));
+        let mut entries = sorted_by(newest, |entry| entry.id as i64);
         entries.split_off(entries.len().saturating_sub(limit))
     }
 }

@@ -1,8 +1,9 @@
 //! Each group's lag over time, for the charts. Like the events, it is kept outside the world.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::units::SECOND;
 
 use crate::world::World;
@@ -21,7 +22,7 @@ pub struct Sample {
 
 #[derive(Clone, Default)]
 pub struct LagHistory {
-    pub groups: BTreeMap<String, VecDeque<Sample>>,
+    pub groups: Map<String, VecDeque<Sample>>,
     next_at: i64,
 }
 

@@ -53,8 +53,8 @@ export class Scene {
   /** The partitions whose replicas are drawn. */
   expanded = new Set<string>();
   windowEnds: Record<string, number> = {};
-/** What the form for sending holds. */
-draft = { topic: "", by: "", key: "alice" };
+  /** What the form for sending holds. */
+  draft = { topic: "", by: "", key: "alice" };
   showsInternalTopics = false;
   showsRoutineEvents = false;
   markedEvent: number | undefined;
@@ -71,11 +71,11 @@ draft = { topic: "", by: "", key: "alice" };
   }
 
   /** The cluster with next to none of its records, for a card. Without `focus` it has no topics. */
-look(focus = "-"): ClusterView {
-return this.engine.view({ window: 1, windowEnds: {}, expanded: [], withInternalTopics: true, focus });
-}
+  look(focus = "-"): ClusterView {
+    return this.engine.view({ window: 1, windowEnds: {}, expanded: [], withInternalTopics: true, focus });
+  }
 
-/** Changes what is looked at. */
+  /** Changes what is looked at. */
   show(change: Partial<Scene>): void {
     Object.assign(this, change);
     this.redraw();

@@ -4,11 +4,10 @@
 //! A follower truncates by leader epoch, never to its high watermark, which trails the leader's and so would cost it
 //! committed records.
 
-use std::collections::BTreeMap;
-
 use kafka_protocol::messages::FetchRequest;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
 use kafka_protocol::messages::fetch_response::PartitionData;
+use logarium_log::collections::Map;
 use logarium_log::{Error, Result};
 
 use super::{Broker, Replica, ReplicaRole};
@@ -21,7 +20,7 @@ const MAX_RESPONSE_BYTES: i32 = 10 << 20;
 impl Broker {
     pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
         let (settings, Some(broker_epoch)) = (&self.settings.broker, self.lifecycle.epoch) else { return };
-        let mut wanted: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
+        let mut wanted: Map<NodeId, Vec<_>> = Map::new();
         for replica in self.replicas.values() {
             if let ReplicaRole::Follower { leader: Some(leader), retry_at, .. } = replica.role
                 && self.fetch_gates.entry(leader).or_default().is_open(ctx)

@@ -3,9 +3,8 @@
 //! The leader only *proposes* changes to the ISR; the controller commits them. Until it has, the high watermark waits
 //! for the members of both the old and the new set, so it is safe whichever wins.
 
-use std::collections::BTreeMap;
-
 use kafka_protocol::messages::{AlterPartitionRequest, alter_partition_request, alter_partition_response};
+use logarium_log::collections::Map;
 
 use super::{Broker, Replica, ReplicaRole};
 use crate::message::{by_topic, check};
@@ -21,7 +20,7 @@ pub struct Leadership {
     pub epoch_start: i64,
     /// As the controller last committed it.
     pub isr: Vec<NodeId>,
-    pub followers: BTreeMap<NodeId, Follower>,
+    pub followers: Map<NodeId, Follower>,
     pub proposal: Option<Proposal>,
     partition_epoch: i32,
 }
@@ -79,7 +78,7 @@ impl Follower {
 
 impl Leadership {
     pub(super) fn new(epoch_start: i64) -> Self {
-        Self { epoch_start, isr: Vec::new(), followers: BTreeMap::new(), proposal: None, partition_epoch: -1 }
+        Self { epoch_start, isr: Vec::new(), followers: Map::new(), proposal: None, partition_epoch: -1 }
     }
 
     pub(super) fn adopt(&mut self, now: Liveness, me: NodeId, state: &Partition) {

@@ -1,8 +1,7 @@
 //! The log directory: its folders and its checkpoint files.
 //! Kafka's counterpart is `LogManager`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use logarium_log::collections::{Map, Set};
 use logarium_log::{Checkpointed, Disk, Log, LogConfig, Result, checkpoint};
 
 use super::{Broker, Replica, Replicas};
@@ -40,7 +39,7 @@ pub(crate) fn write_topic_id(disk: &mut dyn Disk, dir: &str, topic_id: Uuid) -> 
 pub(super) struct LogDir {
     pub previous_broker_epoch: Option<i64>,
     /// What the checkpoint files said at start, until the logs are loaded.
-    loading: Option<BTreeMap<TopicPartition, [i64; 4]>>,
+    loading: Option<Map<TopicPartition, [i64; 4]>>,
     trusted: bool,
     /// A log has gone, so the checkpoints must be written before one of the same name can inherit its entries.
     has_stale_entries: bool,
@@ -52,7 +51,7 @@ impl LogDir {
         let marker = String::from_utf8(ctx.disk.read_all(CLEAN_SHUTDOWN)).unwrap_or_default();
         let previous_broker_epoch =
             marker.rsplit_once(':').and_then(|(_, epoch)| epoch.strip_suffix('}')?.parse().ok());
-        let mut offsets: BTreeMap<_, [i64; 4]> = BTreeMap::new();
+        let mut offsets: Map<_, [i64; 4]> = Map::new();
         for (kind, path) in CHECKPOINTS.into_iter().enumerate() {
             let entries = checkpoint::read(ctx.disk, path, |words| match words {
                 [topic, partition, offset] => {
@@ -108,7 +107,7 @@ impl LogDir {
 }
 
 /// The logs that a broker would find if it started now. Recovery changes `ctx.disk`, so pass a copy.
-pub fn recover_logs(ctx: &mut Context, config: impl Fn(&TopicPartition) -> LogConfig) -> BTreeMap<TopicPartition, Log> {
+pub fn recover_logs(ctx: &mut Context, config: impl Fn(&TopicPartition) -> LogConfig) -> Map<TopicPartition, Log> {
     let mut dir = LogDir::open(ctx, false);
     let names = partition_folders(ctx.disk);
     names
@@ -117,10 +116,10 @@ pub fn recover_logs(ctx: &mut Context, config: impl Fn(&TopicPartition) -> LogCo
         .collect()
 }
 
-fn partition_folders(disk: &dyn Disk) -> BTreeSet<TopicPartition> {
+fn partition_folders(disk: &dyn Disk) -> Vec<TopicPartition> {
     let paths = disk.list("");
     let names = paths.iter().filter_map(|path| TopicPartition::parse(path.split_once('/')?.0));
-    names.filter(|name| &*name.topic != METADATA_TOPIC).collect()
+    Set::from_iter(names.filter(|name| &*name.topic != METADATA_TOPIC)).into_vec()
 }
 
 impl Replica {
@@ -141,11 +140,11 @@ fn write_checkpoint(disk: &mut dyn Disk, replicas: &Replicas, kind: usize) -> Re
 impl Broker {
     /// Deletes the folders of partitions that were moved away or deleted, perhaps while this broker was down.
     pub(super) fn remove_stray_logs(&mut self, ctx: &mut Context) {
-        let mut names: BTreeSet<_> = self.replicas.keys().cloned().collect();
+        let mut names: Set<_> = self.replicas.keys().cloned().collect();
         if self.log_dir.loading.is_some() {
             names.extend(partition_folders(ctx.disk));
         }
-        for name in names {
+        for name in names.into_vec() {
             let assigned = self.image.partition(&name).is_some_and(|state| state.replicas.contains(&self.id));
             let same_topic = |id| match self.replicas.get(&name) {
                 Some(replica) => replica.topic_id == id,

@@ -17,10 +17,10 @@ mod metadata;
 mod produce;
 mod replica;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use logarium_log::Result;
+use logarium_log::collections::Map;
 
 pub use isr::{Follower, Leadership};
 pub use lifecycle::Phase;
@@ -35,7 +35,7 @@ use crate::raft::Raft;
 use crate::settings::ServerSettings;
 use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
 
-pub type Replicas = BTreeMap<TopicPartition, Replica>;
+pub type Replicas = Map<TopicPartition, Replica>;
 
 #[derive(Clone)]
 pub struct Broker {
@@ -51,7 +51,7 @@ pub struct Broker {
     forwarding: forwarding::Forwarding,
     producer_ids: init_producer_id::ProducerIds,
     /// One for each leader that is fetched from.
-    fetch_gates: BTreeMap<NodeId, Gate>,
+    fetch_gates: Map<NodeId, Gate>,
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
@@ -80,7 +80,7 @@ impl Broker {
             log_dir,
             forwarding: Default::default(),
             producer_ids: Default::default(),
-            fetch_gates: BTreeMap::new(),
+            fetch_gates: Map::new(),
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
@@ -111,13 +111,13 @@ impl Broker {
             {
                 let name = TopicPartition { topic: topic_name.clone(), partition };
                 let config = self.settings.log_config(&settings);
-                let mut replica = match self.replicas.remove(&name) {
-                    Some(replica) => replica,
-                    None => Replica::new(name.clone(), topic.id, self.log_dir.open_log(ctx, &name, topic.id, config)?),
-                };
+                if !self.replicas.contains_key(&name) {
+                    let log = self.log_dir.open_log(ctx, &name, topic.id, config)?;
+                    self.replicas.insert(name.clone(), Replica::new(name.clone(), topic.id, log));
+                }
+                let Some(replica) = self.replicas.get_mut(&name) else { continue };
                 (replica.log.config, replica.min_isr) = (config, state.min_isr(settings.min_insync_replicas));
                 replica.take_role(ctx, self.id, state)?;
-                self.replicas.insert(name, replica);
             }
         }
         self.log_dir.finish_loading(ctx);

@@ -1,10 +1,10 @@
 //! A client's cached picture of the cluster. It is refreshed when a request fails or it grows old, never pushed.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
 use kafka_protocol::messages::{MetadataRequest, MetadataResponse};
+use logarium_log::collections::Map;
 
 use crate::context::Gate;
 use crate::message::text;
@@ -19,12 +19,12 @@ pub struct Route {
 
 #[derive(Clone)]
 pub struct Cluster {
-    pub topics: BTreeMap<Rc<str>, Vec<Route>>,
+    pub topics: Map<Rc<str>, Vec<Route>>,
     bootstrap: Vec<NodeId>,
     /// Whom to ask for things that any broker knows. The first is asked next.
     brokers: Vec<NodeId>,
     /// The topics to ask about, and whether an answer has mentioned each yet.
-    interests: BTreeMap<Rc<str>, bool>,
+    interests: Map<Rc<str>, bool>,
     refresh_wanted: bool,
     pub refreshed_at: i64,
     gate: Gate,
@@ -33,10 +33,10 @@ pub struct Cluster {
 impl Cluster {
     pub(super) fn new(bootstrap: &[NodeId]) -> Self {
         Self {
-            topics: BTreeMap::new(),
+            topics: Map::new(),
             bootstrap: bootstrap.into(),
             brokers: bootstrap.into(),
-            interests: BTreeMap::new(),
+            interests: Map::new(),
             refresh_wanted: false,
             refreshed_at: 0,
             gate: Gate::default(),

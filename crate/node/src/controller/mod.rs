@@ -9,8 +9,10 @@ mod election;
 mod partitions;
 mod topics;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
+
+use logarium_log::collections::Map;
 
 pub use election::Election;
 pub use topics::{MAX_PARTITIONS, check_topic_name};
@@ -40,7 +42,7 @@ struct Active {
     since: crate::Now,
     /// Includes records that are not committed yet.
     image: Image,
-    sessions: BTreeMap<NodeId, Session>,
+    sessions: Map<NodeId, Session>,
     held: VecDeque<Held>,
     /// Which periodic elections would change a leader. Worked out once per change, not once per turn.
     elections_wanted: Vec<Election>,
@@ -56,7 +58,7 @@ struct Held {
 /// One decision in the making.
 struct Change<'a> {
     image: &'a mut Image,
-    sessions: &'a mut BTreeMap<NodeId, Session>,
+    sessions: &'a mut Map<NodeId, Session>,
     settings: &'a ServerSettings,
     /// Where its first record will be.
     base_offset: i64,

@@ -165,7 +165,7 @@ impl Group {
     fn new_epoch(&mut self, ctx: &mut Context, effects: &mut Effects, image: &Image, cause: RebalanceCause) {
         (self.generation, self.changed_at, self.state) = (self.generation + 1, ctx.now.calendar, self.state_for(image));
         (self.protocol, self.cause) = (Some(self.server_assignor().into()), Some(cause.clone()));
-        let ranked: std::collections::BTreeMap<_, _> = self
+        let ranked: logarium_log::collections::Map<_, _> = self
             .members
             .iter()
             .map(|(id, member)| (assignor::rank(id, member.instance_id.as_deref()), id.clone()))

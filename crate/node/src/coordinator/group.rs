@@ -1,9 +1,9 @@
 //! What a group is under either protocol: its members, what each is assigned and owns, and its committed offsets.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
+use logarium_log::collections::Map;
 
 use super::Effects;
 use super::consumer::Reconciliation;
@@ -66,17 +66,17 @@ pub struct Group {
     pub state: GroupState,
     /// The consumer protocol calls it the group's epoch.
     pub generation: i32,
-    pub members: BTreeMap<String, Member>,
+    pub members: Map<String, Member>,
     pub leader: Option<String>,
     /// The assignor in use.
     pub protocol: Option<String>,
-    pub offsets: BTreeMap<TopicPartition, Committed>,
+    pub offsets: Map<TopicPartition, Committed>,
     /// Why the latest rebalance began.
     pub cause: Option<RebalanceCause>,
     /// When the latest generation was written. An empty group's offsets expire by it.
     pub(super) changed_at: i64,
     /// Ids that were handed out and not used yet, and when each lapses.
-    pub(super) pending: BTreeMap<String, Liveness>,
+    pub(super) pending: Map<String, Liveness>,
 }
 
 impl Group {

@@ -12,9 +12,8 @@ mod ownership;
 mod records;
 mod shard;
 
-use std::collections::BTreeMap;
-
 use kafka_protocol::messages::*;
+use logarium_log::collections::Map;
 
 pub(crate) use blobs::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
 pub(crate) use consumer::{BACK_SOON, JOINING, LEAVING};
@@ -40,7 +39,7 @@ pub fn partition_for_group(image: &Image, group: &str) -> Option<TopicPartition>
 
 #[derive(Clone, Default)]
 pub struct Coordinator {
-    pub shards: BTreeMap<TopicPartition, Shard>,
+    pub shards: Map<TopicPartition, Shard>,
 }
 
 /// What an operation on a group wants written, and what it wants said once that is committed.
@@ -126,8 +125,8 @@ impl Coordinator {
             still_led
         });
         let Some((topic, _)) = image.topics.get_key_value(OFFSETS_TOPIC) else { return };
-        let partition = |partition| TopicPartition { topic: topic.clone(), partition };
-        for (name, replica) in replicas.range_mut(partition(0)..=partition(i32::MAX)) {
+        let first = TopicPartition { topic: topic.clone(), partition: 0 };
+        for (name, replica) in replicas.tail_mut(&first).take_while(|(name, _)| name.topic == *topic) {
             if replica.leadership().is_some() {
                 self.shards
                     .entry(name.clone())

@@ -1,9 +1,10 @@
 //! The groups of one partition of `__consumer_offsets`: loading them, writing their records, and holding replies
 //! until those are committed. Kafka's counterpart is `CoordinatorRuntime`.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::{BatchBuilder, ProducerStamp, Record};
 
 use super::{Effects, Group, with_error};
@@ -15,7 +16,7 @@ use crate::{Caller, Context, Event, KafkaError, Liveness, Response};
 
 #[derive(Clone)]
 pub struct Shard {
-    pub groups: BTreeMap<Rc<str>, Group>,
+    pub groups: Map<Rc<str>, Group>,
     pub(super) leader_epoch: i32,
     /// The log could not be read, so the groups are unknown.
     pub(super) failed: bool,
@@ -35,7 +36,7 @@ struct Held {
 
 impl Shard {
     pub(super) fn load(ctx: &mut Context, replica: &Replica, image: &Image, settings: &BrokerSettings) -> Self {
-        let (log, groups, held) = (&replica.log, BTreeMap::new(), VecDeque::new());
+        let (log, groups, held) = (&replica.log, Map::new(), VecDeque::new());
         let mut shard = Self {
             groups,
             leader_epoch: replica.leader_epoch,

@@ -2,9 +2,9 @@
 //!
 //! Topics are shared between clones until they change, so a clone is cheap.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use uuid::Uuid;
 
 use super::{BrokerRegistration, ConfigResource, MetadataRecord, Partition};
@@ -20,11 +20,11 @@ pub struct Topic {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
-    pub brokers: BTreeMap<NodeId, BrokerRegistration>,
-    pub topics: BTreeMap<Rc<str>, Rc<Topic>>,
-    pub topic_names: BTreeMap<Uuid, Rc<str>>,
+    pub brokers: Map<NodeId, BrokerRegistration>,
+    pub topics: Map<Rc<str>, Rc<Topic>>,
+    pub topic_names: Map<Uuid, Rc<str>>,
     pub cluster_config: Overrides,
-    pub features: BTreeMap<String, i16>,
+    pub features: Map<String, i16>,
     pub next_producer_id: i64,
 }
 

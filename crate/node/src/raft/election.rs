@@ -53,7 +53,7 @@ impl Raft {
     }
 
     fn new_ballot(&self, ctx: &mut Context) -> Ballot {
-        Ballot { timeout: self.election_deadline(ctx), answers: [(self.id, true)].into() }
+        Ballot { timeout: self.election_deadline(ctx), answers: [(self.id, true)].into_iter().collect() }
     }
 
     fn stand(&mut self, ctx: &mut Context) {

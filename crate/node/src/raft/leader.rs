@@ -1,9 +1,10 @@
 //! Leading the quorum: announcing the epoch, serving fetches, moving the high watermark, and resigning.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
 use kafka_protocol::messages::fetch_request::FetchPartition;
 use kafka_protocol::messages::*;
+use logarium_log::collections::sorted_by;
 use logarium_log::{BatchBuilder, ReadLimit};
 
 use super::role::Progress;
@@ -66,16 +67,14 @@ impl Raft {
         let Role::Leader(leadership) = &self.role else { return };
         let majority = if ctx.planted(Bug::CommitWithoutMajority) { 1 } else { self.majority() };
         let log = &mut self.store.log;
-        let mut ends: Vec<_> = leadership.followers.values().map(|f| f.end_offset).chain([log.end_offset()]).collect();
-        ends.sort_unstable_by_key(|end| Reverse(*end));
+        let ends = sorted_by(leadership.followers.values().map(|f| f.end_offset).chain([log.end_offset()]), |end| -end);
         if ends[majority - 1] > leadership.epoch_start.max(log.high_watermark()) {
             log.set_high_watermark(ends[majority - 1]);
         }
     }
 
     pub(super) fn resignation_deadline(&self, leadership: &Leadership) -> Option<Liveness> {
-        let mut fetches: Vec<_> = leadership.followers.values().map(|follower| follower.last_fetch).collect();
-        fetches.sort_unstable_by_key(|time| Reverse(*time));
+        let fetches = sorted_by(leadership.followers.values().map(|follower| follower.last_fetch), |time| -time.0);
         // The leader itself is one of the majority.
         let last_majority = *fetches.get(self.majority().checked_sub(2)?)?;
         Some(last_majority + self.settings.quorum_fetch_timeout_ms * 3 / 2)
@@ -83,8 +82,7 @@ impl Raft {
 
     pub(crate) fn resign(&mut self, ctx: &mut Context, shutting_down: bool) {
         let Role::Leader(leadership) = &self.role else { return };
-        let mut successors = self.other_voters();
-        successors.sort_by_key(|voter| Reverse(leadership.followers[voter].end_offset));
+        let successors = sorted_by(self.other_voters(), |voter| -leadership.followers[voter].end_offset);
         let role = self.resigned(ctx, successors);
         self.transition(ctx, self.epoch, role);
         ctx.emit(Event::QuorumLeaderResigned { epoch: self.epoch, shutting_down });

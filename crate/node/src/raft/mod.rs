@@ -14,10 +14,10 @@ mod quorum_state;
 mod role;
 mod store;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use logarium_log::Result;
+use logarium_log::collections::Map;
 use uuid::Uuid;
 
 pub use role::{Ballot, Leadership, Role};
@@ -42,8 +42,8 @@ pub struct Raft {
     pub has_caught_up: bool,
     pub(crate) settings: BrokerSettings,
     voters: Vec<NodeId>,
-    fetch_gates: BTreeMap<NodeId, Gate>,
-    election_gates: BTreeMap<NodeId, Gate>,
+    fetch_gates: Map<NodeId, Gate>,
+    election_gates: Map<NodeId, Gate>,
     parked: Vec<leader::ParkedFetch>,
     /// A cut-off voter asks for pre-votes again and again. Only the first time is news.
     told_of_pre_vote: bool,
@@ -64,8 +64,8 @@ impl Raft {
             has_caught_up: false,
             settings: settings.broker,
             voters: voters.into(),
-            fetch_gates: BTreeMap::new(),
-            election_gates: BTreeMap::new(),
+            fetch_gates: Map::new(),
+            election_gates: Map::new(),
             parked: Vec::new(),
             told_of_pre_vote: false,
         };

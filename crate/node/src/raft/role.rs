@@ -8,7 +8,7 @@
 //! any ── hears of a higher epoch ──▶ Follower or Unattached
 //! ```
 
-use std::collections::BTreeMap;
+use logarium_log::collections::Map;
 
 use super::SnapshotId;
 use crate::{Liveness, NodeId};
@@ -44,7 +44,7 @@ pub enum Role {
 pub struct Ballot {
     pub timeout: Liveness,
     /// Who has answered, and whether they granted their vote.
-    pub answers: BTreeMap<NodeId, bool>,
+    pub answers: Map<NodeId, bool>,
 }
 
 impl Ballot {
@@ -57,7 +57,7 @@ impl Ballot {
 pub struct Leadership {
     pub epoch_start: i64,
     /// The other voters.
-    pub followers: BTreeMap<NodeId, Progress>,
+    pub followers: Map<NodeId, Progress>,
 }
 
 #[derive(Clone, Copy, Debug)]

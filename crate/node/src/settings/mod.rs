@@ -7,8 +7,7 @@ mod setting;
 mod tables;
 mod unmodelled;
 
-use std::collections::BTreeMap;
-
+use logarium_log::collections::Map;
 use logarium_log::{Compression, LogConfig};
 
 pub use setting::{Kind, Listed, Setting};
@@ -18,7 +17,7 @@ pub use unmodelled::is_unmodelled;
 use crate::assignor::Assignor;
 
 /// Settings as Kafka stores them: names and plain values.
-pub type Overrides = BTreeMap<String, String>;
+pub type Overrides = Map<String, String>;
 
 macro_rules! settings {
     ($(#[$doc:meta])* $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {

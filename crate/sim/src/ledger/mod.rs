@@ -6,9 +6,9 @@
 mod partition;
 mod ranges;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ use partition::PartitionLedger;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// Shared with snapshots of the world until they change.
-    partitions: BTreeMap<TopicPartition, Rc<PartitionLedger>>,
+    partitions: Map<TopicPartition, Rc<PartitionLedger>>,
 }
 
 impl Ledger {

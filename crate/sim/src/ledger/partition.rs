@@ -1,10 +1,11 @@
 //! The ledger's account of one partition.
 
-use std::collections::BTreeMap;
 use std::ops::{Add, Range};
 use std::rc::Rc;
 
 use logarium_log::EpochEntry;
+use logarium_log::collections::Map;
+use logarium_log::collections::sorted_by;
 use logarium_node::SendIds;
 use serde::{Deserialize, Serialize};
 
@@ -102,7 +103,7 @@ impl Run {
 /// What reading runs in order of offset has shown so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Stored {
-    ids: BTreeMap<u64, RangeSet>,
+    ids: Map<u64, RangeSet>,
     duplicated: i64,
     reordered: i64,
     despite_idempotence: i64,
@@ -144,9 +145,9 @@ pub(super) struct PartitionLedger {
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
     retired: Stored,
     gone: Vec<(Run, Option<Cause>)>,
-    acked: BTreeMap<u64, RangeSet>,
-    acked_by_all: BTreeMap<u64, RangeSet>,
-    readers: BTreeMap<String, Reader>,
+    acked: Map<u64, RangeSet>,
+    acked_by_all: Map<u64, RangeSet>,
+    readers: Map<String, Reader>,
     /// What the readers of earlier topics of this name came to.
     earlier_readers: Totals,
 }
@@ -222,8 +223,7 @@ impl PartitionLedger {
             self.mark_gone(lacking);
         }
         kept.retain(|run| run.count > 0);
-        kept.sort_by_key(|run| run.offset);
-        self.present = kept;
+        self.present = sorted_by(kept, |run| run.offset);
     }
 
     pub fn on_log_start(&mut self, epoch: i32, start: i64) {
@@ -260,7 +260,7 @@ impl PartitionLedger {
 
     pub fn totals(&self) -> Totals {
         let stored = self.stored();
-        let lost = |acked: &BTreeMap<u64, RangeSet>| {
+        let lost = |acked: &Map<u64, RangeSet>| {
             acked.iter().flat_map(|(sender, ids)| ids.ranges().map(|ids| stored.missing(*sender, &ids))).sum()
         };
         Totals {

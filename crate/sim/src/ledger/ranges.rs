@@ -1,37 +1,38 @@
 //! A set of numbers kept as ranges, so that a million consecutive records cost as much as one.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// From each range's start to its end. No two touch.
+/// Each range's start and end, in order. No two touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RangeSet(BTreeMap<i64, i64>);
+pub struct RangeSet(Vec<(i64, i64)>);
 
 impl RangeSet {
+    /// The places of the ranges that overlap or touch `range`.
+    fn near(&self, range: &Range<i64>) -> Range<usize> {
+        let first = self.0.partition_point(|(_, end)| *end < range.start);
+        first..first.max(self.0.partition_point(|(start, _)| *start <= range.end))
+    }
+
     /// Returns how many of the numbers were in the set already.
     pub fn insert(&mut self, range: Range<i64>) -> i64 {
-        let already = self.overlap(&range);
-        let (mut start, mut end) = (range.start, range.end);
-        while let Some((&other, &other_end)) =
-            self.0.range(..=end).next_back().filter(|(_, other_end)| **other_end >= start)
-        {
-            self.0.remove(&other);
-            (start, end) = (start.min(other), end.max(other_end));
+        let (already, near) = (self.overlap(&range), self.near(&range));
+        let (start, end) =
+            self.0.drain(near.clone()).fold((range.start, range.end), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+        if start < end {
+            self.0.insert(near.start, (start, end));
         }
-        self.0.extend((start < end).then_some((start, end)));
         already
     }
 
     pub fn overlap(&self, range: &Range<i64>) -> i64 {
-        let touching = self.0.range(..range.end).rev().take_while(|(_, end)| **end > range.start);
-        touching.map(|(start, end)| (*end.min(&range.end) - *start.max(&range.start)).max(0)).sum()
+        self.0[self.near(range)].iter().map(|(start, end)| (range.end.min(*end) - range.start.max(*start)).max(0)).sum()
     }
 
     pub fn remove_from(&mut self, first: i64) {
-        self.0.split_off(&first);
-        self.0.values_mut().next_back().into_iter().for_each(|end| *end = first.min(*end));
+        self.0.retain(|(start, _)| *start < first);
+        self.0.last_mut().into_iter().for_each(|(_, end)| *end = first.min(*end));
     }
 
     pub fn count(&self) -> i64 {
@@ -40,7 +41,7 @@ impl RangeSet {
 
     /// The number after the greatest.
     pub fn end(&self) -> Option<i64> {
-        self.0.values().next_back().copied()
+        self.0.last().map(|(_, end)| *end)
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = Range<i64>> {

@@ -15,9 +15,10 @@ mod requests;
 mod subjects;
 mod task;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::units::{DAY, Date};
 use logarium_node::NodeId;
 use logarium_node::settings::{Overrides, TopicSettings};
@@ -51,11 +52,11 @@ pub struct Session {
     pub revision: u64,
     /// Outranks the seed on a `cluster` line.
     seed: Option<u64>,
-    marks: BTreeMap<String, Rc<Moment>>,
+    marks: Map<String, Rc<Moment>>,
     queue: VecDeque<Line>,
     /// Without a line, it is the start-up that a command or a reload needs first.
     task: Option<(Option<Line>, Task)>,
-    before_script: Option<(Moment, BTreeMap<String, Rc<Moment>>)>,
+    before_script: Option<(Moment, Map<String, Rc<Moment>>)>,
 }
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -73,7 +74,7 @@ impl Session {
 
     fn of(world: World, seed: Option<u64>) -> Self {
         let now = Moment { world, history: History::default(), last: Answer::default() };
-        Self { now, revision: 0, seed, marks: BTreeMap::new(), queue: VecDeque::new(), task: None, before_script: None }
+        Self { now, revision: 0, seed, marks: Map::new(), queue: VecDeque::new(), task: None, before_script: None }
     }
 
     /// The cluster has yet to settle: call `resume` until it is done.

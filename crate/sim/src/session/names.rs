@@ -1,7 +1,6 @@
 //! From names to topics and processes, with a helpful error when there is no such thing.
 
-use std::collections::BTreeSet;
-
+use logarium_log::collections::Set;
 use logarium_node::{NodeId, TopicPartition};
 
 use super::Refusal;
@@ -16,13 +15,13 @@ fn kind_and_name(named: &Named) -> (&str, &str) {
     }
 }
 
-fn unknown(named: &Named, known: &BTreeSet<Named>) -> Refusal {
+fn unknown(named: &Named, known: &Set<Named>) -> Refusal {
     let (kind, name) = kind_and_name(named);
     let alike = known.iter().map(kind_and_name).filter(|(other, _)| *other == kind).map(|(_, name)| name);
     format!("There is no {kind} {}.{}", quoted(name), suggestion(name, alike))
 }
 
-fn existing(world: &World) -> BTreeSet<Named> {
+fn existing(world: &World) -> Set<Named> {
     let topics = world.metadata.topics.keys().map(|name| Named::Topic(name.to_string()));
     topics.chain(world.processes[1..].iter().map(|process| Named::Process(process.name.to_string()))).collect()
 }
@@ -63,9 +62,9 @@ pub(super) fn check<'a>(
                 brokers += 1;
                 known.insert(node(NodeId(brokers)));
             }
-            Command::Ask(Question::CreateTopic { topic, .. }) => drop(known.insert(Named::Topic(topic.clone()))),
-            Command::Client(name, _) => drop(known.insert(Named::Process(name.clone()))),
-            Command::Mark(name) => drop(known.insert(Named::Mark(name.clone()))),
+            Command::Ask(Question::CreateTopic { topic, .. }) => known.insert(Named::Topic(topic.clone())),
+            Command::Client(name, _) => known.insert(Named::Process(name.clone())),
+            Command::Mark(name) => known.insert(Named::Mark(name.clone())),
             _ => {}
         }
     }

@@ -1,9 +1,9 @@
 //! What a command gives back. These types are the library's results, and `logarium run --json` prints them.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use logarium_log::Record;
+use logarium_log::collections::Map;
 use logarium_log::units::{Date, Literal};
 use logarium_node::message::error_name;
 use logarium_node::{KafkaError, TopicPartition};
@@ -30,7 +30,8 @@ pub enum Detail {
     /// The command asked the cluster something.
     Answer(Answer),
     Fields {
-        fields: BTreeMap<String, Value>,
+        #[cfg_attr(test, ts(type = "Record<string, Value>"))]
+        fields: Map<String, Value>,
     },
     Expectation {
         holds: bool,

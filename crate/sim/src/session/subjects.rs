@@ -1,6 +1,7 @@
 //! The fields of each subject, for `show` and `expect`.
 
 use logarium_log::Log;
+use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
 
 use logarium_node::message::{check, error_name};
@@ -24,8 +25,7 @@ fn text(text: Option<impl ToString>) -> Value {
 }
 
 fn sorted(ids: &[NodeId]) -> Value {
-    let mut ids = ids.to_vec();
-    ids.sort();
+    let ids = sorted_by(ids.iter().copied(), |id| id.0.into());
     text((!ids.is_empty()).then(|| NodeId::list(&ids)))
 }
 

@@ -51,7 +51,8 @@ pub struct ViewOptions {
     /// The partitions whose followers are drawn too.
     pub expanded: Vec<String>,
     /// For a partition whose newest offsets are not the ones wanted, where its window ends.
-    pub window_ends: std::collections::BTreeMap<String, i64>,
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub window_ends: logarium_log::collections::Map<String, i64>,
 }
 
 views! {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use logarium_log::Log;
+use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
 use logarium_node::metadata::{OFFSETS_TOPIC, Partition};
 use logarium_node::settings::{Kind, TopicSettings};
@@ -117,15 +118,14 @@ pub(super) fn topics(world: &World, options: &ViewOptions) -> Vec<TopicView> {
             partitions: chosen.iter().map(|(name, state)| partition(world, name, state, options)).collect(),
         })
     });
-    let mut views: Vec<_> = views.collect();
-    views.sort_by_key(|topic| topic.is_internal);
-    views
+    sorted_by(views, |topic| topic.is_internal.into())
 }
 
 fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &ViewOptions) -> PartitionView {
     let reference = world.reference_log(name);
-    let mut holders: Vec<_> = state.replicas.iter().filter_map(|id| Some((*id, world.node(*id)?))).collect();
-    holders.sort_by_key(|(_, process)| reference.is_none_or(|(first, _)| first.name != process.name));
+    let holders = state.replicas.iter().filter_map(|id| Some((*id, world.node(*id)?)));
+    let holders =
+        sorted_by(holders, |(_, process)| reference.is_none_or(|(first, _)| first.name != process.name).into());
     let logs = || holders.iter().filter_map(|(_, process)| process.log(name));
     let (end, window) = (logs().map(Log::end_offset).max().unwrap_or(0), options.window.max(1));
     // A replica that is far behind must not push the leader's records out of sight.

@@ -8,12 +8,13 @@
 
 use std::rc::Rc;
 
+use logarium_log::collections::sorted_by;
 use logarium_log::{Disk, MemoryDisk};
 use logarium_node::broker::{Broker, recover_logs};
 use logarium_node::client::consumer::Handover;
 use logarium_node::client::{Consumer, Producer};
 use logarium_node::controller::Controller;
-use logarium_node::{Context, NodeId, Purpose, Uuid, Wake};
+use logarium_node::{Context, Purpose, Uuid, Wake};
 
 use super::{Conditions, Pid, Program, State, World};
 use crate::history::Happening;
@@ -29,8 +30,7 @@ impl World {
         }
         let (serial, voters, settings) = (self.next_serial(), self.voters.clone(), self.settings.clone());
         // Those most likely to answer come first, as if the client's list of servers were kept up to date.
-        let mut brokers: Vec<NodeId> = self.brokers().collect();
-        brokers.sort_by_key(|id| !self.is_answering(*id));
+        let brokers = sorted_by(self.brokers(), |id| (!self.is_answering(*id)).into());
         let process = &mut self.processes[pid];
         (process.state, process.serial, process.halted, process.tampered) = (State::Up, serial, None, false);
         self.tell(pid, Happening::Started);

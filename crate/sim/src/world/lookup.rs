@@ -1,8 +1,7 @@
 //! Questions about the world that only an outside observer can answer.
 
-use std::collections::BTreeSet;
-
 use logarium_log::Log;
+use logarium_log::collections::Set;
 use logarium_node::client::Consumer;
 use logarium_node::coordinator::{Group, partition_for_group};
 use logarium_node::raft::Role;
@@ -79,9 +78,7 @@ impl World {
         let shards =
             self.processes.iter().filter_map(Process::broker).flat_map(|broker| broker.coordinator.shards.values());
         let joined = self.processes.iter().filter_map(|process| process.consumer()?.app.group.as_deref());
-        BTreeSet::from_iter(joined.chain(shards.flat_map(|shard| shard.groups.keys().map(|id| &**id))))
-            .into_iter()
-            .collect()
+        Set::from_iter(joined.chain(shards.flat_map(|shard| shard.groups.keys().map(|id| &**id)))).into_vec()
     }
 
     fn consumers_in(&self, group: &str) -> impl Iterator<Item = (&Process, &Consumer)> {
@@ -99,7 +96,7 @@ impl World {
 
     /// The partitions of every topic that a group subscribes to or has committed an offset of.
     pub fn group_partitions(&self, id: &str) -> Vec<TopicPartition> {
-        let mut topics: BTreeSet<_> = self.consumers_in(id).flat_map(|(_, consumer)| &consumer.app.topics).collect();
+        let mut topics: Set<_> = self.consumers_in(id).flat_map(|(_, consumer)| &consumer.app.topics).collect();
         if let Some(group) = self.group(id) {
             topics.extend(
                 group
@@ -109,7 +106,7 @@ impl World {
                     .chain(group.members.values().flat_map(|member| &member.topics)),
             );
         }
-        topics.into_iter().flat_map(|topic| self.partitions_of(topic)).collect()
+        topics.iter().flat_map(|topic| self.partitions_of(topic)).collect()
     }
 
     pub fn partitions_of(&self, topic: &str) -> impl Iterator<Item = TopicPartition> {

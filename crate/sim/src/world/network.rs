@@ -5,9 +5,10 @@
 //! - A cut link holds messages back. They arrive if it heals before the connection is closed.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 use std::rc::Rc;
 
+use logarium_log::collections::{Map, Set};
 use logarium_node::{Lane, Liveness, NodeId, Outgoing, Request, Response, SendIds};
 
 use super::{Pid, Process, State};
@@ -60,9 +61,9 @@ pub(super) enum Delivery {
 #[derive(Clone, Default)]
 pub struct Network {
     /// Links that carry nothing, as (from, to).
-    pub cuts: BTreeSet<(Pid, Pid)>,
-    connections: BTreeMap<u64, Connection>,
-    open: BTreeMap<(Pid, Pid, Lane), u64>,
+    pub cuts: Set<(Pid, Pid)>,
+    connections: Map<u64, Connection>,
+    open: Map<(Pid, Pid, Lane), u64>,
     /// When to look at which connection. A visit that finds nothing to do is harmless.
     visits: BinaryHeap<Reverse<(Liveness, u64)>>,
     next_id: u64,

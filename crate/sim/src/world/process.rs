@@ -1,8 +1,8 @@
 //! One machine of the world: a program, its disk, and the conditions that it runs under.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::{Log, MemoryDisk};
 use logarium_node::broker::Broker;
 use logarium_node::client::{Consumer, Producer};
@@ -21,7 +21,7 @@ pub enum Program {
     Broker(Box<Broker>),
     Controller(Box<Controller>),
     /// A node that is down has only its disk. The logs are what it would find there, kept for looking at.
-    Offline(NodeId, Rc<BTreeMap<TopicPartition, Log>>),
+    Offline(NodeId, Rc<Map<TopicPartition, Log>>),
     Producer(Box<Producer>),
     Consumer(Box<Consumer>),
     Console(Box<Console>),

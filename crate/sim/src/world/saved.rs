@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::disk::Chunks;
 use logarium_node::client::consumer::{ConsumerApp, Handover};
 use logarium_node::client::producer::ProducerApp;
@@ -68,7 +69,7 @@ enum SavedRole {
         incarnation: Option<[u8; 16]>,
         capacity: Option<u64>,
         /// For each file that is partly in the page cache, how much of it is not.
-        synced: BTreeMap<String, u64>,
+        synced: Map<String, u64>,
     },
     Producer(ProducerApp),
     Consumer {
@@ -115,7 +116,7 @@ impl World {
                 // With fresh checkpoints, a broker whose files are intact can go on as if it had only paused.
                 let intact =
                     process.broker().filter(|broker| !process.tampered && broker.write_checkpoints(&mut disk).is_ok());
-                let mut synced = BTreeMap::new();
+                let mut synced = Map::new();
                 for (path, file) in disk.files() {
                     files.insert(format!("{}/{path}", process.name), file.bytes.clone());
                     let size = disk.synced_size(path, self.now.calendar);

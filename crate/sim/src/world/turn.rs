@@ -154,7 +154,7 @@ impl World {
             .topics
             .keys()
             .filter_map(|name| Some((name.clone(), self.topic_settings(name)?.segment_bytes as usize)));
-        let limits: std::collections::BTreeMap<_, _> = limits.collect();
+        let limits: logarium_log::collections::Map<_, _> = limits.collect();
         for process in &mut self.processes {
             if let Program::Producer(producer) = &mut process.program {
                 producer.batch_limits = limits.clone();

@@ -24,10 +24,11 @@ const TERMS = {
   acks: "When a write counts as done: at once (0), when the leader has it (1), or when every in-sync replica has it (all).",
   generation: "Counts the times that the group has divided its partitions. A member of an older generation is refused.",
   lag: "How many records lie between the group's committed offsets and the high watermarks.",
-  owner: "Being assigned a partition is a plan. A member owns it from when it takes it up until it lets go. While the two differ, nobody may be reading it.",
-tombstone: "A record with a null value. It tells compaction to drop its key, and is dropped itself some time later.",
-gap: "An offset whose record compaction has removed. Offsets never change, so readers simply pass over it.",
-epoch: "A numbered reign with at most one leader. Textbook Raft calls it a term.",
+  owner:
+    "Being assigned a partition is a plan. A member owns it from when it takes it up until it lets go. While the two differ, nobody may be reading it.",
+  tombstone: "A record with a null value. It tells compaction to drop its key, and is dropped itself some time later.",
+  gap: "An offset whose record compaction has removed. Offsets never change, so readers simply pass over it.",
+  epoch: "A numbered reign with at most one leader. Textbook Raft calls it a term.",
   "Metadata log":
     "Every decision about the cluster is a record in this log. It counts once a majority of the controllers has it.",
 };

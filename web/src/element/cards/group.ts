@@ -47,5 +47,8 @@ export function shareCard(scene: Scene, id: string, name: string): TemplateResul
       ${committed === null ? "Nothing is committed" : `Offset ${committed} is committed`}, and the lag is ${lag}.</p>
     ${lagChart(scene, group, share.lags)}
     ${owner ? offered(scene, [[`Release for ${owner}`, `release ${owner} ${name}`, "It stops reading, but stays assigned."]]) : nothing}
-    ${offered(scene, others.map(({ node }) => [`Claim for ${node.name}`, `claim ${node.name} ${name}`, "Only if assigned, and free."]))}`;
+    ${offered(
+      scene,
+      others.map(({ node }) => [`Claim for ${node.name}`, `claim ${node.name} ${name}`, "Only if assigned, and free."]),
+    )}`;
 }

@@ -33,7 +33,13 @@ export function speedCard(scene: Scene, name: string): TemplateResult | undefine
   const measure = (read: (name: string) => string) =>
     scene.run(`producer alter ${name} acks=${read("acks")}${option("linger.ms", read("linger").trim())}
 produce ${scene.draft.topic} by=${name} ${LOAD}`);
-  const rows = trials.map(({ settings, perSecond, latencyMs, perBatch }, at) => [at + 1, settings, perSecond.toLocaleString("en"), `${latencyMs} ms`, perBatch]);
+  const rows = trials.map(({ settings, perSecond, latencyMs, perBatch }, at) => [
+    at + 1,
+    settings,
+    perSecond.toLocaleString("en"),
+    `${latencyMs} ms`,
+    perBatch,
+  ]);
   return html`<p>Each run offers 3,000 records to ${scene.draft.topic}, at 20,000 a second. Only the network and the disks take time here, not the processors.</p>
     ${form("Run", [choice("acks", "acks", ["all", "1", "0"], acks), field("linger.ms", "linger", String(lingerMs))], measure)}
     ${trials.length > 0 ? [scatter(trials), table(["Run", "Settings", "Per s", "Latency", "Batch"], rows)] : nothing}`;

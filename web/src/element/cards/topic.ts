@@ -10,7 +10,11 @@ import { offered } from "./node.js";
 export function newTopicCard(scene: Scene): TemplateResult {
   const options = ["partitions", "replicas", "segment.bytes", "segment.ms", "retention.ms"];
   const suggested = ["1", "3", "512", "7d", "1h"];
-  const fields = [field("Name", "name", "payments"), ...options.map((name, at) => field(name, name, suggested[at])), choice("cleanup.policy", "cleanup.policy", ["delete", "compact", "compact,delete"])];
+  const fields = [
+    field("Name", "name", "payments"),
+    ...options.map((name, at) => field(name, name, suggested[at])),
+    choice("cleanup.policy", "cleanup.policy", ["delete", "compact", "compact,delete"]),
+  ];
   return form("Create", fields, (read) => {
     const given = [...options, "cleanup.policy"].map((name) => option(name, read(name).trim()));
     return runFromCard(scene, `topic create ${quoted(read("name").trim())}${given.join("")}`);

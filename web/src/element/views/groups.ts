@@ -49,7 +49,8 @@ function consumer(scene: Scene, shown: ConsumerView): TemplateResult {
   const { node, partitions, isJoining, received, lastError, session, heartbeatInMs, cache } = shown;
   const listed = partitions.length > 8 ? `${partitions.length} partitions` : partitions.join(", ");
   const reads = [partitions.length > 0 && `reads ${listed}`, isJoining && "joining…"].filter(Boolean).join("; ");
-  const heartbeat = heartbeatInMs === null || session?.isLate ? nothing : html`<small>heartbeat in ${duration(heartbeatInMs)}</small>`;
+  const heartbeat =
+    heartbeatInMs === null || session?.isLate ? nothing : html`<small>heartbeat in ${duration(heartbeatInMs)}</small>`;
   return html`<div class="client" role="group" aria-label=${node.name}>
     <div class="row">${chip(scene, node)}${countdown(session, "expelled")}${heartbeat}</div>
     <p>${reads || "reads nothing"}</p>

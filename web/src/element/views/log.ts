@@ -34,7 +34,7 @@ export function log(frame: Frame): TemplateResult {
 }
 
 function legend({ scene, view }: Frame): TemplateResult {
-const compacted = html`<span><i class="sample record gap"></i>${term(scene, "gap")}</span>
+  const compacted = html`<span><i class="sample record gap"></i>${term(scene, "gap")}</span>
     <span><i class="sample record tombstone"></i>${term(scene, "tombstone")}</span>`;
   return html`<div class="legend">
     <span><i class="sample record"></i>${term(scene, "record")}</span>
@@ -145,8 +145,8 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
 function record({ partition, cell }: Axis, owner: ReplicaView, offset: number): TemplateResult {
   const hasDiverged = owner.divergesAt !== null && offset >= owner.divergesAt;
   const content = owner.cells[offset - partition.from];
-if (!content) return html`<span class="record gap"></span>`;
-const { key, isTombstone } = content;
+  if (!content) return html`<span class="record gap"></span>`;
+  const { key, isTombstone } = content;
   const state = hasDiverged
     ? "diverged"
     : offset < owner.start

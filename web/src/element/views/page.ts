@@ -53,7 +53,8 @@ type Layout = Pick<Frame, "width" | "trackWidth" | "restart"> & { parts: string[
 export function page(scene: Scene, { parts, focus, ...layout }: Layout): TemplateResult {
   const view = scene.engine.view({
     window: Math.floor(layout.trackWidth / SMALLEST_CELL) - 1,
-    windowEnds: scene.windowEnds, expanded: [...scene.expanded],
+    windowEnds: scene.windowEnds,
+    expanded: [...scene.expanded],
     withInternalTopics: scene.showsInternalTopics,
     focus,
   });

@@ -29,7 +29,14 @@ function sending({ scene, view }: Frame): TemplateResult {
   if (!topic) return html`<p class="hint">Create a topic to send to.</p>`;
   Object.assign(draft, { topic: topic.name, by: senders.includes(draft.by) ? draft.by : (senders[0] ?? "") });
   const fields = [
-    topics.length > 1 ? choice("Topic", "topic", topics.map(({ name }) => name), draft.topic) : nothing,
+    topics.length > 1
+      ? choice(
+          "Topic",
+          "topic",
+          topics.map(({ name }) => name),
+          draft.topic,
+        )
+      : nothing,
     senders.length > 1 ? choice("Producer", "by", senders, draft.by) : nothing,
     field("Key", "key", "alice", "no key"),
     field("Value", "value", "hello"),
@@ -43,7 +50,10 @@ function sending({ scene, view }: Frame): TemplateResult {
     return scene.run(`produce ${topic}${option("key", key)} value=${value}${option("by", by)}`);
   };
   const route = keyRoutes(scene).find(({ isInUse }) => isInUse);
-  const way = route?.hash == null ? "The key does not decide" : `${route.partitioner} mod ${route.partitions} → ${topic.name}-${route.partition}`;
+  const way =
+    route?.hash == null
+      ? "The key does not decide"
+      : `${route.partitioner} mod ${route.partitions} → ${topic.name}-${route.partition}`;
   return html`<div @input=${onInput}>
     ${form("Send", fields, (read) => send(quoted(read("value"))))}
     <p class="way"><button class="term" @click=${opens(scene, "From key to partition", () => keyCard(scene))}>${way}</button></p>

@@ -26,7 +26,7 @@ export function field(label: string, name: string, value = "", placeholder = "")
 }
 
 export function choice(label: string, name: string, options: string[], chosen?: string): TemplateResult {
-return html`<label>${label}<select name=${name}>${options.map((text) => html`<option ?selected=${text === chosen}>${text}</option>`)}</select></label>`;
+  return html`<label>${label}<select name=${name}>${options.map((text) => html`<option ?selected=${text === chosen}>${text}</option>`)}</select></label>`;
 }
 
 /** A form that needs no navigation, so that it works in a sandboxed frame too. */
@@ -44,7 +44,7 @@ export function form(
 }
 
 export function table(heads: unknown[], rows: unknown[][]): TemplateResult {
-return html`<table>
+  return html`<table>
     <thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead>
     <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
   </table>`;
@@ -52,7 +52,7 @@ return html`<table>
 
 /** A bar that is `part` full, from 0 to 1. */
 export function bar(part: number): TemplateResult {
-return html`<span class="bar" aria-hidden="true"><span .style=${`width:${100 * Math.min(1, part)}%`}></span></span>`;
+  return html`<span class="bar" aria-hidden="true"><span .style=${`width:${100 * Math.min(1, part)}%`}></span></span>`;
 }
 
 /** For a region that scrolls, so that a keyboard can scroll it. */

@@ -3,9 +3,8 @@
 //! An *eager* member gives up all its partitions before it rejoins. A *cooperative* one keeps them, gives up only
 //! those that its new assignment lacks, and then rejoins once more so that they can be handed on.
 
-use std::collections::BTreeMap;
-
 use kafka_protocol::messages::*;
+use logarium_log::collections::Map;
 
 use super::{Cluster, Consumer, Membership, Stage};
 use crate::assignor::{Assignor, Subscription, rank};
@@ -92,7 +91,7 @@ impl Consumer {
             return Ok(());
         }
         check(answer.error_code)?;
-        let ranked: BTreeMap<_, _> = answer
+        let ranked: Map<_, _> = answer
             .members
             .iter()
             .map(|member| (rank(&member.member_id, member.group_instance_id.as_deref()), member))

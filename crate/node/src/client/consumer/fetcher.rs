@@ -1,12 +1,11 @@
 //! Fetching records ahead of the application, and finding a position when there is none.
 
-use std::collections::BTreeMap;
-
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
 use kafka_protocol::messages::fetch_response::PartitionData;
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::Batch;
+use logarium_log::collections::Map;
 
 use super::{Consumer, Fetched, Position, patience};
 use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
@@ -15,8 +14,8 @@ use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, Top
 
 impl Consumer {
     pub(super) fn send_fetches(&mut self, ctx: &mut Context) {
-        let mut fetches: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
-        let mut resets: BTreeMap<NodeId, Vec<_>> = BTreeMap::new();
+        let mut fetches: Map<NodeId, Vec<_>> = Map::new();
+        let mut resets: Map<NodeId, Vec<_>> = Map::new();
         let (mut stranded, settings) = (Vec::new(), self.settings);
         let (manual, polling) = (self.app.manual, self.manual_poll.is_some());
         for (name, cursor) in self.cursors.iter_mut().filter(|(_, cursor)| cursor.buffer.is_empty()) {

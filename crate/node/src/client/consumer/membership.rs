@@ -1,10 +1,10 @@
 //! Being in a group under either protocol: finding the coordinator, and choosing what to say to it next.
 //! Kafka's counterpart is `ConsumerCoordinator`.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kafka_protocol::messages::FindCoordinatorRequest;
+use logarium_log::collections::Map;
 
 use super::classic::Roster;
 use super::ownership::Errand;
@@ -53,7 +53,7 @@ pub struct Membership {
     /// Whether it has tried to commit before giving up partitions.
     pub(super) made_last_commit: bool,
     /// For a classic leader, the partition counts on which it based the assignment.
-    pub(super) planned_for: BTreeMap<Rc<str>, usize>,
+    pub(super) planned_for: Map<Rc<str>, usize>,
     /// One request to the coordinator at a time.
     gate: Gate,
 }
@@ -78,7 +78,7 @@ impl Membership {
             auto_commit_at: None,
             commit_retry_at: None,
             made_last_commit: false,
-            planned_for: BTreeMap::new(),
+            planned_for: Map::new(),
             gate: Gate::default(),
         })
     }

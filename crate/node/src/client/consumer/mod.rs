@@ -11,10 +11,11 @@ mod membership;
 mod offsets;
 mod ownership;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use bytes::Bytes;
+use logarium_log::collections::Map;
 use serde::{Deserialize, Serialize};
 
 pub use membership::{Membership, Stage};
@@ -88,7 +89,7 @@ pub struct Consumer {
     pub settings: ConsumerSettings,
     pub cluster: Cluster,
     /// The partitions that it believes it owns.
-    pub cursors: BTreeMap<TopicPartition, Cursor>,
+    pub cursors: Map<TopicPartition, Cursor>,
     pub membership: Option<Membership>,
     /// Polled and not processed yet. The first is done at `next_done_at`.
     working: VecDeque<(TopicPartition, Fetched)>,
@@ -96,7 +97,7 @@ pub struct Consumer {
     polled_at: i64,
     /// The most records to take, and those taken so far.
     manual_poll: Option<(usize, Vec<(TopicPartition, Fetched)>)>,
-    fetch_gates: BTreeMap<NodeId, Gate>,
+    fetch_gates: Map<NodeId, Gate>,
     inherited: Vec<(TopicPartition, i64)>,
     closing: Option<Liveness>,
 }
@@ -110,12 +111,12 @@ impl Consumer {
             membership: Membership::new(&app, &handover, now),
             app,
             cluster,
-            cursors: BTreeMap::new(),
+            cursors: Map::new(),
             working: VecDeque::new(),
             next_done_at: now,
             polled_at: now,
             manual_poll: None,
-            fetch_gates: BTreeMap::new(),
+            fetch_gates: Map::new(),
             inherited: handover.positions,
             closing: None,
         }

@@ -6,9 +6,10 @@ mod job;
 mod partitioner;
 mod sender;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
+use logarium_log::collections::Map;
 use logarium_log::compression::MAX_UNPACKED_BYTES;
 use logarium_log::{Compression, Header, Record};
 use serde::{Deserialize, Serialize};
@@ -46,17 +47,17 @@ pub struct Producer {
     /// A job that is kept when it ends, for whoever is waiting on it.
     pub awaited: Option<u64>,
     /// Each topic's `segment.bytes`. A real producer does not know it, but real segments are never smaller than a batch.
-    pub batch_limits: BTreeMap<Rc<str>, usize>,
+    pub batch_limits: Map<Rc<str>, usize>,
     /// The latest, oldest first.
     pub trials: VecDeque<Trial>,
     /// For each topic, the share of its size that a batch is expected to keep when compressed, in thousandths.
-    compression_estimates: BTreeMap<Rc<str>, usize>,
+    compression_estimates: Map<Rc<str>, usize>,
     sender: u64,
-    queues: BTreeMap<TopicPartition, Queue>,
+    queues: Map<TopicPartition, Queue>,
     /// For each broker, the batches of each unanswered request, by partition and first send id.
-    in_flight: BTreeMap<NodeId, VecDeque<Vec<(TopicPartition, i64)>>>,
+    in_flight: Map<NodeId, VecDeque<Vec<(TopicPartition, i64)>>>,
     /// For each topic, where keyless records go, and how many bytes have gone there.
-    sticky: BTreeMap<Rc<str>, (i32, i64)>,
+    sticky: Map<Rc<str>, (i32, i64)>,
     producer_id: Option<i64>,
     producer_id_gate: Gate,
     closing: bool,
@@ -70,13 +71,13 @@ impl Producer {
             app,
             cluster: Cluster::new(bootstrap),
             awaited: None,
-            batch_limits: BTreeMap::new(),
+            batch_limits: Map::new(),
             trials: VecDeque::new(),
-            compression_estimates: BTreeMap::new(),
+            compression_estimates: Map::new(),
             sender,
-            queues: BTreeMap::new(),
-            in_flight: BTreeMap::new(),
-            sticky: BTreeMap::new(),
+            queues: Map::new(),
+            in_flight: Map::new(),
+            sticky: Map::new(),
             producer_id: None,
             producer_id_gate: Gate::default(),
             closing: false,

@@ -1,11 +1,11 @@
 //! Sending batches and dealing with the answers. Kafka's counterpart is `Sender`.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kafka_protocol::messages::produce_request::{PartitionProduceData, TopicProduceData};
 use kafka_protocol::messages::{InitProducerIdRequest, ProduceRequest};
 use logarium_log::ProducerStamp;
+use logarium_log::collections::Map;
 
 use super::accumulator::PendingBatch;
 use super::{JobProgress, Producer, Trial};
@@ -39,7 +39,7 @@ impl Producer {
             return;
         }
         // For each broker: whether any batch has waited long enough, and all the batches that could go along.
-        let mut loads: BTreeMap<NodeId, (bool, Vec<(TopicPartition, usize)>)> = BTreeMap::new();
+        let mut loads: Map<NodeId, (bool, Vec<(TopicPartition, usize)>)> = Map::new();
         for (name, queue) in &self.queues {
             let Some(index) = queue.next_to_send(self.settings.idempotent) else { continue };
             let Some((leader, _)) = self.cluster.leader(name) else { continue };
