@@ -13,11 +13,11 @@ use crate::{Compression, Error, Record, Result};
 
 pub const HEADER_SIZE: usize = 61;
 /// The base offset and the length, which the length does not count.
-const PREFIX_SIZE: usize = 12;
+pub(crate) const PREFIX_SIZE: usize = 12;
 pub(crate) const CHECKSUMMED_FROM: usize = 21;
 const MAGIC: i8 = 2;
 /// Beyond any real log, and small enough to be exact as a JavaScript number.
-const MAX_OFFSET: i64 = 1 << 52;
+pub(crate) const MAX_OFFSET: i64 = 1 << 52;
 
 pub(crate) const CODEC_MASK: i16 = 0x07;
 pub(crate) const LOG_APPEND_TIME: i16 = 0x08;
@@ -117,8 +117,7 @@ impl BatchHeader {
     }
 
     pub fn compression(&self) -> Result<Compression> {
-        let codec = Compression::ALL.get((self.attributes & CODEC_MASK) as usize);
-        codec.copied().ok_or(Error::Corrupt("the batch names an unknown codec"))
+        Compression::numbered(self.attributes & CODEC_MASK)
     }
 
     /// From when the cleaner may drop its tombstones. It is stored in place of the base timestamp.

@@ -44,6 +44,11 @@ impl BatchBuilder {
         Self { header: BatchHeader { attributes, base_timestamp, record_count: 0, ..*original }, records: Vec::new() }
     }
 
+    pub(crate) fn spanning(base_offset: i64, last_offset: i64, leader_epoch: i32) -> Self {
+        let last_offset_delta = (last_offset - base_offset).clamp(0, i32::MAX.into()) as i32;
+        Self::like(&BatchHeader { base_offset, last_offset_delta, leader_epoch, ..Self::default().header }, None)
+    }
+
     pub fn compressed(mut self, codec: Compression) -> Self {
         self.header.attributes = self.header.attributes & !CODEC_MASK | codec as i16;
         self

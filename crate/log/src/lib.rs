@@ -4,6 +4,7 @@
 //! Kafka's counterpart is its `storage` module.
 
 pub mod annotate;
+mod any_batch;
 pub mod batch;
 mod builder;
 pub mod checkpoint;
@@ -15,12 +16,14 @@ pub mod disk;
 mod epochs;
 mod error;
 pub mod index;
+mod legacy;
 mod log;
 mod producers;
 pub mod record;
 mod segment;
 pub mod units;
 
+pub use any_batch::AnyBatch;
 pub use batch::{Batch, BatchHeader, ProducerStamp};
 pub use builder::BatchBuilder;
 pub use compression::Compression;

@@ -5,6 +5,9 @@
 use crate::codec::{Reader, put_varint, put_varint_bytes, varint_bytes_size, varint_size};
 use crate::{BatchHeader, Error, Result};
 
+/// A header takes two bytes in a file and sixteen times that in memory.
+const MAX_HEADERS: usize = 1 << 16;
+
 /// Headers are a list, not a map: order is kept and names may repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header<'a> {
@@ -31,6 +34,9 @@ impl<'a> Record<'a> {
         let (key, value) = (body.varint_bytes()?, body.varint_bytes()?);
         let mut headers = Vec::new();
         for _ in 0..body.varint()? {
+            if headers.len() == MAX_HEADERS {
+                return Err(Error::InvalidRecord("a record has more than 65,536 headers, which is the limit"));
+            }
             let key = body.varint_bytes()?.ok_or(Error::Corrupt("a header has no name"))?;
             headers.push(Header { key, value: body.varint_bytes()? });
         }

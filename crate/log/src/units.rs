@@ -72,6 +72,12 @@ impl Display for Date {
     }
 }
 
+/// Kafka writes a UUID as 22 characters of URL-safe base64.
+pub fn base64_id(id: u128) -> String {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    (0..22).map(|digit| char::from(DIGITS[(id << (6 * digit) >> 122) as usize])).collect()
+}
+
 /// A key or value as the scenario language writes it: `null`, `"text"` or `hex:00ff`.
 /// Control characters are escaped, so it is safe in a terminal.
 pub struct Literal<'a>(pub Option<&'a [u8]>);
@@ -84,16 +90,30 @@ impl Display for Literal<'_> {
             return bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"));
         };
         f.write_char('"')?;
-        for c in text.chars() {
-            let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            match c {
-                '"' | '\\' => write!(f, "\\{c}")?,
-                '\n' => f.write_str("\\n")?,
-                _ if c.is_control() || reorders_text => write!(f, "\\u{:04x}", u32::from(c))?,
-                _ => f.write_char(c)?,
+        for piece in text.split_inclusive(['"', '\\', '\n']) {
+            match piece.strip_suffix(['"', '\\', '\n']) {
+                Some(plain) => write!(f, "{}\\{}", Harmless(plain), piece[plain.len()..].replace('\n', "n"))?,
+                None => Harmless(piece).fmt(f)?,
             }
         }
         f.write_char('"')
+    }
+}
+
+/// Text with JSON's escapes in place of the characters that could move a terminal's cursor or reorder a line.
+pub struct Harmless<'a>(pub &'a str);
+
+impl Display for Harmless<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+            return f.write_str(self.0);
+        }
+        self.0.chars().try_for_each(|c| {
+            match c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+                true => write!(f, "\\u{:04x}", u32::from(c)),
+                false => f.write_char(c),
+            }
+        })
     }
 }
 

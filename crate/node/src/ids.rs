@@ -99,10 +99,8 @@ impl Display for TopicPartition {
     }
 }
 
-/// Kafka writes a UUID as 22 characters of URL-safe base64.
 pub fn base64_id(id: Uuid) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    (0..22).map(|digit| char::from(DIGITS[(id.as_u128() << (6 * digit) >> 122) as usize])).collect()
+    logarium_log::units::base64_id(id.as_u128())
 }
 
 #[cfg(test)]

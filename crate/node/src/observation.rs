@@ -72,7 +72,9 @@ pub enum Observation {
         generation: i32,
         partitions: Vec<TopicPartition>,
     },
-    /// A replica has been compacted up to `end_offset`.
+    /// Its generations count from 0 again.
+GroupDeleted { group: Rc<str> },
+/// A replica has been compacted up to `end_offset`.
     Compacted {
         partition: TopicPartition,
         topic_id: Uuid,

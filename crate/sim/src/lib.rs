@@ -4,6 +4,7 @@
 //! give the same bytes, and a clone is a snapshot. A [`Session`] runs scripts against a world and keeps its history.
 
 pub mod history;
+pub mod inspector;
 pub mod lag;
 pub mod language;
 pub mod ledger;

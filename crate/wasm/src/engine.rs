@@ -83,14 +83,14 @@ impl Engine {
         to_js(&view::metadata_log(self.session.world(), count.into()))
     }
 
-    #[wasm_bindgen(unchecked_return_type = "T.FileView | null")]
-    pub fn file(
-        &self,
-        node: &str,
-        path: &str,
-        #[wasm_bindgen(unchecked_param_type = "T.Place")] place: JsValue,
-    ) -> Result<JsValue, JsValue> {
-        to_js(&view::file(self.session.world(), node, path, from_value(place)?))
+    #[wasm_bindgen(js_name = fileNote)]
+    pub fn file_note(&self, node: &str, path: &str) -> Option<String> {
+        let world = self.session.world();
+        Some(view::segment_note(world, &world.processes[world.pid_named(node)?], path))
+    }
+
+    pub fn import(&mut self, topic: &str, batches: &[u8]) -> Result<(), JsError> {
+        self.session.import(topic, batches).map_err(|why| JsError::new(&why))
     }
 
     /// A copy of each file whose path starts with `prefix`, by paths such as `broker-1/meta.properties`.

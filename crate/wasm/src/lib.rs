@@ -3,6 +3,7 @@
 #[cfg(feature = "bench")]
 mod bench;
 mod engine;
+mod inspector;
 pub mod store;
 
 pub use engine::Engine;

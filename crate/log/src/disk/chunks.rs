@@ -64,6 +64,12 @@ impl Chunks {
         })
     }
 
+    /// Whether `earlier` is this file before some appends. Shared chunks are not read.
+    pub fn starts_with(&self, earlier: &Self) -> bool {
+        earlier.0.len() <= self.0.len()
+            && self.0.iter().zip(&earlier.0).all(|(now, then)| Rc::ptr_eq(now, then) || now.starts_with(then))
+    }
+
     pub fn byte_mut(&mut self, position: u64) -> Option<&mut u8> {
         let position = usize::try_from(position).ok()?;
         Rc::make_mut(self.0.get_mut(position / Self::SIZE)?).get_mut(position % Self::SIZE)

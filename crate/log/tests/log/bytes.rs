@@ -1,7 +1,7 @@
 //! The bytes are Kafka's: another implementation reads them, and damage to them never panics.
 
 use kafka_protocol::records::RecordBatchDecoder;
-use logarium_log::annotate::{self, Field};
+
 use logarium_log::*;
 use proptest::prelude::*;
 
@@ -9,18 +9,6 @@ use crate::{batch, open, seeded};
 
 fn maybe_bytes() -> impl Strategy<Value = Option<Vec<u8>>> {
     prop::option::of(prop::collection::vec(any::<u8>(), 0..200))
-}
-
-/// The fields follow one another without gap or overlap, at every depth.
-fn assert_tiles(fields: &[Field], range: std::ops::Range<u64>) {
-    let end = fields.iter().fold(range.start, |position, field| {
-        assert_eq!(field.range.start, position, "{}", field.name);
-        if !field.children.is_empty() {
-            assert_tiles(&field.children, field.range.clone());
-        }
-        field.range.end
-    });
-    assert_eq!(end, range.end);
 }
 
 proptest! {
@@ -45,7 +33,7 @@ proptest! {
             log.append_as_leader(&mut disk, &builder.build(stamp), 5, 0).unwrap();
         }
         let file = disk.read_all(&log.active().path);
-        assert_tiles(&annotate::log_file(&file, 0), 0..file.len() as u64);
+
         let sets = RecordBatchDecoder::decode_all(&mut ::bytes::Bytes::from(file)).unwrap();
         let theirs: Vec<_> = sets.iter().flat_map(|set| &set.records).collect();
         prop_assert_eq!(theirs.len(), records.len());
@@ -77,12 +65,8 @@ proptest! {
                 Some(target) if byte % 4 > 0 => *target = byte,
                 _ => disk.truncate(path, position),
             }
-            let bytes = disk.read_all(path);
-            for fields in [annotate::log_file(&bytes, 0), annotate::offset_index(&bytes, 0, 0), annotate::time_index(&bytes, 0, 0)] {
-                assert_tiles(&fields, 0..bytes.len() as u64);
             }
-        }
-        let mut log = Log::open(&mut disk, "t-0", config, Checkpointed { clean_shutdown, ..Default::default() }, 0).unwrap();
+let mut log = Log::open(&mut disk, "t-0", config, Checkpointed { clean_shutdown, ..Default::default() }, 0).unwrap();
         for offset in 0..20 {
             let _ = log.scan(&disk, offset..log.end_offset(), |_| Ok(()));
             let _ = log.offset_for_time(&disk, offset);

@@ -85,6 +85,22 @@ impl Replica {
         appended.map_err(log_error)
     }
 
+    /// As if an operator had copied these batches into a leader's folder. Any that would go backwards are left out.
+    pub fn import(&mut self, ctx: &mut Context, batches: &[u8]) -> Result<()> {
+        for batch in logarium_log::Batch::all(batches) {
+            let (batch, log) = (batch?, &mut self.log);
+            if log.end_offset() == 0 && batch.header.base_offset > 0 {
+                log.restart_at(ctx.disk, batch.header.base_offset)?;
+            }
+            if (0..i32::MAX.into()).contains(&(batch.header.base_offset - log.end_offset())) {
+                log.append_as_follower(ctx.disk, batch.bytes, ctx.now.calendar)?;
+            }
+        }
+        self.log.flush(ctx.disk, ctx.now.calendar);
+        self.log.take_events();
+        Ok(())
+    }
+
     /// Tells the world what has happened to the log.
     pub(super) fn report(&mut self, ctx: &mut Context) {
         let is_leader = self.leadership().is_some();

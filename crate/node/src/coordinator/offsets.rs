@@ -7,7 +7,7 @@ use kafka_protocol::messages::{OffsetCommitRequest, OffsetCommitResponse, Offset
 use super::{Effects, Group, GroupState, NOT_THE_OWNER};
 use crate::metadata::Image;
 use crate::settings::BrokerSettings;
-use crate::{Caller, Context, Event, KafkaError, TopicPartition, Uuid};
+use crate::{Caller, Context, Event, KafkaError, Observation, TopicPartition, Uuid};
 
 /// Kafka's `offset.metadata.max.bytes`.
 const MAX_METADATA_BYTES: usize = 4096;
@@ -143,6 +143,8 @@ impl Group {
         }
         if self.offsets.is_empty() && self.generation > 0 && self.state_name() == "Empty" && ctx.due_on(check_from(0)) {
             self.forget_protocol(effects);
+ctx.emit(Event::GroupDeleted { group: self.id.clone() });
+ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
         }
     }
 }

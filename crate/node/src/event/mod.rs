@@ -197,7 +197,8 @@ pub enum Event {
         client: Rc<str>,
         claimed: bool,
     },
-    OffsetsExpired {
+    GroupDeleted { group: Rc<str> },
+OffsetsExpired {
         group: Rc<str>,
         count: usize,
         minutes: i64,
@@ -276,7 +277,7 @@ impl Event {
             Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
-            ConsumerError { .. } | LeaderLearned { .. } | BatchSplit { .. } | OffsetsExpired { .. } => Weight::Notable,
+            ConsumerError { .. } | LeaderLearned { .. } | BatchSplit { .. } | GroupDeleted { .. } | OffsetsExpired { .. } => Weight::Notable,
             _ => Weight::Upset,
         }
     }

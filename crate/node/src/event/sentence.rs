@@ -273,7 +273,8 @@ impl Display for Event {
                     Span(minutes.saturating_mul(60_000))
                 )
             }
-            LeaderLearned { partition, leader } => {
+            GroupDeleted { group } => write!(f, "forgot {group}, which has no members and no offsets"),
+LeaderLearned { partition, leader } => {
                 write!(f, "refreshed its metadata and found that {leader} leads {partition}")
             }
             BatchSplit { partition, error } => {

@@ -81,7 +81,7 @@ impl Ledger {
                     ledger.compacted_to = ledger.compacted_to.max(*end_offset);
                 }
             }
-            Observation::MetadataApplied { .. } | Observation::Owning { .. } => {}
+            Observation::MetadataApplied { .. } | Observation::Owning { .. } | Observation::GroupDeleted { .. } => {}
         }
     }
 

@@ -1,11 +1,11 @@
 //! Commands that look at the world without changing it.
 
-use logarium_log::annotate::Field;
 use logarium_log::units::Date;
 use logarium_node::NodeId;
 
 use super::outcome::{Detail, Report, Value};
 use super::{Moment, Refusal, names, subjects};
+use crate::inspector::{Dumped, Inspector};
 use crate::language::{Look, Subject, help};
 use crate::view;
 use crate::world::{Pid, World};
@@ -72,35 +72,15 @@ fn metadata(world: &World) -> String {
 }
 
 fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {
-    let size = names::file(world, pid, path)?;
-    let (mut lines, mut position) = (Vec::new(), 0);
-    while position < size && lines.len() < MAX_DUMP_LINES {
-        let page = view::Page::read(&world.processes[pid].disk, path, view::Place::Position(position));
-        position = page.from + page.bytes.len() as u64;
-        if page.fields.is_empty() {
-            let lines_of_page = page.bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
-            let shown = lines_of_page.map(|line| logarium_log::units::Literal(Some(line)).to_string());
-            lines.extend(shown.map(|line| line.trim_matches('"').replace("\\\"", "\"")));
-        }
-        for field in &page.fields {
-            let (records, header): (Vec<&Field>, Vec<_>) =
-                field.children.iter().partition(|child| child.name == "record");
-            let mut details = header
-                .iter()
-                .filter(|child| child.name == "crc" || child.damaged)
-                .map(|child| format!(", {} {}", child.name, child.value));
-            lines.push(format!(
-                "{:>8}  {} {}{}",
-                field.range.start,
-                field.name,
-                field.value,
-                details.by_ref().collect::<String>()
-            ));
-            lines.extend(records.iter().map(|record| format!("{:>8}    {}", record.range.start, record.value)));
-        }
+    let (mut inspector, _) = (Inspector::default(), names::file(world, pid, path)?);
+    inspector.follow(&world.processes[pid].disk, "");
+    // With the bytes at hand, the only wait is for more work.
+    let Dumped { output, next } =
+        std::iter::repeat_with(|| inspector.dump(path, 0, false)).flatten().next().unwrap_or_default();
+    let text = String::from_utf8_lossy(&output);
+    let mut lines: Vec<_> = text.lines().take(MAX_DUMP_LINES).collect();
+    if next.is_some() || lines.len() == MAX_DUMP_LINES {
+        lines.push("… and more.");
     }
-    if position < size {
-        lines.push(format!("… and {} more bytes.", size - position));
-    }
-    Ok(if lines.is_empty() { "The file is empty.".into() } else { lines.join("\n") })
+    Ok(lines.join("\n"))
 }

@@ -23,7 +23,8 @@ use logarium_log::units::{DAY, Date};
 use logarium_node::NodeId;
 use logarium_node::settings::{Overrides, TopicSettings};
 
-pub use outcome::{Answer, Data, Detail, Failure, FailureKind, Outcome, RecordView, Value};
+pub(crate) use outcome::record_line;
+pub use outcome::{Answer, Data, Detail, Failure, FailureKind, HeaderView, Outcome, RecordView, Value};
 
 use crate::history::History;
 use crate::language::{self, ClusterSpec, Command, Line, MAX_BROKERS, Question};
@@ -33,6 +34,7 @@ use task::{Status, Task};
 
 /// Over all disks. A WebAssembly instance has 4 GiB at most, and often less.
 const MAX_STORED_BYTES: u64 = 1 << 30;
+const DISKS_ARE_FULL: &str = "The disks together hold 1 GiB, which is the limit. Delete a topic, or send less.";
 const END_OF_CALENDAR: i64 = 250_000_000_000_000;
 
 /// A sentence that says what is wrong with a command.
@@ -86,6 +88,25 @@ impl Session {
 
     pub fn world(&self) -> &World {
         &self.now.world
+    }
+
+    /// Puts batches from elsewhere into the first partition of a new topic, at their own offsets.
+    pub fn import(&mut self, topic: &str, batches: &[u8]) -> Result<(), Refusal> {
+        let (world, name) = (&mut self.now.world, logarium_node::TopicPartition::new(topic, 0));
+        if world.stored_bytes() + batches.len() as u64 > MAX_STORED_BYTES {
+            return Err(DISKS_ARE_FULL.into());
+        }
+        let (leader, mut outcome) = (
+            names::target(world, &language::Target::Leader(name.clone()))?,
+            Err(logarium_log::Error::OffsetOutOfRange),
+        );
+        world.turn(leader, |program, ctx| {
+            if let Program::Broker(broker) = program {
+                outcome = broker.replicas.get_mut(&name).map_or(outcome, |replica| replica.import(ctx, batches));
+            }
+        });
+        (world.has_imports, self.revision) = (true, self.revision + 1);
+        outcome.map_err(|why| format!("{name} cannot take the records: {why}."))
     }
 
     /// Runs a whole script.
@@ -173,7 +194,7 @@ impl Session {
                         producer.app.jobs.iter_mut().for_each(|job| job.cancel());
                     }
                 }
-                return Err("The disks together hold 1 GiB, which is the limit. Delete a topic, or send less.".into());
+                return Err(DISKS_ARE_FULL.into());
             }
         }
         Ok(Status::Running(task))

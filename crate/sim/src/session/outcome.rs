@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use logarium_log::Record;
 use logarium_log::collections::Map;
-use logarium_log::units::{Date, Literal};
+use logarium_log::units::{Date, Harmless, Literal};
 use logarium_node::message::error_name;
 use logarium_node::{KafkaError, TopicPartition};
 use serde::Serialize;
@@ -82,7 +82,33 @@ pub struct RecordView {
     pub timestamp: i64,
     pub key: Option<Data>,
     pub value: Option<Data>,
-    pub headers: Vec<(String, Option<Data>)>,
+    pub headers: Vec<HeaderView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct HeaderView {
+    pub key: String,
+    pub value: Option<Data>,
+}
+
+impl HeaderView {
+    pub(crate) fn all(record: &Record) -> Vec<Self> {
+        record
+            .headers
+            .iter()
+            .map(|header| Self { key: String::from_utf8_lossy(header.key).into(), value: header.value.map(Data::from) })
+            .collect()
+    }
+}
+
+/// A record's key, value and headers, as `produce` takes them.
+pub(crate) fn record_line(record: &Record) -> String {
+    let mut line = format!("key={} value={}", Literal(record.key), Literal(record.value));
+    for header in &record.headers {
+        line += &format!(" header.{}={}", Harmless(&String::from_utf8_lossy(header.key)), Literal(header.value));
+    }
+    line
 }
 
 /// Text as a string, and other bytes in base64.
@@ -105,14 +131,8 @@ impl From<&[u8]> for Data {
 impl RecordView {
     /// The record, and a line that describes it.
     pub(super) fn new(name: &TopicPartition, record: &Record) -> (Self, String) {
-        let mut line = format!("{name} @{}  {}  key={}", record.offset, Date(record.timestamp), Literal(record.key));
-        line += &format!(" value={}", Literal(record.value));
-        let mut headers = Vec::new();
-        for header in &record.headers {
-            let key = String::from_utf8_lossy(header.key);
-            line += &format!(" header.{}={}", key.escape_debug(), Literal(header.value));
-            headers.push((key.into(), header.value.map(Data::from)));
-        }
+        let line = format!("{name} @{}  {}  {}", record.offset, Date(record.timestamp), record_line(record));
+        let headers = HeaderView::all(record);
         let (key, value) = (record.key.map(Data::from), record.value.map(Data::from));
         let (offset, timestamp) = (record.offset, record.timestamp);
         (

@@ -2,6 +2,7 @@
 //! everything is healed, and the cluster must converge. A failing script is shrunk to the lines that matter.
 
 mod convergence;
+pub mod exercise;
 mod generate;
 mod replicas;
 mod safety;

@@ -112,7 +112,8 @@ impl Checker {
                 require(is_explained, ConsumersSeeInOrder, || format!("{offsets:?} of {partition} were passed over"))?;
                 self.gaps.entry(partition).or_default().insert(offsets);
             }
-            // After an unsafe election, a coordinator may have forgotten a generation and use its number again.
+            Observation::GroupDeleted { group } => self.owners.retain(|(owned, ..), _| *owned != group),
+// After an unsafe election, a coordinator may have forgotten a generation and use its number again.
             Observation::Owning { group, generation, partitions } if !self.unsafe_election => {
                 for partition in partitions {
                     let first =

@@ -2,7 +2,7 @@
 
 mod cache;
 mod compaction;
-mod file;
+
 mod groups;
 mod nodes;
 mod producers;
@@ -14,11 +14,10 @@ use logarium_node::Liveness;
 use logarium_node::event::Weight;
 use serde::{Deserialize, Serialize};
 
-pub use file::{FileView, Page, Place, file};
 pub use groups::{ConsumerView, GroupView};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
-pub use segments::segments;
+pub use segments::{segment_note, segments};
 pub use topics::{TopicView, topic_settings};
 
 use crate::history::{Entry, Happening};
@@ -37,7 +36,7 @@ macro_rules! views {
         )*
     };
 }
-use views;
+pub(crate) use views;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

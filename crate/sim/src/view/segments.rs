@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use logarium_log::units::Span;
-use logarium_log::{KeepReason, Log, RollReason, Segment};
+use logarium_log::{Disk, KeepReason, Log, RollReason, Segment};
+use logarium_node::TopicPartition;
 use logarium_node::event::describe_delete;
 
 use super::views;
@@ -20,6 +21,21 @@ views! {
         pub is_overdue: bool,
         /// When it will roll, and when it will go.
         pub note: String,
+    }
+}
+
+/// What a node's file is waiting for: to be synced and, if it is a segment, to roll and to go.
+pub fn segment_note(world: &World, process: &Process, path: &str) -> String {
+    let log = TopicPartition::parse(path.split('/').next().unwrap_or_default()).and_then(|name| process.log(&name));
+    let segment =
+        log.and_then(|log| Some((log, log.segments().iter().find(|segment| &*segment.path == path)?.base_offset)));
+    let note = segment
+        .and_then(|(log, base)| segments(world, process, log, base..base + 1).pop())
+        .map(|view| view.note)
+        .unwrap_or_default();
+    match process.disk.size(path).unwrap_or(0) - process.disk.synced_size(path, world.now.calendar) {
+        0 => note,
+        unsynced => format!("{note} Its last {unsynced} bytes are not synced yet."),
     }
 }
 

@@ -4,12 +4,13 @@ use ts_rs::{Config, TS};
 
 use super::cache::*;
 use super::compaction::*;
-use super::file::FieldView;
+
 use super::groups::*;
 use super::producers::*;
 use super::segments::SegmentView;
 use super::topics::{Cell, PartitionView, ReplicaView, SettingView};
 use super::*;
+use crate::inspector::*;
 use crate::session::*;
 
 #[test]
@@ -54,9 +55,17 @@ fn the_typescript_types_are_current() {
         Totals,
         LossView,
         EventView,
-        Place,
+        HeaderView,
+        Wait,
+        Spot,
         FileView,
-        FieldView
+        HexView,
+        FieldView,
+        Searched,
+        Lookup,
+        LookupStep,
+        Verdict,
+        Finding
     );
     let expected =
         format!("// Generated from the Rust types by crate/sim/src/view/typescript.rs. Do not edit.\n\n{types}");

@@ -44,6 +44,8 @@ pub struct World {
     metadata_epoch: i32,
     /// The commands that led here.
     pub script: Vec<Rc<str>>,
+    /// Records were loaded from outside, so the script alone does not lead here.
+    pub has_imports: bool,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
     pub next_entry_id: u64,
@@ -72,6 +74,7 @@ impl World {
             metadata_offset: 0,
             metadata_epoch: 0,
             script: Vec::new(),
+            has_imports: false,
             news: Vec::new(),
             next_entry_id: 0,
             next_serial: 0,

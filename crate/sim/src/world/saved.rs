@@ -50,6 +50,7 @@ struct Manifest {
     cuts: Vec<(Rc<str>, Rc<str>)>,
     ledger: Ledger,
     script: Vec<Rc<str>>,
+    has_imports: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +98,7 @@ impl World {
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
             ledger: self.ledger.clone(),
             script: self.script.clone(),
+            has_imports: self.has_imports,
         };
         Saved { manifest: serde_json::to_string(&manifest).expect("every map key is a string"), files }
     }
@@ -149,7 +151,8 @@ impl World {
         let manifest: Manifest = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
         (world.now.calendar, world.ledger, world.script) = (manifest.now, manifest.ledger, manifest.script);
-        (world.next_entry_id, world.next_serial) = (manifest.next_entry_id, manifest.next_serial);
+        (world.next_entry_id, world.next_serial, world.has_imports) =
+            (manifest.next_entry_id, manifest.next_serial, manifest.has_imports);
         world.processes.extend(
             manifest.processes.iter().map(|process| stopped_process(process, saved, manifest.now, manifest.seed)),
         );

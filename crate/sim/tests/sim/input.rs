@@ -1,6 +1,6 @@
 //! Bad input gets a message that names it, and changes nothing.
 
-use logarium_sim::language::{VERBS, parse};
+use logarium_sim::language::VERBS;
 use logarium_sim::{FailureKind, Session};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -62,14 +62,7 @@ fn no_line_panics_and_no_message_holds_a_control_character() {
             let line = words
                 .iter()
                 .fold(format!("{verb} "), |line, (word, space)| line + word + if *space { " " } else { "" });
-            if let Err(error) = parse(&line) {
-                prop_assert!(!error.message.contains(char::is_control), "{:?}", error.message);
-                return Ok(());
-            }
-            let mut session = Session::new(None);
-            session.now = base.now.clone();
-            session.submit(&line, false).ok();
-            session.resume(2000);
+            logarium_sim::simulation::exercise::script(&base, &line);
             Ok(())
         },
     );

@@ -2,6 +2,7 @@
 
 mod determinism;
 mod input;
+mod inspector;
 mod jumping;
 mod ledger;
 mod messages;
