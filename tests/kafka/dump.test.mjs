@@ -37,8 +37,9 @@ function filesIn(path, extension) {
 }
 
 const dump = (files, ...flags) => tool("DumpLogSegments", ["--files", files.join(","), ...flags]);
+// The tool says "-1 is followed by" of every segment that does not start at offset 0, whoever wrote it.
 const COMPLAINT =
-  /isvalid: false|Mismatch|mismatch|invalid bytes|Exception|Error|out of order|Non-consecutive|unknown|corrupt/;
+  /isvalid: false|Mismatch|mismatch|invalid bytes|Exception|Error|out of order| \d+ is followed by|unknown|corrupt/;
 
 test("every batch is valid, and every record is there, on a leader and on a follower", () => {
   for (const broker of ["broker-1", "broker-2"]) {

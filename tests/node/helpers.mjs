@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,4 +17,14 @@ export function scratch(context) {
   const folder = mkdtempSync(join(tmpdir(), "logarium-"));
   context.after(() => rmSync(folder, { recursive: true }));
   return folder;
+}
+
+/** Of files that must be healthy. */
+export function dumpedRecords(path, input) {
+  const { status, stdout, stderr } = logarium(["dump", path, "--json"], input);
+  assert.deepEqual([status, stderr], [0, ""]);
+  return stdout
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
 }

@@ -106,9 +106,10 @@ export class LogariumPlayground extends HTMLElement {
       return;
     }
     const layout = { parts, focus: this.getAttribute("focus"), trackWidth: this.#trackWidth, width: this.clientWidth };
+    const wasInFields = !!this.#root.activeElement?.closest(".fields");
     render(page(scene, { ...layout, restart: (script) => this.#restart(script) }), this.#root);
     settleCard(scene, this.#root);
-    afterDrawing(scene, this.#root);
+    afterDrawing(scene, this.#root, wasInFields);
     const trackWidth = this.#root.querySelector(".track")?.clientWidth || this.#trackWidth;
     if (trackWidth !== this.#trackWidth) {
       this.#trackWidth = trackWidth;

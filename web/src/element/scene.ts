@@ -2,9 +2,10 @@
 import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
 import { messageOf, ScriptError } from "../engine/errors.js";
-import type { Answer, ClusterView, Outcome, Place } from "../engine/types.js";
+import type { Answer, ClusterView, Outcome } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import { Autosave } from "./autosave.js";
+import { Inspection, spotAt } from "./inspection.js";
 import { Player } from "./player.js";
 
 const TRANSCRIPT_LINES = 300;
@@ -15,14 +16,6 @@ export interface Line {
   command: string;
   text: string;
   isError: boolean;
-}
-
-/** What the inspector shows. Without a range, it selects the outermost field that starts at the place. */
-export interface Inspection {
-  node: string;
-  path: string;
-  place: Place;
-  range?: { from: number; to: number };
 }
 
 export interface Card {
@@ -50,6 +43,9 @@ export class Scene {
   panel: Panel | undefined;
   card: Card | undefined;
   inspection: Inspection | undefined;
+  /** Kept while a node's files are looked at. */
+  ownFiles: Inspection | undefined;
+  isPanelTall = false;
   /** The partitions whose replicas are drawn. */
   expanded = new Set<string>();
   windowEnds: Record<string, number> = {};
@@ -139,8 +135,12 @@ export class Scene {
     this.show({ notice: line, transcript: [...this.transcript.slice(1 - TRANSCRIPT_LINES), line] });
   }
 
-  inspect(node: string, path: string, place: Place = { position: 0 }): void {
-    this.show({ inspection: { node, path, place }, panel: "bytes", card: undefined });
+  inspect(node: string, path: string, offset?: number): Inspection {
+    const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
+    inspection.follow();
+    void (offset === undefined ? inspection.go(spotAt(path)) : inspection.goInSegment(path, { offset }));
+    this.show({ inspection, panel: "bytes", card: undefined });
+    return inspection;
   }
 
   stop(): void {

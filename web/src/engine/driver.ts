@@ -2,9 +2,9 @@
 import type { Engine } from "../../engine/logarium.js";
 import { ScriptError } from "./errors.js";
 import type { Bindings } from "./load.js";
+import { Pacer } from "./pacer.js";
 import type { Failure, Outcome } from "./types.js";
 
-const SLICE_MS = 10;
 const EVENTS_PER_CALL = 200;
 
 export interface DriveOptions {
@@ -54,7 +54,7 @@ export class Driver {
   /** Works until the engine has nothing left to do. */
   async drive({ signal, onOutcome }: DriveOptions = {}): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
-    let sliceEnd = performance.now() + SLICE_MS;
+    const pacer = new Pacer();
     while (true) {
       const progress = this.engine.resume(EVENTS_PER_CALL);
       for (const outcome of progress.outcomes) {
@@ -64,23 +64,10 @@ export class Driver {
       this.onProgress();
       if (progress.failure) throw new ScriptError(progress.failure, outcomes);
       if (progress.done) return outcomes;
-      if (performance.now() < sliceEnd) continue;
-      await nextTask();
-      sliceEnd = performance.now() + SLICE_MS;
+      if (!pacer.isDue) continue;
+      await pacer.rest();
       if (signal?.aborted) this.engine.cancel();
       signal?.throwIfAborted();
     }
   }
-}
-
-/** Unlike a timeout, a message is neither delayed nor slowed in a background tab. */
-export function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
 }

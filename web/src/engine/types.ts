@@ -6,9 +6,9 @@ export type Outcome = { line: number, command: string,
 /**
  * The result in words.
  */
-text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: { [key in string]: Value }, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
 
-export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: { [key in string]: Value }, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
 
 export type Answer = { 
 /**
@@ -24,7 +24,7 @@ count: number, partition: number | null, offset: number | null, lastOffset: numb
  */
 records: Array<RecordView>, };
 
-export type RecordView = { topic: string, partition: number, offset: number, timestamp: number, key: Data | null, value: Data | null, headers: Array<[string, Data | null]>, };
+export type RecordView = { topic: string, partition: number, offset: number, timestamp: number, key: Data | null, value: Data | null, headers: Array<HeaderView>, };
 
 export type Data = string | { base64: string, };
 
@@ -50,7 +50,7 @@ expanded: Array<string>,
 /**
  * For a partition whose newest offsets are not the ones wanted, where its window ends.
  */
-windowEnds: { [key in string]: number }, };
+windowEnds: Record<string, number>, };
 
 export type ClusterView = { now: number, start: number, brokers: Array<NodeView>, controllers: Array<ControllerView>, quorumLeader: string | null, topics: Array<TopicView>, producers: Array<ProducerView>, groups: Array<GroupView>, 
 /**
@@ -238,16 +238,56 @@ export type EventView = { id: number, at: number, source: string, text: string, 
  */
 setting: string | null, isRoutine: boolean, isTrouble: boolean, };
 
-export type Place = { "position": number } | { "offset": number };
+export type HeaderView = { key: string, value: Data | null, };
 
-export type FileView = { size: number, 
-/**
- * How much of it would survive a loss of power.
- */
-synced: number, from: number, position: number, bytes: Array<number>, fields: Array<FieldView>, 
-/**
- * The other files in its folder.
- */
-neighbours: Array<string>, };
+export type Wait = { "wait": "bytes", path: string, from: number, length: number, } | { "wait": "busy" };
 
-export type FieldView = { name: string, value: string, meaning: string, from: number, to: number, isDamaged: boolean, children: Array<FieldView>, };
+export type Spot = { path: string, position: number, 
+/**
+ * A position in what the bytes there unpack to.
+ */
+inner: number | null, depth: number, };
+
+export type FileView = { about: string, isLog: boolean, hex: HexView, 
+/**
+ * If the spot lies in compressed bytes and is open to them.
+ */
+unpacked: HexView | null, fields: Array<FieldView>, };
+
+export type HexView = { size: number, from: number, bytes: Array<number>, 
+/**
+ * Where the chosen field starts and ends, and the bytes that it is the checksum of.
+ */
+selected: [number, number] | null, covered: [number, number] | null, };
+
+export type FieldView = { name: string, value: string, meaning: string, working: string, from: number, to: number, 
+/**
+ * Choosing the field goes here.
+ */
+spot: Spot, isSelected: boolean, isDamaged: boolean, isBranch: boolean, 
+/**
+ * For an index entry, one of the two places in its log.
+ */
+leadsToPosition: number | null, leadsToOffset: number | null, 
+/**
+ * Only for the fields that hold the spot.
+ */
+children: Array<FieldView>, };
+
+export type Searched = { 
+/**
+ * A match and its offset.
+ */
+found: [Spot, number] | null, 
+/**
+ * Where to go on, unless the segment has ended.
+ */
+next: number | null, };
+
+export type Lookup = { steps: Array<LookupStep>, };
+
+export type LookupStep = { text: string, spot: Spot, };
+
+export type Verdict = { health: "healthy" | "damaged" | "foreign", summary: string, findings: Array<Finding>, notes: Array<string>, };
+
+export type Finding = { spot: Spot, lines: Array<string>, };

@@ -2,6 +2,7 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../engine/errors.js";
 import "./index.js";
+import { dump } from "./dump.js";
 import { run } from "./run.js";
 import { complain, EXIT_BAD_INPUT, print } from "./terminal.js";
 import { ui } from "./ui.js";
@@ -13,13 +14,19 @@ logarium run FILE… [--seed N] [--json] [--export DIR]
     Exits with 1 if an expect fails, and with 2 on bad input.
     For the commands of a scenario: echo help | logarium run -
 
-logarium ui [--port P]
+logarium dump PATH… [--json] [--verify]
+      Decodes a Kafka file, a folder or a zip, and ends with a verdict.
+      --json prints a line for each record. --verify prints only the verdict.
+      Exits with 1 on damage, and with 2 if there is nothing of Kafka's to read.
+
+  logarium ui [--port P]
     Serves the playground on loopback.
 
 logarium --help | --version`;
 
 const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ["run", run],
+  ["dump", dump],
   ["ui", ui],
 ]);
 

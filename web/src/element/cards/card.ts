@@ -1,6 +1,7 @@
 // The one card that opens beside whatever was clicked.
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { messageOf } from "../../engine/errors.js";
 import type { Card, Scene } from "../scene.js";
 
 const MARGIN = 8;
@@ -14,12 +15,18 @@ export function opens(scene: Scene, title: string, body: Card["body"]): (event: 
   };
 }
 
-/** Runs a command from a card, which closes if it went well and shows the error if not. */
-export async function runFromCard(scene: Scene, command: string): Promise<void> {
+/** Does something from a card, which closes if it went well and shows the error if not. */
+export async function attemptFromCard(scene: Scene, work: () => Promise<unknown>): Promise<void> {
   const from = scene.card;
-  const isFine = await scene.run(command);
+  const error = await work().then(() => undefined, messageOf);
   if (from && scene.card === from)
-    scene.show({ card: isFine ? undefined : Object.assign(from, { error: scene.notice?.text }) });
+    scene.show({ card: error === undefined ? undefined : Object.assign(from, { error }) });
+}
+
+export function runFromCard(scene: Scene, command: string): Promise<void> {
+  return attemptFromCard(scene, async () => {
+    if (!(await scene.run(command))) throw new Error(scene.notice?.text);
+  });
 }
 
 export function card(scene: Scene): unknown {

@@ -1,4 +1,5 @@
 import base from "./base.css";
+import bytes from "./bytes.css";
 import cards from "./cards.css";
 import clients from "./clients.css";
 import layout from "./layout.css";
@@ -11,7 +12,7 @@ let sheet: CSSStyleSheet | undefined;
 export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
-    sheet.replaceSync([base, layout, log, clients, panels, cards].join("\n"));
+    sheet.replaceSync([base, layout, log, clients, panels, bytes, cards].join("\n"));
   }
   return sheet;
 }

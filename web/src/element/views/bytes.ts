@@ -1,115 +1,133 @@
 // The inspector: a file's bytes beside their fields, each leading to the other.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { FieldView, FileView } from "../../engine/types.js";
-import type { Inspection } from "../scene.js";
+import type { FileView } from "../../engine/types.js";
+import { opens } from "../cards/card.js";
+import { damageCard, downloadCard, loadCard } from "../cards/files.js";
+import { folderOf, INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import { size } from "../words.js";
+import { fields } from "./fields.js";
+import { hex } from "./hex.js";
 import type { Frame } from "./page.js";
-import { scroller } from "./widgets.js";
+import { verdict } from "./verdict.js";
+import { choice, type Drawn, field, form } from "./widgets.js";
 
-/** Of a large batch, only this much is drawn around the selection. */
-const DRAWN_BYTES = 2048;
-
-type Range = { from: number; to: number };
+const OWN_FILES = "your files";
+const MAX_CHOICES = 2000;
 
 export function bytes(frame: Frame): TemplateResult {
   const { scene, view } = frame;
-  const replicas = view.topics.flatMap((topic) => topic.partitions).flatMap((partition) => partition.replicas);
-  const first = replicas.find(({ segments }) => segments.length > 0);
-  const inspection = scene.inspection ?? {
-    node: first?.broker ?? "",
-    path: first?.segments[0]?.path ?? "",
-    place: { position: 0 },
-  };
-  const { node, path, place } = inspection;
-  const file = scene.engine.file(node, path, place);
-  if (!file)
-    return html`<p class="hint">${path ? `${node} no longer has ${path}. ` : ""}Click a segment to read its bytes.</p>`;
-
-  const segment = replicas
-    .filter(({ broker }) => broker === node)
-    .flatMap(({ segments }) => segments)
-    .find((each) => each.path === path);
-  const atPlace = fieldsAt(file.fields, file.position);
-  const selected = inspection.range ?? atPlace.find(({ from }) => from === file.position) ?? atPlace.at(-1);
-  const select = ({ from, to }: Range) => scene.show({ inspection: { ...inspection, range: { from, to } } });
-  return html`${toolbar(frame, inspection, file)}
-    ${segment ? html`<p class="note">${segment.note}</p>` : nothing}
-    <div class="split">
-      ${scroller("Bytes", "hex", file.size === 0 ? "This file is empty." : hex(file, selected, frame.width < 600 ? 8 : 16, select))}
-      ${scroller("Fields", "fields", tree(file.fields, selected, select))}
-    </div>`;
+  const first = view.topics
+    .flatMap((topic) => topic.partitions)
+    .flatMap((partition) => partition.replicas)
+    .find(({ segments }) => segments.length > 0);
+  const inspection =
+    scene.inspection ?? scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
+  inspection.follow();
+  const { page, node, spot } = inspection;
+  const about = page && [page.about, node && scene.engine.fileNote(node, spot.path)].filter(Boolean).join(" ");
+  return html`${verdict(frame, inspection)}${toolbar(frame, inspection)}
+    <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)}</div>
+    ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
-function toolbar({ scene }: Frame, { node, path }: Inspection, file: FileView): TemplateResult {
-  const end = file.from + file.bytes.length;
-  const go = (position: number) => () => scene.inspect(node, path, { position });
-  const choose = (event: Event) => scene.inspect(node, (event.target as HTMLSelectElement).value);
-  return html`<div class="row">
-    <b>${node}</b>
-    <select aria-label="File" @change=${choose}>
-      ${file.neighbours.map((name) => html`<option .selected=${name === path}>${name}</option>`)}
-    </select>
-    <span class="hint">${size(file.size)}${file.synced < file.size ? `, of which ${size(file.size - file.synced)} is not synced yet` : ""}</span>
-    ${file.from > 0 ? html`<button @click=${go(file.from - 1)}>‹ Earlier</button>` : nothing}
-    ${end < file.size ? html`<button @click=${go(end)}>Later ›</button>` : nothing}
+function halves({ width }: Frame, inspection: Inspection, page: FileView): TemplateResult {
+  const [{ spot }, perRow] = [inspection, width < 600 ? 8 : 16];
+  const stored = hex("Bytes", page.hex, spot.position, perRow, (position) =>
+    inspection.go(spotAt(spot.path, position, INNERMOST)),
+  );
+  const unpacked =
+    page.unpacked &&
+    html`<p class="hint">The records, decompressed.
+      <button class="link" @click=${() => inspection.go(spotAt(spot.path, spot.position, INNERMOST))}>Show the stored bytes</button></p>
+    ${hex("Decompressed bytes", page.unpacked, spot.inner ?? 0, perRow, (inner) => inspection.go({ ...spot, inner, depth: INNERMOST }))}`;
+  return html`<div class="split"><div class="raw">${unpacked ?? stored}</div>${fields(inspection, page.fields)}</div>`;
+}
+
+function toolbar(frame: Frame, inspection: Inspection): TemplateResult {
+  const { scene, view } = frame;
+  const { node, spot, page } = inspection;
+  const [paths, folder] = [inspection.files.inspector.paths(), folderOf(spot.path)];
+  const nodes = [...view.brokers, ...view.controllers.map((each) => each.node)].map(({ name }) => name);
+  const select = (
+    label: string,
+    names: string[],
+    chosen: string,
+    choose: (name: string) => unknown,
+    shown = (name: string) => name,
+  ) =>
+    html`<select aria-label=${label} @change=${({ target }: Event) => choose((target as HTMLSelectElement).value)}>
+      ${names.slice(0, MAX_CHOICES).map((name) => html`<option value=${name} .selected=${name === chosen}>${shown(name)}</option>`)}
+    </select>`;
+  const chooseSource = (name: string) =>
+    name === OWN_FILES
+      ? scene.show({ inspection: scene.ownFiles })
+      : scene.inspect(name, node ? spot.path : "meta.properties");
+  const inFolder = (name: string) => paths.filter((path) => folderOf(path) === name);
+  const chooseFolder = (name: string) =>
+    inspection.go(spotAt(inFolder(name).find((path) => /\.log$/i.test(path)) ?? inFolder(name)[0] ?? ""));
+  const folders = [...new Set(paths.map(folderOf))];
+  const tool = (label: string, card: typeof damageCard) =>
+    html`<button @click=${opens(scene, label, () => card(scene, inspection))}>${label}</button>`;
+  return html`<div class="row toolbar">
+    ${select("Whose files", [...nodes, ...(scene.ownFiles ? [OWN_FILES] : [])], node ?? OWN_FILES, chooseSource)}
+    ${folders.length > 1 ? select("Folder", folders, folder, chooseFolder, (name) => name || "/") : nothing}
+    ${select(
+      "File",
+      [...new Set([...inFolder(folder), spot.path])],
+      spot.path,
+      (path) => inspection.go(spotAt(path)),
+      (path) => path.slice(folder.length),
+    )}
+    <span class="hint">${page ? size(page.hex.size) : nothing}</span>
+    ${form("Go", [choice("Go to", "kind", ["offset", "time", "byte", "text"]), field("Offset, time, byte or text", "wanted")], (read) => goTo(frame, inspection, read("kind"), read("wanted")))}
+    ${node ? [tool("Damage", damageCard), tool("Download", downloadCard)] : page?.isLog ? tool("Load as a topic", loadCard) : nothing}
   </div>`;
 }
 
-/** The fields that hold a byte, outermost first. */
-function fieldsAt(fields: FieldView[], position: number): FieldView[] {
-  const found = fields.find(({ from, to }) => from <= position && position < to);
-  return found ? [found, ...fieldsAt(found.children, position)] : [];
-}
-
-function hex(
-  file: FileView,
-  selected: Range | undefined,
-  perRow: number,
-  select: (range: Range) => void,
-): TemplateResult {
-  const start = Math.max(file.from, (selected?.from ?? 0) - DRAWN_BYTES / 2);
-  const end = Math.min(file.from + file.bytes.length, start + DRAWN_BYTES);
-  const cell = (position: number, draw: (byte: number) => string, blank: string) => {
-    const byte = position >= start && position < end ? file.bytes[position - file.from] : undefined;
-    const isSelected = selected && selected.from <= position && position < selected.to;
-    return html`<span data-at=${position} class=${isSelected ? "selected" : ""}>${byte === undefined ? blank : draw(byte)}</span>`;
-  };
-  const rows = [];
-  for (let row = start - (start % perRow); row < end; row += perRow) {
-    const positions = Array.from({ length: perRow }, (_, at) => row + at);
-    const digits = positions.map((position) => cell(position, (byte) => byte.toString(16).padStart(2, "0"), "  "));
-    const letters = positions.map((position) =>
-      cell(position, (byte) => (byte > 31 && byte < 127 ? String.fromCharCode(byte) : "·"), " "),
+function goTo({ scene }: Frame, inspection: Inspection, kind: string, text: string): unknown {
+  const digits = /^hex:((?:[\da-f]{2})+)$/i.exec(text.trim())?.[1]?.match(/../g);
+  if (kind === "text" && text !== "")
+    return inspection.search(
+      digits ? Uint8Array.from(digits, (pair) => Number.parseInt(pair, 16)) : new TextEncoder().encode(text),
     );
-    rows.push(html`<div><i>${row}</i><span class="digits">${digits}</span><span>${letters}</span></div>`);
-  }
-  const onClick = (event: Event) => {
-    const field = fieldsAt(file.fields, Number((event.target as HTMLElement).dataset.at)).at(-1);
-    if (field) select(field);
-  };
-  return html`<div @click=${onClick}>${rows}</div>`;
+  const plain = text.trim().replace(/[,_](?=\d{3})/g, "");
+  // A time without a zone is in UTC, as every time on the page is.
+  const date = () => Date.parse(plain.replace(/^([\d-]{10})[T ]([\d:.]+)$/, "$1T$2Z"));
+  const wanted = /^(\d+|0x[\da-f]+)$/i.test(plain) ? Number(plain) : kind === "time" ? date() : Number.NaN;
+  if (Number.isSafeInteger(wanted))
+    return kind === "byte"
+      ? inspection.go(spotAt(inspection.spot.path, wanted, INNERMOST))
+      : inspection.lookUp(wanted, kind === "time");
+  inspection.message =
+    {
+      time: "Give a time such as 2026-01-01 00:05:00, or milliseconds since 1970.",
+      text: "Give some text, or bytes such as hex:00ff.",
+    }[kind] ?? "Give a whole number.";
+  return scene.redraw();
 }
 
-function tree(fields: FieldView[], selected: Range | undefined, select: (range: Range) => void): TemplateResult {
-  const item = (field: FieldView) => {
-    const isOpen = !!selected && field.from <= selected.from && selected.to <= field.to;
-    const isSelected = field.from === selected?.from && field.to === selected.to;
-    return html`<li>
-      <button class="${isSelected ? "selected" : ""} ${field.isDamaged ? "bad" : ""}"
-        aria-expanded=${field.children.length > 0 ? isOpen : nothing} @click=${() => select(field)}>
-        <b>${field.name}</b> <span>${field.value}</span>${isSelected ? html`<small>${field.meaning}</small>` : nothing}
-      </button>
-      ${isOpen && field.children.length > 0 ? tree(field.children, selected, select) : nothing}
-    </li>`;
-  };
-  return html`<ul>${fields.map(item)}</ul>`;
+/** What the last question came to, if there is anything to say. */
+function guide(inspection: Inspection): Drawn | string | undefined {
+  const { steps, step, message, isBusy } = inspection;
+  if (message) return message;
+  if (isBusy && !inspection.node)
+    return html`<span class="cancel">Reading… <button class="link" @click=${() => inspection.cancel()}>Cancel</button></span>`;
+  if (steps.length === 0) return undefined;
+  const isLast = step === steps.length - 1;
+  return html`<button ?disabled=${step === 0} aria-label="Step before" @click=${() => inspection.showStep(step - 1)}>‹</button>
+    <button @click=${() => inspection.showStep(isLast ? 0 : step + 1)}>${isLast ? "How was it found?" : "Next step ›"}</button>
+    <b>${step + 1} of ${steps.length}</b> ${steps[step]?.text}`;
 }
 
-/** Scrolls the two halves, and nothing around them. */
-export function revealSelection(root: ShadowRoot): void {
+/** Scrolls the two halves, and nothing around them. The keyboard follows the selection. */
+export function revealSelection(root: ShadowRoot, hadFocus: boolean): void {
   for (const half of root.querySelectorAll(".hex, .fields")) {
-    const [box, selected] = [half.getBoundingClientRect(), half.querySelector(".selected")?.getBoundingClientRect()];
-    if (selected && (selected.top < box.top || selected.bottom > box.bottom))
-      half.scrollTop += selected.top - box.top - 24;
+    const [box, mark] = [
+      half.getBoundingClientRect(),
+      (half.querySelector(".cursor") ?? half.querySelector(".selected"))?.getBoundingClientRect(),
+    ];
+    if (mark && (mark.top < box.top || mark.bottom > box.bottom)) half.scrollTop += mark.top - box.top - 24;
   }
+  if (hadFocus) root.querySelector<HTMLElement>(".fields .selected")?.focus({ preventScroll: true });
 }

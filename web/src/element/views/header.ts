@@ -1,5 +1,6 @@
 import { html, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
+import { openFilesCard } from "../cards/files.js";
 import type { Frame } from "./page.js";
 
 const STATES = { memory: "In memory only", failed: "Not saved", saving: "Saving…", saved: "Saved" };
@@ -19,6 +20,7 @@ export function header({ scene, restart }: Frame): TemplateResult {
     <h1>Logarium</h1>
     <span class="tagline">Kafka in a glass tank</span>
     <button class="quiet save ${state}" @click=${opens(scene, "Saving", explain)}>${STATES[state]}</button>
+    <button class="quiet" @click=${opens(scene, "Open files", () => openFilesCard(scene))}>Open files</button>
     <button class="quiet" @click=${opens(scene, "Start over?", confirm)}>Start over</button>
   </header>`;
 }

@@ -128,10 +128,10 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
   const left = (from - partition.from) * cell;
   const open = (event: MouseEvent) => {
     const { offset } = (event.target as HTMLElement).dataset;
-    scene.inspect(owner.broker, shown.path, offset ? { offset: Number(offset) } : { position: 0 });
+    scene.inspect(owner.broker, shown.path, offset ? Number(offset) : undefined);
   };
   const isInspected =
-    scene.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.path === shown.path;
+    scene.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.spot.path === shown.path;
   const label = `Segment ${shown.base} of ${partition.name} on ${owner.broker}`;
   const overdue = html`<small class="overdue ${left > frame.trackWidth / 2 ? "leftward" : ""}">past segment.ms: rolls at the next append</small>`;
   return html`<button class="segment ${shown.isActive ? "active" : ""} ${isInspected ? "inspected" : ""}"

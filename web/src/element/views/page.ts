@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ClusterView } from "../../engine/types.js";
 import { card } from "../cards/card.js";
+import { drop } from "../own-files.js";
 import type { Panel, Scene } from "../scene.js";
 import { bytes, revealSelection } from "./bytes.js";
 import { cluster } from "./cluster.js";
@@ -61,7 +62,10 @@ export function page(scene: Scene, { parts, focus, ...layout }: Layout): Templat
   const frame: Frame = { ...layout, scene, view, isFigure: parts.length > 0 };
   const has = (part: string) => !frame.isFigure || parts.includes(part);
   const part = (name: string, draw: (frame: Frame) => TemplateResult) => (has(name) ? draw(frame) : nothing);
-  return html`<div class="page ${frame.isFigure ? "figure" : "whole"}">
+  const onDrag = (event: DragEvent) =>
+    has("bytes") && event.dataTransfer?.types.includes("Files") && event.preventDefault();
+  return html`<div class="page ${frame.isFigure ? "figure" : "whole"} ${scene.isPanelTall && scene.panel ? "tall" : ""}"
+    @dragover=${onDrag} @drop=${(event: DragEvent) => has("bytes") && drop(scene, event)}>
     ${frame.isFigure ? nothing : header(frame)}
     <div class="middle">
       ${caption(frame)} ${part("cluster", cluster)}
@@ -92,8 +96,9 @@ function panels(frame: Frame, has: (part: string) => boolean): Drawn {
   const tab = (name: Panel) => html`<button aria-expanded=${name === open}
     @click=${() => scene.show({ panel: name === open ? undefined : name })}
     >${name[0]?.toUpperCase()}${name.slice(1)}${name === "ledger" && frame.view.ledger.lost > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
+  const resize = html`<button class="resize" @click=${() => scene.show({ isPanelTall: !scene.isPanelTall })}>${scene.isPanelTall ? "Shrink" : "Enlarge"}</button>`;
   return html`<section class="panels" aria-label="Details">
-    ${offered.length > 1 || !has(offered[0] ?? "") ? html`<div class="tabs">${offered.map(tab)}</div>` : nothing}
+    ${offered.length > 1 || !has(offered[0] ?? "") ? html`<div class="tabs">${offered.map(tab)}${open && !isFigure ? resize : nothing}</div>` : nothing}
     ${open ? html`<div class="panel ${open}">${PANELS[open](frame)}</div>` : nothing}
   </section>`;
 }
@@ -101,12 +106,12 @@ function panels(frame: Frame, has: (part: string) => boolean): Drawn {
 const revealed = new WeakMap<Scene, unknown[]>();
 
 /** Scrolls to what is new. It does so once, so that it never fights a person's own scrolling. */
-export function afterDrawing(scene: Scene, root: ShadowRoot): void {
-  const now = [scene.panel, scene.inspection, scene.transcript, scene.markedEvent];
+export function afterDrawing(scene: Scene, root: ShadowRoot, wasInFields: boolean): void {
+  const now = [scene.panel, scene.inspection?.spot, scene.transcript, scene.markedEvent];
   const before = revealed.get(scene);
   if (before && now.every((thing, at) => thing === before[at])) return;
   revealed.set(scene, now);
   root.querySelector(".transcript")?.scrollTo(0, 1e9);
-  revealSelection(root);
+  revealSelection(root, wasInFields);
   if (before && before[0] !== scene.panel) root.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
 }

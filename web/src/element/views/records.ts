@@ -26,7 +26,7 @@ export function records({ scene, view }: Frame): TemplateResult {
   };
   const row = ({ offset, timestamp, key, value, headers }: RecordView) => html`<tr>
     <td>${offset}</td><td>${clock(timestamp, view.start)}</td><td>${data(key)}</td><td>${data(value)}</td>
-    <td>${headers.map(([name, content]) => html`<div>${name}: ${data(content)}</div>`)}</td>
+    <td>${headers.map((header) => html`<div>${header.key}: ${data(header.value)}</div>`)}</td>
   </tr>`;
   const { answer, text } = scene.fetched ?? {};
   const table = html`<table>

@@ -1,0 +1,79 @@
+// Asks the inspector questions, and fetches the bytes that it needs in order to answer.
+
+import type { Inspector } from "../../engine/logarium.js";
+import { Pacer } from "../engine/pacer.js";
+import type { Wait } from "../engine/types.js";
+
+export const MAX_FILES = 50_000;
+
+export interface FileSource {
+  size: number;
+  read(from: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+}
+
+export type FileSources = Map<string, FileSource>;
+
+export function fromBlob(blob: Blob): FileSource {
+  return {
+    size: blob.size,
+    read: async (from, length) => new Uint8Array(await blob.slice(from, from + length).arrayBuffer()),
+  };
+}
+
+/** What macOS and Windows leave in folders and zips. */
+export function isClutter(path: string): boolean {
+  return /(^|\/)(__MACOSX\/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)/i.test(path);
+}
+
+export class Files {
+  /** Called now and then during long work. */
+  onProgress: () => void = () => {};
+  readonly #pacer = new Pacer();
+
+  constructor(
+    readonly inspector: Inspector,
+    readonly sources: FileSources = new Map(),
+  ) {
+    for (const [path, { size }] of sources) inspector.add(path, size);
+  }
+
+  async ask<T>(question: (inspector: Inspector) => T, signal?: AbortSignal): Promise<T> {
+    while (true) {
+      if (this.#pacer.isDue) {
+        this.onProgress();
+        await this.#pacer.rest();
+      }
+      signal?.throwIfAborted();
+      try {
+        return question(this.inspector);
+      } catch (thrown) {
+        if (thrown instanceof Error) throw thrown;
+        await this.#satisfy(thrown as Wait);
+      }
+    }
+  }
+
+  async #satisfy(wait: Wait): Promise<void> {
+    if (wait.wait === "busy") return;
+    const bytes = await this.sources.get(wait.path)?.read(wait.from, wait.length);
+    if (bytes?.length !== wait.length)
+      throw new Error(`${wait.path} has changed since it was opened. Open a copy of it.`);
+    this.inspector.supply(wait.path, wait.from, bytes);
+  }
+
+  /** Asks for one slice of a file after another. */
+  async *slices(
+    question: (inspector: Inspector, position: number) => [Uint8Array, number | null],
+    signal?: AbortSignal,
+  ): AsyncGenerator<Uint8Array> {
+    for (let position: number | null = 0; position !== null; ) {
+      const from: number = position;
+      const [bytes, next]: [Uint8Array, number | null] = await this.ask(
+        (inspector) => question(inspector, from),
+        signal,
+      );
+      yield bytes;
+      position = next;
+    }
+  }
+}
