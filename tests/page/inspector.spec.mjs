@@ -13,7 +13,7 @@ async function goTo(page, kind, wanted) {
   await page.keyboard.press("Enter");
 }
 
-async function open(page, app, files, label = "Files or a zip") {
+async function open(app, files, label = "Files or a zip") {
   await app.button("Open files").click();
   await app.card.getByLabel(label).setInputFiles(files);
 }
@@ -88,7 +88,7 @@ test("a folder gets its verdict, loads as a topic, and nothing is uploaded", asy
   for (const [name, bytes] of files) writeFileSync(join(folder, name), bytes);
   const requests = [];
   page.on("request", (request) => requests.push(request.url()));
-  await open(page, app, folder, "A folder");
+  await open(app, folder, "A folder");
   await expect(page.locator(".verdict")).toContainText(
     /At risk: offset 1\. Readable beyond it: 10 records.*delete 2 later segments/,
   );
@@ -121,7 +121,7 @@ test("a dropped zip of old messages opens and loads, and server.log is named", a
   await app.button("Load as a topic").click();
   await app.press("Load", "show partition old-0", app.card);
   await expect(app.notice).toContainText("log-start=40 log-end=42 high-watermark=42");
-  await open(page, app, {
+  await open(app, {
     name: "server.log",
     mimeType: "text/plain",
     buffer: Buffer.from("[2026-01-01 00:00:00,000] INFO started"),

@@ -73,8 +73,10 @@ pub enum Observation {
         partitions: Vec<TopicPartition>,
     },
     /// Its generations count from 0 again.
-GroupDeleted { group: Rc<str> },
-/// A replica has been compacted up to `end_offset`.
+    GroupDeleted {
+        group: Rc<str>,
+    },
+    /// A replica has been compacted up to `end_offset`.
     Compacted {
         partition: TopicPartition,
         topic_id: Uuid,

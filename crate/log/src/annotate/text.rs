@@ -57,7 +57,7 @@ fn checkpoint(walk: &mut Walk, focus: u64, offset_meaning: Option<&'static str>)
         [("version", 0, "The file's format."), ("count", entries, "How many entries follow.")]
     {
         let text = take_text(walk, line_size(walk.rest())?.max(1))?;
-let field = walk.name(name, &shown(Some(text.as_bytes())).trim_matches('"'), meaning);
+        let field = walk.name(name, &shown(Some(text.as_bytes())).trim_matches('"'), meaning);
         if text.parse() != Ok(expected) {
             (field.damaged, field.value) = (true, format!("{}, but it should be {expected}", field.value));
         }

@@ -143,8 +143,8 @@ impl Group {
         }
         if self.offsets.is_empty() && self.generation > 0 && self.state_name() == "Empty" && ctx.due_on(check_from(0)) {
             self.forget_protocol(effects);
-ctx.emit(Event::GroupDeleted { group: self.id.clone() });
-ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
+            ctx.emit(Event::GroupDeleted { group: self.id.clone() });
+            ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
         }
     }
 }

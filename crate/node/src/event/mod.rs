@@ -197,8 +197,10 @@ pub enum Event {
         client: Rc<str>,
         claimed: bool,
     },
-    GroupDeleted { group: Rc<str> },
-OffsetsExpired {
+    GroupDeleted {
+        group: Rc<str>,
+    },
+    OffsetsExpired {
         group: Rc<str>,
         count: usize,
         minutes: i64,
@@ -277,7 +279,11 @@ impl Event {
             Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
-            ConsumerError { .. } | LeaderLearned { .. } | BatchSplit { .. } | GroupDeleted { .. } | OffsetsExpired { .. } => Weight::Notable,
+            ConsumerError { .. }
+            | LeaderLearned { .. }
+            | BatchSplit { .. }
+            | GroupDeleted { .. }
+            | OffsetsExpired { .. } => Weight::Notable,
             _ => Weight::Upset,
         }
     }

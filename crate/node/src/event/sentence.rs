@@ -274,7 +274,7 @@ impl Display for Event {
                 )
             }
             GroupDeleted { group } => write!(f, "forgot {group}, which has no members and no offsets"),
-LeaderLearned { partition, leader } => {
+            LeaderLearned { partition, leader } => {
                 write!(f, "refreshed its metadata and found that {leader} leads {partition}")
             }
             BatchSplit { partition, error } => {

@@ -203,11 +203,11 @@ impl PartitionLedger {
         }
         self.leader_epoch = epoch;
         // Without the epoch, it has the run no further than `otherwise`.
-let held_up_to = |run: &Run, otherwise: i64| {
-let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);
-if epochs.iter().any(|entry| entry.epoch == run.epoch) { end } else { end.min(otherwise) }
-};
-// After two unclean elections, what the first lost may be back.
+        let held_up_to = |run: &Run, otherwise: i64| {
+            let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);
+            if epochs.iter().any(|entry| entry.epoch == run.epoch) { end } else { end.min(otherwise) }
+        };
+        // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {
             let (back, still_gone) = run.split(held_up_to(&run, 0));
@@ -216,7 +216,7 @@ if epochs.iter().any(|entry| entry.epoch == run.epoch) { end } else { end.min(ot
         }
         for run in std::mem::take(&mut self.present) {
             // A replica that copied a compacted log never heard of an epoch whose records were all superseded.
-let (held, lacking) = run.split(held_up_to(&run, self.compacted_to).max(offsets.start));
+            let (held, lacking) = run.split(held_up_to(&run, self.compacted_to).max(offsets.start));
             kept.push(held);
             // Other records will take these offsets, and reading those is no repeat.
             self.readers.values_mut().filter(|_| lacking.count > 0).for_each(|reader| reader.rewind(lacking.offset));

@@ -11,6 +11,8 @@ struct Generator {
     consumers: u64,
     /// Whether files may be corrupted and controllers wiped.
     is_wild: bool,
+    /// Short timeouts reach the same states in fewer heartbeats, so most runs have them.
+    is_quick: bool,
 }
 
 const PRODUCERS: u64 = 2;
@@ -25,13 +27,15 @@ pub fn generate(seed: u64) -> Vec<String> {
         partitions: 1 + random.below(3),
         consumers: 1 + random.below(3),
         is_wild: random.below(10) == 0,
+        is_quick: random.below(8) > 0,
         random,
     };
     let mut script = generator.setup(seed);
     for _ in 0..8 + generator.random.below(24) {
         script.push(generator.action());
         if generator.random.below(3) > 0 {
-            script.push(format!("step {}", generator.one_of("1ms|3ms|20ms|200ms|1s|1s|3s|3s|12s|12s|50s|20m")));
+            script
+                .push(format!("step {}", generator.one_of("1ms|3ms|20ms|200ms|1s|1s|1s|3s|3s|3s|12s|12s|12s|50s|20m")));
         }
     }
     script
@@ -50,8 +54,13 @@ impl Generator {
 
     fn setup(&mut self, seed: u64) -> Vec<String> {
         let Self { brokers, controllers, replicas, partitions, .. } = *self;
-        let cluster = self.each_of(&[
-            "|replica.lag.time.max.ms=4s",
+        let quick = |settings| if self.is_quick { settings } else { "" };
+        let server_timeouts = quick(
+            "replica.lag.time.max.ms=4s replica.socket.timeout.ms=4s group.consumer.session.timeout.ms=8s group.consumer.heartbeat.interval.ms=2s",
+        );
+        let producer_timeouts = quick("request.timeout.ms=4s|request.timeout.ms=2s delivery.timeout.ms=20s");
+        let (request_timeout, session_timeout) = (quick("request.timeout.ms=4s"), quick(" session.timeout.ms=8s"));
+        let cluster = self.each_of(&[ server_timeouts,
             "|broker.session.timeout.ms=3s broker.heartbeat.interval.ms=500",
             "|log.retention.check.interval.ms=10s",
             "|leader.imbalance.check.interval.seconds=10",
@@ -78,18 +87,18 @@ impl Generator {
                 "|||acks=1|acks=0|enable.idempotence=false",
                 "|linger.ms=0|linger.ms=200",
                 "||||||compression.type=lz4|compression.type=gzip",
-                "||request.timeout.ms=2s delivery.timeout.ms=20s",
+                producer_timeouts,
             ]);
             script.push(format!("producer add p{number} {settings}"));
         }
         let protocol = self.one_of("||partition.assignment.strategy=roundrobin|partition.assignment.strategy=cooperative-sticky|group.protocol=consumer|group.protocol=consumer");
         for number in 1..=self.consumers {
-            let mut settings = self.each_of(&["||process=20ms"]);
+            let mut settings = self.each_of(&["||process=20ms", request_timeout]);
             if self.random.below(4) > 0 {
                 settings += &format!(" group=g {protocol}");
                 if !protocol.starts_with("group.protocol") {
                     let is_static = self.random.below(4) == 0;
-                    settings += self.one_of("| session.timeout.ms=10s");
+                    settings += session_timeout;
                     settings += &if is_static { format!(" group.instance.id=i{number}") } else { String::new() };
                 }
             }

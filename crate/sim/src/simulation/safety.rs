@@ -113,7 +113,7 @@ impl Checker {
                 self.gaps.entry(partition).or_default().insert(offsets);
             }
             Observation::GroupDeleted { group } => self.owners.retain(|(owned, ..), _| *owned != group),
-// After an unsafe election, a coordinator may have forgotten a generation and use its number again.
+            // After an unsafe election, a coordinator may have forgotten a generation and use its number again.
             Observation::Owning { group, generation, partitions } if !self.unsafe_election => {
                 for partition in partitions {
                     let first =

@@ -47,7 +47,10 @@ impl Consumer {
 
     pub(super) fn take_up_assignment(&mut self, ctx: &mut Context, group: &mut Membership) {
         let Some(partitions) = group.incoming.take() else { return };
-        let revoked: Vec<_> = self.cursors.keys().filter(|name| !partitions.contains(name)).cloned().collect();
+        // After a reload, a cooperative member has also said that it owns what it inherited.
+        let inherited = self.inherited.iter().map(|(name, _)| name).filter(|_| self.settings.is_cooperative());
+        let revoked: Vec<_> =
+            self.cursors.keys().chain(inherited).filter(|name| !partitions.contains(name)).cloned().collect();
         self.cursors.retain(|name, _| !revoked.contains(name));
 
         self.inherited.retain(|(name, _)| partitions.contains(name));

@@ -153,11 +153,13 @@ impl Producer {
         }
         let job = &mut self.app.jobs[index];
         if job.progress.owed == 0 {
-// This pass may be the last of the turn, so it must ask to be woken for the next burst.
-if job.workload.every_ms.is_some() && job.remaining() > 0 { ctx.due_on(job.next_burst_at); }
-return;
-}
-ctx.waiting(patience(self.settings.request_timeout_ms));
+            // This pass may be the last of the turn, so it must ask to be woken for the next burst.
+            if job.workload.every_ms.is_some() && job.remaining() > 0 {
+                ctx.due_on(job.next_burst_at);
+            }
+            return;
+        }
+        ctx.waiting(patience(self.settings.request_timeout_ms));
         if !is_known {
             self.cluster.refresh();
         }
