@@ -20,6 +20,8 @@ pub struct LogConfig {
     pub delete_retention_ms: i64,
     /// `None` keeps whatever the producer chose.
     pub compression: Option<crate::Compression>,
+    /// Each stored byte counts this many times towards `segment_bytes` and `retention_bytes`. Kafka has no such thing.
+    pub scale: u64,
     pub max_message_bytes: u64,
     pub log_append_time: bool,
     pub timestamp_before_max_ms: i64,
@@ -47,6 +49,7 @@ impl Default for LogConfig {
             max_compaction_lag_ms: i64::MAX,
             delete_retention_ms: DAY,
             compression: None,
+            scale: 1,
             max_message_bytes: 1_048_588,
             log_append_time: false,
             timestamp_before_max_ms: i64::MAX,

@@ -98,8 +98,9 @@ impl Segment {
     pub fn roll_reason(&self, config: &LogConfig, bytes: u64, timestamp: i64, last_offset: i64) -> Option<RollReason> {
         let age_ms = timestamp.saturating_sub(self.first_timestamp?);
         let index_bytes = config.segment_index_bytes;
-        if self.size + bytes > config.segment_bytes {
-            Some(RollReason::Size { size: self.size, incoming: bytes, limit: config.segment_bytes })
+        let (size, incoming) = (self.size * config.scale, bytes * config.scale);
+        if size + incoming > config.segment_bytes {
+            Some(RollReason::Size { size, incoming, limit: config.segment_bytes })
         } else if age_ms > config.roll_after_ms() {
             let setting =
                 if config.roll_after_ms() < config.segment_ms { "max.compaction.lag.ms" } else { "segment.ms" };

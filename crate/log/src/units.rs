@@ -7,21 +7,35 @@ pub const MINUTE: i64 = 60 * SECOND;
 pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 
+pub const TIME_UNITS: [(i64, &str); 5] = [(DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s"), (1, "ms")];
+
 /// Milliseconds, shown in their two largest units: `1h 30m`.
 pub struct Span(pub i64);
 
 impl Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const UNITS: [(i64, &str); 5] = [(DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s"), (1, "ms")];
-        let Some(at) = UNITS.iter().position(|(size, _)| self.0 >= *size) else {
+        let Some(at) = TIME_UNITS.iter().position(|(size, _)| self.0 >= *size) else {
             return write!(f, "{}ms", self.0);
         };
-        let (size, unit) = UNITS[at];
+        let (size, unit) = TIME_UNITS[at];
         write!(f, "{}{unit}", self.0 / size)?;
-        match UNITS.get(at + 1) {
+        match TIME_UNITS.get(at + 1) {
             Some((next, unit)) if self.0 % size >= *next => write!(f, " {}{unit}", self.0 % size / next),
             _ => Ok(()),
         }
+    }
+}
+
+/// Bytes, to about three digits: `1.5 MiB`.
+pub struct Size(pub u64);
+
+impl Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let power = (self.0.max(1).ilog2() / 10).min(5);
+        let (tenths, unit) =
+            ((u128::from(self.0) * 10) >> (10 * power), ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"][power as usize]);
+        let (whole, tenth) = ((tenths / 10) as u64, (tenths % 10) as u64);
+        if tenth == 0 || whole >= 100 { write!(f, "{whole} {unit}") } else { write!(f, "{whole}.{tenth} {unit}") }
     }
 }
 

@@ -56,6 +56,12 @@ macro_rules! messages {
             $($api($response),)*
         }
 
+        impl Request {
+            pub fn api(&self) -> &'static str {
+                match self { $(Self::$api(_) => stringify!($api),)* }
+            }
+        }
+
         $(
             impl From<$request> for Request {
                 fn from(request: $request) -> Self {

@@ -46,6 +46,12 @@ impl Happening {
     }
 }
 
+impl Entry {
+    pub fn event(&self) -> Option<&Event> {
+        if let Happening::Event(event) = &self.what { Some(event) } else { None }
+    }
+}
+
 impl Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} ", self.source)?;
@@ -67,8 +73,9 @@ impl Display for Entry {
 /// The latest entries. Routine ones are kept apart, so that a flood of them does not wash out the rest.
 #[derive(Clone, Default)]
 pub struct History {
-    notable: VecDeque<Entry>,
-    routine: VecDeque<Entry>,
+    notable: VecDeque<Rc<Entry>>,
+    routine: VecDeque<Rc<Entry>>,
+    pub traffic: crate::traffic::Traffic,
     pub lag: crate::lag::LagHistory,
 }
 
@@ -78,13 +85,19 @@ impl History {
         if entries.len() == KEPT {
             entries.pop_front();
         }
-        entries.push_back(entry);
+        entries.push_back(Rc::new(entry));
+    }
+
+    /// The latest that is not routine and passes a test.
+    pub fn latest(&self, test: impl Fn(&Entry) -> bool) -> Option<&Entry> {
+        self.notable.iter().map(|entry| &**entry).rfind(|entry| test(entry))
     }
 
     /// Up to `limit` of the newest entries whose id is at least `from`, oldest first.
     pub fn since(&self, from: u64, with_routine: bool, limit: usize) -> Vec<&Entry> {
         let lists = [&self.notable, &self.routine].into_iter().take(if with_routine { 2 } else { 1 });
-        let newest = lists.flat_map(|list| list.iter().rev().take_while(|entry| entry.id >= from).take(limit));
+        let newest = lists
+            .flat_map(|list| list.iter().map(|entry| &**entry).rev().take_while(|entry| entry.id >= from).take(limit));
         let mut entries = sorted_by(newest, |entry| entry.id as i64);
         entries.split_off(entries.len().saturating_sub(limit))
     }

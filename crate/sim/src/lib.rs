@@ -8,11 +8,19 @@ pub mod inspector;
 pub mod lag;
 pub mod language;
 pub mod ledger;
+pub mod link;
 pub mod session;
 #[cfg(feature = "simulation")]
 pub mod simulation;
+pub mod traffic;
 pub mod view;
+pub mod why;
 pub mod world;
 
+pub use logarium_node::TopicPartition;
 pub use session::{Failure, FailureKind, Outcome, Session};
 pub use world::{Saved, World};
+
+/// Names the engine's behaviour: it is the checksum of the files that `tests/scenarios/same-bytes.scenario` leaves,
+/// and a test keeps it so. A script from another version still runs, but its timing may differ.
+pub const ENGINE_VERSION: &str = "61b985c5";

@@ -1,12 +1,14 @@
 //! A session, with JavaScript's values going in and out.
 
-use js_sys::{Map, Uint8Array};
-use logarium_log::disk::Chunks;
+use js_sys::Map;
+use logarium_sim::language::{self, Command, Look};
+use logarium_sim::session::Position;
 use logarium_sim::view::{self, EventView};
-use logarium_sim::{Session, language};
+use logarium_sim::{Session, TopicPartition, why};
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::prelude::*;
 
+use crate::image::copy;
 use crate::to_js;
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -51,7 +53,63 @@ impl Engine {
 
     /// The commands that led here.
     pub fn script(&self) -> String {
-        self.session.world().script.join("\n")
+        self.session.script()
+    }
+
+    /// Whether the script alone leads here, so that a link can stand for the run.
+    #[wasm_bindgen(js_name = isReplayable)]
+    pub fn is_replayable(&self) -> bool {
+        !self.session.world().rests_on_image
+    }
+
+    /// Call `resume` until it is done.
+    pub fn seek(&mut self, at: f64, acts: usize) {
+        self.session.seek(Position { at: at as i64, acts });
+    }
+
+    #[wasm_bindgen(js_name = returnToFuture)]
+    pub fn return_to_future(&mut self, index: usize) {
+        self.session.return_to_future(index);
+    }
+
+    #[wasm_bindgen(js_name = isInPast)]
+    pub fn is_in_past(&self) -> bool {
+        self.session.is_in_past()
+    }
+
+    pub fn now(&self) -> f64 {
+        self.session.world().now.calendar as f64
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.TimelineView")]
+    pub fn timeline(&self) -> Result<JsValue, JsValue> {
+        to_js(&view::timeline(&self.session))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.Totals")]
+    pub fn ledger(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.session.world().ledger.totals())
+    }
+
+    /// `subject` is as `why` takes it. What is wrong with it comes back as the only reason.
+    #[wasm_bindgen(unchecked_return_type = "T.Reason[]")]
+    pub fn why(&self, subject: &str) -> Result<JsValue, JsValue> {
+        let reasons =
+            match language::parse(&format!("why {subject}")).map(|mut lines| lines.pop().map(|line| line.command)) {
+                Ok(Some(Command::Look(Look::Why(subject)))) => why::explain(&self.session.now, &subject),
+                _ => Err("That is not a subject.".into()),
+            };
+        to_js(&reasons.unwrap_or_else(|text| vec![why::Reason { text, settings: Vec::new() }]))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.Arrow[]")]
+    pub fn trace(&self, partition: &str, offset: f64) -> Result<JsValue, JsValue> {
+        let name = TopicPartition::parse(partition);
+        to_js(&name.map(|name| view::trace(&self.session.now, &name, offset as i64)).unwrap_or_default())
+    }
+
+    pub fn complete(&self, line: &str) -> Vec<String> {
+        language::complete(line, &|kind| view::names(self.session.world(), kind))
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.ClusterView")]
@@ -73,9 +131,26 @@ impl Engine {
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.EventView[]")]
-    pub fn events(&self, from: f64, with_routine: bool, limit: usize) -> Result<JsValue, JsValue> {
-        let entries = self.session.now.history.since(from as u64, with_routine, limit);
-        to_js(&entries.into_iter().map(EventView::from).collect::<Vec<_>>())
+    pub fn events(
+        &self,
+        from: f64,
+        with_routine: bool,
+        limit: usize,
+        filter: Option<String>,
+    ) -> Result<JsValue, JsValue> {
+        let words = filter.unwrap_or_default().to_ascii_lowercase();
+        let entries = self.session.now.history.since(
+            from as u64,
+            with_routine,
+            if words.is_empty() { limit } else { usize::MAX },
+        );
+        let fits = |event: &EventView| {
+            let text = format!("{} {}", event.text, if event.is_trouble { "trouble" } else { "" }).to_ascii_lowercase();
+            words.split_whitespace().all(|word| text.contains(word))
+        };
+        let mut events: Vec<_> = entries.into_iter().rev().map(EventView::from).filter(fits).take(limit).collect();
+        events.reverse();
+        to_js(&events)
     }
 
     #[wasm_bindgen(js_name = metadataLog, unchecked_return_type = "T.MetadataEntry[]")]
@@ -107,20 +182,4 @@ impl Engine {
         }
         files
     }
-}
-
-fn copy(bytes: &Chunks) -> Uint8Array {
-    let array = Uint8Array::new_with_length(bytes.size() as u32);
-    bytes.chunks().iter().fold(0, |at, chunk| {
-        array.subarray(at, at + chunk.len() as u32).copy_from(chunk);
-        at + chunk.len() as u32
-    });
-    array
-}
-
-/// Whether a script would start a cluster of its own.
-#[wasm_bindgen(js_name = startsCluster)]
-pub fn starts_cluster(script: &str) -> bool {
-    language::parse(script)
-        .is_ok_and(|lines| lines.iter().any(|line| matches!(line.command, language::Command::Cluster(_))))
 }

@@ -3,7 +3,9 @@
 #[cfg(feature = "bench")]
 mod bench;
 mod engine;
+mod image;
 mod inspector;
+mod scripts;
 pub mod store;
 
 pub use engine::Engine;

@@ -20,7 +20,7 @@ fn a_seed_gives_the_same_bytes_natively_and_in_wasm() {
         hasher.update(path.as_bytes());
         file.chunks().iter().for_each(|chunk| hasher.update(chunk));
     }
-    assert_eq!(format!("{:08x}", hasher.finalize()), "a4bb8962");
+    assert_eq!(format!("{:08x}", hasher.finalize()), logarium_sim::ENGINE_VERSION);
 }
 
 #[cfg(target_arch = "wasm32")]
@@ -38,6 +38,13 @@ mod store {
         Store::open(name.into()).await.unwrap()
     }
 
+    async fn own(name: &str) -> Store {
+        let store = open(name).await;
+        store.read().await.unwrap();
+        store.become_owner().await.unwrap();
+        store
+    }
+
     fn chunks(store: &Store) -> IdbObjectStore {
         let transaction = store.database().transaction_with_str_and_mode("chunks", IdbTransactionMode::Readwrite);
         transaction.unwrap().object_store("chunks").unwrap()
@@ -49,15 +56,15 @@ mod store {
 
     #[wasm_bindgen_test]
     async fn what_is_written_is_read_back() {
-        let (store, saved) = (open("round-trip").await, run(ORDERS).world().save());
-        assert!(store.read().await.unwrap().is_none());
+        let (store, saved) = (own("round-trip").await, run(ORDERS).world().save());
+        assert!(open("round-trip").await.read().await.unwrap().is_none());
         store.write(saved.clone()).await.unwrap();
         assert!(open("round-trip").await.read().await.unwrap() == Some(saved));
     }
 
     #[wasm_bindgen_test]
     async fn a_save_writes_only_what_changed_and_removes_what_is_gone() {
-        let (store, mut session) = (open("incremental").await, run(ORDERS));
+        let (store, mut session) = (own("incremental").await, run(ORDERS));
         assert!(store.write(session.world().save()).await.unwrap() > 20);
         assert_eq!(store.write(session.world().save()).await.unwrap(), 0);
         session.run("produce t").unwrap();
@@ -66,30 +73,42 @@ mod store {
 
         session.run("topic delete t").unwrap();
         let saved = session.world().save();
-        let expected: usize = saved.files.values().map(|file| file.chunks().len()).sum();
+        let expected: usize = saved.files.values().map(|file| file.chunks().len().max(1)).sum();
         store.write(saved).await.unwrap();
         assert_eq!(result(&chunks(&store).count().unwrap()).await.unwrap(), expected as f64);
     }
 
     #[wasm_bindgen_test]
     async fn a_damaged_chunk_is_refused_and_cannot_be_saved_over() {
-        let (store, saved) = (open("damaged").await, run(ORDERS).world().save());
+        let (store, saved) = (own("damaged").await, run(ORDERS).world().save());
         store.write(saved.clone()).await.unwrap();
-        let key = "broker-1/t-0/00000000000000000000.log#2".into();
+        let key = "broker-1/t-0/00000000000000000000.log#000002".into();
         let bytes: Uint8Array = result(&chunks(&store).get(&key).unwrap()).await.unwrap().unchecked_into();
         bytes.set_index(100, !bytes.get_index(100));
         result(&chunks(&store).put_with_key(&bytes, &key).unwrap()).await.unwrap();
 
         let again = open("damaged").await;
         assert_eq!(name(again.read().await.unwrap_err()), "DataError");
+        assert_eq!(name(again.become_owner().await.unwrap_err()), "ConflictError");
         assert_eq!(name(again.write(saved).await.unwrap_err()), "ConflictError");
     }
 
     #[wasm_bindgen_test]
-    async fn a_second_writer_is_refused() {
-        let (first, second, saved) = (open("two").await, open("two").await, run(ORDERS).world().save());
+    async fn a_missing_chunk_is_noticed() {
+        let store = own("missing").await;
+        store.write(run(ORDERS).world().save()).await.unwrap();
+        result(&chunks(&store).delete(&"broker-1/meta.properties#000000".into()).unwrap()).await.unwrap();
+        assert_eq!(name(open("missing").await.read().await.unwrap_err()), "DataError");
+    }
+
+    #[wasm_bindgen_test]
+    async fn only_the_last_to_claim_may_write() {
+        let (first, saved) = (own("two").await, run(ORDERS).world().save());
         first.write(saved.clone()).await.unwrap();
-        assert_eq!(name(second.write(run("topic create other").world().save()).await.unwrap_err()), "ConflictError");
-        assert!(second.read().await.unwrap() == Some(saved));
+        let second = own("two").await;
+        assert_eq!(name(first.write(run("topic create other").world().save()).await.unwrap_err()), "ConflictError");
+        assert!(open("two").await.read().await.unwrap() == Some(saved.clone()));
+        second.close();
+        second.write(saved).await.expect("it connects again");
     }
 }

@@ -6,9 +6,9 @@ export type Outcome = { line: number, command: string,
 /**
  * The result in words.
  */
-text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, file: [string, string] | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
 
-export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, file: [string, string] | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
 
 export type Answer = { 
 /**
@@ -44,6 +44,10 @@ window: number,
  */
 focus: string | null, withInternalTopics: boolean, 
 /**
+ * Only a few partitions are drawn at once. These are the ones from this place in the list on.
+ */
+firstPartition: number, withMessages: boolean, 
+/**
  * The partitions whose followers are drawn too.
  */
 expanded: Array<string>, 
@@ -52,15 +56,27 @@ expanded: Array<string>,
  */
 windowEnds: Record<string, number>, };
 
-export type ClusterView = { now: number, start: number, brokers: Array<NodeView>, controllers: Array<ControllerView>, quorumLeader: string | null, topics: Array<TopicView>, producers: Array<ProducerView>, groups: Array<GroupView>, 
+export type ClusterView = { now: number, start: number, brokers: Array<NodeView>, controllers: Array<ControllerView>, quorumLeader: string | null, scale: number, 
+/**
+ * Of every topic that is not internal.
+ */
+topicNames: Array<string>, 
+/**
+ * A letter for each partition in the list, and the place of the first that is drawn.
+ */
+health: string, firstPartition: number, topics: Array<TopicView>, messages: Array<Dot>, producers: Array<ProducerView>, groups: Array<GroupView>, 
 /**
  * Those that are in no group.
  */
-consumers: Array<ConsumerView>, ledger: Totals, losses: Array<LossView>, 
+consumers: Array<ConsumerView>, losses: Array<LossView>, 
 /**
  * Whether `heal` would mend anything.
  */
-canHeal: boolean, next: string | null, };
+canHeal: boolean, 
+/**
+ * What is due, soonest first.
+ */
+due: Array<string>, };
 
 export type Countdown = { leftMs: number, totalMs: number, 
 /**
@@ -128,9 +144,9 @@ export type SegmentView = { base: number, next: number, bytes: number, path: str
  */
 isOverdue: boolean, 
 /**
- * When it will roll, and when it will go.
+ * When it will roll, if it is active, and when it will go.
  */
-note: string, };
+rolling: string | null, fate: string, };
 
 export type Cell = { key: string | null, isTombstone: boolean, };
 
@@ -237,6 +253,40 @@ export type EventView = { id: number, at: number, source: string, text: string, 
  * The setting that decided it.
  */
 setting: string | null, isRoutine: boolean, isTrouble: boolean, };
+
+export type Reason = { text: string, settings: Array<Lever>, };
+
+export type Lever = { name: string, value: string, command: string, };
+
+export type Linked = { script: string, 
+/**
+ * What the page was showing. Only the page reads it.
+ */
+view: string, isFromOtherEngine: boolean, };
+
+export type TimelineView = { 
+/**
+ * The last is the present.
+ */
+stops: Array<Stop>, 
+/**
+ * The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
+ */
+index: number, isAtStop: boolean, isInPast: boolean, 
+/**
+ * What set each future that was left behind apart from this run.
+ */
+futures: Array<string>, };
+
+export type Stop = { at: number, acts: number, kind: "end" | "command" | "fault" | "event" | "trouble", text: string, };
+
+export type Arrow = { at: number, from: string, to: string, isResponse: boolean, label: string, meaning: string, 
+/**
+ * Those that concern the record's partition, under Kafka's names.
+ */
+fields: Array<[string, string]>, };
+
+export type Dot = { from: string, to: string, elapsedMs: number, totalMs: number, api: string, hasRecords: boolean, };
 
 export type HeaderView = { key: string, value: Data | null, };
 

@@ -33,6 +33,7 @@ impl File {
 pub struct MemoryDisk {
     files: BTreeMap<String, File>,
     used: u64,
+    taken: u64,
     now: i64,
     writes: u64,
     syncs: u64,
@@ -47,6 +48,11 @@ impl MemoryDisk {
 
     pub fn used(&self) -> u64 {
         self.used
+    }
+
+    /// How many bytes it has held and holds no longer.
+    pub fn freed(&self) -> u64 {
+        self.taken.saturating_sub(self.used)
     }
 
     /// Counts the calls that changed a file.
@@ -71,7 +77,7 @@ impl MemoryDisk {
     /// Puts back a saved file, of which `synced` bytes had left the page cache.
     pub fn restore(&mut self, path: &str, bytes: Chunks, synced: u64) {
         self.delete(path);
-        self.used += bytes.size();
+        (self.used, self.taken) = (self.used + bytes.size(), self.taken + bytes.size());
         let dirty = (synced < bytes.size()).then_some(DirtyWrite { position: synced, length: 1, at: self.now });
         self.files.insert(path.into(), File { bytes, dirty });
     }
@@ -100,7 +106,7 @@ impl MemoryDisk {
         if length > 0 && self.capacity.is_some_and(|capacity| self.used + length as u64 > capacity) {
             return Err(Error::DiskFull);
         }
-        self.used += length as u64;
+        (self.used, self.taken) = (self.used + length as u64, self.taken + length as u64);
         self.writes += 1;
         Ok(())
     }

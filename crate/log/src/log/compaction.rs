@@ -146,7 +146,11 @@ impl Log {
 
     /// How many neighbours become one segment. Their sizes *before* cleaning decide, so merging lags a pass behind.
     fn mergeable_from(&self, first: usize, end_offset: i64) -> usize {
-        let limits = [self.config.segment_bytes, self.config.segment_index_bytes, self.config.segment_index_bytes];
+        let limits = [
+            self.config.segment_bytes / self.config.scale,
+            self.config.segment_index_bytes,
+            self.config.segment_index_bytes,
+        ];
         let mut sums = [0; 3];
         let fitting = self.segments[first..].iter().take_while(|segment| {
             let [index, time_index] = segment.index_sizes();

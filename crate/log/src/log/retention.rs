@@ -48,7 +48,7 @@ impl Log {
         if self.high_watermark < next_base.unwrap_or(segment.next_offset) {
             return Err(KeepReason::Uncommitted);
         }
-        let (config, left) = (&self.config, size - segment.size);
+        let (config, left) = (&self.config, (size - segment.size) * self.config.scale);
         match (rule, config.retention_bytes, config.retention_ms) {
             (Rule::StartOffset, ..) if next_base.is_some_and(|next| next <= self.start_offset) => {
                 Ok(DeleteReason::StartOffset { start_offset: self.start_offset })

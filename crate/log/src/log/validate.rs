@@ -38,7 +38,7 @@ impl Log {
         }
         let mut bytes = copy.map_or_else(|| bytes.to_vec(), |copy| copy.finish());
         self.check_size(&bytes)?;
-        if bytes.len() as u64 > config.segment_bytes {
+        if bytes.len() as u64 * config.scale > config.segment_bytes {
             return Err(Error::RecordListTooLarge);
         }
         let mut header = BatchHeader::read(&bytes)?;

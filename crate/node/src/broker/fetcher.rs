@@ -116,6 +116,11 @@ impl Replica {
 
     fn copy(&mut self, ctx: &mut Context, answer: &PartitionData) -> Result<()> {
         let (before, records) = (self.log.end_offset(), answer.records.as_deref().unwrap_or_default());
+        // All that it has is deleted. It must know that first, since the leader's log may start in mid-batch.
+        if answer.log_start_offset == before {
+            self.log.set_high_watermark(before);
+            self.log.advance_start_offset(ctx.disk, before)?;
+        }
         self.log.append_as_follower(ctx.disk, records, ctx.now.calendar)?;
         if self.log.end_offset() > before {
             ctx.emit(Event::Replicated { partition: self.name.clone(), offsets: before..self.log.end_offset() });
@@ -136,6 +141,7 @@ impl Replica {
             Some((_, own_end)) => own_end.min(leaders_end),
             None => leaders_end,
         };
-        self.log.truncate_to(ctx.disk, offset)
+        self.log.truncate_to(ctx.disk, offset)?;
+        self.drop_unvouched(ctx)
     }
 }

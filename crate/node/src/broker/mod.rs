@@ -110,7 +110,11 @@ impl Broker {
                 (0..).zip(&topic.partitions).filter(|(_, state)| state.replicas.contains(&self.id))
             {
                 let name = TopicPartition { topic: topic_name.clone(), partition };
-                let config = self.settings.log_config(&settings);
+                let mut config = self.settings.log_config(&settings);
+                // Commits are not part of the traffic that is scaled down.
+                if **topic_name == *crate::metadata::OFFSETS_TOPIC {
+                    config.scale = 1;
+                }
                 if !self.replicas.contains_key(&name) {
                     let log = self.log_dir.open_log(ctx, &name, topic.id, config)?;
                     self.replicas.insert(name.clone(), Replica::new(name.clone(), topic.id, log));

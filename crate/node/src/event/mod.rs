@@ -45,6 +45,19 @@ pub enum RebalanceCause {
     TopicsChanged,
 }
 
+impl RebalanceCause {
+    pub fn client(&self) -> Option<&str> {
+        match self {
+            Self::Joined(client)
+            | Self::Rejoined(client)
+            | Self::Left(client)
+            | Self::SessionExpired(client, _)
+            | Self::TooSlow(client) => Some(client),
+            Self::TopicsChanged => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     // The quorum.

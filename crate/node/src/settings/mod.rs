@@ -90,6 +90,7 @@ impl ServerSettings {
             retention_ms: Some(topic.retention_ms).filter(|ms| *ms >= 0),
             retention_bytes: topic.retention_bytes.try_into().ok(),
             file_delete_delay_ms: topic.file_delete_delay_ms,
+            scale: self.broker.scale as u64,
             max_message_bytes: topic.max_message_bytes as u64,
             log_append_time: topic.log_append_time,
             timestamp_after_max_ms: topic.timestamp_after_max_ms,

@@ -87,6 +87,27 @@ impl Setting {
         }
     }
 
+    /// Empty unless it takes one of a few words.
+    pub fn choices(&self) -> &'static [&'static str] {
+        match self.kind {
+            Kind::Choice(choices) | Kind::List(choices) => choices,
+            Kind::Flag => &["false", "true"],
+            _ => &[],
+        }
+    }
+
+    /// In the largest unit that fits exactly, so that it can be typed back in.
+    pub fn readable(&self, value: &str) -> String {
+        let units: &[(i64, &str)] = match self.kind {
+            Kind::Millis(_) => &logarium_log::units::TIME_UNITS,
+            Kind::Bytes(_) => &[(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")],
+            _ => &[],
+        };
+        let number = value.parse::<i64>().unwrap_or(0);
+        let fitting = units.iter().find(|(size, _)| number > 0 && number % size == 0 && *size > 1);
+        fitting.map_or(value.into(), |(size, unit)| format!("{}{unit}", number / size))
+    }
+
     /// The value as Kafka spells it.
     pub fn canonical(&self, value: &str) -> Result<String, String> {
         let number = self.parse(value)?;

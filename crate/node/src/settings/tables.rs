@@ -81,7 +81,8 @@ settings! {
         group_max_session_timeout_ms: i64 = "group.max.session.timeout.ms", Millis(1), "1800000";
         consumer_session_timeout_ms: i64 = "group.consumer.session.timeout.ms", Millis(1), "45000";
         consumer_heartbeat_interval_ms: i64 = "group.consumer.heartbeat.interval.ms", Millis(1), "5000";
-        // Kafka has no such setting.
+        // Kafka has neither of these.
+        scale: i64 = "scale", Number(1), "1";
         commit_requires_ownership: bool = "group.commit.requires.ownership", Flag, "false";
     }
 }

@@ -116,11 +116,14 @@ impl<'a> Arguments<'a> {
     pub fn finish(&self) -> Result<(), Problem> {
         let known = self.known.iter().copied();
         if let Some(word) = self.plain.front() {
-            let spaced =
-                word.value.starts_with('=') || self.plain.get(1).is_some_and(|next| next.value.starts_with('='));
-            let hint = if spaced { " Write name=value without spaces.".into() } else { suggestion(&word.value, known) };
-            let hint = if hint.is_empty() { " A value with spaces goes in double quotes." } else { &hint };
-            return Err((word.column, format!("{} was not expected here.{hint}", quoted(&word.value))));
+            let hint = if word.value.len() > 2 { suggestion(&word.value, known) } else { String::new() };
+            return Err((
+                word.column,
+                format!(
+                    "{} was not expected here.{hint} A value with spaces goes in double quotes.",
+                    quoted(&word.value)
+                ),
+            ));
         }
         self.named.first().map_or(Ok(()), |word| {
             Err((word.column, format!("{} is not an option here.{}", quoted(word.name), suggestion(word.name, known))))
@@ -130,10 +133,15 @@ impl<'a> Arguments<'a> {
 
 pub(super) fn target(word: &Word) -> Parsed<Target> {
     let part = |value: &str| Word { value: value.into(), ..word.clone() };
-    match word.value.split_once(':') {
-        Some(("leader", "quorum")) => Ok(Target::QuorumLeader),
-        Some(("leader", name)) => values::partition(&part(name)).map(Target::Leader),
-        Some(("coordinator", group)) => values::group(&part(group)).map(Target::Coordinator),
+    let (kind, rest) = word.value.split_once(':').unwrap_or_default();
+    let lower = word.value.to_ascii_lowercase();
+    match kind.to_ascii_lowercase().as_str() {
+        "leader" if rest.eq_ignore_ascii_case("quorum") => Ok(Target::QuorumLeader),
+        "leader" => values::partition(&part(rest)).map(Target::Leader),
+        "coordinator" => values::group(&part(rest)).map(Target::Coordinator),
+        _ if lower.starts_with("broker-") || lower.starts_with("controller-") => {
+            values::name(&part(&lower)).map(Target::Name)
+        }
         _ => values::name(word).map(Target::Name),
     }
     .map_err(|_| "a name such as broker-1, leader:orders-0, leader:quorum or coordinator:billing".into())

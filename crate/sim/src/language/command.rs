@@ -28,6 +28,7 @@ pub enum Command {
     Mark(String),
     Rewind(String),
     Say(String),
+    View(Sight),
     Pause,
     Button { label: String, command: String },
 }
@@ -98,12 +99,32 @@ pub enum OffsetQuery {
 
 #[derive(Clone, Debug)]
 pub enum ClientCommand {
-    AddProducer { partitioner: Partitioner, settings: Overrides },
-    AlterProducer { partitioner: Option<Partitioner>, settings: Overrides },
-    Produce { workload: Workload, wait: bool },
+    AddProducer {
+        partitioner: Partitioner,
+        settings: Overrides,
+    },
+    AlterProducer {
+        partitioner: Option<Partitioner>,
+        settings: Overrides,
+    },
+    /// With a `rate` in bytes a second, the workload's pace is worked out when it starts.
+    Produce {
+        workload: Workload,
+        rate: Option<i64>,
+        wait: bool,
+    },
+    /// The producer's latest `produce`, or all of them.
+    Cancel {
+        all: bool,
+    },
     AddConsumer(ConsumerApp),
-    AlterConsumer { process_ms: Option<i64>, settings: Overrides },
-    Poll { max: Option<i64> },
+    AlterConsumer {
+        process_ms: Option<i64>,
+        settings: Overrides,
+    },
+    Poll {
+        max: Option<i64>,
+    },
     Seek(TopicPartition, Position),
     Errand(Errand),
 }
@@ -138,8 +159,29 @@ pub enum Fault {
 #[derive(Clone, Debug)]
 pub enum Look {
     Show(Subject),
+    Why(Subject),
     Files(Target),
     Dump(Target, String),
     Metadata,
     Help(Option<&'static str>),
+}
+
+/// What a lesson asks the page to show.
+#[derive(Clone, Debug)]
+pub struct Sight {
+    pub panel: &'static str,
+    pub file: Option<(Target, String)>,
+    pub offset: Option<i64>,
+}
+
+impl Command {
+    /// It leaves the run as it is, so it is no part of the script and can be given in the past.
+    pub fn only_looks(&self) -> bool {
+        matches!(self, Self::Look(_) | Self::Expect(..) | Self::Mark(_) | Self::View(_)) || self.only_talks()
+    }
+
+    /// It needs no cluster.
+    pub fn only_talks(&self) -> bool {
+        matches!(self, Self::Say(_) | Self::Pause | Self::Button { .. } | Self::Look(Look::Help(_)))
+    }
 }

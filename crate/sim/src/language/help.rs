@@ -4,7 +4,7 @@
 pub const VERBS: &[(&str, &str, &str)] = &[
     (
         "cluster",
-        "[brokers=3] [controllers=3] [seed=1] [start=DATE] [SETTING=V…] | alter SETTING=V…",
+        "[brokers=3] [controllers=3] [seed=1] [start=DATE] [scale=N] [SETTING=V…] | alter SETTING=V…",
         "Start the cluster, or change its settings",
     ),
     (
@@ -19,9 +19,10 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("producer", "add|alter P [partitioner=murmur2|crc32|round-robin|hashcode] [SETTING=V…]", "Manage producers"),
     (
         "produce",
-        "T [key=K] [value=V] [header.NAME=V] [partition=N] [timestamp=+5m] [by=P] [count=N|forever] [size=B] [keys=N] [burst=N] [every=D] [wait=false]",
+        "T [key=K] [value=V] [header.NAME=V] [partition=N] [timestamp=+5m] [by=P] [count=N|forever] [size=B] [keys=N] [burst=N] [every=D] [rate=B/s] [wait=false]",
         "Send records",
     ),
+    ("cancel", "P [all]", "Drop what is left of a producer's latest produce, or of all"),
     ("fetch", "T-P offset=N [limit=N] [wait=D]", "Read from an offset, with one Fetch request"),
     ("offsets", "T-P earliest|latest|time=…", "Look up an offset"),
     (
@@ -36,6 +37,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("release", "C T-P", "Let go of a partition, which stays assigned"),
     ("group", "reset G earliest|latest|time=… [topic=T]", "Move the committed offsets of a group that has no members"),
     ("step", "D [exact] | next", "Let time pass"),
+    ("within", "D COMMAND", "Wait no longer than this for a command"),
     ("stop", "X", "Shut down cleanly"),
     ("kill", "X", "Crash the process; the page cache survives"),
     ("power-off", "X", "Crash the machine; unsynced bytes are lost"),
@@ -58,6 +60,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
         "SUBJECT",
         "Describe a partition, topic, segment, record, node, quorum, group, producer, consumer, ledger or last",
     ),
+    ("why", "SUBJECT", "Explain why it is as it is, and which setting decides"),
     ("expect", "SUBJECT FIELD=V…", "Stop the script unless this holds; also != < <= > >="),
     ("files", "X", "List a node's files"),
     ("dump", "X FILE", "Decode a file"),
@@ -67,6 +70,11 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("say", "\"…\"", "Show a caption"),
     ("pause", "", "In a figure, wait for the reader"),
     ("button", "\"LABEL\" COMMAND", "In a figure, offer a command"),
+    (
+        "view",
+        "log|replicas|records|events|ledger|quorum|console | bytes [X FILE] [offset=N]",
+        "In a figure, open a part of the page",
+    ),
     ("help", "[COMMAND]", "List the commands, or show the forms of one"),
 ];
 

@@ -4,19 +4,26 @@
 
 mod arguments;
 mod command;
+mod complete;
 mod help;
 mod parse;
 mod parse_clients;
+mod pasted;
 mod settings;
 mod subject;
 mod values;
+mod what_if;
 mod words;
 
 use std::rc::Rc;
 
 pub use command::*;
+pub use complete::complete;
 pub use help::{VERBS, help};
+pub use pasted::script_for_settings;
+pub use settings::Scope;
 pub use subject::{Check, Comparison, Subject};
+pub use what_if::what_if;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputError {
@@ -32,6 +39,12 @@ pub struct Line {
     /// Without its comment.
     pub text: Rc<str>,
     pub command: Command,
+    /// How long to wait for it at most.
+    pub within_ms: Option<i64>,
+    /// Where in `text` the command proper starts, after any `within`.
+    pub verb_at: usize,
+    /// How something ambiguous in it was read.
+    pub notes: Vec<String>,
     /// Every topic, process or mark that the line needs to exist, and where it names it.
     pub mentions: Vec<(Named, usize)>,
 }
@@ -43,7 +56,13 @@ pub enum Named {
     Mark(String),
 }
 
+/// More than this would hold up the page while it is read.
+pub const MAX_SCRIPT_BYTES: usize = 4 << 20;
+
 pub fn parse(script: &str) -> Result<Vec<Line>, InputError> {
+    if script.len() > MAX_SCRIPT_BYTES {
+        return Err(InputError { line: 1, column: 1, message: "A script may have 4 MiB, and this has more.".into() });
+    }
     let script = script.strip_prefix('\u{feff}').unwrap_or(script).replace("\r\n", "\n");
     let lines = script.split(['\n', '\r']).zip(1..).map(|(text, number)| {
         parse::line(text, number).map_err(|(column, message)| InputError { line: number, column, message })

@@ -12,7 +12,7 @@ use super::*;
 
 /// `None` for a line with no command.
 pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
-    let words = words::split(text)?;
+    let mut words = words::split(text)?;
     let (Some(first), Some(last)) = (words.first(), words.last()) else { return Ok(None) };
     let (start, end) = (first.span.0, last.span.1);
     if let Some(at) = text[..end].find(|c: char| c.is_control() && c != '\t') {
@@ -21,8 +21,23 @@ pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
             "There is a control character here. In quotes, write it as \\u001b.".into(),
         ));
     }
+    let notes = words.iter().filter_map(values::note_on_unit).collect();
+    let within_ms = within(&mut words)?;
+    let verb_at = words[0].span.0 - start;
     let (command, mentions) = command(words, &text[..end])?;
-    Ok(Some(Line { number, text: text[start..end].into(), command, mentions }))
+    Ok(Some(Line { number, text: text[start..end].into(), command, within_ms, verb_at, mentions, notes }))
+}
+
+/// Takes `within D` off the front of a line.
+fn within(words: &mut Vec<Word>) -> Result<Option<i64>, Problem> {
+    let column = words[0].column;
+    if !words[0].value.eq_ignore_ascii_case("within") || !words[0].sign.is_empty() {
+        return Ok(None);
+    }
+    let limit = words.get(1).filter(|_| words.len() > 2).and_then(|word| duration(word).ok());
+    let limit = limit.ok_or((column, "Write within, a duration, and then a command.".to_string()))?;
+    words.drain(..2);
+    Ok(Some(limit))
 }
 
 fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usize)>), Problem> {
@@ -56,6 +71,10 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
         "step" if args.accept("next") => Command::StepNext,
         "step" => Command::Step { ms: args.next("a duration", duration)?, exact: args.accept("exact") },
         "heal" => Command::Heal,
+        "why" => Command::Look(Look::Why(args.subject()?)),
+        "cancel" => Command::Client(args.client("a producer")?, ClientCommand::Cancel { all: args.accept("all") }),
+        "view" => Command::View(view(args)?),
+        "within" => return Err((args.column, "That can come only at the start of a line.".into())),
         "show" => Command::Look(Look::Show(args.subject()?)),
         "files" => Command::Look(Look::Files(args.target()?)),
         "dump" => Command::Look(Look::Dump(args.target()?, args.next("a file", values::text)?)),
@@ -85,6 +104,17 @@ fn button(args: &mut Arguments, offered: Vec<Word>, text: &str) -> Result<Comman
     }
     command(offered, text)?;
     Ok(Command::Button { label, command: text[first.span.0..].into() })
+}
+
+fn view(args: &mut Arguments) -> Result<Sight, Problem> {
+    let panels = ["log", "replicas", "bytes", "records", "events", "ledger", "quorum", "console"];
+    let panel = args.keyword("something to view", &panels)?;
+    let mut sight = Sight { panel, file: None, offset: None };
+    if panel == "bytes" && args.peek().is_some() {
+        sight.file = Some((args.target()?, args.next("a file", values::text)?));
+        sight.offset = args.option("offset", values::offset)?;
+    }
+    Ok(sight)
 }
 
 fn cluster(args: &mut Arguments) -> Result<ClusterSpec, Problem> {
@@ -192,7 +222,9 @@ fn fault(verb: &str, args: &mut Arguments) -> Result<Fault, Problem> {
             (disk_ms, network_ms) => Fault::Slow { disk_ms, network_ms },
         },
         "disk" => {
-            Fault::Capacity(args.required("capacity", |word| (word.value != "none").then(|| size(word)).transpose())?)
+            Fault::Capacity(args.required("capacity", |word| {
+                (!word.value.eq_ignore_ascii_case("none")).then(|| size(word)).transpose()
+            })?)
         }
         "drop-response" => Fault::DropResponse,
         "corrupt" => Fault::Corrupt {

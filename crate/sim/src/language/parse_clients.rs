@@ -11,7 +11,7 @@ use super::words::Word;
 use super::*;
 
 const MAX_VALUE_BYTES: i64 = 16 << 20;
-const MAX_BURST_BYTES: i64 = 256 << 20;
+
 pub(super) const MAX_COUNT: i64 = 1_000_000_000;
 
 /// Reads `add NAME` or `alter NAME`, and also `NAME alter`. Returns the name, and whether it is new.
@@ -23,7 +23,7 @@ fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Probl
         return Ok((args.client(what)?, false));
     }
     let name = args.next("a name", values::name)?;
-    if name == "console" || name.starts_with("broker-") || name.starts_with("controller-") {
+    if name == "console" || ["broker-", "controller-"].iter().any(|kind| name.to_ascii_lowercase().starts_with(kind)) {
         return Err((args.column, format!("The name {} is reserved.", quoted(&name))));
     }
     Ok((name, true))
@@ -54,7 +54,9 @@ pub(super) fn produce(args: &mut Arguments) -> Result<Command, Problem> {
         ("size", &|word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32))),
     )?;
     let mut headers = Vec::new();
-    for word in args.named.extract_if(.., |word| word.name.starts_with("header.") && word.sign == "=") {
+    for word in
+        args.named.extract_if(.., |word| word.name.to_ascii_lowercase().starts_with("header.") && word.sign == "=")
+    {
         let value = values::data(&word).map_err(|expected| (word.column, format!("Expected {expected}.")))?;
         headers.push((word.name["header.".len()..].into(), value));
     }
@@ -64,23 +66,26 @@ pub(super) fn produce(args: &mut Arguments) -> Result<Command, Problem> {
             number(0, MAX_COUNT)(word).map(|count| Some(count as u64)).map_err(|expected| expected + ", or forever")
         }
     })?;
+    let rate = args.option("rate", values::rate)?;
+    let (every_ms, burst) =
+        (args.option("every", duration)?.map(|ms| ms.max(1)), args.option("burst", number(1, 1_000_000))?);
+    if rate.is_some() && (every_ms.is_some() || burst.is_some()) {
+        return Err((args.column, "Give rate=, or every= and burst=, not both.".into()));
+    }
     let workload = Workload {
         topic,
         key: key.unwrap_or(Payload::Null),
-        value: value.unwrap_or(Payload::Numbered),
+        value: value.unwrap_or(if rate.is_some() { Payload::Sized(1024) } else { Payload::Numbered }),
         headers,
         partition: args.option("partition", number(0, i32::MAX.into()))?.map(|index| index as i32),
         timestamp: args.option("timestamp", values::time)?.unwrap_or(Time::FromNow(0)),
-        count: count.unwrap_or(Some(1)),
-        every_ms: args.option("every", duration)?.map(|ms| ms.max(1)),
-        burst: args.option("burst", number(1, 1_000_000))?.unwrap_or(1) as u64,
+        count: count.unwrap_or(rate.is_none().then_some(1)),
+        every_ms,
+        burst: burst.unwrap_or(1) as u64,
     };
-    if matches!(workload.value, Payload::Sized(size) if i64::from(size) * workload.burst as i64 > MAX_BURST_BYTES) {
-        return Err((args.column, "One burst holds at most 256MiB.".into()));
-    }
     // Nobody can wait for ever, so that always goes on in the background.
     let wait = args.option("wait", values::flag)?.unwrap_or(true) && workload.count.is_some();
-    Ok(Command::Client(by.unwrap_or(DEFAULT_PRODUCER.into()), ClientCommand::Produce { workload, wait }))
+    Ok(Command::Client(by.unwrap_or(DEFAULT_PRODUCER.into()), ClientCommand::Produce { workload, rate, wait }))
 }
 
 type Alternative<'p> = (&'static str, &'p dyn Fn(&Word) -> values::Parsed<Payload>);

@@ -7,7 +7,7 @@ use super::arguments::Arguments;
 use super::{Problem, quoted, suggestion, values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scope {
+pub enum Scope {
     Cluster,
     Topic,
     Producer,
@@ -15,15 +15,22 @@ pub(super) enum Scope {
 }
 
 /// Kafka's other spellings of two broker settings, and their units. An earlier one outranks a later one.
-const COARSE: [(&str, &str, i64); 3] = [
+pub(super) const COARSE: [(&str, &str, i64); 3] = [
     ("log.retention.minutes", "log.retention.ms", MINUTE),
     ("log.retention.hours", "log.retention.ms", HOUR),
     ("log.roll.hours", "log.roll.ms", HOUR),
 ];
 
 impl Scope {
+    /// Where a name is a setting of several, the first is the likelier.
+    pub const ALL: [Self; 4] = [Self::Producer, Self::Topic, Self::Consumer, Self::Cluster];
+
+    pub fn setting(self, name: &str) -> Option<&'static Setting> {
+        self.names().into_iter().find(|(known, ..)| known.eq_ignore_ascii_case(name)).map(|(_, setting, _)| setting)
+    }
+
     /// Each accepted name, the setting that it stands for, and the name to store it under.
-    fn names(self) -> Vec<(&'static str, &'static Setting, &'static str)> {
+    pub fn names(self) -> Vec<(&'static str, &'static Setting, &'static str)> {
         let own = |table: &'static [Setting]| table.iter().map(|setting| (setting.name, setting, setting.name));
         match self {
             Self::Topic => own(TopicSettings::TABLE).collect(),
@@ -84,12 +91,14 @@ impl Arguments<'_> {
     }
 }
 
-fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
+pub(super) fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
     let (with_unit, example) = match setting.kind {
         Kind::Millis(_) => (values::millis(value), ", or a duration such as 10s or 7d"),
         Kind::Bytes(_) => (values::bytes(value), ", or a size such as 4KiB or 1MiB"),
         _ => (None, ""),
     };
+    let is_numeric = matches!(setting.kind, Kind::Millis(_) | Kind::Bytes(_) | Kind::Number(_));
+    let with_unit = with_unit.or(values::whole(value).filter(|_| is_numeric));
     let plain = setting.canonical(&with_unit.map_or(value.into(), |number| number.to_string()));
     plain.map_err(|why| if with_unit.is_some() { why } else { why + example })
 }

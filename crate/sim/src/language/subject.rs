@@ -7,6 +7,9 @@ use logarium_node::TopicPartition;
 use super::arguments::{Arguments, target};
 use super::{Problem, Target, quoted, suggestion, values};
 
+pub(super) const SUBJECTS: [&str; 11] =
+    ["partition", "topic", "segment", "record", "node", "quorum", "group", "producer", "consumer", "ledger", "last"];
+
 #[derive(Clone, Debug)]
 pub enum Subject {
     Partition(TopicPartition, Option<Target>),
@@ -99,20 +102,7 @@ impl Subject {
 
 impl Arguments<'_> {
     pub fn subject(&mut self) -> Result<Subject, Problem> {
-        let kinds = [
-            "partition",
-            "topic",
-            "segment",
-            "record",
-            "node",
-            "quorum",
-            "group",
-            "producer",
-            "consumer",
-            "ledger",
-            "last",
-        ];
-        Ok(match self.keyword("a subject", &kinds)? {
+        Ok(match self.keyword("a subject", &SUBJECTS)? {
             "partition" => Subject::Partition(self.partition()?, self.replica()?),
             "topic" => Subject::Topic(self.topic()?),
             "segment" => {
@@ -154,6 +144,7 @@ impl Arguments<'_> {
             let sign = ["!=", "<=", ">=", "<", ">"].into_iter().find(|sign| *sign == word.sign).unwrap_or("=");
             // So that `bytes<=1KiB` works.
             let size = values::bytes(&word.value).filter(|_| field.ends_with("bytes") || *field == "disk");
+            let size = size.or(values::whole(&word.value).filter(|_| !word.is_payload() && word.value.contains('_')));
             let value = size.map_or(word.value, |size| size.to_string());
             if sign.starts_with(['<', '>']) && value.parse::<i64>().is_err() {
                 return Err((word.column, format!("{sign} compares numbers, but found {}.", quoted(&value))));

@@ -11,22 +11,69 @@ pub(super) type Parsed<T> = Result<T, String>;
 /// The longest duration: a century.
 const MAX_DURATION_MS: i64 = 36_500 * DAY;
 
-/// A number, perhaps with a fraction, times its unit.
-fn quantity(text: &str, units: &[(&str, i64)]) -> Option<i64> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    let (_, scale) = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
+/// Each unit's spellings, and its worth.
+type Units = [(&'static str, i64)];
+
+const TIME_UNITS: &Units = &[
+    ("ms", 1),
+    ("s sec secs second seconds", SECOND),
+    ("m min mins minute minutes", MINUTE),
+    ("h hr hour hours", HOUR),
+    ("d day days", DAY),
+];
+const BINARY_UNITS: &Units =
+    &[(" B byte bytes", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("TiB", 1 << 40)];
+const DECIMAL_UNITS: &Units = &[("KB", 1000), ("MB", 1_000_000), ("GB", 1_000_000_000), ("TB", 1_000_000_000_000)];
+
+/// A number, perhaps with a fraction and with `_` between digits, times its unit.
+fn quantity(text: &str, units: &Units) -> Option<i64> {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"._".contains(c)).unwrap_or(text.len()));
+    let (_, scale) = units.iter().find(|(names, _)| names.split(' ').any(|name| name.eq_ignore_ascii_case(unit)))?;
+    let number = number.replace('_', "");
+    let (whole, fraction) = number.split_once('.').unwrap_or((&number, "0"));
     let part = fraction.parse::<i64>().ok()?.checked_mul(*scale)?;
     let divisor = 10i64.checked_pow(fraction.len() as u32).filter(|divisor| part % divisor == 0)?;
     whole.parse::<i64>().ok()?.checked_mul(*scale)?.checked_add(part / divisor)
 }
 
+/// Whether two words are a number and its unit, as in `1 h`.
+pub(super) fn is_quantity(number: &str, unit: &str) -> bool {
+    let joined = format!("{}{}", number.trim_start_matches(['+', '-']), unit.trim_end_matches("/s"));
+    number.ends_with(|c: char| c.is_ascii_digit())
+        && unit.starts_with(char::is_alphabetic)
+        && millis(&joined).or(bytes(&joined)).is_some()
+}
+
+pub(super) fn whole(text: &str) -> Option<i64> {
+    text.replace('_', "").parse().ok()
+}
+
 pub(super) fn millis(text: &str) -> Option<i64> {
-    quantity(text, &[("ms", 1), ("s", SECOND), ("m", MINUTE), ("h", HOUR), ("d", DAY)])
+    quantity(text, TIME_UNITS)
 }
 
 pub(super) fn bytes(text: &str) -> Option<i64> {
-    quantity(text, &[("", 1), ("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("TiB", 1 << 40)])
+    quantity(text, BINARY_UNITS).or_else(|| quantity(text, DECIMAL_UNITS))
+}
+
+/// People mean two things by `MB`, so the reading is said aloud.
+pub(super) fn note_on_unit(word: &Word) -> Option<String> {
+    let text = word.value.trim_end_matches("/s");
+    let size = quantity(text, DECIMAL_UNITS).filter(|_| !word.is_payload() && !word.name.is_empty())?;
+    Some(format!(
+        "{text} was read as {size} bytes. For powers of 1024, write {}iB.",
+        text[..text.len() - 1].to_uppercase()
+    ))
+}
+
+/// In bytes a second.
+pub(super) fn rate(word: &Word) -> Parsed<i64> {
+    word.value
+        .strip_suffix("/s")
+        .and_then(bytes)
+        .filter(|rate| (1..1 << 50).contains(rate))
+        .ok_or("a rate such as 5MiB/s".into())
 }
 
 pub(super) fn duration(word: &Word) -> Parsed<i64> {
@@ -53,9 +100,7 @@ pub(super) fn size(greatest: i64) -> impl Fn(&Word) -> Parsed<i64> {
 
 pub(super) fn number(least: i64, greatest: i64) -> impl Fn(&Word) -> Parsed<i64> {
     move |word| {
-        word.value
-            .parse()
-            .ok()
+        whole(&word.value)
             .filter(|n| (least..=greatest).contains(n))
             .ok_or(format!("a whole number from {least} to {greatest}"))
     }
@@ -102,7 +147,7 @@ pub(super) fn time(word: &Word) -> Parsed<Time> {
 }
 
 pub(super) fn data(word: &Word) -> Parsed<Option<Vec<u8>>> {
-    match word.value.strip_prefix("hex:") {
+    match word.value.to_ascii_lowercase().strip_prefix("hex:") {
         _ if word.is_quoted => Ok(Some(word.value.clone().into())),
         Some(digits) => {
             let digit = |byte: u8| char::from(byte).to_digit(16);
@@ -110,7 +155,7 @@ pub(super) fn data(word: &Word) -> Parsed<Option<Vec<u8>>> {
                 digits.as_bytes().chunks(2).map(|pair| Some((digit(pair[0])? * 16 + digit(*pair.get(1)?)?) as u8));
             pairs.collect::<Option<_>>().map(Some).ok_or("pairs of hex digits after hex:".into())
         }
-        None => Ok((word.value != "null").then(|| word.value.clone().into())),
+        None => Ok((!word.value.eq_ignore_ascii_case("null")).then(|| word.value.clone().into())),
     }
 }
 

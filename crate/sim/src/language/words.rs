@@ -1,6 +1,12 @@
 //! Splitting a line into words. A word is a value, or `name=value`; a value with spaces is in double quotes.
+//!
+//! Text that has been through a word processor or a chat means the same as clean text: any kind of space will do,
+//! also round `=` and before a unit, and so will curly quotes.
 
-use super::Problem;
+use super::{Problem, values};
+
+const SIGNS: [&str; 6] = ["!=", "<=", ">=", "=", "<", ">"];
+const OPENING_QUOTES: [char; 4] = ['"', '“', '”', '„'];
 
 #[derive(Clone, Debug)]
 pub(super) struct Word<'a> {
@@ -15,50 +21,82 @@ pub(super) struct Word<'a> {
     pub is_quoted: bool,
 }
 
+impl Word<'_> {
+    /// A record's own bytes, which are taken as they are.
+    pub fn is_payload(&self) -> bool {
+        let name = self.name.to_ascii_lowercase();
+        name == "key" || name == "value" || name.starts_with("header.")
+    }
+}
+
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
+}
+
+fn skip_spaces(text: &str) -> &str {
+    text.trim_start_matches(is_space)
+}
+
+fn bare(text: &str) -> (&str, &str) {
+    text.split_at(text.find(is_space).unwrap_or(text.len()))
+}
+
+/// The name and the sign that `text` starts with, and what follows them.
+fn name_and_sign(text: &str) -> Option<(&str, &'static str, &str)> {
+    let end =
+        text.find(|c: char| is_space(c) || "=!<>".contains(c) || OPENING_QUOTES.contains(&c)).filter(|end| *end > 0)?;
+    let rest = skip_spaces(&text[end..]);
+    SIGNS.into_iter().find_map(|sign| Some((&text[..end], sign, rest.strip_prefix(sign)?)))
+}
+
 pub(super) fn split(line: &str) -> Result<Vec<Word<'_>>, Problem> {
     let (mut words, mut rest, mut column) = (Vec::new(), line, 1);
     loop {
-        let trimmed = rest.trim_start();
-        column += rest[..rest.len() - trimmed.len()].chars().count();
-        if trimmed.is_empty() || trimmed.starts_with('#') {
+        let text = skip_spaces(rest);
+        column += rest[..rest.len() - text.len()].chars().count();
+        if text.is_empty() || text.starts_with('#') {
             return Ok(words);
         }
-        let head = &trimmed[..trimmed.find(|c: char| c.is_whitespace() || "\"“”".contains(c)).unwrap_or(trimmed.len())];
-        let (name, sign) = match head.find(['=', '!', '<', '>']).filter(|at| *at > 0) {
-            Some(at) => {
-                (&head[..at], ["!=", "<=", ">=", "=", "<", ">"].into_iter().find(|sign| head[at..].starts_with(sign)))
-            }
-            None => ("", None),
-        };
-        let (name, sign) = sign.map_or(("", ""), |sign| (name, sign));
-        let (value, is_quoted, after) =
-            value(&trimmed[name.len() + sign.len()..]).map_err(|message| (column, message))?;
-        let span = (line.len() - trimmed.len(), line.len() - after.len());
-        words.push(Word { column, span, name, sign, value, is_quoted });
-        column += line[span.0..span.1].chars().count();
+        let (name, sign, mut after_sign) = name_and_sign(text).unwrap_or(("", "", text));
+        // In `key= value=x` the key is empty. In `key= x` it is x.
+        if !skip_spaces(after_sign).starts_with('#') && name_and_sign(skip_spaces(after_sign)).is_none() {
+            after_sign = skip_spaces(after_sign);
+        }
+        let (value, is_quoted, mut after) = value(after_sign).map_err(|message| (column, message))?;
+        let mut word = Word { column, span: (line.len() - text.len(), 0), name, sign, value, is_quoted };
+        let (unit, after_unit) = bare(skip_spaces(after));
+        if !is_quoted
+            && !word.is_payload()
+            && values::is_quantity(&word.value, unit)
+            && name_and_sign(skip_spaces(after)).is_none()
+        {
+            (word.value, after) = (word.value + unit, after_unit);
+        }
+        word.span.1 = line.len() - after.len();
+        column += line[word.span.0..word.span.1].chars().count();
+        words.push(word);
         rest = after;
     }
 }
 
 /// A value, whether it was quoted, and the text after it.
 fn value(text: &str) -> Result<(String, bool, &str), String> {
-    if text.starts_with(['“', '”']) {
-        return Err("This value starts with a curly quote. Use straight ones: \"…\".".into());
-    }
-    if !text.starts_with('"') {
-        let (value, after) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+    let Some(inside) = text.strip_prefix(OPENING_QUOTES) else {
+        let (value, after) = bare(text);
         return Ok((value.into(), false, after));
-    }
-    let mut escaped = false;
-    let closing = text.char_indices().skip(1).find(|(_, c)| {
-        let closes = *c == '"' && !escaped;
+    };
+    // Between straight quotes, curly ones are text.
+    let (closers, mut escaped) = (if text.starts_with('"') { "\"" } else { "\"“”" }, false);
+    let closing = inside.char_indices().find(|(_, c)| {
+        let closes = closers.contains(*c) && !escaped;
         escaped = *c == '\\' && !escaped;
         closes
     });
-    let (literal, after) = text.split_at(closing.ok_or("This quote is never closed.")?.0 + 1);
-    if after.starts_with(|c: char| !c.is_whitespace()) {
+    let (end, quote) = closing.ok_or("This quote is never closed.")?;
+    let after = &inside[end + quote.len_utf8()..];
+    if after.starts_with(|c| !is_space(c)) {
         return Err("A space must follow the closing quote. Inside quotes, write a quote as \\\".".into());
     }
-    let value = serde_json::from_str(&literal.replace('\t', "\\t"));
+    let value = serde_json::from_str(&format!("\"{}\"", inside[..end].replace('\t', "\\t")));
     Ok((value.map_err(|_| "Quoted text takes JSON's escapes, such as \\n, \\\" and \\\\.")?, true, after))
 }

@@ -210,7 +210,8 @@ impl PartitionLedger {
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {
-            let (back, still_gone) = run.split(held_up_to(&run, 0));
+            // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
+            let (back, still_gone) = run.split(if run.offset < self.compacted_to { 0 } else { held_up_to(&run, 0) });
             kept.push(back);
             self.gone.extend((still_gone.count > 0).then_some((still_gone, cause)));
         }

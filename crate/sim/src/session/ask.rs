@@ -21,6 +21,7 @@ const RETRY_BACKOFF_MS: i64 = 100;
 /// How long to wait for every broker to hear of a change that has been made.
 const SPREAD_TIMEOUT_MS: i64 = 2 * SECOND;
 
+#[derive(Clone)]
 pub(super) struct Asking {
     question: Question,
     requests: VecDeque<Request>,
@@ -66,6 +67,10 @@ impl Asking {
         let (now, requests) = (world.now.live, requests(world, &question).into());
         let (deadline, last_error) = (now + wait_ms + TIMEOUT_MS, KafkaError::RequestTimedOut);
         Ok(Self { question, requests, deadline, retry_at: now, attempts: 0, last_error, report: None })
+    }
+
+    pub fn next_deadline(&self, now: Liveness) -> Liveness {
+        if self.retry_at > now { self.retry_at.min(self.deadline) } else { self.deadline }
     }
 
     pub fn check(&mut self, world: &mut World) -> Option<Report> {

@@ -1,9 +1,10 @@
 //! Adding and changing clients, and giving producers work.
 
+use logarium_log::batch::HEADER_SIZE;
 use logarium_log::units::Count;
 use logarium_node::TopicPartition;
 use logarium_node::client::consumer::Handover;
-use logarium_node::client::producer::{Job, JobProgress, ProducerApp, Workload};
+use logarium_node::client::producer::{Job, JobProgress, Payload, ProducerApp, Workload};
 use logarium_node::client::{Consumer, Producer};
 use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings};
 
@@ -12,6 +13,9 @@ use super::task::{Status, Task};
 use super::{END_OF_CALENDAR, Refusal, consumers, names};
 use crate::language::{ClientCommand, DEFAULT_PRODUCER, MAX_CLIENTS};
 use crate::world::{Pid, Program, World};
+
+const MAX_BURST_BYTES: i64 = 256 << 20;
+const MAX_JOBS: usize = 2000;
 
 pub(super) fn start(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {
     let done = |text: String| Ok(Status::Done(Report::say(text)));
@@ -34,7 +38,18 @@ pub(super) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             world.note_fault(pid, "was given new settings".into());
             done(format!("Changed {name}."))
         }
-        ClientCommand::Produce { workload, wait } => produce(world, name, workload, *wait),
+        ClientCommand::Produce { workload, rate, wait } => {
+            let workload =
+                rate.map_or_else(|| workload.clone(), |rate| paced(workload, rate, world.settings.broker.scale));
+            produce(world, name, &workload, *wait)
+        }
+        ClientCommand::Cancel { all } => {
+            let pid = find_producer(world, name)?;
+            let running = producer_mut(world, pid)?.app.jobs.iter_mut().rev().filter(|job| job.remaining() > 0);
+            let count = running.take(if *all { usize::MAX } else { 1 }).map(Job::cancel).count();
+            world.turn(pid, |_, _| {});
+            done(format!("{name} has dropped {}. What it had taken is still sent.", Count(count as i64, "job")))
+        }
         ClientCommand::AddConsumer(app) => {
             for topic in app.topics.iter().filter(|_| !world.settings.broker.auto_create_topics) {
                 names::topic(world, topic)?;
@@ -116,6 +131,30 @@ pub(super) fn check_running(world: &World, pid: Pid) -> Result<(), Refusal> {
         .ok_or_else(|| format!("{0} is {1}. Try {remedy} {0}.", process.name, process.state_name()))
 }
 
+/// About what one record adds to a batch.
+fn record_bytes(workload: &Workload) -> i64 {
+    let size = |payload: &Payload| match payload {
+        Payload::Null => 0,
+        Payload::Bytes(bytes) => bytes.len() as i64,
+        Payload::Sized(size) => (*size).into(),
+        Payload::Keys(_) | Payload::Numbered => 8,
+    };
+    let headers = workload.headers.iter().map(|(key, value)| 2 + key.len() + value.as_ref().map_or(0, Vec::len));
+    9 + size(&workload.key) + size(&workload.value) + headers.sum::<usize>() as i64
+}
+
+/// Bursts that add `rate / scale` bytes a second to the log, at least 100 ms apart so that rounding matters little.
+fn paced(workload: &Workload, rate: i64, scale: i64) -> Workload {
+    let record = record_bytes(workload);
+    let burst = (rate / scale / 10 / record + 1).min(1 << 30);
+    let every_ms = i128::from(burst * record + HEADER_SIZE as i64) * 1000 * i128::from(scale) / i128::from(rate);
+    Workload {
+        burst: burst as u64,
+        every_ms: Some(every_ms.clamp(1, END_OF_CALENDAR.into()) as i64),
+        ..workload.clone()
+    }
+}
+
 fn produce(world: &mut World, name: &str, workload: &Workload, wait: bool) -> Result<Status, Refusal> {
     if !world.settings.broker.auto_create_topics || world.metadata.topics.contains_key(&workload.topic) {
         names::partition(
@@ -123,12 +162,17 @@ fn produce(world: &mut World, name: &str, workload: &Workload, wait: bool) -> Re
             &TopicPartition { topic: workload.topic.clone(), partition: workload.partition.unwrap_or(0) },
         )?;
     }
+    if record_bytes(workload) * workload.burst.min(workload.count.unwrap_or(u64::MAX)) as i64 > MAX_BURST_BYTES {
+        return Err("One burst holds at most 256MiB. For a high rate, give the cluster a scale.".into());
+    }
     let bursts = workload.count.unwrap_or(1).div_ceil(workload.burst) as i64;
     if bursts.saturating_mul(workload.every_ms.unwrap_or(0)) > END_OF_CALENDAR - world.now.calendar {
         return Err("That would take longer than the calendar lasts.".into());
     }
     let pid = find_producer(world, name)?;
-    producer_mut(world, pid)?;
+    if producer_mut(world, pid)?.app.jobs.len() >= MAX_JOBS {
+        return Err(format!("{name} is at work on {MAX_JOBS} produce commands, which is the limit."));
+    }
     check_running(world, pid)?;
     let id = world.next_serial();
     world.turn(pid, |program, ctx| {
@@ -172,9 +216,8 @@ pub(super) fn check_produce(world: &mut World, pid: Pid, id: u64) -> Result<Opti
     Ok(Some(Report::answer(answer, text)))
 }
 
-pub(super) fn cancel_produce(world: &mut World, pid: Pid, id: u64) {
+pub(super) fn stop_waiting(world: &mut World, pid: Pid) {
     if let Ok(producer) = producer_mut(world, pid) {
         producer.awaited = None;
-        producer.app.jobs.iter_mut().filter(|job| job.id == id).for_each(Job::cancel);
     }
 }

@@ -1,7 +1,7 @@
 //! Commands that break things and mend them.
 
 use logarium_log::Disk;
-use logarium_log::units::{Count, Span};
+use logarium_log::units::{Count, Size, Span};
 
 use super::outcome::Report;
 use super::task::{Status, Task};
@@ -95,10 +95,8 @@ fn set_condition(world: &mut World, pid: Pid, fault: &Fault) -> Result<String, R
             format!("now takes {}", delays.into_iter().flatten().collect::<Vec<_>>().join(" and "))
         }
         Fault::Capacity(capacity) => {
-            process.disk.capacity = capacity;
-            capacity.map_or("now has a disk without limit".into(), |bytes| {
-                format!("now has a disk of {bytes} bytes, with {} in use", process.disk.used())
-            })
+            process.disk.capacity = capacity.map(|bytes| bytes / world.settings.broker.scale as u64);
+            capacity.map_or("now has a disk without limit".into(), |bytes| format!("now has a disk of {}", Size(bytes)))
         }
         Fault::DropResponse => {
             conditions.drops_next_response = true;

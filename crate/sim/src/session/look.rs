@@ -21,7 +21,20 @@ pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
             let mut lines =
                 vec![fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")];
             lines.extend(remarks(world, subject)?);
+            let (scale, has_sizes) =
+                (world.settings.broker.scale, fields.iter().any(|(name, _)| name == "bytes" || name == "disk"));
+            lines.extend(
+                (scale > 1 && has_sizes)
+                    .then(|| format!("Scaled: sizes are in production units, and each record stands for {scale}.")),
+            );
             Report { text: lines.join("\n"), detail: Detail::Fields { fields: fields.into_iter().collect() } }
+        }
+        Look::Why(subject) => {
+            let reasons = crate::why::explain(now, subject)?;
+            Report {
+                text: reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+                detail: Detail::Reasons { reasons },
+            }
         }
         Look::Files(target) => {
             let files = world.processes[names::node(world, target)?].disk.files();
@@ -47,7 +60,12 @@ fn remarks(world: &World, subject: &Subject) -> Result<Vec<String>, Refusal> {
         Subject::Segment(name, base, on) => {
             let segments = subjects::replica(world, name, on)?
                 .map(|(process, log)| view::segments(world, process, log, *base..base + 1));
-            segments.into_iter().flatten().filter(|segment| segment.base == *base).map(|segment| segment.note).collect()
+            segments
+                .into_iter()
+                .flatten()
+                .filter(|segment| segment.base == *base)
+                .map(|segment| segment.note())
+                .collect()
         }
         Subject::Node(target) => view::faults(world, names::target(world, target)?),
         Subject::Ledger => view::losses(world)

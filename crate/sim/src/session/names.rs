@@ -27,7 +27,7 @@ fn existing(world: &World) -> Set<Named> {
 }
 
 /// Finds the names that neither exist nor are made by an earlier line, so that a typing mistake stops a script early.
-pub(super) fn check<'a>(
+pub(crate) fn check<'a>(
     lines: &[Line],
     world: &World,
     marks: impl Iterator<Item = &'a String>,
@@ -71,12 +71,12 @@ pub(super) fn check<'a>(
     Ok(())
 }
 
-pub(super) fn topic(world: &World, name: &str) -> Result<usize, Refusal> {
+pub(crate) fn topic(world: &World, name: &str) -> Result<usize, Refusal> {
     let count = world.metadata.topics.get(name).map(|topic| topic.partitions.len());
     count.ok_or_else(|| unknown(&Named::Topic(name.into()), &existing(world)))
 }
 
-pub(super) fn partition(world: &World, name: &TopicPartition) -> Result<(), Refusal> {
+pub(crate) fn partition(world: &World, name: &TopicPartition) -> Result<(), Refusal> {
     let count = topic(world, &name.topic)?;
     let exists = (name.partition as usize) < count;
     exists
@@ -84,7 +84,7 @@ pub(super) fn partition(world: &World, name: &TopicPartition) -> Result<(), Refu
         .ok_or_else(|| format!("There is no partition {name}: the last is {}-{}.", name.topic, count - 1))
 }
 
-pub(super) fn group(world: &World, id: &str) -> Result<(), Refusal> {
+pub(crate) fn group(world: &World, id: &str) -> Result<(), Refusal> {
     let names = world.group_names();
     names
         .contains(&id)
@@ -92,11 +92,11 @@ pub(super) fn group(world: &World, id: &str) -> Result<(), Refusal> {
         .ok_or_else(|| format!("There is no group {}.{}", quoted(id), suggestion(id, names)))
 }
 
-pub(super) fn process(world: &World, name: &str) -> Result<Pid, Refusal> {
+pub(crate) fn process(world: &World, name: &str) -> Result<Pid, Refusal> {
     world.pid_named(name).ok_or_else(|| unknown(&Named::Process(name.into()), &existing(world)))
 }
 
-pub(super) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
+pub(crate) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
     let found = match target {
         Target::Name(name) => return process(world, name),
         Target::Leader(name) => {
@@ -111,7 +111,7 @@ pub(super) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
 }
 
 /// Like `target`, for things that only brokers and controllers have.
-pub(super) fn node(world: &World, wanted: &Target) -> Result<Pid, Refusal> {
+pub(crate) fn node(world: &World, wanted: &Target) -> Result<Pid, Refusal> {
     let pid = target(world, wanted)?;
     world.processes[pid]
         .node_id()
@@ -120,7 +120,7 @@ pub(super) fn node(world: &World, wanted: &Target) -> Result<Pid, Refusal> {
 }
 
 /// The size of one of a node's files.
-pub(super) fn file(world: &World, pid: Pid, path: &str) -> Result<u64, Refusal> {
+pub(crate) fn file(world: &World, pid: Pid, path: &str) -> Result<u64, Refusal> {
     let (name, files) = (&world.processes[pid].name, world.processes[pid].disk.files());
     let missing = || {
         format!(

@@ -36,6 +36,15 @@ pub enum Detail {
     Expectation {
         holds: bool,
     },
+    Reasons {
+        reasons: Vec<crate::why::Reason>,
+    },
+    /// A part of the page to open, and for `bytes` perhaps a node, its file and an offset in that.
+    View {
+        panel: String,
+        file: Option<(String, String)>,
+        offset: Option<i64>,
+    },
     Caption,
     Pause,
     Button {
@@ -188,6 +197,7 @@ impl From<InputError> for Failure {
 }
 
 /// An outcome, before it is joined to its line.
+#[derive(Clone)]
 pub(super) struct Report {
     pub text: String,
     pub detail: Detail,

@@ -34,7 +34,7 @@ fn error(code: Option<i16>) -> Value {
 }
 
 /// The leader's copy of a partition, or that of the broker named by `on=`.
-pub(super) fn replica<'w>(
+pub(crate) fn replica<'w>(
     world: &'w World,
     name: &TopicPartition,
     on: &Option<Target>,
@@ -50,7 +50,7 @@ fn record_count((process, log): (&Process, &Log)) -> i64 {
 }
 
 /// In the order of [`Subject::fields`].
-pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refusal> {
+pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refusal> {
     let world = &now.world;
     let values = match subject {
         Subject::Partition(name, on) => {
@@ -68,7 +68,7 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 Log::end_offset,
                 Log::high_watermark,
                 |log| log.segments().len() as i64,
-                |log| log.size() as i64,
+                |log| (log.size() * log.config.scale) as i64,
             ];
             values.extend(measures.map(|measure| maybe(log.map(measure))));
             values.extend([
@@ -82,7 +82,8 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             let logs: Vec<_> =
                 (0..count as i32).filter_map(|index| world.reference_log(&TopicPartition::new(topic, index))).collect();
             let replicas = world.metadata.partition(&TopicPartition::new(topic, 0)).map(|first| first.replicas.len());
-            let (records, bytes) = (logs.iter().copied().map(record_count), logs.iter().map(|(_, log)| log.size()));
+            let (records, bytes) =
+                (logs.iter().copied().map(record_count), logs.iter().map(|(_, log)| log.size() * log.config.scale));
             vec![number(count), maybe(replicas), number(records.sum::<i64>()), number(bytes.sum::<u64>())]
         }
         Subject::Segment(name, base, on) => {
@@ -97,8 +98,8 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             vec![
                 Value::Flag(active),
                 number(log.count_records(&process.disk, segment)),
-                number(segment.size),
-                number(synced),
+                number(segment.size * log.config.scale),
+                number(synced * log.config.scale),
                 number(segment.max_timestamp),
             ]
         }
@@ -117,7 +118,7 @@ pub(super) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             vec![
                 text(Some(process.state_name())),
                 fenced.map_or(Value::None, Value::Flag),
-                number(process.disk.used()),
+                number(world.disk_use(process)),
                 text(role),
             ]
         }

@@ -17,16 +17,17 @@ pub(super) enum Status {
     Done(Report),
 }
 
+#[derive(Clone)]
 pub(super) enum Task {
+    /// `text` is what to say on arriving, if not the time.
     Step {
         until: i64,
         exact: bool,
         arrived: bool,
+        text: Option<String>,
     },
-    /// If nothing happens by `until`, the world goes back to `before`.
     StepNext {
         until: i64,
-        before: Box<World>,
     },
     Ready {
         deadline: Liveness,
@@ -44,6 +45,7 @@ pub(super) enum Task {
     },
 }
 
+#[derive(Clone)]
 pub(super) enum ConsumerWait {
     Poll,
     /// A consumer can seek only in a partition that it has been assigned.
@@ -57,28 +59,44 @@ impl Task {
         Self::Ready { deadline: world.now.live + READY_TIMEOUT_MS }
     }
 
-    /// Carries out one event.
-    pub fn advance(&mut self, world: &mut World) {
-        match self {
-            Self::Step { until, exact, arrived } => *arrived = !world.advance(*until, *exact),
-            Self::StepNext { until, .. } => drop(world.advance(*until, false)),
-            Self::Produce { .. } => drop(world.advance(END_OF_CALENDAR, false)),
-            // A deadline is noticed within this long, even if nothing else is running.
-            _ => drop(world.advance(world.now.calendar + 100, true)),
-        }
+    pub fn step(until: i64, exact: bool) -> Self {
+        Self::Step { until, exact, arrived: false, text: None }
     }
 
-    pub fn check(mut self, world: &mut World) -> Result<Status, Refusal> {
-        let report = match &mut self {
-            Self::Step { arrived, .. } => arrived.then(|| Report::say(format!("It is {}.", Date(world.now.calendar)))),
-            Self::StepNext { until, before } => {
-                match world.news.iter().find(|entry| entry.what.weight() > Weight::Routine) {
-                    Some(entry) => Some(Report::say(format!("{} {entry}", Date(entry.at)))),
-                    None => (world.now.calendar >= *until).then(|| {
-                        std::mem::swap(world, before);
-                        Report::say("Nothing worth telling is due in the next 30 days, so no time has passed.")
-                    }),
+    /// Carries out one event, unless there is none up to `limit` on the calendar. Then it returns false.
+    ///
+    /// Time stops at each of the task's own deadlines. So where else it is stopped makes no difference to the run.
+    pub fn advance(&mut self, world: &mut World, limit: i64) -> bool {
+        let by = |deadline: Liveness| world.now.calendar + (deadline - world.now.live).max(1);
+        let (until, exact) = match self {
+            Self::Step { until, exact, .. } => (*until, *exact),
+            Self::StepNext { until } => (*until, false),
+            Self::Produce { .. } => (END_OF_CALENDAR, false),
+            Self::Stop(_) => (END_OF_CALENDAR, true),
+            Self::Ask(asking) => (by(asking.next_deadline(world.now.live)), true),
+            Self::Ready { deadline } | Self::Consumer { deadline, .. } => (by(*deadline), true),
+        };
+        let has_moved = world.advance(until.min(limit), exact);
+        if let Self::Step { arrived, .. } = self {
+            *arrived = !has_moved && world.now.calendar == until;
+        }
+        has_moved || world.now.calendar < limit
+    }
+
+    pub fn check(&mut self, world: &mut World) -> Result<Option<Report>, Refusal> {
+        let now = world.now.calendar;
+        Ok(match self {
+            Self::Step { arrived, text, .. } => {
+                arrived.then(|| Report::say(text.take().unwrap_or_else(|| format!("It is {}.", Date(now)))))
+            }
+            Self::StepNext { until } => {
+                let news = world.news.iter().find(|entry| entry.what.weight() > Weight::Routine);
+                let quiet = (now >= *until || !world.has_plans()).then(|| "Nothing worth telling is due.".into());
+                // It goes on to the end of the millisecond, and so is the same as a plain step.
+                if let Some(text) = news.map(|entry| format!("{} {entry}", Date(entry.at))).or(quiet) {
+                    *self = Self::Step { until: now, exact: false, arrived: false, text: Some(text) };
                 }
+                None
             }
             Self::Ready { deadline } => {
                 (is_ready(world) || world.now.live >= *deadline).then(|| describe_cluster(world))
@@ -89,14 +107,14 @@ impl Task {
             Self::Ask(asking) => asking.check(world),
             Self::Produce { pid, job } => clients::check_produce(world, *pid, *job)?,
             Self::Consumer { pid, deadline, wait } => consumers::check(world, *pid, *deadline, wait)?,
-        };
-        Ok(report.map_or(Status::Running(self), Status::Done))
+        })
     }
 
-    pub fn cancel(self, world: &mut World) {
+    /// Nobody waits for it any more. A producer goes on in the background.
+    pub fn abandon(&self, world: &mut World) {
         match self {
-            Self::Produce { pid, job } => clients::cancel_produce(world, pid, job),
-            Self::Consumer { pid, .. } => consumers::cancel(world, pid),
+            Self::Produce { pid, .. } => clients::stop_waiting(world, *pid),
+            Self::Consumer { pid, .. } => consumers::cancel(world, *pid),
             _ => {}
         }
     }

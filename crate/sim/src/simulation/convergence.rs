@@ -1,6 +1,7 @@
 //! The second half of a run: mend everything, wait, and demand a cluster that is whole and working.
 
 use logarium_node::TopicPartition;
+use logarium_node::client::consumer::{Consumer, Stage};
 
 use super::Invariant::Converges;
 use super::{Run, Violation, replicas, require};
@@ -18,6 +19,15 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
         repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
     }
     run.command("step 30m")?;
+    // When a coordinator moves before it has stored a static member's new id, the member is fenced. In Kafka too, its
+    // application must then be restarted.
+    for process in run.session.world().processes.clone() {
+        if process.consumer().is_some_and(is_fenced_static_member) {
+            [format!("kill {}", process.name), format!("start {}", process.name), "step 10m".into()]
+                .iter()
+                .try_for_each(|line| run.command(line))?;
+        }
+    }
     if !run.checker.premises().files_intact || !run.session.world().metadata.topics.contains_key("t") {
         return Ok(());
     }
@@ -28,7 +38,15 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     require(world.ledger.totals().acked == acked + 6, Converges, || "new records are not acknowledged".into())?;
     check_nodes(world)?;
     world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
-    check_consumers(world)
+    check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))
+}
+
+fn is_static_member(consumer: &Consumer) -> bool {
+    consumer.membership.as_ref().is_some_and(|group| group.instance_id.is_some() && !group.uses_consumer_protocol)
+}
+
+fn is_fenced_static_member(consumer: &Consumer) -> bool {
+    is_static_member(consumer) && consumer.membership.as_ref().is_some_and(|group| group.stage == Stage::Refused)
 }
 
 fn check_nodes(world: &World) -> Result<(), Violation> {
@@ -52,7 +70,16 @@ fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation
     replicas::agree(world, name, &state.replicas)
 }
 
-fn check_consumers(world: &World) -> Result<(), Violation> {
+fn check_consumers(world: &World, has_grown: bool) -> Result<(), Violation> {
+    let consumers = || world.processes.iter().filter_map(|process| process.consumer());
+    // A static leader that restarts is told to skip the assignment. As in Kafka, partitions that were added while it
+    // was away then wait for the next rebalance.
+    let may_wait = |name: &TopicPartition| {
+        has_grown
+            && name.partition > 0
+            && consumers().any(is_static_member)
+            && !consumers().any(|consumer| consumer.membership.is_some() && consumer.cursors.contains_key(name))
+    };
     for (process, consumer) in world.processes.iter().filter_map(|process| Some((process, process.consumer()?))) {
         require(consumer.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
         for name in consumer.cursors.keys() {
@@ -65,7 +92,7 @@ fn check_consumers(world: &World) -> Result<(), Violation> {
     for group in world.group_names() {
         for name in world.group_partitions(group) {
             let lag = world.lag(group, &name);
-            require(lag == 0, Converges, || format!("{group} lags by {lag} on {name}"))?;
+            require(lag == 0 || may_wait(&name), Converges, || format!("{group} lags by {lag} on {name}"))?;
         }
     }
     Ok(())

@@ -7,23 +7,29 @@ mod groups;
 mod nodes;
 mod producers;
 mod segments;
+mod timeline;
 mod topics;
+mod trace;
 
+use logarium_log::collections::sorted_by;
 use logarium_log::units::{Count, Span};
 use logarium_node::Liveness;
 use logarium_node::event::Weight;
 use serde::{Deserialize, Serialize};
 
+pub use compaction::outlook;
 pub use groups::{ConsumerView, GroupView};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
 pub use segments::{segment_note, segments};
+pub use timeline::{Stop, TimelineView, timeline};
 pub use topics::{TopicView, topic_settings};
+pub use trace::{Arrow, Dot, trace};
 
-use crate::history::{Entry, Happening};
-use crate::ledger::Totals;
+use crate::history::Entry;
+
 use crate::session::Moment;
-use crate::world::World;
+use crate::world::{Process, World};
 
 /// Declares structs that cross into JavaScript. A test writes their TypeScript types.
 macro_rules! views {
@@ -47,6 +53,9 @@ pub struct ViewOptions {
     /// A topic or a partition.
     pub focus: Option<String>,
     pub with_internal_topics: bool,
+    /// Only a few partitions are drawn at once. These are the ones from this place in the list on.
+    pub first_partition: usize,
+    pub with_messages: bool,
     /// The partitions whose followers are drawn too.
     pub expanded: Vec<String>,
     /// For a partition whose newest offsets are not the ones wanted, where its window ends.
@@ -61,16 +70,24 @@ views! {
         pub brokers: Vec<NodeView>,
         pub controllers: Vec<ControllerView>,
         pub quorum_leader: Option<String>,
+        pub scale: i64,
+        /// Of every topic that is not internal.
+        pub topic_names: Vec<String>,
+        /// A letter for each partition in the list, and the place of the first that is drawn.
+        pub health: String,
+        pub first_partition: usize,
         pub topics: Vec<TopicView>,
+        pub messages: Vec<Dot>,
         pub producers: Vec<ProducerView>,
         pub groups: Vec<GroupView>,
         /// Those that are in no group.
         pub consumers: Vec<ConsumerView>,
-        pub ledger: Totals,
+
         pub losses: Vec<LossView>,
         /// Whether `heal` would mend anything.
         pub can_heal: bool,
-        pub next: Option<String>,
+        /// What is due, soonest first.
+        pub due: Vec<String>,
     }
 
     pub struct Countdown {
@@ -111,7 +128,7 @@ impl Countdown {
 
 impl From<&Entry> for EventView {
     fn from(entry: &Entry) -> Self {
-        let event = if let Happening::Event(event) = &entry.what { Some(event) } else { None };
+        let event = entry.event();
         Self {
             id: entry.id,
             at: entry.at,
@@ -127,24 +144,55 @@ impl From<&Entry> for EventView {
 
 pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) -> ClusterView {
     let is_impaired = |c: crate::world::Conditions| c.isolated || c.disk_delay_ms > 0 || c.network_delay_ms > 0;
+    let listed = topics::listed(world, options);
+    let first_partition = options.first_partition.min(listed.len().saturating_sub(1)) / topics::MAX_PARTITIONS_DRAWN
+        * topics::MAX_PARTITIONS_DRAWN;
+    let drawn = &listed[first_partition..listed.len().min(first_partition + topics::MAX_PARTITIONS_DRAWN)];
     let mut view = ClusterView {
         now: world.now.calendar,
         start: world.start,
         brokers: nodes::brokers(world),
         controllers: nodes::controllers(world),
         quorum_leader: world.quorum_leader().map(|leader| leader.name.to_string()),
-        topics: topics::topics(world, options),
+        scale: world.settings.broker.scale,
+        topic_names: world
+            .metadata
+            .topics
+            .keys()
+            .filter(|name| !name.starts_with("__"))
+            .map(ToString::to_string)
+            .collect(),
+        health: topics::health(&listed),
+        first_partition,
+        topics: topics::topics(world, drawn, options),
+        messages: if options.with_messages { trace::dots(world) } else { Vec::new() },
         producers: producers::producers(world),
         groups: groups::groups(world, &history.lag),
         consumers: groups::consumers(world, None),
-        ledger: world.ledger.totals(),
+
         losses: losses(world),
         can_heal: !world.network.cuts.is_empty()
             || world.processes.iter().any(|process| is_impaired(process.conditions)),
-        next: None,
+        due: Vec::new(),
     };
-    view.next = next_due(&view);
+    view.due = due(world, &view);
     view
+}
+
+/// The things of a kind that exist, by the letter that stands for that kind in `help`.
+pub fn names(world: &World, kind: &str) -> Vec<String> {
+    let processes = |test: fn(&Process) -> bool| {
+        world.processes[1..].iter().filter(|process| test(process)).map(|process| process.name.to_string()).collect()
+    };
+    match kind {
+        "T" => world.metadata.topics.keys().map(ToString::to_string).collect(),
+        "T-P" => world.metadata.partitions().map(|(name, _)| name.to_string()).collect(),
+        "G" => world.group_names().into_iter().map(String::from).collect(),
+        "X" | "Y" => processes(|_| true),
+        "P" => processes(|process| process.producer().is_some()),
+        "C" => processes(|process| process.consumer().is_some()),
+        _ => Vec::new(),
+    }
 }
 
 pub fn losses(world: &World) -> Vec<LossView> {
@@ -161,8 +209,8 @@ pub fn losses(world: &World) -> Vec<LossView> {
     losses.collect()
 }
 
-/// The countdown that will run out first.
-fn next_due(view: &ClusterView) -> Option<String> {
+fn due(world: &World, view: &ClusterView) -> Vec<String> {
+    const MAX_LISTED: usize = 10;
     let late = |countdown: &Option<Countdown>| {
         countdown.as_ref().filter(|countdown| countdown.is_late).map(|countdown| countdown.left_ms)
     };
@@ -182,7 +230,16 @@ fn next_due(view: &ClusterView) -> Option<String> {
         }));
         due.extend(partition.next_deletion.map(|(base, ms)| (ms, format!("segment {base} of {name} is deleted"))));
     }
-    due.into_iter().min().map(|(ms, what)| format!("{what} in {}", Span((ms + 999) / 1000 * 1000)))
+    // A producer's next record is the least of the news, so it comes last.
+    let sends = world.processes.iter().filter(|process| process.is_up()).filter_map(|process| {
+        let jobs = process.producer()?.app.jobs.iter().filter(|job| job.remaining() > 0);
+        Some((
+            jobs.map(|job| job.next_burst_at).min()? - world.now.calendar - process.conditions.skew_ms,
+            format!("{} sends", process.name),
+        ))
+    });
+    let listed = sorted_by(due, |(ms, _)| *ms).into_iter().chain(sorted_by(sends, |(ms, _)| *ms)).take(MAX_LISTED);
+    listed.map(|(ms, what)| format!("{what} in {}", Span((ms.max(0) + 999) / 1000 * 1000))).collect()
 }
 
 #[cfg(test)]

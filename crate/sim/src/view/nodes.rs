@@ -1,6 +1,6 @@
 //! Brokers and controllers.
 
-use logarium_log::units::Span;
+use logarium_log::units::{Size, Span};
 use logarium_node::base64_id;
 use logarium_node::broker::Phase;
 use logarium_node::message::{check, error_name};
@@ -60,7 +60,9 @@ pub fn faults(world: &World, pid: Pid) -> Vec<String> {
     faults.extend(
         delays.iter().chain(&skews).filter(|(_, ms)| *ms > 0).map(|(what, ms)| format!("{what} {}", Span(*ms))),
     );
-    faults.extend(process.disk.capacity.map(|bytes| format!("disk of {bytes} bytes")));
+    faults.extend(
+        process.disk.capacity.map(|bytes| format!("disk of {}", Size(bytes * world.settings.broker.scale as u64))),
+    );
     faults.extend(conditions.drops_next_response.then(|| "will lose a response".into()));
     faults
 }
@@ -95,7 +97,7 @@ pub(super) fn node(world: &World, pid: Pid) -> NodeView {
             countdown.is_late |= !process.is_up();
             countdown
         }),
-        disk: process.disk.used(),
+        disk: world.disk_use(process),
         faults: faults(world, pid),
     }
 }

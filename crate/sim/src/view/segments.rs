@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use logarium_log::units::Span;
+use logarium_log::units::{Size, Span};
 use logarium_log::{Disk, KeepReason, Log, RollReason, Segment};
 use logarium_node::TopicPartition;
 use logarium_node::event::describe_delete;
@@ -19,8 +19,9 @@ views! {
         pub is_active: bool,
         /// It is past `segment.ms`, and waits for an append to roll it.
         pub is_overdue: bool,
-        /// When it will roll, and when it will go.
-        pub note: String,
+        /// When it will roll, if it is active, and when it will go.
+        pub rolling: Option<String>,
+        pub fate: String,
     }
 }
 
@@ -31,7 +32,7 @@ pub fn segment_note(world: &World, process: &Process, path: &str) -> String {
         log.and_then(|log| Some((log, log.segments().iter().find(|segment| &*segment.path == path)?.base_offset)));
     let note = segment
         .and_then(|(log, base)| segments(world, process, log, base..base + 1).pop())
-        .map(|view| view.note)
+        .map(|view| view.note())
         .unwrap_or_default();
     match process.disk.size(path).unwrap_or(0) - process.disk.synced_size(path, world.now.calendar) {
         0 => note,
@@ -73,29 +74,36 @@ pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>
             Err(KeepReason::NoLimitReached) => "No retention limit applies to it now.".into(),
             Err(KeepReason::Empty) => "It is empty, and an empty last segment is never deleted.".into(),
         };
-        let note = if is_active { format!("{} {fate}", describe_active(segment, log, is_overdue)) } else { fate };
+        let rolling = is_active.then(|| describe_active(segment, log, is_overdue));
         SegmentView {
             base: segment.base_offset,
             next: end,
-            bytes: segment.size,
+            bytes: segment.size * log.config.scale,
             path: segment.path.to_string(),
             is_active,
             is_overdue,
-            note,
+            rolling,
+            fate,
         }
     });
     views.collect()
 }
 
+impl SegmentView {
+    pub fn note(&self) -> String {
+        self.rolling.as_ref().map_or(self.fate.clone(), |rolling| format!("{rolling} {}", self.fate))
+    }
+}
+
 fn describe_active(segment: &Segment, log: &Log, is_overdue: bool) -> String {
-    let (age, size) = (Span(log.config.roll_after_ms()), log.config.segment_bytes);
+    let (age, size) = (Span(log.config.roll_after_ms()), Size(log.config.segment_bytes));
     if is_overdue {
         return format!(
             "It is over {age} old, past segment.ms, but Kafka has no timer for that: it rolls only at the next append."
         );
     }
     format!(
-        "New records go here. It holds {} of {size} bytes, and rolls at an append that does not fit or that is over {age} later than its first.",
-        segment.size
+        "New records go here. It holds {} of {size}, and rolls at an append that does not fit or that is over {age} later than its first.",
+        Size(segment.size * log.config.scale)
     )
 }

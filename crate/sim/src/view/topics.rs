@@ -6,7 +6,7 @@ use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
 use logarium_node::metadata::{OFFSETS_TOPIC, Partition};
-use logarium_node::settings::{Kind, TopicSettings};
+use logarium_node::settings::TopicSettings;
 use logarium_node::{NodeId, TopicPartition};
 
 use super::compaction::{CompactionView, compaction};
@@ -14,7 +14,7 @@ use super::segments::{SegmentView, segments};
 use super::{Countdown, ViewOptions, views};
 use crate::world::{Process, World};
 
-const MAX_PARTITIONS_DRAWN: usize = 24;
+pub(super) const MAX_PARTITIONS_DRAWN: usize = 12;
 /// Keys are not read from a log whose records are so large that drawing it would mean reading more than this.
 const MAX_BYTES_READ: u64 = 1 << 20;
 
@@ -83,42 +83,49 @@ pub fn topic_settings(world: &World, topic: &str) -> Vec<SettingView> {
     let views = TopicSettings::TABLE.iter().map(|setting| {
         let set = world.settings.topic_value(&world.metadata.cluster_config, &topic.config, setting);
         let value = set.map_or(setting.default, String::as_str);
-        // In the largest unit that fits exactly, so that it can be typed back in.
-        let units: &[(i64, &str)] = match setting.kind {
-            Kind::Millis(_) => &[(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")],
-            Kind::Bytes(_) => &[(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")],
-            _ => &[],
-        };
-        let number = value.parse::<i64>().unwrap_or(0);
-        let fitting = units.iter().find(|(size, _)| number > 0 && number % size == 0);
-        SettingView {
-            name: setting.name,
-            value: fitting.map_or(value.into(), |(size, unit)| format!("{}{unit}", number / size)),
-            is_default: set.is_none(),
-        }
+        SettingView { name: setting.name, value: setting.readable(value), is_default: set.is_none() }
     });
     views.collect()
 }
 
-pub(super) fn topics(world: &World, options: &ViewOptions) -> Vec<TopicView> {
-    let focus = options.focus.as_deref();
-    let views = world.metadata.topics.iter().filter_map(|(name, topic)| {
-        let (is_internal, whole) = (&**name == OFFSETS_TOPIC, focus.is_none_or(|focus| focus == &**name));
-        let all = (0..)
-            .zip(&topic.partitions)
-            .map(|(partition, state)| (TopicPartition { topic: name.clone(), partition }, state));
-        let chosen: Vec<_> =
-            all.filter(|(name, _)| whole || focus == Some(&name.to_string())).take(MAX_PARTITIONS_DRAWN).collect();
-        let is_shown = !chosen.is_empty() && (!is_internal || options.with_internal_topics || focus.is_some());
-        is_shown.then(|| TopicView {
-            name: name.to_string(),
-            is_internal,
-            partition_count: if whole { topic.partitions.len() } else { 1 },
+/// Every partition that could be drawn, with the internal ones last.
+pub(super) fn listed<'w>(world: &'w World, options: &ViewOptions) -> Vec<(TopicPartition, &'w Partition)> {
+    let (focus, part) = (options.focus.as_deref(), options.focus.as_deref().and_then(TopicPartition::parse));
+    let is_listed = |name: &TopicPartition| match focus {
+        Some(focus) => focus == &*name.topic || part.as_ref() == Some(name),
+        None => options.with_internal_topics || &*name.topic != OFFSETS_TOPIC,
+    };
+    sorted_by(world.metadata.partitions().filter(|(name, _)| is_listed(name)), |(name, _)| {
+        (&*name.topic == OFFSETS_TOPIC).into()
+    })
+}
+
+/// A letter for each: `h`ealthy, `s`hort of replicas in sync, or `o`ffline.
+pub(super) fn health(partitions: &[(TopicPartition, &Partition)]) -> String {
+    let letter = |state: &Partition| {
+        if state.leader.is_none() {
+            'o'
+        } else if state.isr.len() < state.replicas.len() {
+            's'
+        } else {
+            'h'
+        }
+    };
+    partitions.iter().map(|(_, state)| letter(state)).collect()
+}
+
+pub(super) fn topics(world: &World, drawn: &[(TopicPartition, &Partition)], options: &ViewOptions) -> Vec<TopicView> {
+    let views = drawn.chunk_by(|(a, _), (b, _)| a.topic == b.topic).map(|partitions| {
+        let name = &*partitions[0].0.topic;
+        TopicView {
+            name: name.into(),
+            is_internal: name == OFFSETS_TOPIC,
+            partition_count: world.partitions_of(name).count(),
             settings: topic_settings(world, name),
-            partitions: chosen.iter().map(|(name, state)| partition(world, name, state, options)).collect(),
-        })
+            partitions: partitions.iter().map(|(name, state)| partition(world, name, state, options)).collect(),
+        }
     });
-    sorted_by(views, |topic| topic.is_internal.into())
+    views.collect()
 }
 
 fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &ViewOptions) -> PartitionView {

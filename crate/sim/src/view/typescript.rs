@@ -11,7 +11,10 @@ use super::segments::SegmentView;
 use super::topics::{Cell, PartitionView, ReplicaView, SettingView};
 use super::*;
 use crate::inspector::*;
+use crate::ledger::Totals;
+use crate::link::Linked;
 use crate::session::*;
+use crate::why::{Lever, Reason};
 
 #[test]
 fn the_typescript_types_are_current() {
@@ -55,6 +58,13 @@ fn the_typescript_types_are_current() {
         Totals,
         LossView,
         EventView,
+        Reason,
+        Lever,
+        Linked,
+        TimelineView,
+        Stop,
+        Arrow,
+        Dot,
         HeaderView,
         Wait,
         Spot,

@@ -46,6 +46,16 @@ impl World {
         }
     }
 
+    /// Whether anything but keep-alives is still to come.
+    pub fn has_plans(&self) -> bool {
+        let has_plans = |process: &super::Process| {
+            let patience = process.waiting_since.zip(process.wake.patience_ms);
+            process.wake.calendar.is_some()
+                || patience.is_some_and(|(since, patience)| since + patience > self.now.live)
+        };
+        self.exact_until > self.now.live || self.processes.iter().filter(|process| process.is_up()).any(has_plans)
+    }
+
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {

@@ -131,6 +131,18 @@ impl World {
             .all(|broker| broker.is_serving() && broker.raft.store.applied >= self.metadata_offset)
     }
 
+    /// A file's size in production units: under `scale`, a record stands for many.
+    pub fn scaled_size(&self, path: &str, size: u64) -> u64 {
+        if path.contains(".log") && !path.starts_with("__") { size * self.settings.broker.scale as u64 } else { size }
+    }
+
+    pub fn disk_use(&self, process: &Process) -> u64 {
+        match self.settings.broker.scale {
+            1 => process.disk.used(),
+            _ => process.disk.files().iter().map(|(path, file)| self.scaled_size(path, file.bytes.size())).sum(),
+        }
+    }
+
     pub fn stored_bytes(&self) -> u64 {
         self.processes.iter().map(|process| process.disk.used()).sum()
     }

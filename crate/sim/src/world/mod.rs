@@ -7,6 +7,7 @@ mod lookup;
 mod network;
 mod process;
 mod saved;
+mod script;
 mod tap;
 mod turn;
 
@@ -19,6 +20,7 @@ use logarium_node::{Bug, Liveness, NodeId, Now, Purpose, Random, Uuid};
 pub use console::Console;
 pub use process::{Conditions, Pid, Process, Program, State};
 pub use saved::Saved;
+pub use script::{Act, Deed};
 pub use tap::Tap;
 
 use crate::history::{Entry, Happening};
@@ -43,11 +45,14 @@ pub struct World {
     metadata_offset: i64,
     metadata_epoch: i32,
     /// The commands that led here.
-    pub script: Vec<Rc<str>>,
-    /// Records were loaded from outside, so the script alone does not lead here.
-    pub has_imports: bool,
+    pub script: Vec<Act>,
+    /// Records were loaded from outside, or another version of the engine ran the script, so it alone does not lead here.
+    pub rests_on_image: bool,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
+    pub traffic: Vec<crate::traffic::Message>,
+    /// The followers whose next fetch from a leader will acknowledge records.
+    acknowledging: Vec<(Pid, Pid)>,
     pub next_entry_id: u64,
     /// Numbers each life of a process, and each `produce` command.
     next_serial: u64,
@@ -74,8 +79,10 @@ impl World {
             metadata_offset: 0,
             metadata_epoch: 0,
             script: Vec::new(),
-            has_imports: false,
+            rests_on_image: false,
             news: Vec::new(),
+            traffic: Vec::new(),
+            acknowledging: Vec::new(),
             next_entry_id: 0,
             next_serial: 0,
             exact_until: Liveness(0),

@@ -18,7 +18,7 @@ const CONNECT_TIMEOUT_MS: i64 = 10_000;
 
 /// When a message leaves its sender, who may first have to wait for its disk, and when it arrives.
 #[derive(Clone, Copy)]
-pub(super) struct Trip {
+pub(crate) struct Trip {
     pub departs: Liveness,
     pub arrives: Liveness,
 }
@@ -73,6 +73,17 @@ impl Network {
     pub fn carries(&self, processes: &[Process], from: Pid, to: Pid) -> bool {
         let is_reachable = |pid: Pid| !processes[pid].conditions.isolated && processes[pid].state != State::PoweredOff;
         is_reachable(from) && is_reachable(to) && !self.cuts.contains(&(from, to))
+    }
+
+    /// Each message on its way: its ends, its request, whether it is the answer to that, and its trip.
+    pub(crate) fn in_flight(&self) -> impl Iterator<Item = (Pid, Pid, &Request, Option<&Response>, Trip)> {
+        self.connections.values().flat_map(|Connection { client, server, to_server, to_client, unanswered, .. }| {
+            let requests = to_server.iter().map(|sent| (*client, *server, &*sent.request, None, sent.trip));
+            let answers = to_client.iter().zip(unanswered).filter_map(|((trip, response), (_, request))| {
+                Some((*server, *client, &**request, Some(response.as_deref()?), *trip))
+            });
+            requests.chain(answers)
+        })
     }
 
     pub(super) fn next_visit(&self) -> Option<Liveness> {

@@ -16,7 +16,7 @@ use logarium_node::settings::Overrides;
 use logarium_node::{Context, NodeId, Streams, Uuid};
 use serde::{Deserialize, Serialize};
 
-use super::{CONSOLE, Conditions, Pid, Process, Program, State, World};
+use super::{Act, CONSOLE, Conditions, Pid, Process, Program, State, World};
 use crate::ledger::Ledger;
 
 const FORMAT: u32 = 1;
@@ -37,6 +37,7 @@ struct Versioned {
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     format: u32,
+    engine: String,
     seed: u64,
     start: i64,
     now: i64,
@@ -49,8 +50,8 @@ struct Manifest {
     processes: Vec<SavedProcess>,
     cuts: Vec<(Rc<str>, Rc<str>)>,
     ledger: Ledger,
-    script: Vec<Rc<str>>,
-    has_imports: bool,
+    script: Vec<Act>,
+    rests_on_image: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +87,7 @@ impl World {
         let name = |pid: &Pid| self.processes[*pid].name.clone();
         let manifest = Manifest {
             format: FORMAT,
+            engine: crate::ENGINE_VERSION.into(),
             seed: self.seed,
             start: self.start,
             now: self.now.calendar,
@@ -98,7 +100,7 @@ impl World {
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
             ledger: self.ledger.clone(),
             script: self.script.clone(),
-            has_imports: self.has_imports,
+            rests_on_image: self.rests_on_image,
         };
         Saved { manifest: serde_json::to_string(&manifest).expect("every map key is a string"), files }
     }
@@ -151,8 +153,11 @@ impl World {
         let manifest: Manifest = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
         (world.now.calendar, world.ledger, world.script) = (manifest.now, manifest.ledger, manifest.script);
-        (world.next_entry_id, world.next_serial, world.has_imports) =
-            (manifest.next_entry_id, manifest.next_serial, manifest.has_imports);
+        (world.next_entry_id, world.next_serial, world.rests_on_image) = (
+            manifest.next_entry_id,
+            manifest.next_serial,
+            manifest.rests_on_image || manifest.engine != crate::ENGINE_VERSION,
+        );
         world.processes.extend(
             manifest.processes.iter().map(|process| stopped_process(process, saved, manifest.now, manifest.seed)),
         );

@@ -1,10 +1,15 @@
 //! Giving a process a turn, and carrying out what it asked for.
 
-use logarium_node::{Caller, Context, Exit, Now, Observation, Output, Purpose, Request, Response, SendIds};
+use std::rc::Rc;
+
+use logarium_node::{
+    Caller, Context, Event, Exit, NodeId, Now, Observation, Output, Purpose, Request, Response, SendIds,
+};
 
 use super::network::{Delivery, Trip};
 use super::{Pid, Program, State, World};
 use crate::history::Happening;
+use crate::traffic::{Message, fetched_bytes};
 
 /// A sync waits for the device. A plain write only reaches the page cache, and is free unless the disk is slow.
 const SYNC_MS: i64 = 2;
@@ -116,24 +121,69 @@ impl World {
             match delivery {
                 Delivery::Request { server, client, request, sends } => {
                     let caller = Caller { connection: id, client_id: self.processes[client].name.clone() };
+                    let told = self.news.len();
                     self.take_turn(server, &sends, &mut |program, ctx| {
                         program
                             .machine()
                             .into_iter()
                             .for_each(|machine| machine.on_request(ctx, caller.clone(), &request));
                     });
+                    self.note_request(client, server, request, told);
                 }
-                Delivery::Response { client, from, request, response } => self.turn(client, |program, ctx| {
-                    if let Some(machine) = program.machine() {
-                        machine.on_response(ctx, from, &request, Some(*response));
-                    }
-                }),
+                Delivery::Response { client, from, request, response } => {
+                    self.note_response(from, client, &request, &response);
+                    self.turn(client, |program, ctx| {
+                        if let Some(machine) = program.machine() {
+                            machine.on_response(ctx, from, &request, Some(*response));
+                        }
+                    });
+                }
                 Delivery::Failure { client, from, requests } => self.turn(client, |program, ctx| {
                     if let Some(machine) = program.machine() {
                         requests.iter().for_each(|request| machine.on_response(ctx, from, request, None));
                     }
                 }),
             }
+        }
+    }
+
+    /// The news from `told` on came of this request.
+    fn note_request(&mut self, from: Pid, to: Pid, request: Rc<Request>, told: usize) {
+        let is_worth_noting = match &*request {
+            Request::Fetch(_) => self.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
+            other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
+        };
+        if is_worth_noting {
+            let stored = self.news[told..].iter().filter_map(|entry| match entry.event()? {
+                Event::Appended { partition, offsets } | Event::RetryRecognised { partition, offsets } => {
+                    Some((partition.clone(), offsets.clone()))
+                }
+                _ => None,
+            });
+            self.traffic.push(Message {
+                at: self.now.calendar,
+                from,
+                to,
+                request,
+                response: None,
+                stored: stored.collect(),
+            });
+        }
+    }
+
+    fn note_response(&mut self, server: NodeId, to: Pid, request: &Rc<Request>, response: &Response) {
+        let has_records = !server.is_controller() && fetched_bytes(response) > 0;
+        if has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_)) {
+            let from = self.pid_of(server).unwrap_or_default();
+            self.acknowledging.extend((has_records && self.processes[to].broker().is_some()).then_some((to, from)));
+            self.traffic.push(Message {
+                at: self.now.calendar,
+                from,
+                to,
+                request: request.clone(),
+                response: Some(response.clone()),
+                stored: Vec::new(),
+            });
         }
     }
 
@@ -149,11 +199,9 @@ impl World {
 
     /// Producers keep their batches within `segment.bytes`, which real Kafka makes sure of by having a minimum for it.
     pub(super) fn tell_producers_of_limits(&mut self) {
-        let limits = self
-            .metadata
-            .topics
-            .keys()
-            .filter_map(|name| Some((name.clone(), self.topic_settings(name)?.segment_bytes as usize)));
+        let limits = self.metadata.topics.keys().filter_map(|name| {
+            Some((name.clone(), (self.topic_settings(name)?.segment_bytes / self.settings.broker.scale) as usize))
+        });
         let limits: logarium_log::collections::Map<_, _> = limits.collect();
         for process in &mut self.processes {
             if let Program::Producer(producer) = &mut process.program {

@@ -42,7 +42,7 @@ fn the_size_of_a_slice_of_work_changes_nothing() {
 #[test]
 fn the_recorded_script_leads_to_the_same_world() {
     let first = run(&format!("{BUSY}\nstep 1s\nmark m\nkill b\nrewind m\nstep 2s\nshow ledger\nstep 3m"));
-    assert!(state(&first) == state(&run(&first.world().script.join("\n"))));
+    assert!(state(&first) == state(&run(&first.script())));
 }
 
 #[test]

@@ -6,8 +6,11 @@ mod inspector;
 mod jumping;
 mod ledger;
 mod messages;
+mod pasting;
 mod scenarios;
 mod simulation;
+mod teaching;
+mod timeline;
 
 use logarium_sim::Session;
 
@@ -22,10 +25,14 @@ fn state(session: &Session) -> impl PartialEq + use<> {
     (session.world().save().files, session.world().ledger.totals(), session.world().now)
 }
 
-/// The name and text of each file in tests/scenarios.
 fn scenario_files() -> Vec<(String, String)> {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/scenarios")).unwrap();
+    files_in("tests/scenarios")
+}
+
+/// The name and text of each.
+fn files_in(folder: &str) -> Vec<(String, String)> {
+    let folder = std::fs::read_dir(format!("{}/../../{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    assert!(files.len() > 20);
+    assert!(files.len() > 10);
     files.iter().map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }

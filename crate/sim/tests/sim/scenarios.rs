@@ -13,3 +13,13 @@ fn every_scenario_file_passes_with_several_seeds() {
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+fn every_lesson_does_what_it_says() {
+    for (path, script) in ["web/lessons/course", "web/lessons/incidents"].into_iter().flat_map(crate::files_in) {
+        assert!(script.starts_with("# ") && script.contains("\nexpect ") && script.contains("\npause\n"), "{path}");
+        Session::new(None)
+            .run(&script)
+            .unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));
+    }
+}

@@ -40,9 +40,13 @@ pub async fn result(request: &IdbRequest) -> Result<JsValue, JsValue> {
     request.error()?.map_or_else(|| request.result(), |error| Err(error.into()))
 }
 
+pub fn names(stores: &[&str]) -> Array {
+    stores.iter().map(|name| JsValue::from(*name)).collect()
+}
+
 /// A transaction that is on the device, not just with the operating system, when it completes.
 pub fn strict_transaction(database: &IdbDatabase, stores: &[&str]) -> Result<IdbTransaction, JsValue> {
-    let (names, options) = (stores.iter().map(|name| JsValue::from(*name)).collect::<Array>(), Object::new());
+    let (names, options) = (names(stores), Object::new());
     Reflect::set(&options, &"durability".into(), &"strict".into())?;
     // web-sys has the form with options only as an unstable API.
     let begin: Function = Reflect::get(database, &"transaction".into())?.unchecked_into();

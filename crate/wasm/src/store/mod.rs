@@ -2,52 +2,58 @@
 //!
 //! A save is one transaction, so what is stored is always one whole moment. It writes only the chunks that differ from
 //! the last commit's. A failed save changes nothing here, so the next one tries the same chunks again.
+//!
+//! Only the store that last *claimed* a database may write to it. Each write checks that inside its transaction.
 
 mod idb;
+mod layout;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use js_sys::{Array, Promise, Uint8Array};
-use logarium_log::disk::Chunks;
+use js_sys::{Array, Promise};
 use logarium_sim::{Saved, Session};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{IdbDatabase, IdbObjectStore, IdbTransaction};
+use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbTransaction};
 
 use crate::Engine;
+use crate::image::to_image;
 pub use idb::result;
+use layout::Files;
 
 const SCHEMA_VERSION: u32 = 1;
 const CHUNKS: &str = "chunks";
 const STATE: &str = "state";
 const STORES: &[&str] = &[CHUNKS, STATE];
-
-type Files = BTreeMap<String, Chunks>;
+/// After this many rows, the page gets a turn. The transaction stays open.
+const ROWS_AT_ONCE: usize = 64;
 
 /// What the database holds, as far as this store knows.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Committed {
-    /// How many saves there have been. If the database says otherwise, someone else has written to it.
+    /// How many saves and how many claims there have been.
     revision: f64,
-    files: Files,
+    owner: Option<f64>,
+    files: Rc<Files>,
 }
 
 #[wasm_bindgen]
 #[derive(Clone)]
 pub struct Store {
-    database: IdbDatabase,
+    name: String,
+    database: Rc<RefCell<IdbDatabase>>,
     committed: Rc<RefCell<Committed>>,
 }
 
 #[wasm_bindgen]
 impl Store {
     pub async fn open(name: String) -> Result<Store, JsValue> {
-        Ok(Self { database: idb::open(&name, SCHEMA_VERSION, STORES).await?, committed: Rc::default() })
+        let database = Rc::new(RefCell::new(idb::open(&name, SCHEMA_VERSION, STORES).await?));
+        Ok(Self { name, database, committed: Rc::default() })
     }
 
-    /// The engine has yet to settle: call `resume` until it is done.
+    /// Changes nothing. The engine has yet to settle: call `resume` until it is done.
     #[wasm_bindgen(unchecked_return_type = "Promise<Engine | undefined>")]
     pub fn load(&self) -> Promise {
         let store = self.clone();
@@ -58,133 +64,144 @@ impl Store {
         })
     }
 
+    /// All that can be read of a damaged save.
+    #[wasm_bindgen(unchecked_return_type = "Promise<Map<string, Uint8Array<ArrayBuffer>>>")]
+    pub fn salvage(&self) -> Promise {
+        let store = self.clone();
+        future_to_promise(async move { Ok(to_image(&store.read_all().await?.saved).into()) })
+    }
+
+    /// Becomes the one writer. It fails if the database holds a save other than the one that was loaded.
+    #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
+    pub fn claim(&self) -> Promise {
+        let store = self.clone();
+        future_to_promise(async move { store.become_owner().await.map(|()| JsValue::UNDEFINED) })
+    }
+
     /// Saves the world as it is at this call. Wait for one save before starting the next.
     #[wasm_bindgen(unchecked_return_type = "Promise<void>")]
     pub fn save(&self, engine: &Engine) -> Promise {
-        let (store, saved) = (self.clone(), engine.session.world().save());
+        let (store, saved) = (self.clone(), engine.session.save());
         future_to_promise(async move { store.write(saved).await.map(|_| JsValue::UNDEFINED) })
     }
 
     pub fn close(&self) {
-        self.database.close();
+        self.database.borrow().close();
     }
+}
+
+struct Contents {
+    revision: Option<f64>,
+    saved: Saved,
+    /// The first part that is missing or fails its checksum.
+    damaged: Option<String>,
 }
 
 impl Store {
-    pub fn database(&self) -> &IdbDatabase {
-        &self.database
+    pub fn database(&self) -> IdbDatabase {
+        self.database.borrow().clone()
     }
 
     pub async fn read(&self) -> Result<Option<Saved>, JsValue> {
-        let transaction = self
-            .database
-            .transaction_with_str_sequence(&STORES.iter().map(|name| JsValue::from(*name)).collect::<Array>())?;
-        let (state, chunks) = (transaction.object_store(STATE)?, transaction.object_store(CHUNKS)?);
-        let requests = [
-            state.get(&"revision".into())?,
-            state.get(&"manifest".into())?,
-            state.get(&"files".into())?,
-            chunks.get_all_keys()?,
-            chunks.get_all()?,
-        ];
-        // Requests end in order, so when the last has ended all have.
-        let values: Array = result(&requests[4]).await?.unchecked_into();
-        let keys: Array = requests[3].result()?.unchecked_into();
-        let Some(revision) = requests[0].result()?.as_f64() else {
-            return if keys.length() == 0 { Ok(None) } else { Err(damaged("its table of contents")) };
-        };
-        let text = |at: usize| String::from_utf8(unseal(&requests[at].result().ok()?)?).ok();
-        let manifest = text(1).ok_or_else(|| damaged("its manifest"))?;
-        let sizes: Option<BTreeMap<String, u64>> = text(2).and_then(|json| serde_json::from_str(&json).ok());
-        let stored: BTreeMap<_, _> =
-            keys.iter().zip(0..).filter_map(|(key, at)| Some((key.as_string()?, at))).collect();
-        let mut files = Files::new();
-        for (path, size) in sizes.ok_or_else(|| damaged("its list of files"))? {
-            let mut file = Chunks::default();
-            while file.size() < size {
-                let chunk = stored.get(&chunk_key(&path, file.chunks().len())).and_then(|at| unseal(&values.get(*at)));
-                chunk
-                    .filter(|chunk| file.size() + chunk.len() as u64 <= size)
-                    .and_then(|chunk| file.push_chunk(chunk))
-                    .ok_or_else(|| damaged(&path))?;
+        match self.read_all().await? {
+            Contents { revision: None, saved, .. } if saved.files.is_empty() && saved.manifest.is_empty() => Ok(None),
+            Contents { revision: Some(revision), saved, damaged: None } => {
+                self.committed.replace(Committed { revision, owner: None, files: Rc::new(saved.files.clone()) });
+                Ok(Some(saved))
             }
-            files.insert(path, file);
+            Contents { damaged, .. } => {
+                let part = damaged.unwrap_or("its revision".into());
+                Err(idb::error(
+                    "DataError",
+                    &format!("The saved cluster is damaged: {part} is missing or fails its checksum."),
+                ))
+            }
         }
-        self.committed.replace(Committed { revision, files: files.clone() });
-        Ok(Some(Saved { manifest, files }))
     }
 
-    /// Returns how many chunks it wrote.
+    async fn read_all(&self) -> Result<Contents, JsValue> {
+        let transaction = self.database().transaction_with_str_sequence(&idb::names(STORES))?;
+        let (state, chunks) = (transaction.object_store(STATE)?, transaction.object_store(CHUNKS)?);
+        let (revision, listing) = (number(&state, "revision").await?, number(&state, "listing").await?);
+        let (manifest, is_sound) = layout::unseal(&result(&state.get(&"manifest".into())?).await?);
+        let (mut files, mut damaged) = (Files::new(), (!is_sound).then(|| "its manifest".to_string()));
+        let mut range = JsValue::UNDEFINED;
+        loop {
+            let keys = chunks.get_all_keys_with_key_and_limit(&range, ROWS_AT_ONCE as u32)?;
+            let values: Array =
+                result(&chunks.get_all_with_key_and_limit(&range, ROWS_AT_ONCE as u32)?).await?.unchecked_into();
+            let keys: Array = keys.result()?.unchecked_into();
+            for (key, value) in keys.iter().zip(values.iter()) {
+                let key = key.as_string().unwrap_or_default();
+                damaged = damaged.or(layout::add_row(&mut files, &key, &value).err().map(String::from));
+            }
+            if (keys.length() as usize) < ROWS_AT_ONCE {
+                break;
+            }
+            range = IdbKeyRange::lower_bound_with_open(&keys.at(-1), true)?.into();
+        }
+        let damaged = damaged.or((listing != Some(layout::listing(&files).into())).then(|| "a file".into()));
+        Ok(Contents { revision, saved: Saved { manifest: String::from_utf8_lossy(&manifest).into(), files }, damaged })
+    }
+
+    /// Browsers close connections, such as when a phone puts the page to sleep. Then it connects again.
+    async fn begin(&self) -> Result<IdbTransaction, JsValue> {
+        if let Ok(transaction) = idb::strict_transaction(&self.database(), STORES) {
+            return Ok(transaction);
+        }
+        self.database.replace(idb::open(&self.name, SCHEMA_VERSION, STORES).await?);
+        idb::strict_transaction(&self.database(), STORES)
+    }
+
+    pub async fn become_owner(&self) -> Result<(), JsValue> {
+        let transaction = self.begin().await?;
+        let (completion, state) = (idb::completion(&transaction), transaction.object_store(STATE)?);
+        if number(&state, "revision").await?.unwrap_or(0.0) != self.committed.borrow().revision {
+            return Err(idb::error("ConflictError", "This workspace holds another save."));
+        }
+        let owner = number(&state, "owner").await?.unwrap_or(0.0) + 1.0;
+        state.put_with_key(&owner.into(), &"owner".into())?;
+        completion.await?;
+        self.committed.borrow_mut().owner = Some(owner);
+        Ok(())
+    }
+
+    /// Returns how many rows it changed.
     pub async fn write(&self, saved: Saved) -> Result<usize, JsValue> {
-        let transaction = idb::strict_transaction(&self.database, STORES)?;
+        let (transaction, before) = (self.begin().await?, self.committed.borrow().clone());
         let completion = idb::completion(&transaction);
-        match self.put_all(&transaction, &saved).await {
-            Ok(written) => {
-                completion.await?;
-                let revision = self.committed.borrow().revision + 1.0;
-                self.committed.replace(Committed { revision, files: saved.files });
-                Ok(written)
-            }
-            Err(error) => {
-                transaction.abort().ok();
-                Err(error)
-            }
-        }
-    }
-
-    async fn put_all(&self, transaction: &IdbTransaction, saved: &Saved) -> Result<usize, JsValue> {
-        let (state, chunks) = (transaction.object_store(STATE)?, transaction.object_store(CHUNKS)?);
-        let stored_revision = result(&state.get(&"revision".into())?).await?.as_f64().unwrap_or(0.0);
-        let committed = self.committed.borrow();
-        if stored_revision != committed.revision {
-            return Err(idb::error("ConflictError", "Another tab has saved to this workspace, or it was cleared."));
-        }
-        let sizes: BTreeMap<_, _> = saved.files.iter().map(|(path, file)| (path, file.size())).collect();
-        let sizes = serde_json::to_string(&sizes).map_err(JsError::from)?;
-        state.put_with_key(&(committed.revision + 1.0).into(), &"revision".into())?;
-        state.put_with_key(&seal(saved.manifest.as_bytes()), &"manifest".into())?;
-        state.put_with_key(&seal(sizes.as_bytes()), &"files".into())?;
-        put_changes(&chunks, &committed.files, &saved.files)
+        let changed = put_all(&transaction, &before, &saved).await.inspect_err(|_| drop(transaction.abort()))?;
+        completion.await?;
+        self.committed.replace(Committed { revision: before.revision + 1.0, files: Rc::new(saved.files), ..before });
+        Ok(changed)
     }
 }
 
-fn put_changes(store: &IdbObjectStore, old: &Files, new: &Files) -> Result<usize, JsValue> {
-    let mut written = 0;
-    for (path, file) in new {
-        let before = old.get(path).map_or(&[][..], Chunks::chunks);
-        for (index, chunk) in file.chunks().iter().enumerate() {
-            if !before.get(index).is_some_and(|was| Rc::ptr_eq(was, chunk) || was == chunk) {
-                store.put_with_key(&seal(chunk), &chunk_key(path, index).into())?;
-                written += 1;
-            }
+async fn number(state: &IdbObjectStore, key: &str) -> Result<Option<f64>, JsValue> {
+    Ok(result(&state.get(&key.into())?).await?.as_f64())
+}
+
+async fn put_all(transaction: &IdbTransaction, before: &Committed, saved: &Saved) -> Result<usize, JsValue> {
+    let (state, chunks) = (transaction.object_store(STATE)?, transaction.object_store(CHUNKS)?);
+    let (owner, revision) = (number(&state, "owner").await?, number(&state, "revision").await?);
+    if owner.is_none() && revision.is_none() && before.owner.is_some() {
+        return Err(idb::error("ClearedError", "The browser's storage for this workspace was cleared."));
+    }
+    if owner.is_none() || (owner, revision.unwrap_or(0.0)) != (before.owner, before.revision) {
+        return Err(idb::error("ConflictError", "Another tab has taken this workspace over."));
+    }
+    state.put_with_key(&(before.revision + 1.0).into(), &"revision".into())?;
+    state.put_with_key(&layout::seal(saved.manifest.as_bytes()), &"manifest".into())?;
+    state.put_with_key(&layout::listing(&saved.files).into(), &"listing".into())?;
+    let changes = layout::changes(&before.files, &saved.files);
+    for (count, (key, chunk)) in (1..).zip(&changes) {
+        let request = match chunk {
+            Some(chunk) => chunks.put_with_key(&layout::seal(chunk), &key.into())?,
+            None => chunks.delete(&key.into())?,
+        };
+        if count % ROWS_AT_ONCE == 0 {
+            result(&request).await.map_err(|error| transaction.error().map_or(error, Into::into))?;
         }
     }
-    for (path, file) in old {
-        for index in new.get(path).map_or(0, |file| file.chunks().len())..file.chunks().len() {
-            store.delete(&chunk_key(path, index).into())?;
-        }
-    }
-    Ok(written)
-}
-
-fn chunk_key(path: &str, index: usize) -> String {
-    format!("{path}#{index}")
-}
-
-/// The bytes, after their CRC-32.
-fn seal(bytes: &[u8]) -> JsValue {
-    let sealed = Uint8Array::new_with_length(4 + bytes.len() as u32);
-    sealed.subarray(0, 4).copy_from(&crc32fast::hash(bytes).to_be_bytes());
-    sealed.subarray(4, sealed.length()).copy_from(bytes);
-    sealed.into()
-}
-
-fn unseal(value: &JsValue) -> Option<Vec<u8>> {
-    let sealed = value.dyn_ref::<Uint8Array>()?;
-    let bytes = sealed.subarray(4, sealed.length()).to_vec();
-    (sealed.subarray(0, 4).to_vec() == crc32fast::hash(&bytes).to_be_bytes()).then_some(bytes)
-}
-
-fn damaged(part: &str) -> JsValue {
-    idb::error("DataError", &format!("The saved cluster is damaged: {part} is missing or fails its checksum."))
+    Ok(changes.len())
 }

@@ -130,6 +130,11 @@ impl Consumer {
         }
     }
 
+    /// How many records it has polled and not processed yet.
+    pub fn unprocessed(&self) -> usize {
+        self.working.len()
+    }
+
     pub fn position(&self, name: &TopicPartition) -> Option<i64> {
         if let Position::At(offset) = self.cursors.get(name)?.position { Some(offset) } else { None }
     }

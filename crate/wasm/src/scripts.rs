@@ -1,0 +1,28 @@
+//! What can be done with a script's text alone.
+
+use logarium_sim::{language, link};
+use wasm_bindgen::prelude::*;
+
+use crate::to_js;
+
+/// Whether a script would start a cluster of its own.
+#[wasm_bindgen(js_name = startsCluster)]
+pub fn starts_cluster(script: &str) -> bool {
+    language::parse(script)
+        .is_ok_and(|lines| lines.iter().any(|line| matches!(line.command, language::Command::Cluster(_))))
+}
+
+#[wasm_bindgen(js_name = whatIf)]
+pub fn what_if(script: &str, change: &str) -> Result<String, JsError> {
+    language::what_if(script, change).map_err(|why| JsError::new(&why))
+}
+
+#[wasm_bindgen(js_name = encodeLink)]
+pub fn encode_link(script: &str, view: &str) -> Result<String, JsError> {
+    link::encode(script, view).map_err(JsError::new)
+}
+
+#[wasm_bindgen(js_name = decodeLink, unchecked_return_type = "T.Linked")]
+pub fn decode_link(code: &str) -> Result<JsValue, JsValue> {
+    to_js(&link::decode(code).map_err(JsError::new)?)
+}
