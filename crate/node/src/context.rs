@@ -37,6 +37,8 @@ pub enum Lane {
     Heartbeat,
     AlterPartition,
     Forwarding,
+    /// A real client's connection.
+    Socket(u32),
 }
 
 pub struct Outgoing {

@@ -1,5 +1,6 @@
 //! Names for nodes, partitions and topics.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
@@ -60,11 +61,30 @@ impl Display for NodeId {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct TopicPartition {
     pub topic: Rc<str>,
     pub partition: i32,
+}
+
+/// By topic, then partition. Nearly every lookup comes here, and in wasm a call to compare bytes is slow.
+impl Ord for TopicPartition {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let by_topic = if Rc::ptr_eq(&self.topic, &other.topic) {
+            Ordering::Equal
+        } else {
+            self.topic.bytes().cmp(other.topic.bytes())
+        };
+        by_topic.then(self.partition.cmp(&other.partition))
+    }
+}
+
+impl PartialOrd for TopicPartition {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl TopicPartition {

@@ -34,6 +34,7 @@ impl Engine {
     /// Works for at most `budget` events.
     #[wasm_bindgen(unchecked_return_type = "T.Progress")]
     pub fn resume(&mut self, budget: u32) -> Result<JsValue, JsValue> {
+        crate::memory::make_room();
         to_js(&self.session.resume(budget.into()))
     }
 

@@ -1,11 +1,14 @@
 //! The engine as JavaScript sees it. This is the only crate that knows a browser.
 
-#[cfg(feature = "bench")]
+#[cfg(feature = "node")]
 mod bench;
 mod engine;
 mod image;
 mod inspector;
+mod memory;
 mod scripts;
+#[cfg(feature = "node")]
+mod server;
 pub mod store;
 
 pub use engine::Engine;

@@ -73,7 +73,7 @@ mod store {
 
         session.run("topic delete t").unwrap();
         let saved = session.world().save();
-        let expected: usize = saved.files.values().map(|file| file.chunks().len().max(1)).sum();
+        let expected: usize = saved.files.values().map(|file| file.chunks().len().div_ceil(4).max(1)).sum();
         store.write(saved).await.unwrap();
         assert_eq!(result(&chunks(&store).count().unwrap()).await.unwrap(), expected as f64);
     }

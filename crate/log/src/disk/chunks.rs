@@ -12,7 +12,7 @@ pub type Chunk = Rc<Vec<u8>>;
 pub struct Chunks(Vec<Chunk>);
 
 impl Chunks {
-    const SIZE: usize = 64 * 1024;
+    pub const SIZE: usize = 64 * 1024;
 
     pub fn size(&self) -> u64 {
         self.0.last().map_or(0, |last| ((self.0.len() - 1) * Self::SIZE + last.len()) as u64)

@@ -6,7 +6,7 @@ use crate::{Batch, BatchBuilder, BatchHeader, Error, Result};
 impl Log {
     /// The batch as it is to be stored: the producer's own bytes, unless the topic asks for another codec.
     pub(super) fn validate(&self, bytes: &[u8], now: i64) -> Result<(BatchHeader, Vec<u8>)> {
-        let batch = Batch::all(bytes).next().unwrap_or(Err(Error::Corrupt("the batch is incomplete")))?;
+        let batch = Batch::all(bytes).next().unwrap_or(Err(Error::InvalidRecord("there is no whole batch")))?;
         let (config, header) = (&self.config, batch.header);
         if header.size != bytes.len() || header.base_offset != 0 || header.is_control() {
             return Err(Error::InvalidRecord("a producer sends one batch of data, with base offset 0"));

@@ -19,6 +19,16 @@ pub(super) struct ParkedFetch {
     caller: Caller,
     request: Rc<Request>,
     deadline: Liveness,
+    /// What it came to when it was last looked at, unless the logs have moved since.
+    outlook: Option<Outlook>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outlook {
+    Satisfied,
+    /// There is news, but it is told only when the wait is over.
+    NewsLater,
+    Nothing,
 }
 
 fn follower_id(request: &FetchRequest) -> Option<NodeId> {
@@ -83,6 +93,7 @@ impl Broker {
             caller,
             request: request.clone(),
             deadline: ctx.now.live + fetch.max_wait_ms.into(),
+            outlook: None,
         });
     }
 
@@ -103,9 +114,16 @@ impl Broker {
 
     pub(super) fn answer_parked_fetches(&mut self, ctx: &mut Context) {
         let mut parked = std::mem::take(&mut self.parked_fetches);
-        parked.retain(|parked| {
+        let has_moved = self.note_marks();
+        parked.retain_mut(|parked| {
             let Request::Fetch(fetch) = &*parked.request else { return false };
-            let done = ctx.due(parked.deadline) || self.is_satisfied(ctx, fetch);
+            if !ctx.due(parked.deadline) && (has_moved || parked.outlook.is_none()) {
+                parked.outlook = Some(self.outlook(ctx, fetch));
+            }
+            let done = ctx.reached(parked.deadline) || parked.outlook == Some(Outlook::Satisfied);
+            if !done && parked.outlook == Some(Outlook::NewsLater) {
+                ctx.busy();
+            }
             if done {
                 let response = self.read(ctx, fetch);
                 ctx.reply(parked.caller.clone(), response);
@@ -115,12 +133,33 @@ impl Broker {
         self.parked_fetches = parked;
     }
 
-    fn is_satisfied(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> bool {
-        let (follower, mut available) = (follower_id(fetch), 0);
+    /// Returns whether any log has moved since the last call.
+    fn note_marks(&mut self) -> bool {
+        let marks = || {
+            self.replicas
+                .values()
+                .map(|Replica { log, .. }| [log.start_offset(), log.high_watermark(), log.end_offset()])
+        };
+        let has_moved = !marks().eq(self.marks_for_fetches.iter().copied());
+        if has_moved {
+            self.marks_for_fetches = marks().collect();
+        }
+        has_moved
+    }
+
+    /// After a change of metadata, any of them may have to be refused.
+    pub(super) fn reconsider_fetches(&mut self) {
+        self.parked_fetches.iter_mut().for_each(|parked| parked.outlook = None);
+    }
+
+    fn outlook(&mut self, ctx: &Context, fetch: &FetchRequest) -> Outlook {
+        let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Outlook::Nothing);
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 // An error or a divergence is worth telling at once.
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { return true };
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else {
+                    return Outlook::Satisfied;
+                };
                 let limit = replica.read_limit(ctx, follower, asked.partition_max_bytes.into(), true);
                 match (replica.check_position(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
                     (Ok(None), Ok(None)) => {}
@@ -128,16 +167,16 @@ impl Broker {
                     (Ok(None), Ok(Some((segment, range)))) if segment.next_offset >= limit.end_offset => {
                         available += range.end - range.start;
                     }
-                    _ => return true,
+                    _ => return Outlook::Satisfied,
                 }
                 // A follower learns these only when its wait is over.
                 let marks = (replica.log.start_offset(), replica.log.high_watermark());
                 if available > 0 || replica.follower_mut(follower).is_some_and(|follower| follower.told != marks) {
-                    ctx.busy();
+                    waiting = Outlook::NewsLater;
                 }
             }
         }
-        available as i64 >= fetch.min_bytes.into()
+        if available as i64 >= fetch.min_bytes.into() { Outlook::Satisfied } else { waiting }
     }
 
     fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> FetchResponse {

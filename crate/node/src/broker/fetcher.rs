@@ -141,7 +141,6 @@ impl Replica {
             Some((_, own_end)) => own_end.min(leaders_end),
             None => leaders_end,
         };
-        self.log.truncate_to(ctx.disk, offset)?;
-        self.drop_unvouched(ctx)
+        self.log.truncate_to(ctx.disk, offset)
     }
 }

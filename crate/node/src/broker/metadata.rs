@@ -8,10 +8,14 @@ use kafka_protocol::messages::metadata_response::{
 use kafka_protocol::messages::*;
 
 use super::Broker;
+use crate::controller::check_topic_name;
 use crate::coordinator::partition_for_group;
 use crate::message::{code, text};
 use crate::metadata::{OFFSETS_TOPIC, PORT};
 use crate::{Caller, Context, KafkaError, NodeId};
+
+/// The client asks again for the others.
+const MAX_CREATED_AT_ONCE: usize = 100;
 
 impl Broker {
     pub(super) fn on_metadata(&mut self, ctx: &mut Context, caller: Caller, request: &MetadataRequest) {
@@ -20,13 +24,7 @@ impl Broker {
             None => self.image.topics.keys().map(|name| text(name)).collect(),
         };
         if request.allow_auto_topic_creation && self.settings.broker.auto_create_topics {
-            for name in names.iter().filter(|name| !self.image.topics.contains_key(name.as_str())) {
-                let topic = CreatableTopic::default()
-                    .with_name(name.clone())
-                    .with_num_partitions(-1)
-                    .with_replication_factor(-1);
-                self.forwarding.create_topic(ctx, topic);
-            }
+            self.create_missing_topics(ctx, &names);
         }
         let brokers = self.image.brokers.values().filter(|broker| !broker.fenced).map(|broker| {
             MetadataResponseBroker::default()
@@ -41,11 +39,27 @@ impl Broker {
         ctx.reply(caller, response);
     }
 
+    pub fn create_missing_topics(&mut self, ctx: &Context, names: &[TopicName]) {
+        let missing = names
+            .iter()
+            .filter(|name| !self.image.topics.contains_key(name.as_str()) && check_topic_name(name).is_ok());
+        for name in missing.take(MAX_CREATED_AT_ONCE).cloned().collect::<Vec<_>>() {
+            if name.as_str() == OFFSETS_TOPIC {
+                self.create_offsets_topic(ctx);
+                continue;
+            }
+            let topic = CreatableTopic::default().with_name(name).with_num_partitions(-1).with_replication_factor(-1);
+            self.forwarding.create_topic(ctx, topic);
+        }
+    }
+
     fn describe_topic(&self, name: TopicName) -> MetadataResponseTopic {
         let found = self.image.topics.get(name.as_str());
+        let error =
+            check_topic_name(&name).map_or(KafkaError::InvalidTopicException, |()| KafkaError::UnknownTopicOrPartition);
         let answer =
             MetadataResponseTopic::default().with_is_internal(name.as_str() == OFFSETS_TOPIC).with_name(Some(name));
-        let Some(topic) = found else { return answer.with_error_code(KafkaError::UnknownTopicOrPartition.code()) };
+        let Some(topic) = found else { return answer.with_error_code(error.code()) };
         let wire = |ids: &[NodeId]| ids.iter().map(|id| (*id).into()).collect();
         let partitions = (0..).zip(&topic.partitions).map(|(index, state)| {
             MetadataResponsePartition::default()

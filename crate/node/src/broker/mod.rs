@@ -55,6 +55,8 @@ pub struct Broker {
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
+    /// Where each log stood when the parked fetches were last looked at.
+    marks_for_fetches: Vec<[i64; 3]>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
 }
 
@@ -84,6 +86,7 @@ impl Broker {
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
+            marks_for_fetches: Vec::new(),
             parked_deletes: Vec::new(),
         })
     }
@@ -96,6 +99,20 @@ impl Broker {
         }
     }
 
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// The replica that a request is about, if this broker leads it in the epoch that the request names (-1 for any).
+    pub fn led(&self, name: &TopicPartition, epoch: i32) -> std::result::Result<&Replica, KafkaError> {
+        let replica = self.replicas.get(name).ok_or_else(|| absence(&self.image, name))?;
+        replica.check_leads(epoch).map(|()| replica)
+    }
+
+    pub fn delete_group(&mut self, ctx: &mut Context, id: &str) -> std::result::Result<(), KafkaError> {
+        self.coordinator.delete_group(ctx, &mut self.replicas, &self.image, &self.settings.broker, id)
+    }
+
     /// Opens, reconfigures and removes replicas until they match the metadata log.
     fn apply_metadata(&mut self, ctx: &mut Context) -> Result<()> {
         if !self.lifecycle.has_caught_up || Rc::ptr_eq(&self.image, &self.raft.store.image) {
@@ -103,6 +120,7 @@ impl Broker {
         }
         self.image = self.raft.store.image.clone();
         let image = self.image.clone();
+        self.reconsider_fetches();
         self.remove_stray_logs(ctx);
         for (topic_name, topic) in &image.topics {
             let settings = self.settings.topic(&image.cluster_config, &topic.config);
@@ -129,23 +147,19 @@ impl Broker {
     }
 }
 
-/// The replica that a request is about, if this broker leads it in the epoch that the request names (-1 for any).
+fn absence(image: &Image, name: &TopicPartition) -> KafkaError {
+    if image.partition(name).is_some() { KafkaError::NotLeaderOrFollower } else { KafkaError::UnknownTopicOrPartition }
+}
+
+/// Like [`Broker::led`], for changing it.
 fn leader_of<'r>(
     replicas: &'r mut Replicas,
     image: &Image,
     name: &TopicPartition,
     epoch: i32,
 ) -> std::result::Result<&'r mut Replica, KafkaError> {
-    let Some(replica) = replicas.get_mut(name) else {
-        let exists = image.partition(name).is_some();
-        return Err(if exists { KafkaError::NotLeaderOrFollower } else { KafkaError::UnknownTopicOrPartition });
-    };
-    match replica.leader_epoch {
-        current if epoch > current => Err(KafkaError::UnknownLeaderEpoch),
-        current if (0..current).contains(&epoch) => Err(KafkaError::FencedLeaderEpoch),
-        _ if replica.leadership().is_none() => Err(KafkaError::NotLeaderOrFollower),
-        _ => Ok(replica),
-    }
+    let replica = replicas.get_mut(name).ok_or_else(|| absence(image, name))?;
+    replica.check_leads(epoch).map(|()| replica)
 }
 
 impl Machine for Broker {

@@ -52,6 +52,9 @@ impl Broker {
     }
 
     fn append(&mut self, ctx: &mut Context, write: &mut Write, batch: &[u8], acks: i16) -> Result<(), KafkaError> {
+        if !(-1..=1).contains(&acks) {
+            return Err(KafkaError::InvalidRequiredAcks);
+        }
         if &*write.name.topic == OFFSETS_TOPIC {
             return Err(KafkaError::InvalidTopicException);
         }

@@ -49,7 +49,8 @@ impl Replica {
             self.leader_epoch = state.leader_epoch;
             self.role = ReplicaRole::Follower { leader: state.leader, retry_at: ctx.now.live, last_error: None };
             if state.leader == Some(me) {
-                self.become_leader(ctx)?; } else { self.drop_unvouched(ctx)?; }
+                self.become_leader(ctx)?;
+            }
         }
         if let ReplicaRole::Leader(leadership) = &mut self.role {
             leadership.adopt(ctx.now.live, me, state);
@@ -57,12 +58,15 @@ impl Replica {
         Ok(())
     }
 
-    /// Records that no epoch vouches for were deleted before a crash, and have come back. They may differ from the leader's.
-pub(super) fn drop_unvouched(&mut self, ctx: &mut Context) -> Result<()> {
-match self.log.epochs().latest() { None if self.log.end_offset() > self.log.start_offset() => self.log.truncate_to(ctx.disk, self.log.start_offset()), _ => Ok(()) }
-}
+    pub(super) fn check_leads(&self, epoch: i32) -> std::result::Result<(), KafkaError> {
+        match self.leader_epoch {
+            current if epoch > current => Err(KafkaError::UnknownLeaderEpoch),
+            current if (0..current).contains(&epoch) => Err(KafkaError::FencedLeaderEpoch),
+            _ => self.leadership().map(drop).ok_or(KafkaError::NotLeaderOrFollower),
+        }
+    }
 
-/// A new leader keeps its whole log, committed or not. It is the followers that give way.
+    /// A new leader keeps its whole log, committed or not. It is the followers that give way.
     fn become_leader(&mut self, ctx: &mut Context) -> Result<()> {
         let (log, epoch) = (&mut self.log, self.leader_epoch);
         log.begin_epoch(ctx.disk, epoch)?;

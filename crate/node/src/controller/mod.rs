@@ -184,6 +184,15 @@ impl Controller {
     }
 }
 
+fn is_dry_run(request: &Request) -> bool {
+    match request {
+        Request::CreateTopics(request) => request.validate_only,
+        Request::CreatePartitions(request) => request.validate_only,
+        Request::AlterConfigs(request) => request.validate_only,
+        _ => false,
+    }
+}
+
 impl Machine for Controller {
     fn on_request(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
         if self.raft.on_request(ctx, &caller, request) {
@@ -194,6 +203,7 @@ impl Machine for Controller {
             return ctx.hang_up(caller);
         }
         self.decide(ctx, |change, ctx| {
+            let image_before = is_dry_run(request).then(|| change.image.clone());
             let response = match &**request {
                 Request::BrokerRegistration(request) => change.register_broker(ctx.now.live, request).into(),
                 Request::BrokerHeartbeat(request) => change.heartbeat(ctx.now.live, request).into(),
@@ -210,6 +220,9 @@ impl Machine for Controller {
                     return None;
                 }
             };
+            if let Some(image) = image_before {
+                (*change.image, change.records, change.events) = (image, Vec::new(), Vec::new());
+            }
             Some((caller, response))
         });
     }

@@ -151,7 +151,7 @@ impl Change<'_> {
 
     pub(super) fn create_partitions(&mut self, request: &CreatePartitionsRequest) -> CreatePartitionsResponse {
         let results = request.topics.iter().map(|topic| {
-            let (code, message) = outcome(self.grow_topic(&topic.name, topic.count));
+            let (code, message) = outcome(self.grow_topic(topic));
             let result =
                 create_partitions_response::CreatePartitionsTopicResult::default().with_name(topic.name.clone());
             result.with_error_code(code).with_error_message(message)
@@ -159,7 +159,8 @@ impl Change<'_> {
         CreatePartitionsResponse::default().with_results(results.collect())
     }
 
-    fn grow_topic(&mut self, name: &str, count: i32) -> Result<(), Refusal> {
+    fn grow_topic(&mut self, asked: &create_partitions_request::CreatePartitionsTopic) -> Result<(), Refusal> {
+        let (name, count) = (asked.name.as_str(), asked.count);
         let topic = self.image.topics.get(name).cloned().ok_or_else(|| unknown_topic(name))?;
         let existing = topic.partitions.len() as i32;
         if count <= existing {
@@ -169,7 +170,18 @@ impl Change<'_> {
             ));
         }
         let replicas = topic.partitions.first().map_or(1, |first| first.replicas.len() - first.removing.len());
-        let assignments = self.place((count - existing).into(), replicas as i64)?;
+        let assignments = match &asked.assignments {
+            Some(given) if !given.is_empty() => {
+                self.check_assignments(given.iter().map(|each| &each.broker_ids[..]))?
+            }
+            _ => self.place((count - existing).into(), replicas as i64)?,
+        };
+        if assignments.len() != (count - existing) as usize || assignments[0].len() != replicas {
+            return Err((
+                KafkaError::InvalidReplicaAssignment,
+                format!("Each new partition needs {replicas} replicas."),
+            ));
+        }
         self.add_partitions(topic.id, existing, assignments);
         self.events.push(Event::PartitionsAdded { topic: name.into(), count });
         Ok(())
@@ -208,7 +220,13 @@ impl Change<'_> {
         let (resource, name_of): (_, fn(&Setting) -> &str) = match asked.resource_type {
             ConfigResource::TOPIC if !self.image.topics.contains_key(owner) => return Err(unknown_topic(owner)),
             ConfigResource::TOPIC => (ConfigResource::Topic(owner.into()), |setting| setting.name),
-            _ => (ConfigResource::Cluster, |setting| setting.broker_name),
+            ConfigResource::BROKER if owner.is_empty() => (ConfigResource::Cluster, |setting| setting.broker_name),
+            _ => {
+                return Err((
+                    KafkaError::InvalidRequest,
+                    "Only topics and the default for all brokers can be changed.".into(),
+                ));
+            }
         };
         asked.configs.iter().try_for_each(|config| check_config(name_of, &config.name, config.value.as_deref()))?;
         for config in &asked.configs {

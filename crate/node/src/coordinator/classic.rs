@@ -17,7 +17,7 @@ use crate::settings::BrokerSettings;
 use crate::{Caller, Context, Event, KafkaError, Liveness, Purpose};
 
 impl Member {
-    pub(super) fn subscription(&self, protocol: &str) -> Option<&Bytes> {
+    pub fn subscription(&self, protocol: &str) -> Option<&Bytes> {
         self.protocols.iter().find(|(name, _)| name == protocol).map(|(_, subscription)| subscription)
     }
 }
@@ -250,8 +250,15 @@ impl Group {
             return Err(KafkaError::UnknownMemberId);
         }
         for leaving in &request.members {
-            let client = self.member(&leaving.member_id, leaving.group_instance_id.as_deref())?.client_id.clone();
-            self.remove(ctx, vec![(leaving.member_id.to_string(), RebalanceCause::Left(client))]);
+            // A tool names a static member by its instance id alone.
+            let instance_id = leaving.group_instance_id.as_deref();
+            let id = self
+                .static_member(instance_id)
+                .filter(|_| leaving.member_id.is_empty())
+                .cloned()
+                .unwrap_or(leaving.member_id.to_string());
+            let client = self.member(&id, instance_id)?.client_id.clone();
+            self.remove(ctx, vec![(id, RebalanceCause::Left(client))]);
         }
         Ok(())
     }

@@ -46,7 +46,7 @@ pub struct Member {
     pub owned: Vec<TopicPartition>,
     /// Classic: the assignors that it offers, best first, each with its subscription, and the leader's answer.
     pub(super) protocols: Vec<(String, Bytes)>,
-    pub(super) assignment: Bytes,
+    pub assignment: Bytes,
     /// Classic: its JoinGroup or SyncGroup, parked. The group's state says which.
     pub(super) waiting: Option<Caller>,
     /// Under the consumer protocol.

@@ -71,6 +71,10 @@ impl Coordinator {
             Request::OffsetFetch(request) => (&request.group_id, OffsetFetchResponse::default().into()),
             _ => return ctx.hang_up(caller),
         };
+        // For old clients' sake, offsets may belong to the group with no name.
+        if id.is_empty() && !matches!(request, Request::OffsetCommit(_) | Request::OffsetFetch(_)) {
+            return ctx.reply(caller, with_error(empty, KafkaError::InvalidGroupId));
+        }
         let name = partition_for_group(image, id);
         let Some((shard, replica)) = name.and_then(|name| self.shards.get_mut(&name).zip(replicas.get_mut(&name)))
         else {
@@ -107,6 +111,25 @@ impl Coordinator {
             ctx.reply(caller, with_error(empty, error));
         }
         shard.carry_out(ctx, replica, settings, effects);
+    }
+
+    pub(crate) fn delete_group(
+        &mut self,
+        ctx: &mut Context,
+        replicas: &mut Replicas,
+        image: &Image,
+        settings: &BrokerSettings,
+        id: &str,
+    ) -> Result<(), KafkaError> {
+        let held =
+            partition_for_group(image, id).and_then(|name| self.shards.get_mut(&name).zip(replicas.get_mut(&name)));
+        let ((shard, replica), mut effects) = (held.ok_or(KafkaError::NotCoordinator)?, Effects::default());
+        if replica.is_under_min_isr() {
+            return Err(KafkaError::CoordinatorNotAvailable);
+        }
+        shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(&mut effects)?;
+        shard.carry_out(ctx, replica, settings, effects);
+        Ok(())
     }
 
     pub(crate) fn poll(

@@ -2,9 +2,12 @@
 
 use kafka_protocol::messages::offset_commit_response::{OffsetCommitResponsePartition, OffsetCommitResponseTopic};
 use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartition, OffsetFetchResponseTopic};
-use kafka_protocol::messages::{OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse};
+use kafka_protocol::messages::{
+    OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse, TopicName,
+};
 
 use super::{Effects, Group, GroupState, NOT_THE_OWNER};
+use crate::message::{by_topic, text};
 use crate::metadata::Image;
 use crate::settings::BrokerSettings;
 use crate::{Caller, Context, Event, KafkaError, Observation, TopicPartition, Uuid};
@@ -44,6 +47,9 @@ impl Group {
         request: &OffsetCommitRequest,
     ) -> Result<(), KafkaError> {
         let (generation, mut may_commit) = (request.generation_id_or_member_epoch, None);
+        if generation >= 0 && self.is_dead() {
+            return Err(KafkaError::IllegalGeneration);
+        }
         // An empty group takes commits from anyone. That is how a tool resets its offsets.
         if generation >= 0 || self.state_name() != "Empty" {
             let member =
@@ -80,20 +86,35 @@ impl Group {
     }
 
     pub(super) fn fetch_offsets(&self, effects: &mut Effects, caller: &Caller, request: &OffsetFetchRequest) {
-        let topics = request.topics.iter().flatten().map(|topic| {
-            let partitions = topic.partition_indexes.iter().map(|index| {
-                let committed = self.offsets.get(&TopicPartition::new(&topic.name, *index));
+        let asked: Vec<(TopicName, Vec<i32>)> = match &request.topics {
+            Some(topics) => topics.iter().map(|topic| (topic.name.clone(), topic.partition_indexes.clone())).collect(),
+            None => by_topic(self.offsets.keys().map(|name| (text(&name.topic), name.partition))).collect(),
+        };
+        let topics = asked.into_iter().map(|(topic, indexes)| {
+            let partitions = indexes.iter().map(|index| {
+                let committed = self.offsets.get(&TopicPartition::new(&topic, *index));
                 OffsetFetchResponsePartition::default()
                     .with_partition_index(*index)
                     .with_committed_offset(committed.map_or(-1, |committed| committed.offset))
-                    .with_metadata(Some(crate::message::text(committed.map_or("", |committed| &committed.metadata))))
+                    .with_metadata(Some(text(committed.map_or("", |committed| &committed.metadata))))
                     .with_committed_leader_epoch(committed.map_or(-1, |committed| committed.leader_epoch))
             });
-            OffsetFetchResponseTopic::default().with_name(topic.name.clone()).with_partitions(partitions.collect())
+            OffsetFetchResponseTopic::default().with_name(topic.clone()).with_partitions(partitions.collect())
         });
         effects
             .after_commit
             .push((caller.clone(), OffsetFetchResponse::default().with_topics(topics.collect()).into()));
+    }
+
+    pub(super) fn delete(&mut self, effects: &mut Effects) -> Result<(), KafkaError> {
+        if self.state_name() != "Empty" {
+            return Err(KafkaError::NonEmptyGroup);
+        }
+        for name in std::mem::take(&mut self.offsets).keys() {
+            effects.records.push(self.offset_record(name));
+        }
+        self.forget_protocol(effects);
+        Ok(())
     }
 
     pub(super) fn subscribes_to(&self, topic: &str) -> bool {

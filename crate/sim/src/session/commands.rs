@@ -18,6 +18,7 @@ const MAX_MARKS: usize = 200;
 
 impl Session {
     pub(super) fn start(&mut self, command: &Command) -> Result<Status, Refusal> {
+        self.admit_live(command)?;
         let world = &mut self.now.world;
         Ok(match command {
             Command::Cluster(spec) => return self.start_cluster(spec),
@@ -32,7 +33,7 @@ impl Session {
             }
             Command::RestartAll => {
                 let mut restored = World::restore(&world.save())?;
-                (restored.bug, restored.tap) = (world.bug, world.tap.take());
+                (restored.bug, restored.tap, restored.is_live) = (world.bug, world.tap.take(), world.is_live);
                 *world = restored;
                 Status::Running(Task::ready(world))
             }

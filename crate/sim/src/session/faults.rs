@@ -76,7 +76,7 @@ fn find(world: &mut World, target: &Target) -> Result<Pid, Refusal> {
 
 /// Returns what was done, in words.
 fn set_condition(world: &mut World, pid: Pid, fault: &Fault) -> Result<String, Refusal> {
-    if matches!(fault, Fault::DropResponse) {
+    if matches!(fault, Fault::DropResponse) && world.processes[pid].remote().is_none() {
         clients::producer_mut(world, pid)?;
     }
     let process = &mut world.processes[pid];

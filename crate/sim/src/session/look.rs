@@ -86,7 +86,12 @@ fn metadata(world: &World) -> String {
         let [leader, replicas, isr] = [state.leader.as_slice(), &state.replicas, &state.isr].map(NodeId::list);
         format!("{name} leader={leader} replicas={replicas} isr={isr}")
     });
-    brokers.chain(partitions).collect::<Vec<_>>().join("\n")
+    let remotes = world
+        .processes
+        .iter()
+        .filter(|process| process.remote().is_some())
+        .map(|process| format!("{} is a real client", process.name));
+    brokers.chain(partitions).chain(remotes).collect::<Vec<_>>().join("\n")
 }
 
 fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {

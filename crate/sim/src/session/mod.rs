@@ -9,6 +9,7 @@ mod clients;
 mod commands;
 mod consumers;
 mod faults;
+mod live;
 mod look;
 pub(crate) mod names;
 mod outcome;
@@ -25,6 +26,7 @@ use logarium_log::collections::Map;
 use logarium_node::settings::Overrides;
 pub(crate) use outcome::record_line;
 pub use outcome::{Answer, Data, Detail, Failure, FailureKind, HeaderView, Outcome, RecordView, Value};
+pub use running::MAX_STORED_BYTES;
 pub use timeline::Position;
 
 use crate::history::History;
@@ -70,6 +72,8 @@ pub struct Session {
     pub revision: u64,
     /// Outranks the seed on a `cluster` line.
     seed: Option<u64>,
+    /// On the real clock, how far real time has come on the calendar.
+    horizon: Option<i64>,
     marks: Marks,
     timeline: Timeline,
     queue: VecDeque<Line>,
@@ -93,7 +97,17 @@ fn own_line(text: &str) -> Option<Line> {
 impl Session {
     pub fn new(seed: Option<u64>) -> Self {
         let (marks, timeline, queue) = Default::default();
-        Self { now: Moment::blank(), revision: 0, seed, marks, timeline, queue, running: None, before_script: None }
+        Self {
+            now: Moment::blank(),
+            revision: 0,
+            seed,
+            horizon: None,
+            marks,
+            timeline,
+            queue,
+            running: None,
+            before_script: None,
+        }
     }
 
     /// A reload is `restart all`. The cluster has yet to settle: call `resume` until it is done.
@@ -146,8 +160,8 @@ impl Session {
         // A playing page steps many times a second, and a lone step needs no undoing.
         let is_plain_step =
             matches!(&lines[..], [Line { command: Command::Step { .. }, .. }]) && self.world().has_cluster();
-        self.before_script =
-            (!is_plain_step).then(|| Box::new((self.now.clone(), self.timeline.clone(), self.marks.clone())));
+        self.before_script = (!is_plain_step && self.horizon.is_none())
+            .then(|| Box::new((self.now.clone(), self.timeline.clone(), self.marks.clone())));
         self.queue.extend(lines);
         Ok(rest.map(|(text, _)| text))
     }
@@ -186,7 +200,11 @@ impl Session {
                         Some(Failure { kind: FailureKind::Input, line: line.number.max(1), column, message });
                 }
             }
-            self.maybe_checkpoint();
+            match self.horizon {
+                Some(horizon) if self.running.is_some() && self.world().now.calendar >= horizon => break,
+                Some(_) => {}
+                None => self.maybe_checkpoint(),
+            }
         }
         if progress.failure.is_some()
             || (self.running.is_none() && self.queue.is_empty() && !self.timeline.is_seeking())
@@ -213,7 +231,7 @@ impl Session {
             }
         };
         self.revision += 1;
-        let (before, driven) = (*budget, running.drive(&mut self.now, budget, i64::MAX));
+        let (before, driven) = (*budget, running.drive(&mut self.now, budget, self.horizon.unwrap_or(i64::MAX)));
         self.timeline.events_since_checkpoint += before - *budget;
         let (line, started_at) = (running.line.clone(), running.started_at);
         let outcome = match driven {

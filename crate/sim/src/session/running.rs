@@ -10,7 +10,7 @@ use crate::language::{Command, Line};
 use crate::world::{Deed, World};
 
 /// Over all disks. A WebAssembly instance has 4 GiB at most, and often less.
-pub(super) const MAX_STORED_BYTES: u64 = 1 << 30;
+pub const MAX_STORED_BYTES: u64 = 1 << 30;
 pub(super) const DISKS_ARE_FULL: &str =
     "The disks together hold 1 GiB, which is the limit. Delete a topic, or have producers cancel.";
 /// The world's news is handed on at least this often.

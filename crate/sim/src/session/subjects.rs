@@ -136,6 +136,11 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
         Subject::Producer(name) if name == DEFAULT_PRODUCER && world.pid_named(name).is_none() => {
             vec![number(0), number(0), number(0), error(None)]
         }
+        Subject::Producer(name) | Subject::Consumer(name, _)
+            if world.pid_named(name).is_some_and(|pid| world.processes[pid].remote().is_some()) =>
+        {
+            real_client(world, names::process(world, name)?, subject)
+        }
         Subject::Producer(name) => {
             let producer =
                 world.processes[names::process(world, name)?].producer().ok_or(format!("{name} is not a producer."))?;
@@ -175,6 +180,19 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
     };
     debug_assert_eq!(values.len(), subject.fields().len());
     Ok(values)
+}
+
+/// Only what crosses the wire is known of it.
+fn real_client(world: &World, pid: usize, subject: &Subject) -> Vec<Value> {
+    let (name, remote) = (&world.processes[pid].name, world.processes[pid].remote().cloned().unwrap_or_default());
+    let Subject::Consumer(_, partition) = subject else {
+        return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error)];
+    };
+    let members =
+        world.group_names().into_iter().filter_map(|id| world.group(id)).flat_map(|group| group.members.values());
+    let owned: usize = members.filter(|member| member.client_id == *name).map(|member| member.owned.len()).sum();
+    let position = partition.iter().map(|name| maybe(remote.positions.get(name).copied()));
+    [number(remote.received), number(owned), error(remote.last_error)].into_iter().chain(position).collect()
 }
 
 fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Option<Vec<Value>>> {

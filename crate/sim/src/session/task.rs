@@ -76,7 +76,9 @@ impl Task {
             Self::Ask(asking) => (by(asking.next_deadline(world.now.live)), true),
             Self::Ready { deadline } | Self::Consumer { deadline, .. } => (by(*deadline), true),
         };
-        let has_moved = world.advance(until.min(limit), exact);
+        let only_calendar = world.is_live && matches!(self, Self::Step { exact: false, .. });
+        let has_moved =
+            if only_calendar { world.skip(until.min(limit)) } else { world.advance(until.min(limit), exact) };
         if let Self::Step { arrived, .. } = self {
             *arrived = !has_moved && world.now.calendar == until;
         }

@@ -27,7 +27,7 @@ pub fn generate(seed: u64) -> Vec<String> {
         partitions: 1 + random.below(3),
         consumers: 1 + random.below(3),
         is_wild: random.below(10) == 0,
-        is_quick: random.below(8) > 0,
+        is_quick: random.below(16) > 0,
         random,
     };
     let mut script = generator.setup(seed);
@@ -56,10 +56,11 @@ impl Generator {
         let Self { brokers, controllers, replicas, partitions, .. } = *self;
         let quick = |settings| if self.is_quick { settings } else { "" };
         let server_timeouts = quick(
-            "replica.lag.time.max.ms=4s replica.socket.timeout.ms=4s group.consumer.session.timeout.ms=8s group.consumer.heartbeat.interval.ms=2s",
+            "replica.lag.time.max.ms=4s replica.fetch.wait.max.ms=2s replica.socket.timeout.ms=4s group.consumer.session.timeout.ms=8s group.consumer.heartbeat.interval.ms=2s",
         );
         let producer_timeouts = quick("request.timeout.ms=4s|request.timeout.ms=2s delivery.timeout.ms=20s");
-        let (request_timeout, session_timeout) = (quick("request.timeout.ms=4s"), quick(" session.timeout.ms=8s"));
+        let (request_timeout, session_timeout) =
+            (quick("request.timeout.ms=4s fetch.max.wait.ms=2s"), quick(" session.timeout.ms=8s"));
         let cluster = self.each_of(&[ server_timeouts,
             "|broker.session.timeout.ms=3s broker.heartbeat.interval.ms=500",
             "|log.retention.check.interval.ms=10s",

@@ -29,6 +29,12 @@ fn contents(process: &Process, log: &Log, offsets: Range<i64>) -> Option<Content
     scanned.ok().map(|()| found)
 }
 
+/// As in Kafka, deleted records come back if a broker crashes before it has noted its log's start. They have no epoch
+/// any more, and no promise covers them.
+fn vouched_from(log: &Log) -> i64 {
+    log.epochs().entries().first().map_or(log.end_offset(), |first| first.start_offset).max(log.start_offset())
+}
+
 pub(super) fn agree(world: &World, name: &TopicPartition, replicas: &[NodeId]) -> Result<(), Violation> {
     let topic_id = world.metadata.topics[&name.topic].id;
     let copies = replicas.iter().filter_map(|id| {
@@ -38,8 +44,7 @@ pub(super) fn agree(world: &World, name: &TopicPartition, replicas: &[NodeId]) -
     let (copies, compacted_to): (Vec<_>, _) = (copies.collect(), world.ledger.compacted_to(name));
     for (at, (one, its)) in copies.iter().enumerate() {
         for (other, theirs) in &copies[..at] {
-            let shared =
-                its.start_offset().max(theirs.start_offset())..its.high_watermark().min(theirs.high_watermark());
+            let shared = vouched_from(its).max(vouched_from(theirs))..its.high_watermark().min(theirs.high_watermark());
             let both = contents(one, its, shared.clone()).zip(contents(other, theirs, shared.clone()));
             // Each replica compacts for itself, so one may still have what the other has dropped.
             let covers = |a: &Contents, b: &Contents| {

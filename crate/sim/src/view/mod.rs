@@ -239,7 +239,7 @@ fn due(world: &World, view: &ClusterView) -> Vec<String> {
         ))
     });
     let listed = sorted_by(due, |(ms, _)| *ms).into_iter().chain(sorted_by(sends, |(ms, _)| *ms)).take(MAX_LISTED);
-    listed.map(|(ms, what)| format!("{what} in {}", Span((ms.max(0) + 999) / 1000 * 1000))).collect()
+    listed.map(|(ms, what)| format!("In {}, {what}", Span((ms.max(0) + 999) / 1000 * 1000))).collect()
 }
 
 #[cfg(test)]

@@ -56,10 +56,38 @@ impl World {
         self.exact_until > self.now.live || self.processes.iter().filter(|process| process.is_up()).any(has_plans)
     }
 
+    /// Carries out all that is due in this millisecond.
+    pub fn settle(&mut self) {
+        while self.advance(self.now.calendar, true) {}
+    }
+
+    pub fn next_event_in(&self) -> i64 {
+        let wakes = self.processes.iter().filter(|process| process.is_up()).filter_map(|process| process.wake.live);
+        let live = wakes.chain(self.network.next_visit()).min().map_or(i64::MAX, |time| time - self.now.live);
+        live.min(self.next_on_calendar().saturating_sub(self.now.calendar)).max(0)
+    }
+
+    fn next_on_calendar(&self) -> i64 {
+        let running = self.processes.iter().filter(|process| process.is_up());
+        running
+            .filter_map(|process| Some(process.wake.calendar?.saturating_sub(process.conditions.skew_ms)))
+            .min()
+            .unwrap_or(i64::MAX)
+    }
+
+    /// Like `advance`, but the liveness clock stands still whatever is going on.
+    pub fn skip(&mut self, until: i64) -> bool {
+        let now = self.now.calendar;
+        self.advance(now, true) || {
+            self.now.calendar = self.next_on_calendar().clamp(now, until.max(now));
+            self.now.calendar > now
+        }
+    }
+
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {
-        let mut busy_until = if exact { Liveness(i64::MAX) } else { self.exact_until };
+        let mut busy_until = if exact || self.is_live { Liveness(i64::MAX) } else { self.exact_until };
         let mut live: Option<(Liveness, Pid)> = None;
         let mut calendar: Option<(i64, Pid)> = None;
         for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {

@@ -14,7 +14,7 @@ use logarium_node::broker::{Broker, recover_logs};
 use logarium_node::client::consumer::Handover;
 use logarium_node::client::{Consumer, Producer};
 use logarium_node::controller::Controller;
-use logarium_node::{Context, Purpose, Uuid, Wake};
+use logarium_node::{Context, Exit, Purpose, Uuid, Wake};
 
 use super::{Conditions, Pid, Program, State, World};
 use crate::history::Happening;
@@ -65,6 +65,7 @@ impl World {
             Program::Controller(controller) => controller.stop(ctx),
             Program::Producer(producer) => producer.stop(),
             Program::Consumer(consumer) => consumer.stop(ctx),
+            Program::Remote(_) => ctx.exit(Exit::Clean),
             Program::Offline(..) | Program::Console(_) => {}
         });
     }

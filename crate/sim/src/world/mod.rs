@@ -6,6 +6,7 @@ mod faults;
 mod lookup;
 mod network;
 mod process;
+mod remote;
 mod saved;
 mod script;
 mod tap;
@@ -19,6 +20,7 @@ use logarium_node::{Bug, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
 pub use console::Console;
 pub use process::{Conditions, Pid, Process, Program, State};
+pub use remote::Remote;
 pub use saved::Saved;
 pub use script::{Act, Deed};
 pub use tap::Tap;
@@ -48,6 +50,8 @@ pub struct World {
     pub script: Vec<Act>,
     /// Records were loaded from outside, or another version of the engine ran the script, so it alone does not lead here.
     pub rests_on_image: bool,
+    /// It serves real clients, on the real clock.
+    pub is_live: bool,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
     pub traffic: Vec<crate::traffic::Message>,
@@ -80,6 +84,7 @@ impl World {
             metadata_epoch: 0,
             script: Vec::new(),
             rests_on_image: false,
+            is_live: false,
             news: Vec::new(),
             traffic: Vec::new(),
             acknowledging: Vec::new(),
@@ -117,8 +122,12 @@ impl World {
         self.processes.len() - 1
     }
 
+    pub fn cluster_id(&self) -> Uuid {
+        Random::new(self.seed, "cluster").uuid()
+    }
+
     fn format(&mut self, pid: Pid, id: NodeId) {
-        let (process, cluster_id): (_, Uuid) = (&mut self.processes[pid], Random::new(self.seed, "cluster").uuid());
+        let (cluster_id, process) = (self.cluster_id(), &mut self.processes[pid]);
         let directory_id = process.random.of(Purpose::Ids).uuid();
         // On a disk too small even for this, the node will halt as it starts.
         logarium_node::broker::format(&mut process.disk, cluster_id, id, directory_id).ok();

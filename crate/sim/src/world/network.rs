@@ -229,6 +229,11 @@ impl Network {
         }
     }
 
+    pub(super) fn close_lane(&mut self, client: Pid, lane: Lane) {
+        let found = self.open.iter().find(|((from, _, other), _)| (*from, *other) == (client, lane));
+        found.map(|(_, id)| *id).into_iter().for_each(|id| self.close(id, true));
+    }
+
     /// A process has ended. Its host resets its connections, unless it has lost power too.
     pub(super) fn disconnect(&mut self, processes: &[Process], pid: Pid, now: Liveness) {
         let has_power = processes[pid].state != State::PoweredOff;

@@ -11,7 +11,7 @@ use logarium_node::raft::Raft;
 use logarium_node::{Liveness, Machine, NodeId, Streams, TopicPartition, Wake};
 use serde::{Deserialize, Serialize};
 
-use super::Console;
+use super::{Console, Remote};
 
 /// An index into `World::processes`. Processes are never removed.
 pub type Pid = usize;
@@ -25,6 +25,7 @@ pub enum Program {
     Producer(Box<Producer>),
     Consumer(Box<Consumer>),
     Console(Box<Console>),
+    Remote(Box<Remote>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +75,7 @@ impl Program {
             Self::Producer(producer) => &mut **producer,
             Self::Consumer(consumer) => &mut **consumer,
             Self::Console(console) => &mut **console,
+            Self::Remote(remote) => &mut **remote,
             Self::Offline(..) => return None,
         })
     }
@@ -102,6 +104,10 @@ impl Process {
 
     pub fn is_down(&self) -> bool {
         matches!(self.state, State::Down | State::PoweredOff)
+    }
+
+    pub fn refuses_connections(&self) -> bool {
+        self.state == State::Down
     }
 
     /// `up`, `frozen` or `down`.
@@ -135,6 +141,10 @@ impl Process {
 
     pub fn consumer(&self) -> Option<&Consumer> {
         if let Program::Consumer(consumer) = &self.program { Some(consumer) } else { None }
+    }
+
+    pub fn remote(&self) -> Option<&Remote> {
+        if let Program::Remote(remote) = &self.program { Some(remote) } else { None }
     }
 
     /// Its copy of a partition, whether it is running or not.

@@ -20,6 +20,7 @@ use super::{Act, CONSOLE, Conditions, Pid, Process, Program, State, World};
 use crate::ledger::Ledger;
 
 const FORMAT: u32 = 1;
+const MANIFEST: &str = "logarium.json";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Saved {
@@ -27,6 +28,19 @@ pub struct Saved {
     pub manifest: String,
     /// By paths such as `broker-1/orders-0/00000000000000000000.log`.
     pub files: BTreeMap<String, Chunks>,
+}
+
+impl Saved {
+    /// With the manifest as a file among the others, as in a zip or a server's folder.
+    pub fn into_files(mut self) -> BTreeMap<String, Chunks> {
+        self.files.entry(MANIFEST.into()).or_default().append(self.manifest.as_bytes());
+        self.files
+    }
+
+    pub fn from_files(mut files: BTreeMap<String, Chunks>) -> Self {
+        let manifest = files.remove(MANIFEST).unwrap_or_default().slices(0, u64::MAX).collect::<Vec<_>>().concat();
+        Self { manifest: String::from_utf8_lossy(&manifest).into(), files }
+    }
 }
 
 #[derive(Deserialize)]

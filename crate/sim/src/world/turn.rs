@@ -45,7 +45,8 @@ impl World {
         process.wake = wake;
         process.waiting_since = wake.patience_ms.map(|_| process.waiting_since.unwrap_or(now.live));
         let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
-        let disk_ms = i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced) * SYNC_MS;
+        let disk_ms =
+            i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced && !self.is_live) * SYNC_MS;
         if wrote || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_))) {
             self.stir();
         }
@@ -83,6 +84,9 @@ impl World {
         let slowness =
             self.processes[from].conditions.network_delay_ms + self.processes[to].conditions.network_delay_ms;
         let latency = 1 + self.processes[from].random.of(Purpose::Network).below(MAX_LATENCY_MS as u64) as i64;
+        // A simulated client keeps its latency even then, or one that sends for ever would stop the clock.
+        let is_simulated = |pid: Pid| self.processes[pid].node_id().is_none() && self.processes[pid].remote().is_none();
+        let latency = if self.is_live && !is_simulated(from) && !is_simulated(to) { 0 } else { latency };
         let departs = self.now.live + disk_ms;
         Trip { departs, arrives: departs + latency + slowness }
     }
@@ -153,7 +157,7 @@ impl World {
             Request::Fetch(_) => self.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
             other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
         };
-        if is_worth_noting {
+        if is_worth_noting && !self.is_live {
             let stored = self.news[told..].iter().filter_map(|entry| match entry.event()? {
                 Event::Appended { partition, offsets } | Event::RetryRecognised { partition, offsets } => {
                     Some((partition.clone(), offsets.clone()))
@@ -173,7 +177,7 @@ impl World {
 
     fn note_response(&mut self, server: NodeId, to: Pid, request: &Rc<Request>, response: &Response) {
         let has_records = !server.is_controller() && fetched_bytes(response) > 0;
-        if has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_)) {
+        if !self.is_live && (has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_))) {
             let from = self.pid_of(server).unwrap_or_default();
             self.acknowledging.extend((has_records && self.processes[to].broker().is_some()).then_some((to, from)));
             self.traffic.push(Message {

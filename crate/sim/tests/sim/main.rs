@@ -33,6 +33,6 @@ fn scenario_files() -> Vec<(String, String)> {
 fn files_in(folder: &str) -> Vec<(String, String)> {
     let folder = std::fs::read_dir(format!("{}/../../{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    assert!(files.len() > 10);
+    assert!(files.len() > 5);
     files.iter().map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }

@@ -21,9 +21,10 @@ fn seeds_150_to_300_hold_every_invariant() {
 }
 
 #[test]
-fn seeds_that_once_failed_hold_every_invariant() {
-    for seed in [262, 1015, 2675, 2895, 2978, 5037, 9429, 10467, 10564] {
-        run_seed(seed, None).unwrap_or_else(|found| panic!("\n{found}\n"));
+fn scripts_that_once_failed_hold_every_invariant() {
+    for (path, script) in crate::files_in("tests/counterexamples") {
+        run(&script.lines().map(String::from).collect::<Vec<_>>(), None)
+            .unwrap_or_else(|found| panic!("{path}\n{found}\n"));
     }
 }
 

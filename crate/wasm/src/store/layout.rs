@@ -14,26 +14,28 @@ pub fn key(path: &str, index: usize) -> String {
     format!("{path}#{index:06}")
 }
 
+/// IndexedDB is several times quicker with values of 256 KiB than with smaller ones.
+const CHUNKS_PER_ROW: usize = 4;
+
 /// An empty file has one empty row.
-fn rows(file: &Chunks) -> usize {
-    file.chunks().len().max(1)
+fn rows(file: &Chunks) -> impl Iterator<Item = &[Chunk]> {
+    file.chunks().chunks(CHUNKS_PER_ROW).chain(file.chunks().is_empty().then_some(&[][..]))
 }
 
 /// The rows to put, and with `None` those to delete. Chunks that are still shared are not even read.
-pub fn changes(old: &Files, new: &Files) -> Vec<(String, Option<Chunk>)> {
+pub fn changes<'f>(old: &Files, new: &'f Files) -> Vec<(String, Option<&'f [Chunk]>)> {
+    let is_same = |was: &[Chunk], is: &[Chunk]| {
+        was.len() == is.len() && was.iter().zip(is).all(|(a, b)| Rc::ptr_eq(a, b) || a == b)
+    };
     let mut changes = Vec::new();
     for (path, file) in new {
-        for index in 0..rows(file) {
-            let chunk = file.chunks().get(index);
-            let is_stored = old.get(path).is_some_and(|before| match (before.chunks().get(index), chunk) {
-                (Some(was), Some(is)) => Rc::ptr_eq(was, is) || was == is,
-                (was, is) => was.is_none() && is.is_none(),
-            });
-            changes.extend((!is_stored).then(|| (key(path, index), Some(chunk.cloned().unwrap_or_default()))));
-        }
+        let mut before = old.get(path).into_iter().flat_map(rows);
+        let changed = rows(file).enumerate().filter(|(_, row)| !before.next().is_some_and(|was| is_same(was, row)));
+        changes.extend(changed.map(|(index, row)| (key(path, index), Some(row))));
     }
     for (path, file) in old {
-        changes.extend((new.get(path).map_or(0, rows)..rows(file)).map(|index| (key(path, index), None)));
+        let kept = new.get(path).map_or(0, |file| rows(file).count());
+        changes.extend((kept..rows(file).count()).map(|index| (key(path, index), None)));
     }
     changes
 }
@@ -49,26 +51,34 @@ pub fn listing(files: &Files) -> u32 {
 }
 
 /// The bytes, after their CRC-32.
-pub fn seal(bytes: &[u8]) -> JsValue {
-    let sealed = Uint8Array::new_with_length(4 + bytes.len() as u32);
-    sealed.subarray(0, 4).copy_from(&crc32fast::hash(bytes).to_be_bytes());
-    sealed.subarray(4, sealed.length()).copy_from(bytes);
+pub fn seal(parts: &[&[u8]]) -> JsValue {
+    let sealed = Uint8Array::new_with_length(4 + parts.iter().map(|part| part.len() as u32).sum::<u32>());
+    let (mut hasher, mut end) = (crc32fast::Hasher::new(), 4);
+    for part in parts {
+        hasher.update(part);
+        sealed.subarray(end, end + part.len() as u32).copy_from(part);
+        end += part.len() as u32;
+    }
+    sealed.subarray(0, 4).copy_from(&hasher.finalize().to_be_bytes());
     sealed.into()
 }
 
-/// The bytes, and whether they are sound.
-pub fn unseal(value: &JsValue) -> (Vec<u8>, bool) {
+/// The bytes in chunks, and whether they are sound.
+pub fn unseal(value: &JsValue) -> (Vec<Vec<u8>>, bool) {
     let Some(sealed) = value.dyn_ref::<Uint8Array>() else { return (Vec::new(), false) };
-    let bytes = sealed.subarray(4, sealed.length()).to_vec();
-    let is_sound = sealed.subarray(0, 4).to_vec() == crc32fast::hash(&bytes).to_be_bytes();
-    (bytes, is_sound)
+    let starts = (4..sealed.length()).step_by(Chunks::SIZE);
+    let chunks: Vec<_> = starts.map(|start| sealed.subarray(start, start + Chunks::SIZE as u32).to_vec()).collect();
+    let mut hasher = crc32fast::Hasher::new();
+    chunks.iter().for_each(|chunk| hasher.update(chunk));
+    (chunks, sealed.subarray(0, 4).to_vec() == hasher.finalize().to_be_bytes())
 }
 
 /// Adds a row to its file, even a damaged one. Fails with the file's path if it was not sound.
 pub fn add_row<'k>(files: &mut Files, key: &'k str, value: &JsValue) -> Result<(), &'k str> {
     let (path, index) = key.rsplit_once('#').ok_or(key)?;
-    let (file, (bytes, is_sound)) = (files.entry(path.into()).or_default(), unseal(value));
-    let is_next = index.parse() == Ok(file.chunks().len());
-    let fits = is_next && (bytes.is_empty() || file.push_chunk(bytes).is_some());
+    let (file, (chunks, is_sound)) = (files.entry(path.into()).or_default(), unseal(value));
+    let is_next =
+        index.parse::<usize>().is_ok_and(|index| index.checked_mul(CHUNKS_PER_ROW) == Some(file.chunks().len()));
+    let fits = is_next && chunks.into_iter().all(|chunk| file.push_chunk(chunk).is_some());
     if fits && is_sound { Ok(()) } else { Err(path) }
 }

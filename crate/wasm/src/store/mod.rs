@@ -27,7 +27,7 @@ const CHUNKS: &str = "chunks";
 const STATE: &str = "state";
 const STORES: &[&str] = &[CHUNKS, STATE];
 /// After this many rows, the page gets a turn. The transaction stays open.
-const ROWS_AT_ONCE: usize = 64;
+const ROWS_AT_ONCE: usize = 32;
 
 /// What the database holds, as far as this store knows.
 #[derive(Clone, Default)]
@@ -68,7 +68,7 @@ impl Store {
     #[wasm_bindgen(unchecked_return_type = "Promise<Map<string, Uint8Array<ArrayBuffer>>>")]
     pub fn salvage(&self) -> Promise {
         let store = self.clone();
-        future_to_promise(async move { Ok(to_image(&store.read_all().await?.saved).into()) })
+        future_to_promise(async move { Ok(to_image(store.read_all().await?.saved).into()) })
     }
 
     /// Becomes the one writer. It fails if the database holds a save other than the one that was loaded.
@@ -124,6 +124,7 @@ impl Store {
         let (state, chunks) = (transaction.object_store(STATE)?, transaction.object_store(CHUNKS)?);
         let (revision, listing) = (number(&state, "revision").await?, number(&state, "listing").await?);
         let (manifest, is_sound) = layout::unseal(&result(&state.get(&"manifest".into())?).await?);
+        let manifest = manifest.concat();
         let (mut files, mut damaged) = (Files::new(), (!is_sound).then(|| "its manifest".to_string()));
         let mut range = JsValue::UNDEFINED;
         loop {
@@ -132,6 +133,7 @@ impl Store {
                 result(&chunks.get_all_with_key_and_limit(&range, ROWS_AT_ONCE as u32)?).await?.unchecked_into();
             let keys: Array = keys.result()?.unchecked_into();
             for (key, value) in keys.iter().zip(values.iter()) {
+                crate::memory::make_room();
                 let key = key.as_string().unwrap_or_default();
                 damaged = damaged.or(layout::add_row(&mut files, &key, &value).err().map(String::from));
             }
@@ -191,12 +193,13 @@ async fn put_all(transaction: &IdbTransaction, before: &Committed, saved: &Saved
         return Err(idb::error("ConflictError", "Another tab has taken this workspace over."));
     }
     state.put_with_key(&(before.revision + 1.0).into(), &"revision".into())?;
-    state.put_with_key(&layout::seal(saved.manifest.as_bytes()), &"manifest".into())?;
+    state.put_with_key(&layout::seal(&[saved.manifest.as_bytes()]), &"manifest".into())?;
     state.put_with_key(&layout::listing(&saved.files).into(), &"listing".into())?;
     let changes = layout::changes(&before.files, &saved.files);
-    for (count, (key, chunk)) in (1..).zip(&changes) {
-        let request = match chunk {
-            Some(chunk) => chunks.put_with_key(&layout::seal(chunk), &key.into())?,
+    for (count, (key, row)) in (1..).zip(&changes) {
+        let request = match row {
+            Some(row) => chunks
+                .put_with_key(&layout::seal(&row.iter().map(|chunk| &chunk[..]).collect::<Vec<_>>()), &key.into())?,
             None => chunks.delete(&key.into())?,
         };
         if count % ROWS_AT_ONCE == 0 {

@@ -24,14 +24,27 @@ impl Payload {
         match self {
             Self::Null => None,
             Self::Bytes(bytes) => Some(bytes.clone()),
-            Self::Keys(count) => Some(format!("key-{}", number % count.max(&1)).into()),
-            Self::Numbered => Some(format!("message-{number}").into()),
-            Self::Sized(size) => Self::Numbered.bytes(number).map(|mut bytes| {
+            Self::Keys(count) => Some(numbered(b"key-", number % count.max(&1), 0)),
+            Self::Numbered => Some(numbered(b"message-", number, 0)),
+            Self::Sized(size) => {
+                let mut bytes = numbered(b"message-", number, *size as usize);
                 bytes.resize(*size as usize, b'.');
-                bytes
-            }),
+                Some(bytes)
+            }
         }
     }
+}
+
+/// This runs for every record, where `format!` would cost more than writing the record does.
+fn numbered(prefix: &[u8], number: u64, room: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(room.max(32));
+    bytes.extend_from_slice(prefix);
+    bytes.extend(
+        std::iter::successors(Some(number), |rest| Some(rest / 10).filter(|rest| *rest > 0))
+            .map(|rest| b'0' + (rest % 10) as u8),
+    );
+    bytes[prefix.len()..].reverse();
+    bytes
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,15 @@
+//! Growing the instance's memory in big steps.
+//!
+//! The allocator grows it 64 KiB at a time, and each growth costs more the larger the memory is. At a few hundred
+//! megabytes that took more time than all the work.
+
+/// Call it before work that may allocate a lot. While there is room, it costs next to nothing.
+pub fn make_room() {
+    #[cfg(target_arch = "wasm32")]
+    {
+        let size = core::arch::wasm32::memory_size(0) << 16;
+        let mut room = Vec::<u8>::new();
+        room.try_reserve_exact((size / 16).max(2 << 20)).ok();
+        std::hint::black_box(room);
+    }
+}

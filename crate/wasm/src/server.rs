@@ -1,0 +1,87 @@
+//! The server for real clients, with JavaScript's values going in and out. Only the build for Node has it.
+
+use js_sys::{Array, Map, Uint8Array};
+use logarium_wire::{FileChange, Reply};
+use wasm_bindgen::prelude::*;
+
+use crate::image::from_image;
+use crate::{Engine, to_js};
+
+#[wasm_bindgen]
+pub struct Server(logarium_wire::Server);
+
+#[wasm_bindgen]
+impl Server {
+    /// Takes over an engine whose cluster has settled. `stored` is what its folder holds, if it came from one.
+    #[wasm_bindgen(constructor)]
+    pub fn new(engine: Engine, now: f64, stored: Option<Map>) -> Self {
+        Self(logarium_wire::Server::new(engine.session, now as i64, stored.as_ref().map(from_image)))
+    }
+
+    #[wasm_bindgen(js_name = maxFrameBytes)]
+    pub fn max_frame_bytes() -> usize {
+        logarium_wire::MAX_FRAME_BYTES
+    }
+
+    pub fn brokers(&self) -> usize {
+        self.0.session.world().brokers().count()
+    }
+
+    pub fn advertise(&mut self, host: String, ports: Vec<u16>) {
+        self.0.advertise(host, ports);
+    }
+
+    pub fn connect(&mut self, socket: u32, broker: i32) {
+        self.0.connect(socket, broker);
+    }
+
+    pub fn disconnect(&mut self, socket: u32) {
+        self.0.disconnect(socket);
+    }
+
+    pub fn receive(&mut self, socket: u32, frame: Vec<u8>) {
+        self.0.receive(socket, frame);
+    }
+
+    /// Queues a script, or throws a `Failure`.
+    pub fn submit(&mut self, script: &str) -> Result<(), JsValue> {
+        self.0.session.submit(script, false).map(drop).or_else(|failure| Err(to_js(&failure)?))
+    }
+
+    pub fn cancel(&mut self) {
+        self.0.session.cancel();
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.Progress")]
+    pub fn tick(&mut self, elapsed_ms: f64) -> Result<JsValue, JsValue> {
+        crate::memory::make_room();
+        to_js(&self.0.tick(elapsed_ms as i64))
+    }
+
+    #[wasm_bindgen(js_name = idleFor)]
+    pub fn idle_for(&self) -> f64 {
+        self.0.session.idle_for() as f64
+    }
+
+    /// `null` is a hang-up.
+    #[wasm_bindgen(js_name = takeReplies, unchecked_return_type = "[socket: number, frame: Uint8Array | null][]")]
+    pub fn take_replies(&mut self) -> Array {
+        let replies = self.0.take_replies().into_iter().map(|(socket, reply)| match reply {
+            Reply::Frame(frame) => Array::of2(&socket.into(), &Uint8Array::from(&frame[..])),
+            Reply::HangUp => Array::of2(&socket.into(), &JsValue::NULL),
+        });
+        replies.collect()
+    }
+
+    /// `null` deletes the file.
+    #[wasm_bindgen(js_name = takeFileChanges, unchecked_return_type = "[path: string, position: number, bytes: Uint8Array | null][]")]
+    pub fn take_file_changes(&mut self) -> Array {
+        let changes = self.0.take_file_changes().into_iter().map(|change| match change {
+            FileChange::Write { path, position, bytes } => {
+                Array::of3(&path.into(), &(position as f64).into(), &Uint8Array::from(&bytes[..]))
+            }
+            FileChange::Delete { path } => Array::of3(&path.into(), &0.into(), &JsValue::NULL),
+        });
+        changes.collect()
+    }
+}

@@ -1,0 +1,112 @@
+//! Taking part in a group.
+
+use kafka_protocol::messages::*;
+use logarium_node::KafkaError;
+use logarium_node::message::{code, text};
+use logarium_sim::world::Program;
+
+use super::{Call, Next, ask, distinct, once_reached, pass, relay};
+
+pub(super) fn join(call: &mut Call, mut request: JoinGroupRequest) -> Next {
+    let version = call.header.version;
+    if version == 0 {
+        request.rebalance_timeout_ms = request.session_timeout_ms;
+    }
+    ask(request.clone(), move |call, mut response| {
+        // Before version 4, a client does not know to come back with its id.
+        if version < 4 && response.error_code == KafkaError::MemberIdRequired.code() {
+            return join(call, request.with_member_id(response.member_id));
+        }
+        // Before version 9, the only way to keep a static leader from assigning is to hide that it leads.
+        if version < 9 && std::mem::take(&mut response.skip_assignment) {
+            (response.leader, response.members) = (text("its-last-life"), Vec::new());
+        }
+        call.reply(&response)
+    })
+}
+
+pub(super) fn sync(_: &mut Call, request: SyncGroupRequest) -> Next {
+    pass(request)
+}
+
+pub(super) fn heartbeat(_: &mut Call, mut request: HeartbeatRequest) -> Next {
+    // Claims and releases travel in tags that only simulated consumers may use.
+    request.unknown_tagged_fields.clear();
+    pass(request)
+}
+
+pub(super) fn leave(call: &mut Call, mut request: LeaveGroupRequest) -> Next {
+    if call.header.version < 3 {
+        request.members =
+            vec![leave_group_request::MemberIdentity::default().with_member_id(request.member_id.clone())];
+        return pass(request);
+    }
+    // From version 3 on, each member has an outcome of its own.
+    let members = request.members.clone();
+    relay(request, |_, response| {
+        let is_personal = [KafkaError::UnknownMemberId, KafkaError::FencedInstanceId]
+            .map(|error| error.code())
+            .contains(&response.error_code);
+        let error_code = if is_personal { std::mem::take(&mut response.error_code) } else { 0 };
+        let outcomes = members.into_iter().map(|member| {
+            leave_group_response::MemberResponse::default()
+                .with_member_id(member.member_id)
+                .with_group_instance_id(member.group_instance_id)
+                .with_error_code(error_code)
+        });
+        response.members = outcomes.collect();
+    })
+}
+
+pub(super) fn consumer_heartbeat(call: &mut Call, mut request: ConsumerGroupHeartbeatRequest) -> Next {
+    if request.subscribed_topic_regex.as_ref().is_some_and(|pattern| !pattern.is_empty()) {
+        let why = "Logarium's coordinator matches no patterns. Name the topics, or use group.protocol=classic.";
+        let refusal =
+            ConsumerGroupHeartbeatResponse::default().with_error_code(KafkaError::InvalidRegularExpression.code());
+        return call.reply(&refusal.with_error_message(Some(text(why))));
+    }
+    // In version 0, it is the coordinator that makes up a member's id.
+    if call.header.version == 0 && request.member_id.is_empty() {
+        request.member_id = text(&format!("member-{}", call.world.next_serial()));
+    }
+    pass(request)
+}
+
+pub(super) fn commit(_: &mut Call, request: OffsetCommitRequest) -> Next {
+    pass(request)
+}
+
+pub(super) fn fetch_offsets(call: &mut Call, request: OffsetFetchRequest) -> Next {
+    if call.header.version > 1 {
+        return pass(request);
+    }
+    // Version 1 has no error of its own, so each partition carries it.
+    let asked = request.topics.clone().unwrap_or_default();
+    relay(request, |_, response| {
+        use offset_fetch_response::{OffsetFetchResponsePartition, OffsetFetchResponseTopic};
+        let failed =
+            OffsetFetchResponsePartition::default().with_error_code(response.error_code).with_committed_offset(-1);
+        let topics = asked.into_iter().map(|topic| {
+            let partitions = topic.partition_indexes.iter().map(|index| failed.clone().with_partition_index(*index));
+            OffsetFetchResponseTopic::default().with_partitions(partitions.collect()).with_name(topic.name)
+        });
+        if response.error_code != 0 {
+            response.topics = topics.collect();
+        }
+    })
+}
+
+pub(super) fn delete(_: &mut Call, request: DeleteGroupsRequest) -> Next {
+    once_reached(|call| {
+        let mut response = DeleteGroupsResponse::default();
+        call.world.turn(call.world.pid_of(call.broker).unwrap_or_default(), |program, ctx| {
+            let Program::Broker(broker) = program else { return };
+            for id in distinct(request.groups_names) {
+                let result = delete_groups_response::DeletableGroupResult::default()
+                    .with_error_code(code(&broker.delete_group(ctx, &id)));
+                response.results.push(result.with_group_id(id));
+            }
+        });
+        call.reply(&response)
+    })
+}

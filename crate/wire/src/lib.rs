@@ -1,0 +1,17 @@
+//! Lets real clients in. It turns frames of Kafka's protocol into the values that the brokers take, and back.
+//!
+//! It has no sockets and no clock of its own: its host hands it frames and elapsed time. A request goes through the
+//! simulated network like any other, so every fault reaches real clients too. Only the build for Node has this crate.
+
+mod api;
+mod frame;
+mod mirror;
+mod server;
+mod shape;
+mod tally;
+
+pub use api::{APIS, Api};
+pub use frame::MAX_FRAME_BYTES;
+pub use mirror::FileChange;
+pub use server::{Reply, Server};
+pub use shape::{Kind, Shape};

@@ -1,0 +1,186 @@
+//! A cluster on the real clock, and the sockets that lead to it.
+//!
+//! As in Kafka, a socket has one request under way at a time. The host hands over the next when this one has its reply.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use logarium_node::{Lane, NodeId, Outgoing, Output, Request, SendIds};
+use logarium_sim::session::Progress;
+use logarium_sim::world::{Pid, Program};
+use logarium_sim::{Saved, Session};
+
+use crate::api::{APIS, Addresses, Call, Next, Sequel};
+use crate::frame::{Frame, Header};
+use crate::mirror::{FileChange, Mirror};
+use crate::shape::Shape;
+use crate::tally;
+
+/// In one tick, so that the host gets to its sockets in between.
+const EVENTS_PER_TICK: u64 = 2000;
+/// A client has timeouts of its own. This one only clears up.
+const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// A whole frame, or no bytes at all for a request that gets no response.
+    Frame(Vec<u8>),
+    HangUp,
+}
+
+struct Socket {
+    broker: NodeId,
+    /// The life of the broker that accepted it.
+    serial: u64,
+    /// Named by the first request.
+    client: Option<Pid>,
+    waiting: Option<Waiting>,
+}
+
+struct Waiting {
+    header: Header,
+    request: Rc<Request>,
+    sends: Vec<SendIds>,
+    sequel: Sequel,
+}
+
+pub struct Server {
+    pub session: Session,
+    addresses: Addresses,
+    shapes: Vec<Vec<Shape>>,
+    sockets: BTreeMap<u32, Socket>,
+    replies: Vec<(u32, Reply)>,
+    mirror: Mirror,
+    mirrored_at: [u64; 3],
+}
+
+impl Server {
+    /// `session` has a cluster that has settled. `stored` is what its folder holds, if it came from one.
+    pub fn new(mut session: Session, now: i64, stored: Option<Saved>) -> Self {
+        session.go_live(now);
+        let (shapes, mirror) =
+            (APIS.iter().map(|api| Shape::parse(api.outline)).collect(), stored.map(Mirror::of).unwrap_or_default());
+        let (addresses, sockets, replies, mirrored_at) = Default::default();
+        Self { session, addresses, shapes, sockets, replies, mirror, mirrored_at }
+    }
+
+    /// The ports are those of broker-1, broker-2 and so on.
+    pub fn advertise(&mut self, host: String, ports: Vec<u16>) {
+        self.addresses = Addresses { host, ports };
+    }
+
+    pub fn connect(&mut self, socket: u32, broker: i32) {
+        let serial = self.session.world().node(NodeId(broker)).map_or(0, |process| process.serial);
+        self.sockets.insert(socket, Socket { broker: NodeId(broker), serial, client: None, waiting: None });
+    }
+
+    pub fn disconnect(&mut self, id: u32) {
+        if let Some(client) = self.sockets.remove(&id).and_then(|socket| socket.client) {
+            self.session.now.world.close_socket(client, id);
+        }
+    }
+
+    /// `bytes` is a frame without its size. The reply comes from [`Self::take_replies`], after a tick.
+    pub fn receive(&mut self, id: u32, bytes: Vec<u8>) {
+        let socket = self.sockets.get_mut(&id).filter(|socket| socket.waiting.is_none());
+        let Some((socket, frame)) = socket.zip(Frame::read(bytes.into(), &self.shapes)) else {
+            return self.hang_up(id);
+        };
+        socket.client.get_or_insert_with(|| self.session.now.world.remote_named(&frame.client_id));
+        self.go_on(id, frame.header, |call| (frame.api.adapt)(call, frame.body).unwrap_or(Next::HangUp));
+    }
+
+    fn hang_up(&mut self, id: u32) {
+        self.disconnect(id);
+        self.replies.push((id, Reply::HangUp));
+    }
+
+    fn go_on(&mut self, id: u32, header: Header, step: impl FnOnce(&mut Call) -> Next) {
+        let Some(socket) = self.sockets.get_mut(&id) else { return };
+        let (world, Some(client)) = (&mut self.session.now.world, socket.client) else { return };
+        match step(&mut Call { world, addresses: &self.addresses, broker: socket.broker, header }) {
+            Next::HangUp => self.hang_up(id),
+            Next::Reply(frame) => self.replies.push((id, Reply::Frame(frame))),
+            Next::Ask(request, sequel) => {
+                let (image, serial, mut sends) = (world.metadata.clone(), world.processes[client].serial, Vec::new());
+                world.turn(client, |program, ctx| {
+                    let Program::Remote(remote) = program else { return };
+                    sends = tally::name_records(remote, serial, &image, &request);
+                    remote.asked.insert(id, request.clone());
+                    let (to, lane, request, sends) = (socket.broker, Lane::Socket(id), request.clone(), sends.clone());
+                    ctx.outputs.push(Output::Send(Outgoing {
+                        to,
+                        lane,
+                        request,
+                        timeout_ms: REQUEST_TIMEOUT_MS,
+                        sends,
+                    }));
+                });
+                if request.expects_response() {
+                    socket.waiting = Some(Waiting { header, request, sends, sequel });
+                } else {
+                    self.replies.push((id, Reply::Frame(Vec::new())));
+                }
+            }
+        }
+    }
+
+    /// Lets real time pass, and does all that is due.
+    pub fn tick(&mut self, elapsed_ms: i64) -> Progress {
+        let progress = self.session.keep_up(elapsed_ms, EVENTS_PER_TICK);
+        let world = self.session.world();
+        let is_dead = |socket: &Socket| {
+            let has_ended = world.node(socket.broker).is_none_or(|process| {
+                process.refuses_connections() || (process.is_up() && process.serial != socket.serial)
+            });
+            has_ended || socket.client.is_some_and(|pid| world.processes.get(pid).is_none_or(|client| client.is_down()))
+        };
+        let dead: Vec<_> = self.sockets.iter().filter(|(_, socket)| is_dead(socket)).map(|(id, _)| *id).collect();
+        dead.into_iter().for_each(|id| self.hang_up(id));
+        while self.take_answers() {
+            self.session.now.world.settle();
+        }
+        progress
+    }
+
+    /// Returns whether there were any.
+    fn take_answers(&mut self) -> bool {
+        let answers = self.session.now.world.take_remote_answers();
+        let had_any = !answers.is_empty();
+        for (client, id, response) in answers {
+            let waiting = self.sockets.get_mut(&id).and_then(|socket| socket.waiting.take());
+            let Some((Waiting { header, request, sends, sequel }, response)) = waiting.zip(response) else {
+                self.hang_up(id);
+                continue;
+            };
+            let (image, world) = (self.session.world().metadata.clone(), &mut self.session.now.world);
+            world.turn(client, |program, ctx| {
+                if let Program::Remote(remote) = program {
+                    tally::note_response(remote, ctx, &image, &request, sends, &response);
+                }
+            });
+            self.go_on(id, header, |call| sequel(call, response));
+        }
+        had_any
+    }
+
+    pub fn take_replies(&mut self) -> Vec<(u32, Reply)> {
+        std::mem::take(&mut self.replies)
+    }
+
+    /// What has changed since the last call. The host writes it before it sends any reply.
+    pub fn take_file_changes(&mut self) -> Vec<FileChange> {
+        let world = &mut self.session.now.world;
+        let disks = || world.processes.iter().map(|process| &process.disk);
+        let state =
+            [disks().map(|disk| disk.writes()).sum(), disks().map(|disk| disk.freed()).sum(), self.session.revision];
+        if std::mem::replace(&mut self.mirrored_at, state) == state {
+            return Vec::new();
+        }
+        // The ledger grows with the traffic, and would be written out whole each time.
+        let ledger = std::mem::take(&mut world.ledger);
+        let saved = world.save();
+        world.ledger = ledger;
+        self.mirror.catch_up(saved)
+    }
+}

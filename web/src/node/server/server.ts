@@ -1,0 +1,138 @@
+// A cluster on the real clock, with a TCP port for each broker.
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server as Listener, type Socket } from "node:net";
+import { hostname } from "node:os";
+import { type RunOptions, shielded } from "../../cluster.js";
+import { Driver } from "../../engine/driver.js";
+import { instantiate } from "../../engine/load.js";
+import type { Outcome } from "../../engine/types.js";
+import { converse } from "./control.js";
+import { DataFolder } from "./data-folder.js";
+import { Pump } from "./pump.js";
+
+const MAX_CONNECTIONS_PER_PORT = 1024;
+
+export interface ServeOptions {
+  /** 3, or as many as `data` has. */
+  brokers?: number;
+  /** Of the first broker. The others follow it. With 0, the default, each gets a free port. */
+  port?: number;
+  /** Without it, there is no control port. With 0, it is a free one. */
+  controlPort?: number;
+  /** To listen on, and to tell clients. It is 127.0.0.1 unless given. There is no authentication. */
+  host?: string;
+  /** A folder that keeps the files. Without it, they are only in memory. */
+  data?: string;
+}
+
+export class Server {
+  /** As in `127.0.0.1:9092`, for broker-1, broker-2 and so on. */
+  brokers: string[] = [];
+  controlPort: number | undefined;
+  /** Resolves after `close()`. Rejects if the server had to stop, as when its folder cannot be written. */
+  readonly closed: Promise<void>;
+  #end: (error?: unknown) => void = () => {};
+  #pump!: Pump;
+  #folder: DataFolder | undefined;
+  #listening: Promise<void> = Promise.resolve();
+  readonly #listeners: Listener[] = [];
+  readonly #controls = new Set<Socket>();
+  readonly #ports: number[] = [];
+  readonly #host: string;
+  readonly #firstPort: number;
+
+  private constructor({ host = "127.0.0.1", port = 0 }: ServeOptions) {
+    [this.#host, this.#firstPort] = [host, port];
+    this.closed = new Promise((resolve, reject) => {
+      this.#end = (error) => (error ? reject(error) : resolve());
+    });
+  }
+
+  static async start(options: ServeOptions = {}): Promise<Server> {
+    const { brokers, port, controlPort, host, data } = options;
+    if (
+      ![brokers, port, controlPort].every((number) => number === undefined || (Number.isInteger(number) && number >= 0))
+    ) {
+      throw new TypeError("brokers, port and controlPort must be whole numbers.");
+    }
+    if (host === "" || data === "") throw new TypeError("host and data cannot be empty.");
+    const server = new Server(options);
+    await server.#open(options).catch(async (error: unknown) => {
+      await server.close();
+      throw error;
+    });
+    return server;
+  }
+
+  async #open({ brokers, controlPort, data }: ServeOptions): Promise<void> {
+    const bindings = await instantiate();
+    this.#folder = data === undefined ? undefined : new DataFolder(data);
+    const stored = this.#folder?.read();
+    const driver = new Driver(stored ? bindings.Engine.fromImage(stored) : new bindings.Engine(randomInt(2 ** 47)));
+    // It starts on the simulated clock, which is quicker, and a little in the past.
+    const start = new Date(Date.now() - 60_000).toISOString();
+    await (stored ? driver.drive() : driver.run(`cluster brokers=${brokers ?? 3} start=${start}`));
+    const engine = new bindings.Server(driver.engine, Date.now(), stored);
+    if ((brokers ?? engine.brokers()) !== engine.brokers())
+      throw new Error(`${data} holds a cluster of ${engine.brokers()} brokers.`);
+    this.#pump = new Pump(engine, bindings.Server.maxFrameBytes(), this.#folder, (error) => void this.#stop(error));
+    await this.#listenForBrokers();
+    if (controlPort !== undefined)
+      this.controlPort = await this.#listen(controlPort, (socket) => this.#control(socket));
+    this.#folder?.write(engine.takeFileChanges());
+    this.#pump.wake();
+  }
+
+  #control(socket: Socket): void {
+    this.#controls.add(socket.on("close", () => this.#controls.delete(socket)));
+    converse(socket, (script, options) => this.run(script, options)).catch(() => socket.destroy());
+  }
+
+  /** Again after each script, which may have added a broker. */
+  async #listenForBrokers(): Promise<void> {
+    const { engine } = this.#pump;
+    while (this.#ports.length < engine.brokers()) {
+      const broker = this.#ports.length + 1;
+      const port = this.#firstPort && this.#firstPort + broker - 1;
+      this.#ports.push(await this.#listen(port, (socket) => this.#pump.accept(socket, broker)));
+    }
+    // A client cannot connect to "any address".
+    const host = /^(0\.0\.0\.0|::)$/.test(this.#host) ? hostname() : this.#host;
+    engine.advertise(host, Uint16Array.from(this.#ports));
+    this.brokers = this.#ports.map((port) => `${host.includes(":") ? `[${host}]` : host}:${port}`);
+  }
+
+  async #listen(port: number, onSocket: (socket: Socket) => void): Promise<number> {
+    const listener = createServer({ allowHalfOpen: true, noDelay: true }, onSocket);
+    listener.maxConnections = MAX_CONNECTIONS_PER_PORT;
+    await once(listener.listen(port, this.#host), "listening").catch((error: NodeJS.ErrnoException) => {
+      throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is taken.`) : error;
+    });
+    this.#listeners.push(listener.on("error", () => {}));
+    return (listener.address() as AddressInfo).port;
+  }
+
+  /** As `Cluster.run`, in real time. `step` moves only the calendar, and there is no `rewind`. */
+  async run(script: string, { signal, onOutcome }: RunOptions = {}): Promise<Outcome[]> {
+    if (typeof script !== "string") throw new TypeError("The script must be a string.");
+    return this.#pump.run(script, { signal, onOutcome: onOutcome && shielded(onOutcome) }).finally(() => {
+      const listen = () => (this.#listeners.length > 0 ? this.#listenForBrokers() : undefined);
+      this.#listening = this.#listening.then(listen, listen);
+      return this.#listening;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#stop();
+  }
+
+  async #stop(error?: unknown): Promise<void> {
+    this.#pump?.stop();
+    for (const socket of this.#controls) socket.destroy();
+    await Promise.all(this.#listeners.splice(0).map((listener) => once(listener.close(), "close")));
+    this.#folder?.close();
+    this.#folder = undefined;
+    this.#end(error);
+  }
+}
