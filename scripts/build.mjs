@@ -1,9 +1,9 @@
 // npm run build
-import { buildEngine } from "./build/engine.mjs";
+import { buildEngines } from "./build/engine.mjs";
 import { ensureNodeModules } from "./setup/build-tools.mjs";
 
 ensureNodeModules();
-await buildEngine();
+await buildEngines();
 // Only now is esbuild sure to be installed.
 const { buildWeb } = await import("./build/web.mjs");
 await buildWeb();

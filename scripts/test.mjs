@@ -1,7 +1,7 @@
 // npm test
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { ensureChromium, ensureFirefox } from "./setup/browsers.mjs";
+import { ensureChromium, ensureFirefox, offerWebKit } from "./setup/browsers.mjs";
 import { ensureBuildTools, ensureRustLinters } from "./setup/build-tools.mjs";
 import { root, run } from "./setup/shell.mjs";
 
@@ -9,6 +9,7 @@ ensureBuildTools();
 ensureRustLinters();
 ensureChromium();
 ensureFirefox();
+offerWebKit();
 
 const nodeTests = readdirSync(join(root, "tests", "node")).filter((name) => name.endsWith(".test.mjs"));
 const inBrowser = "wasm-pack test --headless --mode no-install";

@@ -1,10 +1,16 @@
-// From Rust to a folder with the wasm module and its JavaScript bindings.
+// From Rust to two folders, each with a wasm module and its JavaScript bindings.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureBuildTools } from "../setup/build-tools.mjs";
-import { root, run, which } from "../setup/shell.mjs";
+import { root, stop, which } from "../setup/shell.mjs";
 
-export const engineFolder = join(root, "web", "engine");
+/** The page's is built to be small. Node's is built to be quick, and has everything, so the types come from it. */
+export const ENGINES = {
+  page: { folder: join(root, "web", "engine", "page"), cargo: ["--release"], features: "", shrinks: true },
+  node: { folder: join(root, "web", "engine"), cargo: ["--profile", "node"], features: "node", shrinks: false },
+};
 
 /** @returns {number} when a source of the engine last changed */
 function newestSource() {
@@ -15,18 +21,40 @@ function newestSource() {
 }
 
 /**
- * @param {string} [folder]
- * @param {string[]} [features]
+ * @param {string} program
+ * @param {string[]} args
  */
-export async function buildEngine(folder = engineFolder, features = []) {
-  const bindings = join(folder, "bind.js");
-  if (existsSync(bindings) && statSync(bindings).mtimeMs > newestSource()) return;
+async function runBeside(program, args) {
+  const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "exit");
+  if (status !== 0) stop(`Failed: ${program} ${args.join(" ")}`);
+}
+
+export async function buildEngines() {
+  const isStale = (/** @type {string} */ path) => !existsSync(path) || statSync(path).mtimeMs <= newestSource();
+  const stale = Object.values(ENGINES).filter(({ folder }) => isStale(join(folder, "bind.js")));
+  if (stale.length === 0) return;
   ensureBuildTools();
+  console.error("Building the engine. The first time, this takes several minutes.");
+  await Promise.all(stale.map(buildEngine));
+}
+
+/** @param {typeof ENGINES.page} engine */
+async function buildEngine({ folder, cargo, features, shrinks }) {
   const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
-  const how = ["--mode", "no-install", "--target", "web", "--release"];
-  run("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", "--locked", `--features=${features}`]);
+  const how = [
+    "--mode",
+    "no-install",
+    "--no-opt",
+    "--target",
+    "web",
+    ...cargo,
+    "--",
+    "--locked",
+    `--features=${features}`,
+  ];
+  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how]);
   const wasm = join(folder, "logarium_bg.wasm");
-  if (which("wasm-opt")) run("wasm-opt", ["-Os", "--converge", wasm, "-o", wasm]);
+  if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", ["-Oz", wasm, "-o", wasm]);
 
   // wasm-bindgen's bindings hold one instance. Inside a function they give each cluster an instance of its own.
   const { transform } = await import("esbuild");
@@ -36,5 +64,5 @@ export async function buildEngine(folder = engineFolder, features = []) {
     define: { "import.meta.url": "undefined" },
   });
   writeFileSync(join(folder, "bind.d.ts"), 'export default function bind(): typeof import("./logarium.js");\n');
-  writeFileSync(bindings, `export default function bind() {\n${code}\nreturn bindings;\n}\n`);
+  writeFileSync(join(folder, "bind.js"), `export default function bind() {\n${code}\nreturn bindings;\n}\n`);
 }

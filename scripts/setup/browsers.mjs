@@ -1,5 +1,5 @@
 // The browsers and WebDrivers that the tests run in.
-import { attempt, installFromCondaForge, isProgram, stop, useCached, which } from "./shell.mjs";
+import { installFromCondaForge, installWithApt, isProgram, stop, useCached, which } from "./shell.mjs";
 
 const onMac = process.platform === "darwin";
 
@@ -12,16 +12,7 @@ function findChromium() {
 
 /** Leaves the browser's path in `CHROMIUM`, where the page tests look for it. */
 export function ensureChromium() {
-  if (!(findChromium() && which("chromedriver")) && process.getuid?.() === 0 && which("apt-get")) {
-    console.error("Installing chromium and chromium-driver with apt-get");
-    const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-    const packages = ["chromium", "chromium-driver", "fonts-dejavu-core"];
-    attempt("apt-get", ["update", "-qq"]);
-    attempt("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...packages], {
-      env,
-      stdio: ["ignore", "ignore", "inherit"],
-    });
-  }
+  if (!(findChromium() && which("chromedriver"))) installWithApt(["chromium", "chromium-driver", "fonts-dejavu-core"]);
   const how = onMac
     ? "brew install --cask google-chrome chromedriver"
     : "sudo apt-get install chromium chromium-driver";
@@ -39,4 +30,9 @@ export function ensureFirefox() {
   stop(
     `Install Firefox and its driver: ${onMac ? "brew install firefox geckodriver" : "sudo apt-get install firefox-esr && cargo install geckodriver"}`,
   );
+}
+
+/** Only Linux has a WebKit that needs no one at the screen. Without it, its test is skipped and says so. */
+export function offerWebKit() {
+  if (!which("WebKitWebDriver") || !which("xvfb-run")) installWithApt(["webkit2gtk-driver", "xvfb", "xauth"]);
 }

@@ -1,7 +1,7 @@
 // Apache Kafka itself, which the tests hold Logarium to. Maven fetches its jars into the per-user cache.
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cache, installFromCondaForge, output, run, stop, useCached, which } from "./shell.mjs";
+import { cache, installFromCondaForge, installWithApt, output, run, stop, useCached, which } from "./shell.mjs";
 
 export const kafkaJars = join(cache, "kafka-4.3.1");
 
@@ -27,4 +27,9 @@ export function ensureKafka() {
     `-DoutputDirectory=${kafkaJars}`,
   ]);
   writeFileSync(done, "");
+}
+
+export function ensureKcat() {
+  if (which("kcat") || installWithApt(["kcat"])) return;
+  stop(`Install kcat: ${process.platform === "darwin" ? "brew install kcat" : "sudo apt-get install kcat"}`);
 }

@@ -110,3 +110,19 @@ export function useCached(folder, program) {
   putFirstOnPath(bin);
   return true;
 }
+
+/**
+ * Only root can, and only on Debian and its kin.
+ * @param {string[]} packages
+ * @returns {boolean}
+ */
+export function installWithApt(packages) {
+  if (process.getuid?.() !== 0 || !which("apt-get")) return false;
+  console.error(`Installing ${packages.join(", ")} with apt-get`);
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  attempt("apt-get", ["update", "-qq"]);
+  return attempt("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...packages], {
+    env,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+}

@@ -8,3 +8,9 @@ declare module "*.scenario" {
   const text: string;
   export default text;
 }
+
+// The build gathers these from web/lessons.
+declare module "all:lessons" {
+  const lessons: { name: string; part: "course" | "incidents"; title: string; script: string }[];
+  export default lessons;
+}

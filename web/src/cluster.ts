@@ -6,6 +6,8 @@ export interface ClusterOptions {
   storage?: "memory" | `idb://${string}`;
   /** For a new cluster. It outranks the seed on a `cluster` line. */
   seed?: number;
+  /** Opens a workspace even if it is open elsewhere. There, saving fails from then on. */
+  takeOver?: boolean;
 }
 
 export interface RunOptions {
@@ -19,16 +21,15 @@ export interface RunOptions {
 export class Cluster {
   #workspace: Workspace | undefined;
   #listeners = new Set<(event: EventView) => void>();
-  #nextEvent: number;
 
   private constructor(workspace: Workspace) {
     this.#workspace = workspace;
-    this.#nextEvent = workspace.driver.engine.nextEventId();
-    workspace.driver.onProgress = () => this.#announce(workspace);
   }
 
-  static async open(options: ClusterOptions = {}): Promise<Cluster> {
-    return new Cluster(await Workspace.open(options.storage ?? "memory", options.seed));
+  static async open({ storage = "memory", seed, takeOver }: ClusterOptions = {}): Promise<Cluster> {
+    const workspace = await Workspace.open(storage, { seed, takeOver });
+    await workspace.driver.drive();
+    return new Cluster(workspace);
   }
 
   get #open(): Workspace {
@@ -44,18 +45,16 @@ export class Cluster {
 
   /** Calls `listener` with every event from now on. Returns a function that stops that. */
   subscribe(listener: (event: EventView) => void): () => void {
-    const own = shielded(listener);
+    const [own, { driver }] = [shielded(listener), this.#open];
     this.#listeners.add(own);
-    return () => void this.#listeners.delete(own);
-  }
-
-  #announce({ driver: { engine } }: Workspace): void {
-    const from = this.#nextEvent;
-    this.#nextEvent = engine.nextEventId();
-    if (this.#listeners.size === 0) return;
-    for (const event of engine.events(from, true, Math.max(0, this.#nextEvent - from))) {
-      for (const listener of this.#listeners) listener(event);
-    }
+    driver.tellsRoutineEvents = true;
+    driver.onEvent = (event) => {
+      for (const each of this.#listeners) each(event);
+    };
+    return () => {
+      this.#listeners.delete(own);
+      if (this.#listeners.size === 0) driver.onEvent = undefined;
+    };
   }
 
   /** A copy of each file whose path starts with `prefix`, by paths such as `broker-1/orders-0/00000000000000000000.log`. */
@@ -78,7 +77,7 @@ export class Cluster {
 }
 
 /** A caller's mistake is reported as uncaught, as in any event listener, and does not stop a command halfway. */
-function shielded<T>(callback: (value: T) => void): (value: T) => void {
+export function shielded<T>(callback: (value: T) => void): (value: T) => void {
   return (value) => {
     try {
       callback(value);

@@ -1,28 +1,54 @@
 // Saves shortly after each change, and knows what to tell the person about it.
-import { messageOf } from "../engine/errors.js";
+import { messageOf, nameOf } from "../engine/errors.js";
 import type { Scene } from "./scene.js";
 
 const WHILE_PLAYING_MS = 1000;
 const RETRY_MS = 5000;
 
+export interface SaveFailure {
+  kind: "taken" | "cleared" | "other";
+  text: string;
+}
+
+const FAILURES: Record<string, SaveFailure> = {
+  ConflictError: { kind: "taken", text: "Another tab has taken this workspace over. What you do here is not saved." },
+  ClearedError: { kind: "cleared", text: "The browser's storage was cleared. This cluster is now only in memory." },
+  QuotaExceededError: {
+    kind: "other",
+    text: "The browser has no more room. The last save is whole, and Logarium keeps trying. Delete a topic or a workspace.",
+  },
+};
+
 export class Autosave {
-  /** Why the last save failed. */
-  failure: string | undefined;
+  failure: SaveFailure | undefined;
   /** Commands that are not committed yet. Time that has merely passed does not count, or "saved" would flicker. */
   #waiting = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
+  #isStopped = false;
 
   constructor(private readonly scene: Scene) {}
 
   get state(): "memory" | "failed" | "saving" | "saved" {
-    if (!this.scene.workspace.store) return "memory";
+    const { workspace, player, running, travel } = this.scene;
+    if (!workspace.slot) return "memory";
     if (this.failure) return "failed";
-    const isBehind = !this.scene.player.isPlaying && !this.scene.workspace.isSaved;
-    return this.#waiting > 0 || this.scene.running || isBehind ? "saving" : "saved";
+    const isBehind = !player.isPlaying && !workspace.isSaved;
+    return this.#waiting > 0 || (running && travel.wanted === undefined) || isBehind ? "saving" : "saved";
+  }
+
+  /** Whenever the scene has a new place to be saved in. */
+  watch(): void {
+    this.failure = undefined;
+    const { workspace } = this.scene;
+    if (!workspace.slot) return;
+    workspace.slot.onLost = () => {
+      this.failure = FAILURES.ConflictError;
+      this.scene.player.pause();
+    };
   }
 
   soon(delayMs = WHILE_PLAYING_MS): void {
-    if (!this.scene.workspace.store) return;
+    if (!this.scene.workspace.slot || this.#isStopped || (this.failure && this.failure.kind !== "other")) return;
     if (delayMs === 0) {
       this.#waiting++;
       void this.#save().then(() => this.#waiting--);
@@ -37,9 +63,10 @@ export class Autosave {
   async #save(): Promise<void> {
     try {
       await this.scene.workspace.save();
-      this.failure = undefined;
+      if (this.failure?.kind === "other") this.failure = undefined;
     } catch (error) {
-      this.failure = messageOf(error);
+      const text = `Saving failed: ${messageOf(error)} The last save is whole, and Logarium keeps trying.`;
+      this.failure = FAILURES[nameOf(error)] ?? { kind: "other", text };
       this.soon(RETRY_MS);
     }
     this.scene.redraw();
@@ -47,6 +74,6 @@ export class Autosave {
 
   stop(): void {
     clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#isStopped = true;
   }
 }

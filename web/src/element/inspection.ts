@@ -37,7 +37,7 @@ export class Inspection {
     readonly node: string | undefined,
     sources?: FileSources,
   ) {
-    this.files = new Files(new scene.workspace.driver.bindings.Inspector(), sources);
+    this.files = new Files(new scene.workspace.bindings.Inspector(), sources);
     this.files.onProgress = scene.redraw;
     this.follow();
   }
@@ -62,7 +62,7 @@ export class Inspection {
     try {
       this.verdict = await this.files.ask((inspector) => inspector.verdict(folder), verifying.signal);
     } catch (error) {
-      if (!verifying.signal.aborted) this.message = messageOf(error);
+      if (!verifying.signal.aborted) this.#onError(error);
     }
     if (this.verifying === verifying) this.verifying = undefined;
     this.scene.redraw();
@@ -90,10 +90,15 @@ export class Inspection {
         if (isElsewhere) void this.verify();
       }
     } catch (error) {
-      if (!asking.signal.aborted) this.message = messageOf(error);
+      if (!asking.signal.aborted) this.#onError(error);
     }
     if (this.#asking === asking) this.#asking = undefined;
     this.scene.redraw();
+  }
+
+  #onError(error: unknown): void {
+    this.message = messageOf(error);
+    if (error instanceof WebAssembly.RuntimeError) this.scene.fail(error);
   }
 
   #afresh(): void {

@@ -5,6 +5,7 @@ import { type FileSources, fromBlob, isClutter, MAX_FILES } from "../inspector/f
 import { isZip, openZip } from "../inspector/zip.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Scene } from "./scene.js";
+import { importWorkspace, workspaceFolder } from "./workspace-zip.js";
 
 const MAX_LOADED_BYTES = 256 << 20;
 
@@ -53,6 +54,14 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     const [only] = sources.values();
     if (sources.size === 1 && only && (await isZip(only))) sources = await openZip(only);
     if (sources.size === 0) throw new Error("There is no file in that.");
+    const folder = workspaceFolder(sources);
+    if (folder !== undefined)
+      return await importWorkspace(
+        scene.host,
+        sources,
+        folder,
+        named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported",
+      );
     const paths = [...sources.keys()].sort();
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
     const inspection = new Inspection(scene, undefined, sources);
@@ -81,10 +90,4 @@ export async function loadAsTopic(scene: Scene, { files, spot }: Inspection, top
   }
   scene.show({ card: undefined, isPanelTall: false });
   await scene.run(`step 10ms\nshow partition ${topic}-0`);
-}
-
-export function download(name: string, content: Blob): void {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,15 +1,16 @@
 // Lets the cluster's time pass with real time, by taking small steps.
-import { messageOf } from "../engine/errors.js";
 import type { Scene } from "./scene.js";
 
 const TICK_MS = 100;
 /** After a stall, such as a laptop's sleep, it goes on from where it was. */
 const LONGEST_TICK_MS = 250;
+/** Slow enough to watch a message cross the network in its one millisecond. */
+export const SLOW_MOTION = 1 / 500;
 
 export class Player {
   isPlaying = false;
   speed = 1;
-  #isVisible = true;
+  #isVisible = false;
   #isLooping = false;
 
   constructor(private readonly scene: Scene) {}
@@ -34,24 +35,35 @@ export class Player {
   async #loop(): Promise<void> {
     if (this.#isLooping) return;
     this.#isLooping = true;
-    let last = performance.now();
+    let [last, owedMs] = [performance.now(), 0];
     while (this.isPlaying && this.#isVisible) {
       await new Promise((resolve) => setTimeout(resolve, TICK_MS));
       const now = performance.now();
-      if (this.isPlaying && !this.scene.running) await this.#step(Math.min(now - last, LONGEST_TICK_MS) * this.speed);
+      owedMs = (owedMs % 1) + Math.min(now - last, LONGEST_TICK_MS) * this.speed;
       last = now;
+      if (this.isPlaying && !this.scene.running && owedMs >= 1) await this.#step(Math.floor(owedMs));
     }
     this.#isLooping = false;
   }
 
   async #step(ms: number): Promise<void> {
-    const command = `step ${Math.max(1, Math.round(ms))}ms`;
+    const { scene } = this;
+    const command = `step ${ms}ms`;
+    // A step that takes long gives way to the person, who wants to pause or to do something else.
+    const giveWay = new AbortController();
+    const watch = setInterval(() => (!this.isPlaying || scene.running) && giveWay.abort(), TICK_MS);
     try {
-      await this.scene.workspace.driver.run(command);
-      this.scene.autosave.soon();
+      if (scene.engine.isInPast()) await scene.travel.forward(ms);
+      else {
+        await scene.driver.run(command, { signal: giveWay.signal, onStart: () => scene.keepReproduction(command) });
+        scene.autosave.soon();
+      }
     } catch (error) {
+      if (error === giveWay.signal.reason) return scene.autosave.soon();
       this.pause();
-      this.scene.note({ command, text: messageOf(error), isError: true });
+      scene.fail(error, command);
+    } finally {
+      clearInterval(watch);
     }
   }
 }

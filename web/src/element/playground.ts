@@ -1,90 +1,122 @@
-// <logarium-playground>: its attributes and its life in a page. What it draws is in views/.
-import { html, render } from "lit/html.js";
-import { messageOf } from "../engine/errors.js";
-import { Workspace } from "../engine/workspace.js";
+// <logarium-playground>: its attributes, its methods and its life in a page. What it draws is in views/.
+import { render } from "lit/html.js";
+import type { Outcome } from "../engine/types.js";
 import { settleCard } from "./cards/card.js";
+import { Host, type Origin } from "./host.js";
+import { readLayout } from "./layout.js";
 import opening from "./opening.scenario";
-import { Scene } from "./scene.js";
+import type { Scene } from "./scene.js";
 import { styles } from "./styles/styles.js";
-import { afterDrawing, page, partsNamed } from "./views/page.js";
+import { afterDrawing, page, placeholder } from "./views/page.js";
 
 export class LogariumPlayground extends HTMLElement {
-  static readonly observedAttributes = ["view", "focus"];
+  static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link"];
   readonly #root = this.attachShadow({ mode: "open" });
-  #scene: Scene | undefined;
+  readonly #host = new Host(
+    () => ({
+      origin: this.#origin,
+      storage: this.getAttribute("storage") ?? "memory",
+      autoplays: this.hasAttribute("autoplay"),
+      usesUrl: this.hasAttribute("use-url"),
+    }),
+    () => this.#redraw(),
+    (type, detail) => this.#emit(type, detail),
+  );
   #opening: Promise<void> | undefined;
-  #problem: string | undefined;
   #frame: number | undefined;
   #trackWidth = 600;
-  #isNear = false;
+  #isOnScreen = false;
 
   readonly #sizes = new ResizeObserver(() => this.#redraw());
   readonly #nearness = new IntersectionObserver(
-    (entries) => {
-      this.#isNear = entries.at(-1)?.isIntersecting ?? false;
-      if (this.#isNear) this.#opening ??= this.#open();
-      this.#onVisibility();
-    },
-    { rootMargin: "300px" },
+    (entries) => entries.some((entry) => entry.isIntersecting) && this.#open(),
+    { rootMargin: "400px" },
   );
-  readonly #onVisibility = (): void => this.#scene?.player.setVisible(this.#isNear && !document.hidden);
+  readonly #sight = new IntersectionObserver((entries) => {
+    this.#isOnScreen = entries.at(-1)?.isIntersecting ?? false;
+    this.#onVisibility();
+  });
+  readonly #onVisibility = (): void => this.#host.setVisible(this.#isOnScreen && !document.hidden);
+  readonly #onAddress = (): void => void (this.#opening && this.#host.open(this.#address));
+
+  /** Runs commands as if the reader had. It rejects as `Cluster.run` does, and the figure shows the error too. */
+  async run(script: string): Promise<Outcome[]> {
+    if (typeof script !== "string") throw new TypeError("The script must be a string.");
+    return (await this.#scene()).perform(script);
+  }
+
+  /** Starts its script again. With `storage`, that replaces what is saved. */
+  async reset(): Promise<void> {
+    await (this.#opening ? this.#host.restart() : this.#open());
+  }
+
+  async play(): Promise<void> {
+    (await this.#scene()).player.play();
+  }
+
+  async pause(): Promise<void> {
+    (await this.#scene()).player.pause();
+  }
+
+  /** Resolves once IndexedDB has committed. Without `storage` it does nothing. */
+  async save(): Promise<void> {
+    await (await this.#scene()).workspace.save();
+  }
 
   connectedCallback(): void {
     this.#root.adoptedStyleSheets = [styles()];
-    this.#sizes.observe(this);
-    this.#nearness.observe(this);
+    for (const observer of [this.#sizes, this.#nearness, this.#sight]) observer.observe(this);
     document.addEventListener("visibilitychange", this.#onVisibility);
+    if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
     this.#draw();
   }
 
   disconnectedCallback(): void {
-    this.#sizes.disconnect();
-    this.#nearness.disconnect();
+    for (const observer of [this.#sizes, this.#nearness, this.#sight]) observer.disconnect();
     document.removeEventListener("visibilitychange", this.#onVisibility);
-    this.#isNear = false;
+    removeEventListener("hashchange", this.#onAddress);
+    this.#isOnScreen = false;
     this.#onVisibility();
+    // One that is only being moved is back by then. One that is gone lets go of its workspace.
+    setTimeout(() => {
+      if (this.isConnected || !this.#host.home?.workspace.slot) return;
+      this.#opening = undefined;
+      void this.#host.close();
+    });
   }
 
-  attributeChangedCallback(): void {
+  attributeChangedCallback(name: string, before: string | null, now: string | null): void {
+    const changesOrigin = (name === "lesson" || name === "link") && before !== now;
+    if (changesOrigin && this.#opening && !this.#host.savesWork) void this.#host.restart();
     this.#redraw();
   }
 
-  get #script(): string {
-    return this.querySelector('script[type="text/logarium"]')?.textContent ?? opening;
+  get #origin(): Origin {
+    const [lesson, link] = [this.getAttribute("lesson"), this.getAttribute("link")];
+    if (lesson !== null) return { lesson };
+    return link !== null
+      ? { link }
+      : { script: this.querySelector('script[type="text/logarium"]')?.textContent ?? opening };
   }
 
-  async #open(): Promise<void> {
-    try {
-      const storage = this.getAttribute("storage") ?? "memory";
-      let note: string | undefined;
-      const workspace = await Workspace.open(storage).catch((error: unknown) => {
-        if (error instanceof TypeError) throw error;
-        note = `${messageOf(error)} Nothing stored was changed, and this cluster is in memory only.`;
-        return Workspace.open("memory");
-      });
-      await this.#begin(workspace, workspace.driver.engine.hasCluster() ? undefined : this.#script);
-      if (note) this.#scene?.show({ caption: note });
-    } catch (error) {
-      this.#problem = `Logarium could not start. ${messageOf(error)}`;
-    }
-    this.#redraw();
+  get #address(): string {
+    return this.hasAttribute("use-url") ? location.hash.slice(1) : "";
   }
 
-  async #begin(workspace: Workspace, script: string | undefined): Promise<void> {
-    const scene = new Scene(workspace, () => this.#redraw());
-    this.#scene = scene;
-    if (script === undefined) scene.caption = "Welcome back. The brokers have restarted from the files that you left.";
-    else if (await scene.run(script)) scene.notice = undefined;
-    this.#onVisibility();
-    if (this.hasAttribute("autoplay")) scene.player.play();
+  #open(): Promise<void> {
+    this.#opening ??= this.#host.open(this.#address).then(() => this.#host.scene && this.#emit("ready", null));
+    return this.#opening;
   }
 
-  async #restart(script = this.#script): Promise<void> {
-    if (!this.#scene) return;
-    this.#scene.stop();
-    this.#scene.autosave.stop();
-    this.#scene.workspace.clear();
-    await this.#begin(this.#scene.workspace, script);
+  async #scene(): Promise<Scene> {
+    await this.#open();
+    await this.#host.settled;
+    if (!this.#host.scene) throw new Error(this.#host.problem?.text);
+    return this.#host.scene;
+  }
+
+  #emit(type: string, detail: unknown): void {
+    this.dispatchEvent(new CustomEvent(`logarium-${type}`, { detail, bubbles: true }));
   }
 
   #redraw(): void {
@@ -95,19 +127,19 @@ export class LogariumPlayground extends HTMLElement {
   }
 
   #draw(): void {
-    const scene = this.#scene;
-    const parts = partsNamed(this.getAttribute("view"));
-    if (!scene || typeof parts === "string") {
-      const problem = this.#problem ?? (typeof parts === "string" ? parts : undefined);
-      render(
-        html`<p class="waiting" role=${problem ? "alert" : "status"}>${problem ?? "Starting the cluster…"}</p>`,
-        this.#root,
-      );
+    const { scene, problem } = this.#host;
+    const layout = readLayout(this, this.#origin, this.#trackWidth);
+    if (!scene || layout.mistake) {
+      render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
       return;
     }
-    const layout = { parts, focus: this.getAttribute("focus"), trackWidth: this.#trackWidth, width: this.clientWidth };
     const wasInFields = !!this.#root.activeElement?.closest(".fields");
-    render(page(scene, { ...layout, restart: (script) => this.#restart(script) }), this.#root);
+    try {
+      render(page(scene, layout), this.#root);
+    } catch (error) {
+      this.#host.onCrash(scene, error);
+      return;
+    }
     settleCard(scene, this.#root);
     afterDrawing(scene, this.#root, wasInFields);
     const trackWidth = this.#root.querySelector(".track")?.clientWidth || this.#trackWidth;

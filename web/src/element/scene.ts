@@ -1,16 +1,25 @@
-// All that one element knows: its cluster, and what the person is looking at. The views draw it and call its methods.
+// One cluster on the page, and what the person is looking at. The views draw it and call its methods.
 import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
-import { messageOf, ScriptError } from "../engine/errors.js";
+import type { Driver } from "../engine/driver.js";
+import { messageOf, nameOf, ScriptError } from "../engine/errors.js";
 import type { Answer, ClusterView, Outcome } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import { Autosave } from "./autosave.js";
+import type { Host } from "./host.js";
 import { Inspection, spotAt } from "./inspection.js";
 import { Player } from "./player.js";
+import { turnTo } from "./sight.js";
+import { Tour } from "./tour.js";
+import { Travel } from "./travel.js";
+import type { Rerun } from "./what-if.js";
 
 const TRANSCRIPT_LINES = 300;
+/** Long work is drawn only now and then, since drawing costs more than a slice of it. */
+const GLIMPSE_EVERY_MS = 200;
 
-export type Panel = "bytes" | "records" | "events" | "ledger" | "quorum" | "console";
+export const PANELS = ["bytes", "records", "events", "ledger", "quorum", "console"] as const;
+export type Panel = (typeof PANELS)[number];
 
 export interface Line {
   command: string;
@@ -27,18 +36,38 @@ export interface Card {
   error?: string;
 }
 
+/** Something that the person must know, and the ways on from it. */
+export interface Alert {
+  text: string;
+  ways: [label: string, take: () => unknown][];
+}
+
+export interface RecordPlace {
+  partition: string;
+  offset: number;
+}
+
 export class Scene {
   readonly player = new Player(this);
   readonly autosave = new Autosave(this);
+  readonly travel = new Travel(this);
+  readonly tour = new Tour(this);
+  readonly redraw: () => void;
   transcript: Line[] = [];
   /** The last line, unless it belongs to the script that set the scene. */
   notice: Line | undefined;
+  alert: Alert | undefined;
+  /** The name of the lesson that it is. */
+  lesson: string | undefined;
   caption = "";
   buttons: { label: string; runs: string }[] = [];
-  /** What is left of a script that has paused. */
-  rest: string | undefined;
   running: AbortController | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
+  rerun: Rerun | undefined;
+  /** Leads to what the engine is doing now. An engine that has crashed can no longer be asked. */
+  reproduction = "";
+  #jobs = 0;
+  #nextGlimpse = 0;
 
   panel: Panel | undefined;
   card: Card | undefined;
@@ -48,27 +77,44 @@ export class Scene {
   isPanelTall = false;
   /** The partitions whose replicas are drawn. */
   expanded = new Set<string>();
+  firstPartition = 0;
   windowEnds: Record<string, number> = {};
   /** What the form for sending holds. */
   draft = { topic: "", by: "", key: "alice" };
+  completions: string[] = [];
   showsInternalTopics = false;
   showsRoutineEvents = false;
+  eventFilter = "";
   markedEvent: number | undefined;
+  /** The record that was last clicked, and the one whose way is drawn. */
+  picked: RecordPlace | undefined;
+  followed: RecordPlace | undefined;
 
   constructor(
+    readonly host: Host,
     readonly workspace: Workspace,
-    readonly redraw: () => void,
   ) {
-    workspace.driver.onProgress = redraw;
+    this.redraw = host.redraw;
+    this.driver.onProgress = (isDone) => {
+      if (!isDone && performance.now() < this.#nextGlimpse) return;
+      this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
+      host.redraw();
+    };
+    this.driver.onEvent = (event) => host.emit("event", event);
+  }
+
+  get driver(): Driver {
+    return this.workspace.driver;
   }
 
   get engine(): Engine {
-    return this.workspace.driver.engine;
+    return this.driver.engine;
   }
 
-  /** The cluster with next to none of its records, for a card. Without `focus` it has no topics. */
-  look(focus = "-"): ClusterView {
-    return this.engine.view({ window: 1, windowEnds: {}, expanded: [], withInternalTopics: true, focus });
+  /** The cluster with next to none of its records, for a card. Without `focus` it has no topics, and with `null` all. */
+  look(focus: string | null = "-"): ClusterView {
+    const nothingMore = { windowEnds: {}, expanded: [], firstPartition: 0, withMessages: false };
+    return this.engine.view({ window: 1, withInternalTopics: focus !== null, focus, ...nothingMore });
   }
 
   /** Changes what is looked at. */
@@ -78,73 +124,106 @@ export class Scene {
   }
 
   /** Runs what a person asked for, and shows the outcome. Resolves to whether it all went well. */
-  async run(script: string): Promise<boolean> {
-    const running = this.running ?? new AbortController();
-    const owned = !this.running;
-    this.show({ running });
-    let isFine = true;
+  run(script: string, isPage = false): Promise<boolean> {
+    return this.perform(script, isPage).then(
+      (outcomes) => !outcomes.some(isError),
+      () => false,
+    );
+  }
+
+  /** Like `run`, for a program. A script that is a page of the tour, or pauses, ends at a mark. */
+  async perform(script: string, isPage = false): Promise<Outcome[]> {
     try {
-      const onOutcome = (outcome: Outcome) => {
-        isFine = this.#onOutcome(outcome) && isFine;
-      };
-      const { rest } = await this.workspace.driver.run(script, { signal: running.signal, untilPause: true, onOutcome });
-      this.rest = rest || this.rest;
+      return await this.#cancellable(async (signal) => {
+        const onStart = () => this.keepReproduction(script);
+        const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
+        const { outcomes, rest } = await this.driver.run(script, { signal, untilPause: true, onStart, onOutcome });
+        if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
+        return outcomes;
+      });
     } catch (error) {
-      isFine = false;
-      this.#onError(script, error, running.signal.aborted);
+      this.fail(error, script);
+      throw error;
+    } finally {
+      this.autosave.soon(0);
     }
-    if (owned) this.running = undefined;
-    this.autosave.soon(0);
-    this.redraw();
-    return isFine;
   }
 
-  /** Goes on after a `pause`. */
-  async proceed(): Promise<void> {
-    const script = this.rest ?? "";
-    this.show({ rest: undefined, buttons: [] });
-    await this.run(script);
+  keepReproduction(next: string): void {
+    this.reproduction = `${this.engine.script()}\n${next}\n`;
   }
 
-  #onOutcome(outcome: Outcome): boolean {
+  /** For long work that is no script. What goes wrong is shown. */
+  async busy(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    await this.#cancellable(work).catch((error: unknown) => this.fail(error));
+  }
+
+  async #cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const running = this.running ?? new AbortController();
+    this.#jobs++;
+    this.show({ running });
+    try {
+      return await work(running.signal);
+    } finally {
+      if (--this.#jobs === 0) this.show({ running: undefined });
+    }
+  }
+
+  #onOutcome(outcome: Outcome): void {
     const { command, text } = outcome;
-    const isError =
-      (outcome.kind === "answer" && !!outcome.error) || (outcome.kind === "expectation" && !outcome.holds);
     if (outcome.kind === "caption") this.caption = text;
+    else if (outcome.kind === "view") turnTo(this, outcome);
     else if (outcome.kind === "button")
       this.buttons = [...this.buttons.filter((old) => old.label !== outcome.label), outcome];
-    else if (outcome.kind !== "pause") this.note({ command, text, isError });
+    else if (outcome.kind === "expectation" && outcome.holds && this.lesson) return;
+    else if (outcome.kind !== "pause") this.note({ command, text, isError: isError(outcome) });
     if (outcome.kind === "answer" && /^(fetch|poll)\s/i.test(command))
       this.fetched = { command, text, answer: outcome };
-    return !isError;
+    this.host.emit("outcome", outcome);
   }
 
-  #onError(script: string, error: unknown, wasCancelled: boolean): void {
-    const lines = script.split(/\r\n?|\n/);
-    if (error instanceof ScriptError) {
-      const place = lines.length > 1 ? `Line ${error.line}, column ${error.column}: ` : "";
-      const command = lines[error.line - 1]?.trim() ?? "";
-      if (error.kind === "input") this.note({ command, text: place + error.message, isError: true });
-    } else {
-      const text = wasCancelled ? "Cancelled. What had run stays done." : messageOf(error);
-      this.note({ command: lines[0] ?? "", text, isError: !wasCancelled });
+  fail(error: unknown, script = ""): void {
+    if (error instanceof WebAssembly.RuntimeError) {
+      this.host.onCrash(this, error);
+      return;
     }
+    const lines = script.split(/\r\n?|\n/);
+    const isCancelled = nameOf(error) === "AbortError";
+    if (!(error instanceof ScriptError)) {
+      const text = isCancelled ? "Cancelled. What had run stays done." : messageOf(error);
+      this.note({ command: lines[0] ?? "", text, isError: !isCancelled });
+    } else if (error.kind === "input") {
+      const place = lines.length > 1 ? `Line ${error.line}, column ${error.column}: ` : "";
+      this.note({ command: lines[error.line - 1]?.trim() ?? "", text: place + error.message, isError: true });
+    }
+    if (!isCancelled) this.host.emit("error", error);
   }
 
   note(line: Line): void {
-    this.show({ notice: line, transcript: [...this.transcript.slice(1 - TRANSCRIPT_LINES), line] });
+    [this.notice, this.transcript] = [line, [...this.transcript.slice(1 - TRANSCRIPT_LINES), line]];
+    if (!this.running) this.redraw();
   }
 
   inspect(node: string, path: string, offset?: number): Inspection {
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();
     void (offset === undefined ? inspection.go(spotAt(path)) : inspection.goInSegment(path, { offset }));
-    this.show({ inspection, panel: "bytes", card: undefined });
+    const picked = offset === undefined ? undefined : { partition: path.split("/")[0] ?? "", offset };
+    this.show({ inspection, picked, panel: "bytes", card: undefined });
     return inspection;
+  }
+
+  follow(followed: RecordPlace): void {
+    this.show({ followed, panel: "events", card: undefined });
   }
 
   stop(): void {
     this.player.pause();
     this.running?.abort();
+    this.rerun?.stopping.abort();
   }
+}
+
+function isError(outcome: Outcome): boolean {
+  return (outcome.kind === "answer" && !!outcome.error) || (outcome.kind === "expectation" && !outcome.holds);
 }

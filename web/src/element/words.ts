@@ -27,7 +27,7 @@ export function clock(time: number, start: number): string {
 
 /** One word of a command that means exactly this text. */
 export function quoted(text: string): string {
-  if (/^[\w.,-]+$/.test(text) && text !== "null") return text;
+  if (/^[\w.,-]+$/.test(text) && !/^null$/i.test(text)) return text;
   return JSON.stringify(text).replace(
     /\p{Cc}/gu,
     (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,

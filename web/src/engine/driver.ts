@@ -1,14 +1,18 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
 import type { Engine } from "../../engine/logarium.js";
 import { ScriptError } from "./errors.js";
-import type { Bindings } from "./load.js";
-import { Pacer } from "./pacer.js";
-import type { Failure, Outcome } from "./types.js";
 
-const EVENTS_PER_CALL = 200;
+import { Pacer } from "./pacer.js";
+import type { EventView, Failure, Outcome, Progress } from "./types.js";
+
+/** An event costs a microsecond or, in a large cluster, milliseconds. The budget follows, to keep a call this short. */
+const CALL_MS = 4;
+const MAX_BUDGET = 500;
 
 export interface DriveOptions {
   signal?: AbortSignal;
+  /** Called when it is the script's turn. */
+  onStart?: () => void;
   onOutcome?: (outcome: Outcome) => void;
   /** Stop at the first `pause`, and give back the rest of the script. */
   untilPause?: boolean;
@@ -21,17 +25,19 @@ export interface Driven {
 
 export class Driver {
   /** Called after each bit of work. */
-  onProgress: () => void = () => {};
+  onProgress: (isDone: boolean) => void = () => {};
+  /** Called with each new event. Routine ones are so many that they must be asked for. */
+  onEvent: ((event: EventView) => void) | undefined;
+  tellsRoutineEvents = false;
   #queue: Promise<unknown> = Promise.resolve();
+  #budget = 50;
 
-  constructor(
-    readonly bindings: Bindings,
-    readonly engine: Engine,
-  ) {}
+  constructor(readonly engine: Engine) {}
 
   run(script: string, options: DriveOptions = {}): Promise<Driven> {
     return this.inTurn(async () => {
       options.signal?.throwIfAborted();
+      options.onStart?.();
       const rest = this.#submit(script, options.untilPause ?? false);
       return { outcomes: await this.drive(options), rest };
     });
@@ -51,17 +57,31 @@ export class Driver {
     }
   }
 
+  #resume(): Progress {
+    const { engine, onEvent } = this;
+    const [firstEvent, started] = [engine.nextEventId(), performance.now()];
+    const progress = engine.resume(this.#budget);
+    if (performance.now() - started > CALL_MS) this.#budget = Math.ceil(this.#budget / 2);
+    else if (!progress.done) this.#budget = Math.min(2 * this.#budget, MAX_BUDGET);
+    // A replay tells nothing new.
+    if (onEvent && !engine.isInPast()) {
+      const count = Math.max(0, engine.nextEventId() - firstEvent);
+      for (const event of count > 0 ? engine.events(firstEvent, this.tellsRoutineEvents, count) : []) onEvent(event);
+    }
+    return progress;
+  }
+
   /** Works until the engine has nothing left to do. */
   async drive({ signal, onOutcome }: DriveOptions = {}): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     const pacer = new Pacer();
     while (true) {
-      const progress = this.engine.resume(EVENTS_PER_CALL);
+      const progress = this.#resume();
       for (const outcome of progress.outcomes) {
         outcomes.push(outcome);
         onOutcome?.(outcome);
       }
-      this.onProgress();
+      this.onProgress(progress.done);
       if (progress.failure) throw new ScriptError(progress.failure, outcomes);
       if (progress.done) return outcomes;
       if (!pacer.isDue) continue;

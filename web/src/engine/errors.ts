@@ -21,3 +21,7 @@ export class ScriptError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function nameOf(error: unknown): string {
+  return error instanceof Error ? error.name : "";
+}

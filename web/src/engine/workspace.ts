@@ -1,63 +1,133 @@
 // A cluster and the place where it is saved.
-import type { Store } from "../../engine/logarium.js";
+import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
-import { instantiate } from "./load.js";
+import { nameOf } from "./errors.js";
+import { type Bindings, instantiate } from "./load.js";
+import { peek, Slot } from "./slot.js";
+
+export interface OpenOptions {
+  seed?: number;
+  takeOver?: boolean;
+}
+
+/** The NAME of `idb://NAME`, or nothing for `memory`. */
+export function nameIn(storage: string): string | undefined {
+  const name = /^idb:\/\/(.+)$/s.exec(storage)?.[1];
+  if (!name && storage !== "memory") throw new TypeError('storage must be "memory" or "idb://NAME".');
+  return name;
+}
 
 export class Workspace {
+  driver: Driver;
   #savedRevision: number;
   #saving: Promise<unknown> = Promise.resolve();
 
   private constructor(
-    public driver: Driver,
-    readonly store: Store | undefined,
+    readonly bindings: Bindings,
+    engine: Engine,
+    public slot?: Slot,
   ) {
-    this.#savedRevision = driver.engine.revision();
+    this.driver = new Driver(engine);
+    this.#savedRevision = engine.revision();
   }
 
-  static async open(storage: string, seed?: number): Promise<Workspace> {
-    const name = /^idb:\/\/(.+)$/.exec(storage)?.[1];
-    if (!name && storage !== "memory") throw new TypeError('storage must be "memory" or "idb://NAME".');
+  /** A cluster that was saved has yet to settle: drive it. */
+  static async open(storage: string, { seed, takeOver }: OpenOptions = {}): Promise<Workspace> {
+    const name = nameIn(storage);
     if (seed !== undefined && !(Number.isSafeInteger(seed) && seed >= 0)) {
       throw new TypeError("seed must be a whole number, at least 0.");
     }
     const bindings = await instantiate();
-    const store = name ? await bindings.Store.open(`logarium/${name}`) : undefined;
+    const slot = name ? await Slot.take(bindings, name, takeOver) : undefined;
     try {
-      const driver = new Driver(bindings, (await store?.load()) ?? new bindings.Engine(seed));
-      await driver.drive();
-      return new Workspace(driver, store);
+      return new Workspace(bindings, (slot && (await loadAndClaim(slot))) ?? new bindings.Engine(seed), slot);
     } catch (error) {
-      store?.close();
+      slot?.close();
       throw error;
     }
+  }
+
+  /** The last save of a workspace, in memory. Whoever has it open is not disturbed. */
+  static async copyOf(name: string): Promise<Workspace> {
+    const bindings = await instantiate();
+    const store = await peek(bindings, name);
+    return new Workspace(bindings, (await store.load().finally(() => store.close())) ?? new bindings.Engine());
+  }
+
+  static async fromImage(image: Map<string, Uint8Array>): Promise<Workspace> {
+    const bindings = await instantiate();
+    return new Workspace(bindings, bindings.Engine.fromImage(image));
   }
 
   get isSaved(): boolean {
     return this.#savedRevision === this.driver.engine.revision();
   }
 
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#saving.then(work);
+    this.#saving = done.catch(() => {});
+    return done;
+  }
+
   /** Resolves once the cluster, as it is now or later, is committed. */
   save(): Promise<void> {
-    const saved = this.#saving.then(async () => {
-      if (!this.store || this.isSaved) return;
-      const { engine } = this.driver;
-      const revision = engine.revision();
-      await this.store.save(engine);
-      if (engine === this.driver.engine) this.#savedRevision = revision;
+    return this.#inTurn(async () => {
+      if (this.slot && !this.isSaved) await this.#write(this.slot);
     });
-    this.#saving = saved.catch(() => {});
-    return saved;
+  }
+
+  /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
+  saveAs(name: string): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.slot?.name === name) this.slot.close();
+      const slot = await Slot.take(this.bindings, name);
+      try {
+        await slot.store.claim();
+        await this.#write(slot);
+      } catch (error) {
+        slot.close();
+        throw error;
+      }
+      this.slot?.close();
+      this.slot = slot;
+    });
+  }
+
+  async #write({ store }: Slot): Promise<void> {
+    const { engine } = this.driver;
+    const revision = engine.revision();
+    await store.save(engine);
+    if (engine === this.driver.engine) this.#savedRevision = revision;
   }
 
   /** Goes on with an empty world. What was saved stays until the next save. */
   clear(): void {
-    const { bindings } = this.driver;
-    this.driver = new Driver(bindings, new bindings.Engine());
+    this.driver = new Driver(new this.bindings.Engine());
     this.#savedRevision = 0;
   }
 
-  async close(): Promise<void> {
-    await this.#saving;
-    this.store?.close();
+  /** Lets go at once, and saves nothing more. */
+  abandon(): void {
+    const { slot } = this;
+    this.slot = undefined;
+    slot?.close();
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(async () => this.abandon());
+  }
+}
+
+/** A tab that is being taken over may get one more save in between the two. */
+async function loadAndClaim({ store }: Slot, attempts = 3): Promise<Engine | undefined> {
+  for (let attempt = 1; ; attempt++) {
+    const engine = await store.load();
+    try {
+      await store.claim();
+      return engine;
+    } catch (error) {
+      engine?.free();
+      if (attempt === attempts || nameOf(error) !== "ConflictError") throw error;
+    }
   }
 }

@@ -4,22 +4,28 @@ import { messageOf } from "../engine/errors.js";
 import "./index.js";
 import { dump } from "./dump.js";
 import { run } from "./run.js";
+import { serve } from "./serve.js";
 import { complain, EXIT_BAD_INPUT, print } from "./terminal.js";
 import { ui } from "./ui.js";
 
 const HELP = `Logarium: a Kafka cluster in a glass tank.
 
 logarium run FILE… [--seed N] [--json] [--export DIR]
-    Runs scenarios one after another on one cluster. "-" is standard input.
-    Exits with 1 if an expect fails, and with 2 on bad input.
-    For the commands of a scenario: echo help | logarium run -
+    Runs scenarios one after another on one cluster. "-" is standard input,
+    and a share link works as a file. Exits with 1 if an expect fails, and with
+    2 on bad input. For the commands of a scenario: echo help | logarium run -
 
 logarium dump PATH… [--json] [--verify]
-      Decodes a Kafka file, a folder or a zip, and ends with a verdict.
-      --json prints a line for each record. --verify prints only the verdict.
-      Exits with 1 on damage, and with 2 if there is nothing of Kafka's to read.
+    Decodes a Kafka file, a folder or a zip, and ends with a verdict.
+    --json prints a line for each record. --verify prints only the verdict.
+    Exits with 1 on damage, and with 2 if there is nothing of Kafka's to read.
 
-  logarium ui [--port P]
+logarium serve [--brokers N] [--port P] [--control-port P] [--data DIR] [--host H]
+    Serves real Kafka clients, with brokers at P, P+1 and so on (9092 unless
+    given; with 0, any free ports). The control port takes scenario commands.
+    With --data, the files are kept in that folder.
+
+logarium ui [--port P]
     Serves the playground on loopback.
 
 logarium --help | --version`;
@@ -27,6 +33,7 @@ logarium --help | --version`;
 const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ["run", run],
   ["dump", dump],
+  ["serve", serve],
   ["ui", ui],
 ]);
 

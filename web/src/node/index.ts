@@ -3,5 +3,6 @@ import { readFile } from "node:fs/promises";
 import { loadWasmWith } from "../engine/load.js";
 
 export * from "../library.js";
+export { type ServeOptions, Server } from "./server/server.js";
 
-loadWasmWith(() => readFile(new URL("../logarium.wasm", import.meta.url)));
+loadWasmWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));

@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Cluster } from "../cluster.js";
 import { messageOf, ScriptError } from "../engine/errors.js";
+import { instantiate } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { decodeText } from "../text.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print, UsageError, wholeNumber } from "./terminal.js";
@@ -18,7 +19,7 @@ export async function run(args: string[]): Promise<number> {
   if (files.length === 0) throw new UsageError('Name a scenario file, or "-" for standard input.');
   const seed = wholeNumber("seed", values.seed, Number.MAX_SAFE_INTEGER);
   if (values.export !== undefined) await checkEmpty(values.export);
-  const scripts = await Promise.all(files.map(async (file) => ({ file, script: await read(file) })));
+  const scripts = await Promise.all(files.map(async (file) => ({ file: shown(file), script: await read(file) })));
 
   const cluster = await Cluster.open({ seed });
   let exitCode = 0;
@@ -40,12 +41,24 @@ export async function run(args: string[]): Promise<number> {
   return exitCode;
 }
 
+const LINK = /(?:#|%23)(?:[^#\s]*&)?run=(.*)/s;
+
 async function read(file: string): Promise<string> {
   try {
-    return decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file)));
+    const text = LINK.test(file) ? file : decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file)));
+    // A file may hold a link, too.
+    const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
+    if (code === undefined) return text;
+    const { script, isFromOtherEngine } = (await instantiate()).decodeLink(code);
+    if (isFromOtherEngine) complain("Another version of Logarium made this link, so its timing may differ here.");
+    return script;
   } catch (error) {
-    throw new UsageError(`Cannot read ${file}. ${messageOf(error)}`);
+    throw new UsageError(`Cannot read ${shown(file)}.  ${messageOf(error)}`);
   }
+}
+
+function shown(file: string): string {
+  return LINK.test(file) ? "the link" : file;
 }
 
 function describe({ kind, command, text }: Outcome): string {

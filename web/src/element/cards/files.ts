@@ -2,8 +2,9 @@
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { makeZip } from "../../inspector/zip.js";
+import { download } from "../download.js";
 import { folderOf, type Inspection } from "../inspection.js";
-import { download, loadAsTopic, pick } from "../own-files.js";
+import { loadAsTopic, pick } from "../own-files.js";
 import type { Scene } from "../scene.js";
 import { field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";

@@ -28,6 +28,8 @@ const TERMS = {
     "Being assigned a partition is a plan. A member owns it from when it takes it up until it lets go. While the two differ, nobody may be reading it.",
   tombstone: "A record with a null value. It tells compaction to drop its key, and is dropped itself some time later.",
   gap: "An offset whose record compaction has removed. Offsets never change, so readers simply pass over it.",
+  scaled:
+    "Each byte here stands for many. Byte settings and traffic are shrunk together, and sizes are shown as they would be in production. Offsets and record counts are not.",
   epoch: "A numbered reign with at most one leader. Textbook Raft calls it a term.",
   "Metadata log":
     "Every decision about the cluster is a record in this log. It counts once a majority of the controllers has it.",

@@ -5,6 +5,7 @@ import type { Scene } from "../scene.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted, size } from "../words.js";
 import { runFromCard } from "./card.js";
+import { whyButton } from "./why.js";
 
 type Offer = [label: string, command: string, meaning: string];
 
@@ -29,7 +30,7 @@ export function nodeCard(scene: Scene, name: string): TemplateResult | undefined
   if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut and slowness in the cluster."]);
   const others = all.filter((each) => each !== node).map((each) => each.name);
   return html`<p>${[node.status ?? "Running", ...node.faults].join(", ")}.
-      ${hasDisk ? html`Its <button class="link" @click=${() => scene.inspect(name, "meta.properties")}>files</button> take ${size(node.disk)}.` : nothing}
+      ${hasDisk ? html`Its <button class="link" @click=${() => scene.inspect(name, "meta.properties")}>files</button> take ${size(node.disk)}. ${whyButton(scene, `node ${name}`)}` : nothing}
     </p>
     ${offered(scene, offers)}
     <details><summary>More faults</summary>${moreFaults(scene, name, hasDisk, others)}</details>`;

@@ -6,6 +6,7 @@ import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { opens, runFromCard } from "./card.js";
 import { offered } from "./node.js";
+import { whyButton } from "./why.js";
 
 export function newTopicCard(scene: Scene): TemplateResult {
   const options = ["partitions", "replicas", "segment.bytes", "segment.ms", "retention.ms"];
@@ -40,6 +41,7 @@ export function topicCard(scene: Scene, name: string): TemplateResult | undefine
     settings.map((setting) => field(setting.name, setting.name, setting.value)),
     alter,
   )}</div>
+    ${whyButton(scene, `topic ${name}`, "Why is it this size?")} ·
     <button class="link" @click=${opens(scene, `Delete ${name}?`, confirm)}>Delete this topic</button>`;
 }
 
@@ -56,6 +58,7 @@ export function partitionCard(scene: Scene, name: string): TemplateResult | unde
         ? ["Elect preferred", `elect ${name} preferred`, "Hand it back to its first replica."]
         : ["Elect unclean", `elect ${name} unclean`, "Take any live replica, and lose what it lacks."],
     ])}
+    ${form("Follow", field("The record at offset", "offset", String(Math.max(0, (first?.end ?? 0) - 1))), (read) => scene.follow({ partition: name, offset: Number.parseInt(read("offset"), 10) || 0 }))}
     ${form("Reassign", field("Brokers", "to", brokers), (read) => runFromCard(scene, `reassign ${name} ${quoted(read("to").trim())}`))}
     ${form("Delete", field("Records before offset", "before"), (read) => runFromCard(scene, `delete-records ${name}${option("before", read("before").trim())}`))}`;
 }

@@ -5,6 +5,8 @@ import clients from "./clients.css";
 import layout from "./layout.css";
 import log from "./log.css";
 import panels from "./panels.css";
+import time from "./time.css";
+import trace from "./trace.css";
 
 let sheet: CSSStyleSheet | undefined;
 
@@ -12,7 +14,7 @@ let sheet: CSSStyleSheet | undefined;
 export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
-    sheet.replaceSync([base, layout, log, clients, panels, bytes, cards].join("\n"));
+    sheet.replaceSync([base, layout, log, clients, panels, bytes, trace, time, cards].join("\n"));
   }
   return sheet;
 }

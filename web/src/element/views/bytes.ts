@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { FileView } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
+import { whyButton } from "../cards/why.js";
 import { folderOf, INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import { size } from "../words.js";
 import { fields } from "./fields.js";
@@ -27,8 +28,22 @@ export function bytes(frame: Frame): TemplateResult {
   const { page, node, spot } = inspection;
   const about = page && [page.about, node && scene.engine.fileNote(node, spot.path)].filter(Boolean).join(" ");
   return html`${verdict(frame, inspection)}${toolbar(frame, inspection)}
-    <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)}</div>
+    <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)} ${questions(frame, inspection)}</div>
     ${page ? halves(frame, inspection, page) : nothing}`;
+}
+
+/** What can be asked about the segment, and about the record that was clicked. */
+function questions({ scene }: Frame, { node, spot }: Inspection): Drawn {
+  const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
+  if (!node || !partition || partition.startsWith("__cluster")) return nothing;
+  const picked = scene.picked?.partition === partition ? scene.picked : undefined;
+  return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
+    ${
+      picked
+        ? html` · <button class="link" @click=${() => scene.follow(picked)}>Follow record ${picked.offset}</button>
+      · ${whyButton(scene, `record ${partition} ${picked.offset}`, "Can it be read?")}`
+        : nothing
+    }`;
 }
 
 function halves({ width }: Frame, inspection: Inspection, page: FileView): TemplateResult {

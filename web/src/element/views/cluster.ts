@@ -11,20 +11,20 @@ import { action, countdown } from "./widgets.js";
 export function cluster({ scene, view }: Frame): TemplateResult {
   const running = view.controllers.filter(({ node }) => node.state === "up").length;
   const summary = `${running} of ${view.controllers.length} up${view.quorumLeader ? "" : ", no leader"}`;
-  return html`<section class="cluster" aria-label="Cluster">
+  return html`<div class="cluster" role="group" aria-label="Cluster">
     <h2>${term(scene, "Brokers")}</h2>
     ${view.brokers.map((broker) => chip(scene, broker))}
     <h2>${term(scene, "Controllers")}</h2>
-    <button class="chip ${view.quorumLeader ? "up" : "down"}" @click=${() => scene.show({ panel: "quorum" })}>${summary}</button>
+    <button class="chip ${view.quorumLeader ? "up" : "down"}" data-node=${view.controllers.map(({ node }) => node.name).join(" ")} @click=${() => scene.show({ panel: "quorum" })}>${summary}</button>
     ${view.canHeal ? action(scene, "Heal the network", "heal") : nothing}
-  </section>`;
+  </div>`;
 }
 
 /** Any process, with its state. It opens the card that has its faults. */
 export function chip(scene: Scene, node: NodeView): TemplateResult {
   const notes = [node.status, ...node.faults].filter(Boolean).join(", ");
   const health = node.state === "up" && notes ? "troubled" : node.state;
-  return html`<button class="chip ${health}" @click=${opens(scene, node.name, () => nodeCard(scene, node.name))}>
+  return html`<button class="chip ${health}" data-node=${node.name} @click=${opens(scene, node.name, () => nodeCard(scene, node.name))}>
     ${node.name}${notes ? html` <small>${notes}</small>` : nothing}
     ${node.fencing?.isLate ? countdown(node.fencing, "fenced") : nothing}
   </button>`;

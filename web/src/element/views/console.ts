@@ -1,34 +1,68 @@
-import { html, type TemplateResult } from "lit/html.js";
-import type { Line } from "../scene.js";
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { Line, Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 import { scroller } from "./widgets.js";
 
 const MAX_LETTERS = 20_000;
 
-export function consoleView(frame: Frame): TemplateResult {
-  const { scene } = frame;
+export function consoleView({ scene }: Frame): TemplateResult {
   const line = ({ command, text, isError }: Line) => html`<div>
     <b>${command}</b><pre class=${isError ? "bad" : ""}>${text.length > MAX_LETTERS ? `${text.slice(0, MAX_LETTERS)}…` : text}</pre>
   </div>`;
   const onKey = (event: KeyboardEvent) => {
     const input = event.target as HTMLTextAreaElement;
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) void submit(frame, input);
+    // Tab moves on as usual when there is nothing to add.
+    const common = event.key === "Tab" && !event.shiftKey ? commonStart(scene.completions) : "";
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) void submit(scene, input);
     else if (/^Arrow(Up|Down)$/.test(event.key) && !input.value.includes("\n"))
       recall(scene.transcript, input, event.key);
+    else if (common.length > lastWord(input).length) complete(scene, input, common, scene.completions.length === 1);
     else return;
     event.preventDefault();
   };
+  const choose = (word: string) => (event: Event) => {
+    const input = (event.target as Element).closest(".panel")?.querySelector("textarea");
+    if (input) complete(scene, input, word, true);
+  };
+  const offers = scene.completions.map(
+    (word) => html`<button class="quiet" tabindex="-1" @click=${choose(word)}>${word}</button>`,
+  );
   return html`${scroller("Console output", "transcript", scene.transcript.map(line))}
-    <textarea aria-label="Command" rows="1" placeholder="Type a command, or help" autocapitalize="off" autocomplete="off"
-      spellcheck="false" enterkeyhint="send" @keydown=${onKey}></textarea>`;
+    ${offers.length > 0 ? html`<div class="completions" role="group" aria-label="Completions">${offers}</div>` : nothing}
+    <textarea aria-label="Command" rows="1" placeholder="Type a command, or help. Tab completes." autocapitalize="off" autocomplete="off"
+      spellcheck="false" enterkeyhint="send" @keydown=${onKey} @input=${({ target }: Event) => suggest(scene, target as HTMLTextAreaElement)}></textarea>`;
 }
 
-async function submit({ scene, restart }: Frame, input: HTMLTextAreaElement): Promise<void> {
+function lastWord({ value }: HTMLTextAreaElement): string {
+  return value.slice(Math.max(value.lastIndexOf(" "), value.lastIndexOf("\n")) + 1);
+}
+
+/** The words are sorted, so the first and the last differ the most. */
+function commonStart(words: string[]): string {
+  const [first = "", last = ""] = [words[0], words.at(-1)];
+  const differs = [...first].findIndex((letter, at) => letter !== last[at]);
+  return differs < 0 ? first : first.slice(0, differs);
+}
+
+function suggest(scene: Scene, { value }: HTMLTextAreaElement): void {
+  const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
+  scene.show({ completions: line && line.length < 1000 ? scene.engine.complete(line) : [] });
+}
+
+function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {
+  const head = input.value.slice(0, input.value.length - lastWord(input).length);
+  input.value = head + word + (isWhole && !word.endsWith("=") ? " " : "");
+  input.focus();
+  suggest(scene, input);
+}
+
+async function submit(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
   const script = input.value;
   if (script.trim() === "") return;
-  if (scene.engine.hasCluster() && scene.workspace.driver.bindings.startsCluster(script)) {
+  scene.show({ completions: [] });
+  if (scene.engine.hasCluster() && scene.workspace.bindings.startsCluster(script)) {
     const body = () => html`<p>This script starts a cluster of its own. Running it discards the one that is here.</p>
-      <button class="danger" @click=${() => restart(script)}>Discard and run the script</button>`;
+      <button class="danger" @click=${() => scene.host.restart({ script })}>Discard and run the script</button>`;
     return scene.show({ card: { anchor: input, title: "Start over?", body } });
   }
   input.value = "";

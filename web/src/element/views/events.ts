@@ -2,24 +2,30 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { EventView } from "../../engine/types.js";
 import { clock } from "../words.js";
 import type { Frame } from "./page.js";
+import { trace } from "./trace.js";
 import { scroller } from "./widgets.js";
 
 const SHOWN = 150;
 
-export function events({ scene, view }: Frame): TemplateResult {
-  const { markedEvent, showsRoutineEvents } = scene;
+export function events(frame: Frame): TemplateResult {
+  const { scene, view } = frame;
+  const { markedEvent, showsRoutineEvents, eventFilter, followed } = scene;
+  if (followed) return trace(frame, followed);
   // To explain a loss, the list starts a little after the event that caused it.
-  const all = scene.engine.events(0, showsRoutineEvents, markedEvent === undefined ? SHOWN : 4000);
+  const all = scene.engine.events(0, showsRoutineEvents, markedEvent === undefined ? SHOWN : 4000, eventFilter);
   const end = markedEvent === undefined ? all.length : all.findIndex(({ id }) => id >= markedEvent) + 4;
   const item = ({ id, at, text, setting, isTrouble, isRoutine }: EventView) => html`<li
     class="${isTrouble ? "warn" : isRoutine ? "hint" : ""} ${id === markedEvent ? "selected" : ""}">
     <time>${clock(at, view.start)}</time>
     <span>${text} ${setting && !text.includes(setting) ? html`<code>${setting}</code>` : nothing}</span>
   </li>`;
+  const onFilter = ({ target }: Event) =>
+    scene.show({ eventFilter: (target as HTMLInputElement).value, markedEvent: undefined });
   return html`<div class="row">
+      <input type="search" class="filter" aria-label="Filter events" placeholder="Filter: orders-0, ISR, trouble" .value=${eventFilter} @input=${onFilter} />
       <label class="check"><input type="checkbox" .checked=${showsRoutineEvents}
         @change=${() => scene.show({ showsRoutineEvents: !showsRoutineEvents })} />Every append, copy and commit</label>
       ${markedEvent === undefined ? nothing : html`<button @click=${() => scene.show({ markedEvent: undefined })}>Back to the newest</button>`}
     </div>
-    ${scroller("Events, newest first", "", html`<ol class="list">${all.slice(0, end).slice(-SHOWN).reverse().map(item)}</ol>`)}`;
+    ${scroller("Events, newest first", "", all.length > 0 ? html`<ol class="list">${all.slice(0, end).slice(-SHOWN).reverse().map(item)}</ol>` : html`<p class="hint">No event fits.</p>`)}`;
 }

@@ -5,8 +5,9 @@ import { opens } from "../cards/card.js";
 import { newConsumerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
 import { gap, groupCard, shareCard } from "../cards/group.js";
+import { whyButton } from "../cards/why.js";
 import type { Scene } from "../scene.js";
-import { duration } from "../words.js";
+import { duration, quoted } from "../words.js";
 import { sparkline } from "./charts.js";
 import { chip } from "./cluster.js";
 import type { Frame } from "./page.js";
@@ -14,14 +15,14 @@ import { countdown } from "./widgets.js";
 
 export function groups(frame: Frame): TemplateResult {
   const { scene, view, isFigure } = frame;
-  const topics = view.topics.filter((topic) => !topic.isInternal).map((topic) => topic.name);
+  const topics = view.topicNames;
   const add = opens(scene, "New consumer", () => newConsumerCard(scene, topics));
-  return html`<section class="groups" aria-label="Consumers">
+  return html`<div class="groups" role="group" aria-label="Consumers">
     <h2>${term(scene, "Consumers")}</h2>
     ${view.groups.map((each) => group(frame, each))}
     <div class="clients">${view.consumers.map((each) => consumer(scene, each))}</div>
     ${isFigure || topics.length === 0 ? nothing : html`<button class="quiet add" @click=${add}>Add a consumer</button>`}
-  </section>`;
+  </div>`;
 }
 
 function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
@@ -36,7 +37,7 @@ function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
   </li>`;
   return html`<div class="group" role="group" aria-label="Group ${id}">
     <h3>${term(scene, "Group")} <button class="term" @click=${opens(scene, id, () => groupCard(scene, id))}>${id}</button></h3>
-    <p>${state ? facts : html`<span class="warn">looking for its coordinator</span>`}</p>
+    <p>${state ? facts : html`<span class="warn">looking for its coordinator</span>`} ${whyButton(scene, `group ${quoted(id)}`)}</p>
     <div class="clients">${members.map((each) => consumer(scene, each))}</div>
     <ul class="shares">
       <li class="share"><span>partition</span>${term(scene, "owner")}<span></span>${term(scene, "lag")}</li>
@@ -53,7 +54,7 @@ function consumer(scene: Scene, shown: ConsumerView): TemplateResult {
     heartbeatInMs === null || session?.isLate ? nothing : html`<small>heartbeat in ${duration(heartbeatInMs)}</small>`;
   return html`<div class="client" role="group" aria-label=${node.name}>
     <div class="row">${chip(scene, node)}${countdown(session, "expelled")}${heartbeat}</div>
-    <p>${reads || "reads nothing"}</p>
+    <p>${reads || "reads nothing"} ${whyButton(scene, `consumer ${node.name}`)}</p>
     <p>${received.toLocaleString("en")} received · ${cacheLink(scene, node.name, cache)}</p>
     ${lastError ? html`<p class="bad">last error: ${lastError}</p>` : nothing}
   </div>`;

@@ -1,26 +1,35 @@
 import { html, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
+import { embedCard } from "../cards/embed.js";
 import { openFilesCard } from "../cards/files.js";
+import { lessonsCard } from "../cards/lessons.js";
+import { shareCard } from "../cards/share.js";
+import { workspacesCard } from "../cards/workspaces.js";
+import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 
 const STATES = { memory: "In memory only", failed: "Not saved", saving: "Saving…", saved: "Saved" };
 
-export function header({ scene, restart }: Frame): TemplateResult {
+export function header({ scene }: Frame): TemplateResult {
   const { state } = scene.autosave;
-  const explain = () => {
-    const { failure } = scene.autosave;
-    if (failure) return html`<p>${failure} The last save is whole, and Logarium keeps trying.</p>`;
-    return scene.workspace.store
-      ? html`<p>Every node's files are kept in this browser. After a reload, the nodes restart from them.</p>`
-      : html`<p>Nothing is stored. This cluster is gone when the page closes.</p>`;
-  };
-  const confirm = () => html`<p>This discards the cluster and all its records.</p>
-    <button class="danger" @click=${() => restart()}>Discard and start over</button>`;
+  // Each of these cards has a state of its own, which begins when it opens.
+  const button = (label: string, title: string, make: (scene: Scene) => () => TemplateResult, className = "") =>
+    html`<button class="quiet ${className}" @click=${(event: Event) => opens(scene, title, make(scene))(event)}>${label}</button>`;
   return html`<header>
     <h1>Logarium</h1>
+    ${button("Lessons", "Lessons", () => () => lessonsCard(scene), "lessons")}
     <span class="tagline">Kafka in a glass tank</span>
-    <button class="quiet save ${state}" @click=${opens(scene, "Saving", explain)}>${STATES[state]}</button>
-    <button class="quiet" @click=${opens(scene, "Open files", () => openFilesCard(scene))}>Open files</button>
-    <button class="quiet" @click=${opens(scene, "Start over?", confirm)}>Start over</button>
+    ${button(STATES[state], "Workspaces", workspacesCard, `save ${state}`)}
+    <span class="row">
+      ${button("Open files", "Open files", () => () => openFilesCard(scene))}
+      ${button("Share", "Share this run", shareCard)}
+      ${button("Embed", "Embed this scene", embedCard)}
+      ${button("Start over", "Start over?", () => () => startOverCard(scene))}
+    </span>
   </header>`;
+}
+
+function startOverCard({ host }: Scene): TemplateResult {
+  return html`<p>This discards the cluster and all its records.</p>
+    <button class="danger" @click=${() => host.restart()}>Discard and start over</button>`;
 }

@@ -1,8 +1,10 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { LossView, Totals } from "../../engine/types.js";
+import type { Scene } from "../scene.js";
+import { type Rerun, rerunWith } from "../what-if.js";
 import { clock } from "../words.js";
 import type { Frame } from "./page.js";
-import { scroller } from "./widgets.js";
+import { field, form, scroller, table } from "./widgets.js";
 
 const COUNTS: [keyof Totals, string, string][] = [
   ["acked", "acknowledged", "A producer was told that it is written."],
@@ -13,25 +15,44 @@ const COUNTS: [keyof Totals, string, string][] = [
   ["skipped", "skipped", "Passed over by a group."],
 ];
 
-export function totals(ledger: Totals): TemplateResult {
-  const item = ([name, label, meaning]: (typeof COUNTS)[number]) => html`<li>
-    <b class=${name !== "acked" && ledger[name] > 0 ? "bad" : ""}>${ledger[name].toLocaleString("en")}</b> ${label}
-    <small>${meaning}</small>
-  </li>`;
-  return html`<ul class="totals">${COUNTS.map(item)}</ul>`;
+function figure(totals: Totals, name: keyof Totals): TemplateResult {
+  return html`<b class=${name !== "acked" && totals[name] > 0 ? "bad" : ""}>${totals[name].toLocaleString("en")}</b>`;
 }
 
 export function ledger({ scene, view }: Frame): TemplateResult {
+  const totals = scene.engine.ledger();
+  const total = ([name, label, meaning]: (typeof COUNTS)[number]) =>
+    html`<li>${figure(totals, name)} ${label}<small>${meaning}</small></li>`;
+  const explain = (markedEvent: number) =>
+    scene.show({ panel: "events", markedEvent, eventFilter: "", followed: undefined });
   const loss = ({ text, at, cause, event }: LossView) => html`<li>
     <time>${clock(at, view.start)}</time>
     <span><b class="bad">${text}</b> ${cause}
-      ${event === null ? nothing : html`<button class="link" @click=${() => scene.show({ panel: "events", markedEvent: event })}>See what led to it</button>`}
+      ${event === null ? nothing : html`<button class="link" @click=${() => explain(event)}>See what led to it</button>`}
     </span>
   </li>`;
   return scroller(
     "Ledger",
-    "",
-    html`<p class="hint">The ledger watches from outside the cluster, and follows every record from its producer to its consumers.</p>
-      ${totals(view.ledger)}<ol class="list">${view.losses.map(loss)}</ol>`,
+    "books",
+    html`<div>
+        <p class="hint">The ledger watches from outside the cluster, and follows every record from its producer to its consumers.</p>
+        <ul class="totals">${COUNTS.map(total)}</ul><ol class="list">${view.losses.map(loss)}</ol>
+      </div>
+      <div class="what-if">
+        ${form("Rerun", field("What if this run had had…", "change", "acks=all"), (read) => rerunWith(scene, read("change").trim()))}
+        <div role="status">${scene.rerun ? comparison(scene, scene.rerun) : nothing}</div>
+      </div>`,
   );
+}
+
+function comparison(scene: Scene, { change, actual, other, problem, script, stopping }: Rerun): TemplateResult {
+  if (problem) return html`<p class="bad">${problem}</p>`;
+  if (!other)
+    return html`<p>Running it again… <button class="link" @click=${() => stopping.abort()}>Cancel</button></p>`;
+  const open = () =>
+    scene.busy(
+      async () => void scene.host.go({ run: scene.workspace.bindings.encodeLink(script ?? "", '{"panel":"ledger"}') }),
+    );
+  const rows = COUNTS.map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
+  return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>`;
 }

@@ -5,7 +5,9 @@ import { opens } from "../cards/card.js";
 import { compactionCard } from "../cards/compaction.js";
 import { term } from "../cards/glossary.js";
 import { newTopicCard, partitionCard, topicCard } from "../cards/topic.js";
+import { whyButton } from "../cards/why.js";
 import { count, hue, size } from "../words.js";
+import { overview } from "./overview.js";
 import type { Frame } from "./page.js";
 import { countdown, type Drawn } from "./widgets.js";
 
@@ -26,22 +28,27 @@ export function log(frame: Frame): TemplateResult {
     <label class="check"><input type="checkbox" .checked=${scene.showsInternalTopics}
       @change=${() => scene.show({ showsInternalTopics: !scene.showsInternalTopics })} />Internal topics</label>
   </div>`;
-  return html`<section class="log" aria-label="Topics">
-    ${view.topics.map((each) => topic(frame, each))}
+  return html`<div class="log" role="group" aria-label="Topics">
+    ${overview(frame)} ${view.topics.map((each) => topic(frame, each))}
     ${view.topics.length === 0 ? html`<p class="hint">There is no topic to show.</p>` : legend(frame)}
     ${isFigure ? nothing : tools}
-  </section>`;
+  </div>`;
 }
 
-function legend({ scene, view }: Frame): TemplateResult {
+function legend({ scene, view, isFigure }: Frame): TemplateResult {
+  // A figure explains only what it can come to show.
+  const some = (test: (partition: PartitionView) => boolean) =>
+    !isFigure || view.topics.some(({ partitions }) => partitions.some(test));
+  const uncommitted = html`<span><i class="sample record uncommitted"></i>${term(scene, "uncommitted")}</span>`;
+  const reader = html`<span><i class="arrow">▲</i>${term(scene, "committed offset")}</span>`;
   const compacted = html`<span><i class="sample record gap"></i>${term(scene, "gap")}</span>
     <span><i class="sample record tombstone"></i>${term(scene, "tombstone")}</span>`;
   return html`<div class="legend">
     <span><i class="sample record"></i>${term(scene, "record")}</span>
     <span><i class="sample segment"></i>${term(scene, "segment")}</span>
-    <span><i class="sample record uncommitted"></i>${term(scene, "uncommitted")}</span>
+        ${some(({ replicas }) => replicas.length > 1) ? uncommitted : nothing}
     <span><i class="sample watermark"></i>${term(scene, "high watermark")}</span>
-    <span><i class="arrow">▲</i>${term(scene, "committed offset")}</span>
+    ${some(({ readers }) => readers.length > 0) ? reader : nothing}
     ${view.topics.some((each) => each.partitions[0]?.compaction) ? compacted : nothing}
   </div>`;
 }
@@ -51,15 +58,16 @@ function topic(frame: Frame, shown: TopicView): TemplateResult {
   const changed = shown.settings.filter((setting) => !setting.isDefault).map(({ name, value }) => `${name}=${value}`);
   const widest = Math.max(...shown.partitions.map(({ from, to }) => to - from + 1));
   const cell = Math.min(LARGEST_CELL, Math.floor(frame.trackWidth / widest));
-  const hidden = shown.partitionCount - shown.partitions.length;
+
   return html`<div class="topic">
     <div class="topic-head">
       <h2>${shown.name}</h2>
+      ${frame.view.scale > 1 ? html`<small class="scaled">${term(scene, "scaled")} 1:${frame.view.scale.toLocaleString("en")}</small>` : nothing}
       <button class="quiet settings" aria-label="Settings of ${shown.name}"
         @click=${opens(scene, shown.name, () => topicCard(scene, shown.name))}>${changed.join("  ") || "default settings"}</button>
     </div>
     ${shown.partitions.map((each) => partition(frame, { partition: each, cell }))}
-    ${hidden > 0 ? html`<p class="hint">and ${count(hidden, "more partition")}</p>` : nothing}
+    
   </div>`;
 }
 
@@ -81,6 +89,7 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
         ${inSync} of ${count(replicas.length, "replica")} in sync${isUnderMinIsr ? ", too few to commit" : ""}
       </button>
       ${compaction ? html`<button class="quiet" @click=${opens(scene, `Compaction of ${name}`, () => compactionCard(scene, name))}>${compaction.summary ? "compacted: before and after" : "not compacted yet"}</button>` : nothing}
+      ${whyButton(scene, `partition ${name}`)}
       ${pager(frame, axis.partition)}
     </div>
     ${first ? replica(frame, axis, first, true) : nothing}
@@ -109,7 +118,7 @@ function replica(frame: Frame, axis: Axis, shown: ReplicaView, isFirst: boolean)
   const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * axis.cell}px`}></i>`;
   return html`<div class="replica ${shown.isRunning ? "" : "stopped"}">
     <div class="who">
-      ${shown.broker} <small class=${shown.role === "out of sync" || divergesAt !== null ? "warn" : ""}>${role}</small>
+      ${shown.broker} <small class=${shown.role === "out of sync" || divergesAt !== null ? "warn" : ""}>${role}${shown.role === "leader" || shown.role === "in sync" ? nothing : html` ${whyButton(frame.scene, `partition ${axis.partition.name} on=${shown.broker}`)}`}</small>
       ${shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing}
     </div>
     <div class="track ${isFirst && shown.segments.some((each) => each.isOverdue) ? "labelled" : ""}">
@@ -135,7 +144,7 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
   const label = `Segment ${shown.base} of ${partition.name} on ${owner.broker}`;
   const overdue = html`<small class="overdue ${left > frame.trackWidth / 2 ? "leftward" : ""}">past segment.ms: rolls at the next append</small>`;
   return html`<button class="segment ${shown.isActive ? "active" : ""} ${isInspected ? "inspected" : ""}"
-    aria-label="${label}: ${size(shown.bytes)}${shown.isActive ? ", active" : ""}" title="${label}. ${shown.note}"
+    aria-label="${label}: ${size(shown.bytes)}${shown.isActive ? ", active" : ""}" title="${label}. ${shown.rolling ?? ""} ${shown.fate}"
     .style=${`left:${left}px;width:${Math.max(to - from, 1) * cell - 3}px`} @click=${open}>
     ${Array.from({ length: to - from }, (_, at) => record(axis, owner, from + at))}
     ${shown.isOverdue && isFirst ? overdue : nothing}

@@ -5,6 +5,8 @@ import { opens } from "../cards/card.js";
 import { newProducerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
 import { keyCard, keyRoutes, speedCard } from "../cards/producer.js";
+import { whyButton } from "../cards/why.js";
+import { SLOW_MOTION } from "../player.js";
 import type { Scene } from "../scene.js";
 import { count, option, quoted } from "../words.js";
 import { chip } from "./cluster.js";
@@ -13,30 +15,25 @@ import { bar, choice, field, form } from "./widgets.js";
 
 export function producers(frame: Frame): TemplateResult {
   const { scene, view, isFigure } = frame;
-  return html`<section class="producers" aria-label="Producers">
+  return html`<div class="producers" role="group" aria-label="Producers">
     <h2>${term(scene, "Producers")}</h2>
     ${sending(frame)}
     <div class="clients">${view.producers.map((each) => producer(scene, each))}</div>
     ${isFigure ? nothing : html`<button class="quiet add" @click=${opens(scene, "New producer", () => newProducerCard(scene))}>Add a producer</button>`}
-  </section>`;
+  </div>`;
 }
 
 function sending({ scene, view }: Frame): TemplateResult {
   const { draft } = scene;
-  const topics = view.topics.filter((topic) => !topic.isInternal);
+  const topics = view.topicNames;
   const senders = view.producers.map(({ node }) => node.name);
-  const topic = topics.find(({ name }) => name === draft.topic) ?? topics[0];
+  const topic = topics.includes(draft.topic)
+    ? draft.topic
+    : (view.topics.find(({ isInternal }) => !isInternal)?.name ?? topics[0]);
   if (!topic) return html`<p class="hint">Create a topic to send to.</p>`;
-  Object.assign(draft, { topic: topic.name, by: senders.includes(draft.by) ? draft.by : (senders[0] ?? "") });
+  Object.assign(draft, { topic, by: senders.includes(draft.by) ? draft.by : (senders[0] ?? "") });
   const fields = [
-    topics.length > 1
-      ? choice(
-          "Topic",
-          "topic",
-          topics.map(({ name }) => name),
-          draft.topic,
-        )
-      : nothing,
+    topics.length > 1 ? choice("Topic", "topic", topics, draft.topic) : nothing,
     senders.length > 1 ? choice("Producer", "by", senders, draft.by) : nothing,
     field("Key", "key", "alice", "no key"),
     field("Value", "value", "hello"),
@@ -47,17 +44,19 @@ function sending({ scene, view }: Frame): TemplateResult {
   };
   const send = (value: string) => {
     const { topic, key, by } = scene.draft;
-    return scene.run(`produce ${topic}${option("key", key)} value=${value}${option("by", by)}`);
+    // In slow motion the point is to watch it travel.
+    const wait = scene.player.speed === SLOW_MOTION ? " wait=false" : "";
+    return scene.run(`produce ${topic}${option("key", key)} value=${value}${option("by", by)}${wait}`);
   };
   const route = keyRoutes(scene).find(({ isInUse }) => isInUse);
   const way =
     route?.hash == null
       ? "The key does not decide"
-      : `${route.partitioner} mod ${route.partitions} → ${topic.name}-${route.partition}`;
+      : `${route.partitioner} mod ${route.partitions} → ${topic}-${route.partition}`;
   return html`<div @input=${onInput}>
     ${form("Send", fields, (read) => send(quoted(read("value"))))}
     <p class="way"><button class="term" @click=${opens(scene, "From key to partition", () => keyCard(scene))}>${way}</button></p>
-    ${topic.partitions[0]?.compaction ? html`<button class="link" @click=${() => send("null")}>Send a tombstone</button>` : nothing}
+    ${view.topics.find(({ name }) => name === topic)?.partitions[0]?.compaction ? html`<button class="link" @click=${() => send("null")}>Send a tombstone</button>` : nothing}
   </div>`;
 }
 
@@ -70,7 +69,7 @@ function producer(scene: Scene, shown: ProducerView): TemplateResult {
     <p>${term(scene, "acks")}=${acks}, ${acked.toLocaleString("en")} acknowledged${pending > 0 ? `, ${pending} waiting` : ""}</p>
     ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
     ${jobs.map((job) => html`<p>${job}</p>`)}
-    <p><button class="term" @click=${opens(scene, `Speed of ${node.name}`, () => speedCard(scene, node.name))}>speed</button> · ${cacheLink(scene, node.name, cache)}</p>
+    <p><button class="term" @click=${opens(scene, `Speed of ${node.name}`, () => speedCard(scene, node.name))}>speed</button> · ${cacheLink(scene, node.name, cache)} · ${whyButton(scene, `producer ${node.name}`)}</p>
     ${batches.map(batch)}
   </div>`;
 }

@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ControllerView, MetadataEntry } from "../../engine/types.js";
 import { term } from "../cards/glossary.js";
+import { whyButton } from "../cards/why.js";
 import type { Scene } from "../scene.js";
 import { chip } from "./cluster.js";
 import type { Frame } from "./page.js";
@@ -16,11 +17,10 @@ export function quorum({ scene, view }: Frame): TemplateResult {
     <tbody>${scene.engine.metadataLog(40).reverse().map(entry)}</tbody>
   </table>`;
   return html`<div class="split">
-    ${scroller(
-      "Controllers",
-      "controllers",
+    ${scroller("Controllers", "controllers", [
       view.controllers.map((each) => controller(scene, each)),
-    )}
+      html`<p>${whyButton(scene, "quorum")}</p>`,
+    ])}
     ${scroller("Metadata log", "", table)}
   </div>`;
 }

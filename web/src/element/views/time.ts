@@ -1,41 +1,78 @@
-// The foot of the page: what has just happened, and the controls of time.
+// The controls of time, and the timeline.
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { clock } from "../words.js";
+import type { Stop } from "../../engine/types.js";
+import { opens } from "../cards/card.js";
+import { SLOW_MOTION } from "../player.js";
+import type { Scene } from "../scene.js";
+import { clock, count } from "../words.js";
 import type { Frame } from "./page.js";
 import { action, type Drawn } from "./widgets.js";
 
-const SPEEDS = [0.01, 0.1, 1, 10, 100];
+const SPEEDS = [SLOW_MOTION, 0.1, 1, 10, 100];
 const JUMPS = ["1s", "1m", "1h", "1d", "7d"];
 
-export function notice({ scene, isFigure }: Frame): Drawn {
-  const last = scene.notice;
-  const [event] = scene.engine.events(0, false, 1);
-  const lines = last?.text.split("\n") ?? [];
-  const told = html`<p class="event ${event?.isTrouble ? "warn" : ""}">${event?.text}</p>`;
-  return html`<div class="notice">
-    <p role="status" class=${last?.isError ? "bad" : ""}>
-      ${last ? html`<code>${last.command}</code> ${lines[0]}${lines.length > 1 ? " …" : ""}` : nothing}
-    </p>
-    ${isFigure && !event ? nothing : told}
+export function time(frame: Frame): TemplateResult {
+  const { scene, view } = frame;
+  const { player, travel } = scene;
+  const control = (name: string, draw: () => unknown) => (frame.controls.includes(name) ? draw() : nothing);
+  const isInPast = scene.engine.isInPast();
+  const setSpeed = ({ target }: Event) => {
+    player.speed = Number((target as HTMLSelectElement).value);
+    scene.redraw();
+  };
+  const speed = (each: number) =>
+    html`<option value=${each} ?selected=${each === player.speed}>${each === SLOW_MOTION ? "Crawl" : `${each}×`}</option>`;
+  const next = () => (isInPast ? travel.toStop(travel.timeline.index + 1) : scene.run("step next"));
+  const due = html`<button class="quiet" @click=${opens(scene, "What is due", () => dueCard(scene, frame.focus))}>${view.due[0]}</button>`;
+  return html`<div class="time" role="group" aria-label="Time">
+    <div class="row">
+      ${control("back", () => html`<button @click=${() => travel.back()}>Back</button>`)}
+      ${control("play", () => html`<button class="primary play" @click=${() => (player.isPlaying ? player.pause() : player.play())}>${player.isPlaying ? "Pause" : "Play"}</button>`)}
+      ${control("speed", () => html`<select aria-label="Speed" @change=${setSpeed}>${SPEEDS.map(speed)}</select>`)}
+      ${control("next", () => html`<button @click=${next}>Next event</button>`)}
+    </div>
+    ${control("jumps", () => html`<div class="row jumps">${JUMPS.map((jump) => action(scene, `+${jump}`, `step ${jump}`))}</div>`)}
+    <span class="next">${view.due.length > 0 ? due : nothing}</span>
+    <time title=${new Date(view.now).toISOString()}>${clock(view.now, view.start)}</time>
+    ${control("timeline", () => timeline(frame))} ${isInPast ? past(scene) : nothing}
   </div>`;
 }
 
-export function time({ scene, view }: Frame): TemplateResult {
-  const { player, running } = scene;
-  const setSpeed = (event: Event) => {
-    player.speed = Number((event.target as HTMLSelectElement).value);
-  };
-  return html`<section class="time" aria-label="Time">
-    <div class="row">
-      <button class="primary play" @click=${() => (player.isPlaying ? player.pause() : player.play())}>${player.isPlaying ? "Pause" : "Play"}</button>
-      <select aria-label="Speed" @change=${setSpeed}>
-        ${SPEEDS.map((speed) => html`<option value=${speed} ?selected=${speed === player.speed}>${speed}×</option>`)}
-      </select>
-      ${action(scene, "Next event", "step next")}
+function dueCard(scene: Scene, focus: string | null): TemplateResult {
+  const { due } = scene.look(focus);
+  return html`<ol class="list">${due.map((text) => html`<li>${text}</li>`)}</ol>
+    <p class="hint">${due.length > 0 ? "That is, if nothing else is done." : "Nothing but heartbeats."}</p>`;
+}
+
+function timeline({ scene, view }: Frame): TemplateResult {
+  const { travel } = scene;
+  const { stops, index, futures } = travel.timeline;
+  const [shown, last] = [travel.wanted ?? index, Math.max(1, stops.length - 1)];
+  const words = (stop?: Stop) => (stop ? `${clock(stop.at, view.start)}: ${stop.text}` : "");
+  const tick = (stop: Stop, at: number) =>
+    html`<i class=${stop.kind} title=${words(stop)} .style=${`left:${(100 * at) / last}%`}></i>`;
+  const others = html`<button class="link" @click=${opens(scene, "Other futures", () => futuresCard(scene))}>${count(futures.length, "other future")}</button>`;
+  return html`<div class="timeline">
+    <div class="rail">
+      <div class="ticks" aria-hidden="true">${stops.map(tick)}</div>
+      <input type="range" aria-label="Timeline" aria-valuetext=${words(stops[shown])} min="0" max=${last} .value=${String(shown)}
+        @pointerdown=${() => scene.player.pause()} @input=${({ target }: Event) => travel.toStop((target as HTMLInputElement).valueAsNumber)} />
     </div>
-    <div class="row jumps">${JUMPS.map((jump) => action(scene, `+${jump}`, `step ${jump}`))}</div>
-    <span class="next">${view.next ? `Next: ${view.next}` : nothing}</span>
-    ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : nothing}
-    <time title=${new Date(view.now).toISOString()}>${clock(view.now, view.start)}</time>
-  </section>`;
+    ${futures.length > 0 ? others : nothing}
+  </div>`;
+}
+
+function past(scene: Scene): Drawn {
+  const { stops, index, isAtStop } = scene.travel.timeline;
+  return html`<p class="past">
+    <span><b>The past.</b> ${isAtStop ? `${stops[index]?.text.replace(/\.$/, "")}.` : nothing} Acting here starts a new future.</span>
+    <button class="link" @click=${() => scene.travel.toPresent()}>Return to the present</button>
+  </p>`;
+}
+
+function futuresCard({ travel }: Scene): TemplateResult {
+  const row = (text: string, at: number) =>
+    html`<button @click=${() => travel.returnToFuture(at)}>Go there</button><small><code>${text}</code></small>`;
+  return html`<p>The last few futures that you left by acting in the past. They are kept until the page closes.</p>
+    <div class="offers">${travel.timeline.futures.map(row)}</div>`;
 }

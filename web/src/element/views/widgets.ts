@@ -1,4 +1,5 @@
 // Small things that many views use.
+import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Countdown } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
@@ -41,6 +42,22 @@ export function form(
     submit((name) => String(data.get(name) ?? ""));
   };
   return html`<form class="form" @submit=${send}>${fields}<button class="primary" @click=${send}>${label}</button></form>`;
+}
+
+/** Text to take elsewhere. Where the clipboard is out of reach, it is at least selected. */
+export function copyable(label: string, text: string, rows: number): TemplateResult {
+  const copy = async ({ target }: Event) => {
+    const button = target as HTMLButtonElement;
+    button.parentElement?.querySelector("textarea")?.select();
+    button.textContent = await Promise.resolve()
+      .then(() => navigator.clipboard.writeText(text))
+      .then(
+        () => "Copied",
+        () => "Selected",
+      );
+  };
+  return html`<div class="copyable"><label class="text">${label}<textarea readonly rows=${rows} .value=${text}></textarea></label>
+    ${keyed(text, html`<button class="primary" .textContent=${"Copy"} @click=${copy}></button>`)}</div>`;
 }
 
 export function table(heads: unknown[], rows: unknown[][]): TemplateResult {

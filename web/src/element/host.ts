@@ -1,0 +1,209 @@
+// Which scene an element shows. Its *home* is its own script or workspace. A lesson or a link is a *visit*: it runs in
+// memory while the home waits, so it can never cost anyone their work.
+import lessons from "all:lessons";
+import { messageOf } from "../engine/errors.js";
+import { nameIn, Workspace } from "../engine/workspace.js";
+import { crashAlert, withoutStorage } from "./alerts.js";
+import { type Alert, Scene } from "./scene.js";
+import { restoreSight } from "./sight.js";
+
+/** A second crash this soon after a restart would only be followed by a third. */
+const CRASH_LOOP_MS = 10_000;
+
+/** What a scene is made from when nothing is saved. */
+export type Origin = { script: string } | { lesson: string } | { link: string };
+
+export interface HostElement {
+  origin: Origin;
+  storage: string;
+  autoplays: boolean;
+  usesUrl: boolean;
+}
+
+export class Host {
+  home: Scene | undefined;
+  visit: Scene | undefined;
+  /** Why there is no scene to show. */
+  problem: Alert | undefined;
+  #visited: Origin | undefined;
+  #address = "";
+  /** Of the workspace that the home was meant to be, even if that could not be opened. */
+  #homeName: string | undefined;
+  #isVisible = false;
+  #crashedAt = Number.NEGATIVE_INFINITY;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly element: () => HostElement,
+    readonly redraw: () => void,
+    readonly emit: (type: "event" | "outcome" | "error", detail: unknown) => void,
+  ) {}
+
+  get scene(): Scene | undefined {
+    return this.problem ? undefined : (this.visit ?? this.home);
+  }
+
+  get savesWork(): boolean {
+    return this.element().storage !== "memory";
+  }
+
+  /** Resolves when no change of scene is under way. */
+  get settled(): Promise<unknown> {
+    return this.#queue;
+  }
+
+  close(): Promise<void> {
+    return this.#change(() => this.#leaveHome());
+  }
+
+  setVisible(isVisible = this.#isVisible): void {
+    this.#isVisible = isVisible;
+    this.visit?.player.setVisible(isVisible);
+    this.home?.player.setVisible(isVisible && !this.visit);
+  }
+
+  /** To `lesson=NAME`, `run=CODE` or `workspace=NAME`, or with nothing, home. */
+  go(place: Record<string, string> = {}): Promise<void> {
+    const address = String(new URLSearchParams(place));
+    if (this.element().usesUrl && address !== location.hash.slice(1)) history.pushState(null, "", `#${address}`);
+    return this.open(address);
+  }
+
+  goHome(): Promise<void> {
+    const name = this.home?.workspace.slot?.name;
+    return this.go(name && name !== nameIn(this.element().storage) ? { workspace: name } : {});
+  }
+
+  open(address: string, takeOver = false): Promise<void> {
+    return this.#change(async () => {
+      const place = new URLSearchParams(address);
+      const [lesson, link, name] = [place.get("lesson"), place.get("run"), place.get("workspace")];
+      this.#address = address;
+      this.visit = undefined;
+      this.#visited = lesson !== null ? { lesson } : link !== null ? { link } : undefined;
+      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), this.#visited);
+      const storage = name ? `idb://${name}` : this.element().storage;
+      const isOpen = this.home && (this.home.workspace.slot?.name ?? this.#homeName) === nameIn(storage);
+      if (!isOpen || takeOver) await this.#openHome(storage, takeOver);
+    });
+  }
+
+  /** One change of scene at a time. Whatever the last scene was busy with is cancelled first. */
+  #change(work: () => Promise<void>): Promise<void> {
+    this.visit?.stop();
+    this.home?.running?.abort();
+    this.scene?.show({ card: undefined });
+    const done = this.#queue.then(async () => {
+      this.problem = undefined;
+      await work().catch((error: unknown) => {
+        const ways: Alert["ways"] = this.#visited ? [["Go to the playground", () => this.goHome()]] : [];
+        this.problem = { text: messageOf(error), ways };
+        this.emit("error", error);
+      });
+      this.setVisible();
+      this.redraw();
+    });
+    this.#queue = done;
+    return done;
+  }
+
+  async #openHome(storage: string, takeOver: boolean): Promise<void> {
+    const name = nameIn(storage);
+    await this.#leaveHome();
+    this.#homeName = name;
+    const { workspace, alert } = await Workspace.open(storage, { takeOver }).then(
+      (workspace) => ({ workspace, alert: undefined }),
+      (error: unknown) => (name ? withoutStorage(this, name, error) : Promise.reject(error)),
+    );
+    await this.#begin("home", workspace, this.element().origin, alert);
+  }
+
+  async #leaveHome(): Promise<void> {
+    const { home } = this;
+    this.home = undefined;
+    home?.stop();
+    home?.autosave.stop();
+    // A save that fails has been on the page, with its ways out, since it first did.
+    await home?.workspace.save().catch(() => {});
+    await home?.workspace.close();
+  }
+
+  async #begin(role: "home" | "visit", workspace: Workspace, origin: Origin, alert?: Alert): Promise<void> {
+    const isSaved = workspace.driver.engine.hasCluster();
+    const lesson = "lesson" in origin && !isSaved ? lessonNamed(origin.lesson) : undefined;
+    const linked = "link" in origin && !isSaved ? workspace.bindings.decodeLink(origin.link) : undefined;
+    const scene = Object.assign(new Scene(this, workspace), { alert, lesson: lesson?.name });
+    this[role] = scene;
+    scene.autosave.watch();
+    if (linked?.isFromOtherEngine) {
+      scene.alert = { text: "Another version of Logarium made this link, so its timing may differ here.", ways: [] };
+    }
+    if (isSaved) {
+      scene.caption = "Welcome back. The brokers have restarted from the files that you left.";
+      await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
+      scene.autosave.soon(0);
+    } else {
+      const script = lesson?.script ?? linked?.script ?? ("script" in origin ? origin.script : "");
+      if (await scene.run(script)) scene.notice = undefined;
+    }
+    if (linked) restoreSight(scene, linked.view);
+    const movesAlone = this.element().autoplays && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    if (role === "home" && movesAlone) scene.player.play();
+  }
+
+  /** Starts the scene again. At home that replaces what is saved, so ask first. */
+  restart(origin?: Origin): Promise<void> {
+    return this.#change(async () => {
+      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? this.#visited);
+      if (!this.home) return this.#openHome(this.element().storage, false);
+      const { workspace, autosave, alert } = this.home;
+      this.home.stop();
+      autosave.stop();
+      workspace.clear();
+      await this.#begin("home", workspace, origin ?? this.element().origin, alert);
+    });
+  }
+
+  takeOver(): Promise<void> {
+    return this.open(this.#address, true);
+  }
+
+  /** Saves a scene as a workspace, which becomes the home. */
+  async keep(scene: Scene, name: string): Promise<void> {
+    await scene.workspace.saveAs(name);
+    if (scene !== this.home) await this.#leaveHome();
+    [this.home, this.visit, scene.alert] = [scene, undefined, undefined];
+    scene.autosave.watch();
+    await this.goHome();
+  }
+
+  /** Shows a cluster from elsewhere, in memory. */
+  receive(workspace: Workspace): Promise<void> {
+    return this.#change(() => this.#begin("visit", workspace, { script: "" }));
+  }
+
+  /** After a panic the instance is no use any more, and nothing more of it may be saved. */
+  onCrash(scene: Scene, error: unknown): void {
+    if (scene !== this.scene) return;
+    const name = scene.workspace.slot?.name;
+    const restarts = name !== undefined && performance.now() - this.#crashedAt > CRASH_LOOP_MS;
+    this[scene === this.home ? "home" : "visit"] = undefined;
+    this.#crashedAt = performance.now();
+    scene.stop();
+    scene.autosave.stop();
+    scene.workspace.abandon();
+    this.emit("error", error);
+    const alert = crashAlert(this, scene.reproduction, restarts, () => this.open(this.#address));
+    void this.#change(async () => {
+      if (restarts) await this.#openHome(`idb://${name}`, true);
+      if (restarts && this.home) this.home.alert = alert;
+      else this.problem = alert;
+    });
+  }
+}
+
+function lessonNamed(name: string): (typeof lessons)[number] {
+  const lesson = lessons.find((each) => each.name === name.trim().toLowerCase());
+  if (lesson) return lesson;
+  throw new Error(`There is no lesson "${name}". Choose from: ${lessons.map((each) => each.name).join(", ")}.`);
+}

@@ -1,0 +1,100 @@
+// What the author's attributes ask for: which parts, which controls, and so how much room.
+import lessons from "all:lessons";
+import type { Origin } from "./host.js";
+import { PANELS } from "./scene.js";
+
+export const VIEWS = ["log", "cluster", "group", "produce", "time", ...PANELS];
+const TIME_CONTROLS = ["back", "play", "speed", "next", "jumps", "timeline"];
+const CONTROLS = [...TIME_CONTROLS, "reset", "open", "none"];
+
+export interface Layout {
+  /** Without `view` it is the whole playground. */
+  isFigure: boolean;
+  views: string[];
+  controls: string[];
+  focus: string | null;
+  /** What is wrong with the attributes. */
+  mistake: string | undefined;
+  /** Of the element, and of one replica's row of records. */
+  width: number;
+  trackWidth: number;
+  height: number;
+  /** Whether the person is at work in it. */
+  hasFocus: boolean;
+}
+
+export function readLayout(element: HTMLElement, origin: Origin, trackWidth: number): Layout {
+  const words = (name: string) =>
+    element
+      .getAttribute(name)
+      ?.toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean) ?? [];
+  const unknown = (name: string, known: string[]) => {
+    const word = words(name).find((each) => !known.includes(each));
+    return word && `"${word}" is not a ${name.replace(/s$/, "")}. Choose from: ${known.join(", ")}.`;
+  };
+  const isFigure = words("view").length > 0;
+  const views = isFigure ? words("view") : VIEWS;
+  const usual = [...(views.includes("time") ? TIME_CONTROLS : []), "reset", "open"];
+  const layout = {
+    isFigure,
+    views,
+    controls: words("controls").length > 0 ? words("controls") : usual,
+    focus: element.getAttribute("focus"),
+    mistake: unknown("view", VIEWS) ?? unknown("controls", CONTROLS),
+    width: element.clientWidth,
+    trackWidth,
+    hasFocus: element.matches(":focus-within"),
+  };
+  const script =
+    "script" in origin
+      ? origin.script
+      : lessons.find(({ name }) => "lesson" in origin && name === origin.lesson)?.script;
+  return { ...layout, height: isFigure ? room(layout, script ?? "") : 760 };
+}
+
+export function hasTimeControls({ controls }: Pick<Layout, "controls">): boolean {
+  return controls.some((name) => TIME_CONTROLS.includes(name));
+}
+
+/**
+ * A figure's height, from a glance at its script. It is fixed before anything loads, so the text below never moves.
+ * If the guess is short, the figure scrolls inside.
+ */
+function room({ views, controls, focus, width }: Omit<Layout, "height">, script: string): number {
+  const isNarrow = width < 620;
+  const isCrowded =
+    controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));
+  const pick = (wide: number, narrow: number) => (isNarrow ? narrow : wide);
+  const found = (pattern: RegExp) => [...script.slice(0, 20_000).matchAll(pattern)].map((match) => match[1] ?? "");
+  const total = (numbers: number[]) => numbers.reduce((sum, number) => sum + number, 0);
+  const topics = found(/^\s*topic create (.*)/gim).filter(
+    (line) => !focus || focus.startsWith(line.split(" ")[0] ?? ""),
+  );
+  const partitions = total(topics.map((line) => Number(/partitions=(\d+)/.exec(line)?.[1] ?? 1)));
+  const rows = /-\d+$/.test(focus ?? "") ? 1 : Math.min(partitions || 3, 4);
+  const followers = /^\s*view replicas/im.test(script) ? 2 : 0;
+  const lines = (letters: number) => Math.ceil((letters * 7.6) / Math.max(width - 40, 200));
+  const caption = Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => lines(text.length)));
+  const labels = found(/^\s*button "(.*?)"/gim).map((label) => label.length + 4);
+  const [produce, group] = [
+    views.includes("produce") ? pick(250, 270) : 0,
+    views.includes("group") ? 215 + 22 * rows : 0,
+  ];
+  const log = views.includes("log")
+    ? pick(92, 112) +
+      50 * Math.max(0, topics.length - 1) +
+      (isNarrow && script.includes("compact") ? 30 : 0) +
+      rows * (pick(104, 124) + followers * pick(41, 58))
+    : 0;
+  return total([
+    28 + 22 * caption + 40 * Math.max(1, lines(total(labels) + 36)),
+    views.includes("cluster") ? pick(48, 120) : 0,
+    width >= 1040 ? Math.max(log, produce, group) : log + pick(Math.max(produce, group), produce + group),
+    views.some((name) => PANELS.some((panel) => panel === name)) ? pick(345, 425) : 0,
+    pick(52, 46),
+    hasTimeControls({ controls }) ? pick(width < 900 && isCrowded ? 68 : 38, isCrowded ? 112 : 72) : 0,
+    controls.includes("timeline") ? 34 : 0,
+  ]);
+}

@@ -1,0 +1,25 @@
+// The addresses that the page hands out.
+import type { Scene } from "./scene.js";
+import { describeSight } from "./sight.js";
+
+/** Where dist/ is served from. A bundler that has taken the library in has left the rest of the site behind. */
+export function siteUrl(): URL | undefined {
+  const isInPlace = /^https?:.*\/logarium\.js(\?|$)/.test(import.meta.url) && !import.meta.url.includes("/.vite/");
+  return isInPlace ? new URL(".", import.meta.url) : undefined;
+}
+
+/** A page that opens links: this one if it does, or else the site's. */
+export function playgroundUrl(): string | undefined {
+  if (document.querySelector("logarium-playground[use-url]")) return location.href.replace(/#.*/s, "");
+  return siteUrl() && String(new URL("index.html", siteUrl()));
+}
+
+export function linkCode(scene: Scene): string {
+  if (!scene.engine.isReplayable())
+    throw new Error("This cluster began from files, so it can be shared only as a zip.");
+  return scene.workspace.bindings.encodeLink(scene.engine.script(), describeSight(scene));
+}
+
+export function shareLink(scene: Scene): string {
+  return `${playgroundUrl() ?? ""}#run=${linkCode(scene)}`;
+}

@@ -1,0 +1,51 @@
+// What a person is looking at, as one line for a link. This is part of a stored format: see docs/storage.md.
+import type { Outcome } from "../engine/types.js";
+import { PANELS, type Scene } from "./scene.js";
+
+export function describeSight(scene: Scene): string {
+  const { panel, caption, firstPartition, windowEnds, showsInternalTopics, followed, inspection } = scene;
+  const file = panel === "bytes" && inspection?.node ? { node: inspection.node, ...inspection.spot } : undefined;
+  const expanded = [...scene.expanded];
+  return JSON.stringify({ panel, caption, expanded, firstPartition, windowEnds, showsInternalTopics, followed, file });
+}
+
+type Unknowns = Record<string, unknown>;
+
+const fieldsOf = (value: unknown): Unknowns => (typeof value === "object" && value ? (value as Unknowns) : {});
+const text = (value: unknown): string => (typeof value === "string" ? value : "");
+const whole = (value: unknown, most = Number.MAX_SAFE_INTEGER): number =>
+  Number.isInteger(value) ? Math.min(Math.max(value as number, 0), most) : 0;
+
+/** A link can hold anything, so whatever is not as expected is left out. */
+export function restoreSight(scene: Scene, line: string): void {
+  let sight: Unknowns;
+  try {
+    sight = fieldsOf(JSON.parse(line));
+  } catch {
+    return;
+  }
+  const [followed, file] = [fieldsOf(sight.followed), fieldsOf(sight.file)];
+  if (sight.file) {
+    const inner = typeof file.inner === "number" ? whole(file.inner) : null;
+    const spot = { path: text(file.path), position: whole(file.position), inner, depth: whole(file.depth, 99) };
+    void scene.inspect(text(file.node), spot.path).go(spot);
+  }
+  scene.show({
+    panel: PANELS.find((name) => name === sight.panel),
+    caption: text(sight.caption) || scene.caption,
+    expanded: new Set(Array.isArray(sight.expanded) ? sight.expanded.map(text) : []),
+    firstPartition: whole(sight.firstPartition, 1e6),
+    windowEnds: Object.fromEntries(Object.entries(fieldsOf(sight.windowEnds)).map(([name, end]) => [name, whole(end)])),
+    showsInternalTopics: sight.showsInternalTopics === true,
+    followed: sight.followed ? { partition: text(followed.partition), offset: whole(followed.offset) } : undefined,
+  });
+}
+
+/** Carries out a `view` command. */
+export function turnTo(scene: Scene, { panel, file, offset }: Extract<Outcome, { kind: "view" }>): void {
+  if (file) scene.inspect(...file, offset ?? undefined);
+  else if (panel === "replicas") {
+    const partitions = scene.look(null).topics.flatMap((topic) => topic.partitions);
+    scene.show({ expanded: new Set(partitions.map(({ name }) => name)) });
+  } else scene.show({ panel: PANELS.find((name) => name === panel), followed: undefined });
+}

@@ -1,0 +1,62 @@
+// A script with pauses, page by page. The reader may wander off between pages, and may turn back.
+import type { Scene } from "./scene.js";
+import { describeSight, restoreSight } from "./sight.js";
+
+interface Page extends Pick<Scene, "caption" | "buttons" | "notice"> {
+  sight: string;
+  /** What is left of the script. */
+  rest: string;
+}
+
+export class Tour {
+  /** Those up to the current one. Each is a mark in the engine. */
+  #pages: Page[] = [];
+
+  constructor(private readonly scene: Scene) {}
+
+  get number(): number {
+    return this.#pages.length;
+  }
+
+  get #rest(): string {
+    return this.#pages.at(-1)?.rest ?? "";
+  }
+
+  get hasNext(): boolean {
+    return this.#rest.trim() !== "";
+  }
+
+  /** The last pause of a script may have nothing after it. */
+  get length(): number {
+    return this.number + this.#rest.split(/^pause\b.*$/im).filter((page) => page.trim()).length;
+  }
+
+  /** After a script has run to a pause, or from one to its end. */
+  async addPage(rest: string): Promise<void> {
+    const { caption, buttons, notice, driver } = this.scene;
+    await driver.run(`mark page-${this.number + 1}`);
+    this.#pages.push({ caption, buttons, notice, rest, sight: describeSight(this.scene) });
+  }
+
+  async next(): Promise<void> {
+    const script = this.#rest;
+    // What the script expects holds for its own run, not for whatever the reader has made of it.
+    if (/^expect\s/im.test(script)) await this.#rewind();
+    this.scene.show({ buttons: [] });
+    await this.scene.run(script, true);
+  }
+
+  async back(): Promise<void> {
+    this.#pages.pop();
+    await this.#rewind();
+    const page = this.#pages.at(-1);
+    if (!page) return;
+    restoreSight(this.scene, page.sight);
+    this.scene.show({ caption: page.caption, buttons: page.buttons, notice: page.notice });
+  }
+
+  async #rewind(): Promise<void> {
+    this.scene.player.pause();
+    await this.scene.busy(() => this.scene.driver.run(`rewind page-${this.number}`));
+  }
+}

@@ -1,0 +1,37 @@
+// What has just happened: the last command's answer, and the last event.
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import { opens } from "../cards/card.js";
+import type { Scene } from "../scene.js";
+import type { Frame } from "./page.js";
+
+/** A screen reader could not keep up with every event. */
+const ANNOUNCE_EVERY_MS = 4000;
+
+const announced = new WeakMap<Scene, { text: string; at: number }>();
+
+function announcement({ scene, isFigure, hasFocus }: Frame, text: string): string {
+  const last = announced.get(scene);
+  const isDue = !last || !scene.player.isPlaying || performance.now() - last.at > ANNOUNCE_EVERY_MS;
+  if (isDue && !scene.running && text !== last?.text && (hasFocus || !isFigure))
+    announced.set(scene, { text, at: performance.now() });
+  return announced.get(scene)?.text ?? "";
+}
+
+export function notice(frame: Frame): TemplateResult {
+  const { scene } = frame;
+  const { notice: last, running } = scene;
+  // What it took to set a figure up is no news.
+  const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);
+  const whole = () => html`<pre class="answer">${last?.text.slice(0, 20_000)}</pre>`;
+  const more = html`<button class="link" @click=${opens(scene, last?.command.slice(0, 60) ?? "", whole)}>Read all</button>`;
+  const isCut =
+    last &&
+    !last.isError &&
+    (last.text.includes("\n") || (last.command.length + last.text.length) * 6.5 > frame.width - 50);
+  return html`<div class="notice">
+    <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${last.text.split("\n")[0]}` : nothing}</p>
+    ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}
+    <p class="event ${event?.isTrouble ? "warn" : ""}" aria-hidden="true">${event?.text}</p>
+    <span class="unseen" aria-live="polite">${announcement(frame, event?.text ?? "")}</span>
+  </div>`;
+}
