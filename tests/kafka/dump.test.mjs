@@ -27,6 +27,9 @@ const exported = logarium(
   reassign orders-0 2:1
   produce orders count=30 burst=5
   produce orders key=last value=null
+  consumer add c2 topic=orders group=modern group.protocol=consumer
+  topic create packed assignment=2 cleanup.policy=compact segment.bytes=600
+  ${["gzip", "snappy", "lz4", "zstd"].map((codec) => `producer add ${codec} compression.type=${codec}\nproduce packed by=${codec} keys=5 count=15 burst=3\nproduce packed by=${codec} key=${codec}`).join("\n")}
   step 20m`,
 );
 assert.equal(exported.status, 0, exported.stderr);
@@ -52,8 +55,16 @@ test("every batch is valid, and every record is there, on a leader and on a foll
       [...Array(61).keys()],
     );
     assert.match(text, /offset: 4 .* headerKeys: \[source\] key: key-1 payload: message-4\n/);
-    assert.match(text, /partitionLeaderEpoch: 1 [\s\S]*keySize: 4 valueSize: -1/);
+    assert.match(text, /partitionLeaderEpoch: 2 [\s\S]*keySize: 4 valueSize: -1/);
   }
+});
+
+test("compressed batches are read after compaction", () => {
+  const text = dump(filesIn("broker-2/packed-0", ".log"), "--print-data-log");
+  assert.equal(/isvalid: false|Exception|invalid bytes/.exec(text)?.[0], undefined);
+  for (const codec of ["gzip", "snappy", "lz4", "zstd"])
+    assert.match(text, new RegExp(`compresscodec: ${codec} .*\\n.* key: ${codec} `));
+  assert.ok(text.match(/^\| offset/gm).length < 32);
 });
 
 test("the indexes agree with their logs, and the producer snapshots are sound", () => {
@@ -75,6 +86,7 @@ test("the offsets topic decodes", () => {
   const files = [0, 1, 2].flatMap((partition) => filesIn(`broker-2/__consumer_offsets-${partition}`, ".log"));
   const text = dump(files, "--offsets-decoder");
   assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  assert.match(text, /"groupId":"modern".*"subscribedTopicNames":\["orders"\]/);
   assert.match(text, /"group":"billing","topic":"orders","partition":0.*"offset":61/);
   assert.match(
     text,

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { kafkaJars } from "../../scripts/setup/kafka.mjs";
 
 export const JAVA_OPTIONS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", join(kafkaJars, "*")];
@@ -12,4 +13,15 @@ export function tool(name, args, input) {
   const { status, stdout, stderr } = spawnSync("java", [...JAVA_OPTIONS, main, ...args], options);
   assert.equal(status, 0, stdout + stderr);
   return stdout + stderr.replace(/^SLF4J.*\n/gm, "");
+}
+
+/** Like `tool`, for when this process must go on serving meanwhile. It gives only standard output. */
+export function toolBeside(name, args, input = "") {
+  return program("java", [...JAVA_OPTIONS, `org.apache.kafka.tools.${name}`, ...args], input);
+}
+
+export async function program(name, args, input = "") {
+  const running = promisify(execFile)(name, args, { timeout: 120_000, maxBuffer: 1 << 28 });
+  running.child.stdin.on("error", () => {}).end(input);
+  return (await running).stdout;
 }

@@ -51,7 +51,7 @@ test("each fault is on the thing that it hits", async ({ page, app }) => {
     ["Slow", "slow broker-2 network=500ms", "slow network 500ms"],
     ["Skew", "skew broker-2 +2h", "clock ahead 2h"],
     ["Heal", "heal", /broker-2\s+clock ahead 2h\s*$/],
-    ["Limit", "disk broker-2 capacity=16KiB", "disk of 16384 bytes"],
+    ["Limit", "disk broker-2 capacity=16KiB", "disk of 16 KiB"],
     ["Stop", "stop broker-2", "down"],
     ["Wipe", "wipe broker-2", "down"],
     ["Start", "start broker-2", "starting"],

@@ -1,0 +1,78 @@
+// The package, as someone gets it who has neither this checkout nor Rust.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { chromium } from "@playwright/test";
+import { build, createServer, preview } from "vite";
+import { root } from "./helpers.mjs";
+
+const app = mkdtempSync(join(tmpdir(), "logarium-"));
+after(() => rmSync(app, { recursive: true }));
+const inApp = (program, args, input) => execFileSync(program, args, { cwd: app, input, encoding: "utf8" });
+const command = join(app, "node_modules/.bin/logarium");
+
+writeFileSync(join(app, "package.json"), '{ "type": "module" }');
+// From git, npm builds it first, which takes minutes. `npm run test:git` does that.
+const packed = () => `./${JSON.parse(inApp("npm", ["pack", root, "--ignore-scripts", "--json"]))[0].filename}`;
+inApp("npm", [
+  "install",
+  "--no-audit",
+  "--no-fund",
+  process.argv.includes("--from-git") ? `git+file://${root}` : packed(),
+]);
+
+test("the command runs", async (context) => {
+  assert.equal(inApp(command, ["--version"]).trim(), JSON.parse(readFileSync(join(root, "package.json"))).version);
+  assert.match(inApp(command, ["--help"]), /logarium serve/);
+  assert.match(inApp(command, ["run", "-"], "topic create t\nproduce t\nexpect topic t records=1"), /As expected/);
+  const ui = spawn(command, ["ui", "--port", "0"]);
+  context.after(() => ui.kill());
+  const [address] = /http\S+/.exec(await once(ui.stdout, "data"));
+  assert.match(await (await fetch(address)).text(), /<logarium-playground/);
+});
+
+test("the library imports in Node, with types, and so does the browser's build", () => {
+  const program = `import { Cluster, Server } from "logarium";
+    const [, written] = await (await Cluster.open()).run("topic create t\\nproduce t");
+    await (await Server.start()).close();
+    console.log(written?.kind === "answer" && written.offset);`;
+  writeFileSync(join(app, "use.ts"), program);
+  inApp(join(root, "node_modules/.bin/tsc"), [
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "use.ts",
+  ]);
+  assert.match(
+    inApp(process.execPath, ["--input-type=module"], `await import("logarium/dist/logarium.js");${program}`),
+    /0/,
+  );
+});
+
+test("a Vite app shows a figure with no configuration, served and built", async (context) => {
+  writeFileSync(
+    join(app, "index.html"),
+    `<script type="module">import "logarium";</script><logarium-playground view="log"></logarium-playground>`,
+  );
+  const where = { host: "127.0.0.1", port: 0 };
+  const options = { root: app, logLevel: "error", server: where, preview: where };
+  await build(options);
+  const [servers, browser] = [
+    [await (await createServer(options)).listen(), await preview(options)],
+    await chromium.launch({ executablePath: process.env.CHROMIUM }),
+  ];
+  context.after(() => Promise.all([browser, ...servers].map((each) => each.close())));
+  for (const server of servers) {
+    const page = await browser.newPage();
+    await page.goto(server.resolvedUrls.local[0]);
+    await page.locator(".partition").nth(2).waitFor();
+    assert.equal(await page.locator(".partition").count(), 3);
+  }
+});

@@ -1,0 +1,62 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, run, test } from "./fixtures.mjs";
+
+async function violations(page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.slice(0, 3).map(({ target, failureSummary }) => `${id}: ${target} ${failureSummary}`),
+  );
+}
+
+for (const [colorScheme, width] of [
+  ["light", 1440],
+  ["dark", 390],
+]) {
+  test(`axe finds nothing, ${colorScheme} at ${width} px`, async ({ page, app, site }) => {
+    test.slow();
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    await run(page, "kill broker-1\nstep 5s\nfetch orders-1 offset=0\nview replicas");
+    const found = [];
+    for (const name of ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"]) {
+      await app.panel(name);
+      await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
+      found.push(...(await violations(page)));
+    }
+    for (const name of ["Lessons", "Saved", "Share", "Embed"]) {
+      await app.button(name).click();
+      await expect(app.card).toBeVisible();
+      found.push(...(await violations(page)));
+      await page.keyboard.press("Escape");
+    }
+    await page.goto(`${site.dist}post.html`);
+    await expect(page.locator(".partition").first()).toBeVisible();
+    expect([...new Set([...found, ...(await violations(page))])]).toEqual([]);
+  });
+}
+
+test("the keyboard alone can break a broker and go back in time", async ({ page, app }) => {
+  const reach = async (control) => {
+    for (let presses = 0; !(await control.evaluate((element) => element.matches(":focus"))); presses++) {
+      expect(presses).toBeLessThan(150);
+      await page.keyboard.press("Tab");
+    }
+  };
+  await app.button("Lessons").focus();
+  await reach(app.button("broker-1"));
+  await page.keyboard.press("Enter");
+  await reach(app.button("Kill"));
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".chip.down")).toBeFocused();
+  await reach(page.getByLabel("Timeline"));
+  await page.keyboard.press("ArrowLeft");
+  await expect(page.locator(".past")).toContainText("Before kill broker-1");
+  await expect(page.locator(".notice [aria-live=polite]")).not.toBeEmpty();
+});
+
+test("with reduced motion, nothing plays until asked", async ({ page, site }) => {
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await page.goto(site.dist);
+  await run(page, "help");
+  await expect(page.locator(".play")).toHaveText("Play");
+});

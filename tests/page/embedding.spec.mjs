@@ -1,0 +1,164 @@
+import { expect, run, test } from "./fixtures.mjs";
+import { serve } from "./site.mjs";
+
+const ORDERS = "cluster brokers=1 controllers=1\ntopic create orders\nproduce orders count=3";
+const figure = (attributes = 'view="log"', script = ORDERS) =>
+  `<logarium-playground ${attributes}><script type="text/logarium">${script}</script></logarium-playground>`;
+const library = (site, query = "") => `<script type="module" src="${site.dist}logarium.js${query}"></script>`;
+const records = (page) => page.locator(".track .record");
+
+test("a figure is a good guest", async ({ page, site }) => {
+  const requests = [];
+  page.on("request", (request) => requests.push(request.url()));
+  await page.addInitScript(() => {
+    const listen = EventTarget.prototype.addEventListener;
+    window.keyListeners = 0;
+    EventTarget.prototype.addEventListener = function (type, ...rest) {
+      if (type.startsWith("key") && [undefined, window, document, document.body].includes(this)) window.keyListeners++;
+      return listen.call(this, type, ...rest);
+    };
+  });
+  const address =
+    site.add(`${library(site)}<style>* { color: red; font-size: 40px; letter-spacing: 5px } button { display: none }</style>
+    <input autofocus><h2 class="record">Before</h2><div style="height:4000px"></div>${figure('view="log time" autoplay').repeat(10)}<p id="after">After</p>`);
+  await page.goto(address);
+  await page.evaluate(() =>
+    customElements.whenDefined("logarium-playground").then(() => new Promise(requestAnimationFrame)),
+  );
+  const top = () => page.locator("#after").evaluate((element) => element.offsetTop);
+  const before = await top();
+  expect(requests.filter((url) => url.includes("wasm"))).toEqual([]);
+
+  for (const each of await page.locator("logarium-playground").all()) {
+    await each.scrollIntoViewIfNeeded();
+    await expect(records(each)).toHaveCount(3);
+  }
+  expect(await top()).toBe(before);
+  expect(requests.filter((url) => url.includes("wasm") || !url.startsWith(site.origin))).toEqual([
+    `${site.dist}logarium.wasm`,
+  ]);
+  await expect(page.locator(".topic h2").first()).toHaveCSS("letter-spacing", "normal");
+  await expect(page.getByText("Before", { exact: true })).toHaveCSS("display", "block");
+  await expect(page.locator("body > input")).toBeFocused();
+  const traces = await page.evaluate(async () => [
+    location.href,
+    localStorage.length,
+    (await indexedDB.databases()).length,
+    document.cookie,
+    window.keyListeners,
+  ]);
+  expect(traces).toEqual([address, 0, 0, "", 0]);
+
+  // Only those on screen play.
+  const [first, last] = [page.locator(".time time").first(), page.locator(".time time").last()];
+  const stood = await first.getAttribute("title");
+  await expect(last).not.toHaveText(await last.innerText());
+  await expect(first).toHaveAttribute("title", stood);
+});
+
+test("it survives being moved, removed and loaded twice, and the post's own text drives it", async ({ page, site }) => {
+  await page.goto(
+    site.add(
+      `${library(site)}${library(site, "?again")}${figure('view="log" controls="none" theme="dark" style="--logarium-background:#102030"')}<div></div>`,
+    ),
+  );
+  await expect(records(page)).toHaveCount(3);
+  const heard = await page.evaluate(async () => {
+    const [element, heard] = [document.querySelector("logarium-playground"), []];
+    for (const type of ["event", "outcome", "error"])
+      document.addEventListener(`logarium-${type}`, () => heard.push(type));
+    element.remove();
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    document.querySelector("div").append(element);
+    await element.run("produce orders\nkill broker-1");
+    await element.run("nonsense").catch((error) => heard.push(error.name));
+    return heard;
+  });
+  expect(heard.sort()).toEqual(["ScriptError", "error", "event", "outcome", "outcome"]);
+  await expect(records(page)).toHaveCount(4);
+  await expect(page.locator(".page")).toHaveCSS("background-color", "rgb(16, 32, 48)");
+  await expect(page.getByRole("button", { name: "Reset" })).toHaveCount(0);
+  await page.evaluate(() => document.querySelector("logarium-playground").reset());
+  await expect(records(page)).toHaveCount(3);
+});
+
+test("a mistake shows in the figure, and an endless script can be cancelled", async ({ page, site }) => {
+  await page.goto(
+    site.add(
+      library(site) +
+        figure('view="log"', "topic create t\nprodcue t") +
+        figure('view="lgo"') +
+        figure('view="log" lesson="nope"'),
+    ),
+  );
+  await expect(page.getByText(/Line 2, column 1: .*Did you mean "produce"/)).toBeVisible();
+  await expect(page.getByRole("alert")).toHaveText([/"lgo" is not a view/, /There is no lesson "nope"/]);
+  await page.goto(site.add(library(site) + figure('view="log"', "step 30000d exact")));
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await expect(page.getByText("Cancelled.")).toBeVisible();
+});
+
+test("from another origin, with the wrong MIME type, and on to the playground", async ({ page, site }) => {
+  const other = await serve({ ".wasm": "text/plain" });
+  await page.goto(site.add(library(other) + figure()));
+  await run(page, "produce orders");
+  const [opened] = await Promise.all([
+    page.waitForEvent("popup"),
+    page.getByRole("link", { name: "Open in the playground" }).click(),
+  ]);
+  await expect(records(opened)).toHaveCount(4);
+  other.close();
+});
+
+test("under a strict policy, which must allow wasm", async ({ page, site }) => {
+  const under = (sources) =>
+    page.goto(
+      site.add(library(site) + figure(), { "content-security-policy": `default-src 'none'; script-src ${sources}` }),
+    );
+  await under("'self' 'wasm-unsafe-eval'");
+  await expect(records(page)).toHaveCount(3);
+  await expect(page.locator(".track .segment")).toHaveCSS("width", "105px");
+  await under("'self'");
+  await expect(page.getByRole("alert")).toContainText("'wasm-unsafe-eval'");
+});
+
+test("the Embed button's two snippets work elsewhere, the second in a sandbox, whatever the records hold", async ({
+  page,
+  app,
+}) => {
+  const elsewhere = await serve();
+  for (const [value, count] of [
+    ["plain", 1],
+    ["</script><script>throw 1</script>", 2],
+  ]) {
+    await run(page, `${count === 1 ? "topic delete orders\ntopic create t\n" : ""}produce t value="${value}"`);
+    await app.button("Embed").click();
+    await expect(records(app.card)).toHaveCount(count);
+    const post = await page.context().newPage();
+    await post.goto(elsewhere.add(await page.getByLabel("Snippet").inputValue()));
+    await expect(records(post)).toHaveCount(count);
+    await page.getByLabel("As an iframe").check();
+    await expect(page.getByLabel("Snippet")).toHaveValue(/^<iframe/);
+    await post.goto(
+      elsewhere.add(
+        (await page.getByLabel("Snippet").inputValue()).replace("<iframe", '<iframe sandbox="allow-scripts"'),
+      ),
+    );
+    await expect(records(post.frameLocator("iframe"))).toHaveCount(count);
+    await app.button("Close", app.card).click();
+  }
+  elsewhere.close();
+});
+
+for (const width of [708, 390]) {
+  test(`the example post's figures fit at ${width} px`, async ({ page, site }) => {
+    await page.setViewportSize({ width, height: 5000 });
+    await page.goto(`${site.dist}post.html`);
+    await expect(page.locator(".caption p:not(:empty)")).toHaveCount(4);
+    const overflow = (all) =>
+      all.map((each) => Math.max(each.scrollHeight - each.clientHeight, each.scrollWidth - each.clientWidth));
+    expect(await page.locator("html, .middle").evaluateAll(overflow)).toEqual([0, 0, 0, 0, 0]);
+    await page.getByRole("button", { name: "three more days" }).click();
+    await expect(page.locator("#quiet time")).toContainText("day 7");
+  });
+}

@@ -1,0 +1,229 @@
+import { readFileSync } from "node:fs";
+import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
+
+const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
+const alert = (page) => page.locator(".alert");
+const values = async (page, partition = "kept-0") =>
+  (await run(page, `fetch ${partition} offset=0`)).records.map(({ value }) => value);
+
+async function keep(page, value) {
+  await run(page, `${value === "first" ? "topic create kept\n" : ""}produce kept value=${value}`);
+  await page.evaluate(() => document.querySelector("logarium-playground").save());
+}
+
+/** Runs `change` on the playground's two object stores, behind its back, and gives all their rows. */
+function inDatabase(page, change = () => {}, argument = null) {
+  return page.evaluate(
+    async ([change, argument]) => {
+      const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const opening = indexedDB.open("logarium/playground");
+      opening.onupgradeneeded = () => ["state", "chunks"].map((name) => opening.result.createObjectStore(name));
+      const database = await done(opening);
+      const transaction = database.transaction(["state", "chunks"], "readwrite");
+      const stores = { state: transaction.objectStore("state"), chunks: transaction.objectStore("chunks") };
+      await new Function(`return ${change}`)()(stores, done, argument);
+      const rows = await Promise.all(
+        Object.values(stores).flatMap((store) => [done(store.getAllKeys()), done(store.getAll())]),
+      );
+      database.close();
+      return JSON.stringify(rows.map((list) => list.map(String)));
+    },
+    [String(change), argument],
+  );
+}
+
+test("a reload brings back the clock, clients, faults and the script", async ({ page, app }) => {
+  await run(page, "step 2d\nkill broker-3\ncut broker-1 c1\nslow broker-2 disk=5ms");
+  await expect(app.button("Saved")).toBeVisible();
+  await page.reload();
+  await app.button("Pause").click();
+  await expect(page.locator(".time time")).toContainText("day 3");
+  await expect(page.locator(".cluster")).toContainText(/cut from c1.*broker-2.*5ms.*broker-3\s+down/s);
+  await app.button("Share").click();
+  await expect(page.getByLabel("Script")).toHaveValue(/^cluster.*kill broker-3.*restart all/s);
+});
+
+test("a second tab gets a copy, and can take over", async ({ page, app, site }) => {
+  await keep(page, "first");
+  const second = await page.context().newPage();
+  await second.goto(site.dist);
+  await expect(alert(second)).toContainText("open in another tab");
+  expect(await values(second)).toEqual(["first"]);
+  await keep(page, "second");
+
+  await playground(second).button("Take over").click();
+  await expect(alert(page)).toContainText("Another tab has taken this workspace over");
+  await expect(alert(second)).toHaveCount(0);
+  await expect(keep(page, "refused")).rejects.toThrow(/taken this workspace over/);
+  await app.button("Keep this as a copy").click();
+  await expect(page).toHaveURL(/workspace=playground\+copy/);
+  for (const tab of [page, second]) await tab.reload();
+  expect([await values(page), await values(second)]).toEqual([
+    ["first", "second", "refused"],
+    ["first", "second"],
+  ]);
+});
+
+test("past the quota, saving fails with its reason, and goes on when there is room", async ({ page, app, site }) => {
+  const browser = await page.context().newCDPSession(page);
+  await page.goto(site.add(""));
+  await browser.send("Storage.clearDataForOrigin", { origin: site.origin, storageTypes: "all" });
+  await browser.send("Storage.overrideQuotaForOrigin", { origin: site.origin, quotaSize: 1 << 20 });
+  await app.open(site.dist);
+  await keep(page, "first");
+  const noise = () => Buffer.from(crypto.getRandomValues(new Uint8Array(60_000))).toString("hex");
+  await run(
+    page,
+    `topic create big replicas=3\n${Array.from({ length: 15 }, () => `produce big value=hex:${noise()}`).join("\n")}`,
+  );
+  await expect(alert(page)).toContainText("no more room");
+  await expect(app.button("Not saved")).toBeVisible();
+  await browser.send("Storage.overrideQuotaForOrigin", { origin: site.origin });
+  await expect(app.button("Saved")).toBeVisible();
+  await page.reload();
+  await run(page, "expect topic big records=15");
+});
+
+test("where storage is blocked, it runs in memory and can be exported", async ({ page, site }) => {
+  await page.goto(
+    site.add(`<iframe sandbox="allow-scripts allow-downloads" src="${site.dist}" width="1200" height="800"></iframe>`),
+  );
+  const frame = page.frameLocator("iframe");
+  await expect(alert(frame)).toContainText("lets nothing be stored");
+  await expect(frame.locator(".partition")).toHaveCount(3);
+  expect(String(await downloaded(page, frame.getByRole("button", { name: "Export as a zip" })))).toContain(
+    "logarium.json",
+  );
+});
+
+test("a cleared database is noticed, and can be saved again", async ({ page, app }) => {
+  await keep(page, "first");
+  await page.evaluate(
+    () => new Promise((resolve) => (indexedDB.deleteDatabase("logarium/playground").onsuccess = resolve)),
+  );
+  await run(page, "produce kept value=second");
+  await app.button("Save it again").click();
+  await expect(app.button("Saved")).toBeVisible();
+  await page.reload();
+  expect(await values(page)).toEqual(["first", "second"]);
+});
+
+test("a damaged save is left as it is, and what can be read is exported and imported", async ({ page, app, site }) => {
+  await keep(page, "first");
+  await page.goto(site.add(""));
+  const rows = await inDatabase(page, async ({ chunks }, done) => {
+    const key = "broker-1/orders-0/00000000000000000000.log#000000";
+    const bytes = await done(chunks.get(key));
+    bytes[80] ^= 1;
+    chunks.put(bytes, key);
+  });
+  await app.open(site.dist);
+  await expect(alert(page)).toContainText(
+    "broker-1/orders-0/00000000000000000000.log is missing or fails its checksum",
+  );
+  await app.press("+1m", "step 1m");
+  const buffer = await downloaded(page, app.button("Export what can be read"));
+  await app.button("In memory only").click();
+  await page.getByLabel("Import a zip").setInputFiles({ name: "rescued.zip", mimeType: "application/zip", buffer });
+  await expect(page).toHaveURL(/workspace=rescued/);
+  expect([await values(page), await inDatabase(page)]).toEqual([["first"], rows]);
+});
+
+test("a save from a newer Logarium is left as it is", async ({ page, app, site }) => {
+  await keep(page, "first");
+  await page.goto(site.add(""));
+  await page.evaluate(
+    () =>
+      new Promise(
+        (resolve) =>
+          (indexedDB.open("logarium/playground", 2).onsuccess = ({ target }) => resolve(target.result.close())),
+      ),
+  );
+  const rows = await inDatabase(page);
+  await app.open(site.dist);
+  await expect(alert(page)).toContainText("A newer Logarium");
+  await app.press("+1m", "step 1m");
+  expect(await inDatabase(page)).toBe(rows);
+});
+
+test("workspaces are made, switched between and deleted", async ({ page, app }) => {
+  await keep(page, "first");
+  await app.button("Saved").click();
+  await page.getByLabel("Start a new one named").fill("<b>other</b>");
+  await app.button("Start").click();
+  await expect(app.group("kept-0")).toHaveCount(0);
+  await app.button("Saved").click();
+  await app.button("Open playground").click();
+  expect(await values(page)).toEqual(["first"]);
+  await app.button("Saved").click();
+  await app.button("Delete <b>other</b>").click();
+  await app.button("Delete it").click();
+  await expect
+    .poll(() => page.evaluate(async () => (await indexedDB.databases()).map(({ name }) => name)))
+    .toEqual(["logarium/playground"]);
+});
+
+test("after a panic, it says so, offers the script and restarts from the last save", async ({ page, site }) => {
+  // The engine has no known panic, so this makes its next step trap.
+  await page.addInitScript(() => {
+    const instantiate = WebAssembly.instantiate;
+    WebAssembly.instantiate = async (...given) => {
+      const { exports } = await instantiate(...given);
+      const engine_resume = (...values) => {
+        if (!window.trapsNext) return exports.engine_resume(...values);
+        window.trapsNext = false;
+        throw new WebAssembly.RuntimeError("unreachable");
+      };
+      return Object.create(WebAssembly.Instance.prototype, { exports: { value: { ...exports, engine_resume } } });
+    };
+  });
+  const app = playground(page);
+  await app.open(site.dist);
+  await keep(page, "first");
+  await page.evaluate(() => Object.assign(window, { trapsNext: true }) && undefined);
+  await app.button("+1h").click();
+  await expect(alert(page)).toContainText("restarted from its last save");
+  expect(String(await downloaded(page, app.button("Download the script that led to it")))).toMatch(
+    /^cluster.*produce kept value=first\nstep 1h\n$/s,
+  );
+  expect(await values(page)).toEqual(["first"]);
+});
+
+// Every later build must open these. They are never made again.
+test.describe("format 1", () => {
+  const isWhole = async (page) => {
+    expect(await values(page)).toEqual(["first", "zipped"]);
+    await run(
+      page,
+      "expect group readers kept-0 committed=2\nexpect node broker-2 state=down\nexpect ledger acked=2 lost=0\nexpect consumer reader received=2",
+    );
+  };
+
+  test("of the database", async ({ page, site }) => {
+    await page.goto(site.add(""));
+    const fill = (stores, _, rows) => {
+      for (const [store, key, value] of rows)
+        stores[store].put(
+          typeof value === "number" ? value : Uint8Array.from(atob(value), (letter) => letter.charCodeAt(0)),
+          key,
+        );
+    };
+    await inDatabase(page, fill, JSON.parse(readFileSync(fixture("database-1.json"))));
+    await page.goto(site.dist);
+    await isWhole(page);
+  });
+
+  test("of the zip", async ({ page, app }) => {
+    await app.button("Open files").click();
+    await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-1.zip").pathname);
+    await expect(page).toHaveURL(/workspace=workspace-1/);
+    await isWhole(page);
+  });
+
+  test("of the link, which names another engine", async ({ page, site }) => {
+    await page.goto(`${site.dist}#run=${readFileSync(fixture("link-1.txt"), "utf8").trim()}`);
+    await expect(alert(page)).toContainText("timing may differ");
+    await expect(page.locator(".fields .selected")).toContainText("magic 2");
+    await isWhole(page);
+  });
+});

@@ -1,0 +1,146 @@
+import { readdirSync } from "node:fs";
+import { logarium } from "../node/helpers.mjs";
+import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
+
+test("the past is as it was, acting there starts a new future, and the old one can be had back", async ({
+  page,
+  app,
+}) => {
+  const log = () => page.locator(".log").innerText();
+  await app.press("+1s", "step 1s");
+  const before = await log();
+  await run(page, "kill broker-1\nstep 1h");
+  await expect(page.locator(".cluster")).toContainText("down, fenced");
+  const after = await log();
+
+  const slider = page.getByLabel("Timeline");
+  await slider.fill(
+    String(await page.locator(".ticks i").evaluateAll((all) => all.findIndex((tick) => tick.matches(".fault")))),
+  );
+  await expect(page.locator(".past")).toContainText("Before kill broker-1");
+  await expect.poll(log).toBe(before);
+  await app.button("Play").click();
+  await expect(page.locator(".cluster")).toContainText("down");
+  await app.button("Back").click();
+  await expect(page.locator(".past")).toContainText("Before kill broker-1");
+
+  await app.press("+1m", "step 1m");
+  await expect(page.locator(".past")).toHaveCount(0);
+  await expect(page.locator(".cluster")).not.toContainText("down");
+  await app.button("1 other future").click();
+  await app.button("Go there").click();
+  await expect.poll(log).toBe(after);
+});
+
+test("why names a setting, which can be changed on the spot", async ({ page, app }) => {
+  await app.group("orders-0").locator(".record").first().click();
+  await page.getByRole("button", { name: "Why is it still here?" }).click();
+  await expect(app.card).toContainText("passes retention.ms in 44m");
+  await app.card.getByLabel("retention.ms").fill("2d");
+  await page.keyboard.press("Enter");
+  await expect(app.card).toContainText("passes retention.ms in 1d 23h");
+});
+
+test("events are filtered, and a record is followed to its fields", async ({ page, app }) => {
+  await app.press("Send", "produce");
+  await app.panel("Events");
+  await page.getByLabel("Filter events").fill("rolled orders-1");
+  await expect(page.locator(".list li")).toHaveText([/broker-2 rolled orders-1/]);
+  await app.button("orders-0").click();
+  await app.button("Follow").click();
+  await page.getByLabel("shop to broker-1: Produce").click();
+  await expect(page.locator(".diagram [open]")).toContainText(/acks\s*-1/);
+});
+
+test("what if acks had been all", async ({ page, site }) => {
+  const app = playground(page);
+  await page.goto(`${site.dist}#lesson=acks-1`);
+  await app.button("Next").click();
+  await app.button("Rerun").click();
+  await expect(page.locator(".what-if tr", { hasText: "lost" }).locator("td")).toHaveText(["lost", "3", "0"]);
+});
+
+test("a link replays to the same moment and the same byte, and the command runs it", async ({ page, app }) => {
+  await run(page, 'produce orders key=alice value="</script>é"\nkill broker-2\nstep 30s');
+  await app.group("orders-0").locator(".record").first().click();
+  await page.locator('.digits [data-at="16"]').click();
+  await expect(page.locator(".fields .selected")).toContainText("magic 2");
+  const seen = (page) =>
+    Promise.all([".log", ".time time", ".fields .selected"].map((part) => page.locator(part).innerText()));
+  const before = await seen(page);
+  await app.button("Share").click();
+  const link = await page.getByLabel("Link").inputValue();
+  expect(String(await downloaded(page, app.button("Download", app.card)))).toContain("kill broker-2");
+
+  const other = await page.context().newPage();
+  await other.goto(link);
+  await expect.poll(() => seen(other)).toEqual(before);
+  expect(logarium(["run", link, "-"], "expect node broker-2 fenced=true").status).toBe(0);
+
+  await other.goto(link.slice(0, -9));
+  await expect(other.getByRole("alert")).toContainText("damaged or cut short");
+  expect(logarium(["run", link.slice(0, -9)]).status).toBe(2);
+});
+
+test("the console completes and remembers", async ({ page, app }) => {
+  await app.panel("Console");
+  const input = page.getByLabel("Command", { exact: true });
+  for (const start of ["sho", "top", "o"]) {
+    await input.pressSequentially(start);
+    await input.press("Tab");
+  }
+  await expect(input).toHaveValue("show topic orders ");
+  await input.press("Enter");
+  await expect(app.notice).toContainText("partitions=3");
+  await input.press("ArrowUp");
+  await expect(input).toHaveValue("show topic orders");
+});
+
+test("a lesson turns back, survives wandering off, and leaves the saved cluster alone", async ({ page, app }) => {
+  await run(page, "topic create mine");
+  await app.button("Lessons").click();
+  await app.button("Segments and rolling").click();
+  await app.button("Next").click();
+  await expect(page.locator(".caption")).toContainText("did not fit");
+  await app.press("Send one", "produce");
+  await app.button("Previous").click();
+  await expect(page.locator(".track .record")).toHaveCount(5);
+  await run(page, "topic delete orders");
+  await app.button("Next").click();
+  await expect(page.locator(".track .record")).toHaveCount(6);
+  await app.button("Back to my cluster").click();
+  await expect(app.group("mine-0")).toBeVisible();
+});
+
+test("every lesson plays to its end on the page", async ({ page, site }) => {
+  test.slow();
+  const names = ["course", "incidents"].flatMap((part) =>
+    readdirSync(new URL(`../../web/lessons/${part}`, import.meta.url)),
+  );
+  await page.goto(`${site.dist}#lesson=what-kafka-is-for`);
+  for (const name of names) {
+    await expect(page).toHaveURL(new RegExp(`=${name.slice(3, -".scenario".length)}$`));
+    await expect(page.locator(".pages small")).toHaveText(/^1 of/);
+    const length = Number((await page.locator(".pages small").innerText()).split(" ")[2]);
+    for (let number = 1; number <= length; number++) {
+      await expect(page.locator(".pages small")).toHaveText(`${number} of ${length}`);
+      await expect(page.locator(".cancel")).toHaveCount(0);
+      await page.locator(".pages .primary").dispatchEvent("click");
+    }
+  }
+});
+
+test("a thousand partitions are summed up, and only a few are drawn", async ({ page, app }) => {
+  await run(page, "topic create wide partitions=1000");
+  await expect(page.locator(".overview")).toContainText("1,003 partitions");
+  await page.getByLabel("Partitions shown").fill("83");
+  await expect(app.group("wide-999")).toBeVisible();
+  expect(await page.locator(".partition").count()).toBeLessThanOrEqual(12);
+});
+
+test("at a crawl, messages travel as dots", async ({ page, app }) => {
+  await page.getByLabel("Speed", { exact: true }).selectOption({ label: "Crawl" });
+  await app.press("Send", "wait=false");
+  await app.button("Play").click();
+  await expect(page.locator(".messages .loaded").first()).toBeVisible();
+});
