@@ -12,6 +12,9 @@ export const ENGINES = {
   node: { folder: join(root, "web", "engine"), cargo: ["--profile", "node"], features: "node", shrinks: false },
 };
 
+/** gzip sees only 32 KiB at a time. Functions that are alike compress far better if they stay whole and side by side. */
+const SHRINKING = ["--one-caller-inline-max-function-size=0", "-Os", "--reorder-functions-by-name"];
+
 /** @returns {number} when a source of the engine last changed */
 function newestSource() {
   const crates = readdirSync(join(root, "crate"), { recursive: true, encoding: "utf8" });
@@ -26,7 +29,7 @@ function newestSource() {
  */
 async function runBeside(program, args) {
   const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "exit");
-  if (status !== 0) stop(`Failed: ${program} ${args.join(" ")}`);
+  if (status !== 0) throw new Error(`Failed: ${program} ${args.join(" ")}`);
 }
 
 export async function buildEngines() {
@@ -35,7 +38,10 @@ export async function buildEngines() {
   if (stale.length === 0) return;
   ensureBuildTools();
   console.error("Building the engine. The first time, this takes several minutes.");
-  await Promise.all(stale.map(buildEngine));
+  // Both are waited for, so that a failure leaves no compiler running.
+  for (const built of await Promise.allSettled(stale.map(buildEngine))) {
+    if (built.status === "rejected") stop(built.reason.message);
+  }
 }
 
 /** @param {typeof ENGINES.page} engine */
@@ -54,7 +60,7 @@ async function buildEngine({ folder, cargo, features, shrinks }) {
   ];
   await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how]);
   const wasm = join(folder, "logarium_bg.wasm");
-  if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", ["-Oz", wasm, "-o", wasm]);
+  if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);
 
   // wasm-bindgen's bindings hold one instance. Inside a function they give each cluster an instance of its own.
   const { transform } = await import("esbuild");

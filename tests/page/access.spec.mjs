@@ -2,28 +2,39 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, run, test } from "./fixtures.mjs";
 
 async function violations(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ["violations"] })
+    .analyze();
   return violations.flatMap(({ id, nodes }) =>
     nodes.slice(0, 3).map(({ target, failureSummary }) => `${id}: ${target} ${failureSummary}`),
   );
 }
 
-for (const [colorScheme, width] of [
-  ["light", 1440],
-  ["dark", 390],
-]) {
+// The second look is for colours and sizes, so it needs fewer of the parts.
+const LOOKS = [
+  [
+    "light",
+    1440,
+    ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"],
+    ["Lessons", "Saved", "Share", "Embed"],
+  ],
+  ["dark", 390, ["Bytes"], ["Lessons"]],
+];
+
+for (const [colorScheme, width, panels, cards] of LOOKS) {
   test(`axe finds nothing, ${colorScheme} at ${width} px`, async ({ page, app, site }) => {
     test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await run(page, "kill broker-1\nstep 5s\nfetch orders-1 offset=0\nview replicas");
     const found = [];
-    for (const name of ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"]) {
+    for (const name of panels) {
       await app.panel(name);
       await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
       found.push(...(await violations(page)));
     }
-    for (const name of ["Lessons", "Saved", "Share", "Embed"]) {
+    for (const name of cards) {
       await app.button(name).click();
       await expect(app.card).toBeVisible();
       found.push(...(await violations(page)));

@@ -154,7 +154,8 @@ export class Host {
   /** Starts the scene again. At home that replaces what is saved, so ask first. */
   restart(origin?: Origin): Promise<void> {
     return this.#change(async () => {
-      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? this.#visited);
+      const visited = this.#visited ?? (this.visit && this.element().origin);
+      if (visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? visited);
       if (!this.home) return this.#openHome(this.element().storage, false);
       const { workspace, autosave, alert } = this.home;
       this.home.stop();
@@ -179,6 +180,7 @@ export class Host {
 
   /** Shows a cluster from elsewhere, in memory. */
   receive(workspace: Workspace): Promise<void> {
+    this.#visited = undefined;
     return this.#change(() => this.#begin("visit", workspace, { script: "" }));
   }
 

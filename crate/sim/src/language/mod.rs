@@ -78,7 +78,7 @@ pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'
     let word: String = word.to_lowercase().chars().take(80).collect();
     let distances =
         candidates.into_iter().map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
-    let nearest = distances.min().filter(|(distance, _)| *distance <= 2.max(word.len() / 2));
+    let nearest = distances.min().filter(|(distance, _)| *distance <= 2.max(word.chars().count() / 2));
     nearest.map(|(_, candidate)| format!(" Did you mean \"{candidate}\"?")).unwrap_or_default()
 }
 

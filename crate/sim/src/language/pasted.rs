@@ -2,7 +2,7 @@
 //! prints. They become a script, which ends by naming whatever it had to leave out.
 
 use super::settings::{COARSE, plain_value};
-use super::{DEFAULT_PRODUCER, Scope, values};
+use super::{DEFAULT_PRODUCER, Scope, quoted, values};
 
 /// A topic, or with no name the cluster and its clients.
 #[derive(Default)]
@@ -18,7 +18,7 @@ fn pair(text: &str) -> Option<(String, String)> {
         name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };
-    is_name(name.trim()).then(|| (name.trim().to_ascii_lowercase(), value.trim().into()))
+    is_name(name.trim()).then(|| (name.trim().to_ascii_lowercase(), value.trim().trim_matches(['"', '\'']).into()))
 }
 
 /// As in `a=1,cleanup.policy=compact,delete,b=2`, where a comma may also be part of a value.
@@ -95,6 +95,9 @@ pub fn script_for_settings(text: &str, topics: Option<Vec<String>>) -> Option<St
                 // As in Java, the last of two wins.
                 _ if settings[at + 1..].iter().any(|(later, _)| later == name) => {}
                 Some(place) if !value.is_empty() => options[place] += &format!(" {name}={}", value.replace(' ', "")),
+                _ if scopes.iter().any(|scope| scope.setting(name).is_some()) => {
+                    left_out.push(format!("the value {} of {name}", quoted(value)))
+                }
                 _ => left_out.push(name.clone()),
             }
         }

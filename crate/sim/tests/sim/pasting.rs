@@ -63,6 +63,11 @@ fn settings_can_be_pasted_and_what_is_left_out_is_listed() {
             "segment.jitter.ms.",
         ),
         (
+            "num.partitions=\"4\"\nlog.segment.bytes=big",
+            "cluster alter num.partitions=4",
+            "the value big of log.segment.bytes.",
+        ),
+        (
             "bootstrap.servers=x:9092\nacks=1\ncompression.type=lz4",
             "producer alter default acks=1 compression.type=lz4",
             "bootstrap.servers.",
