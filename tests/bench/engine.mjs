@@ -1,5 +1,5 @@
 // The engine beside the floor that the machine sets, and beside its own slow paths.
-import { drive, instance, median, medianOf, run, short, timed } from "./timing.mjs";
+import { drive, instance, median, run, short, timed } from "./timing.mjs";
 
 const { Bench, Engine } = await instance();
 const RECORDS = 400_000;
@@ -52,7 +52,7 @@ for (const [name, setup, days] of [
     );
     return timed(() => run(engine, step)).finally(() => engine.free());
   };
-  const [exact, jumping] = [(await time("step 6h exact")) * 4 * days, await medianOf(3, () => time(`step ${days}d`))];
+  const [exact, jumping] = [(await time("step 6h exact")) * 4 * days, await time(`step ${days}d`)];
   console.log(`${name}: ${short(jumping)} ms, ${short(exact / jumping)} times quicker than exact`);
 }
 

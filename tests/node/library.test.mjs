@@ -25,8 +25,7 @@ test("a Kafka error is a result, and bad input rejects", async () => {
     (error) => error instanceof ScriptError && error.line === 2,
   );
   await assert.rejects(cluster.run("expect topic t records=1"), { kind: "expect" });
-  await cluster.close();
-  await assert.rejects(cluster.run("help"), /closed/);
+  await Promise.all([cluster.close(), assert.rejects(cluster.run("produce t"), /closed/)]);
   await assert.rejects(Cluster.open({ storage: "disk" }), TypeError);
   await assert.rejects(Cluster.open({ storage: "idb://x" }), /no IndexedDB/);
 });

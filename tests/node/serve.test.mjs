@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -132,6 +132,31 @@ test("a bad frame or a client that never reads costs only that connection", asyn
   // Had all 5,000 been answered, it would be 40,000 records and 4 GB.
   await server.run("expect consumer test received>0 received<2000");
   deaf.destroy();
+});
+
+test("acks=0 to a frozen broker is held back, not piled up", async (context) => {
+  const server = await started(context, { brokers: 1 });
+  await server.run("topic create t\nfreeze broker-1");
+  const socket = await dial(server.brokers[0]);
+  const request = frame("Produce", {
+    acks: 0,
+    topics: [{ topic: "t", partitions: [{ records: batch([[null, Buffer.alloc(900_000)]]) }] }],
+  });
+  for (let count = 0; count < 60; count++) socket.write(request);
+  await server.run("step 500ms exact");
+  assert.ok(socket.writableLength > 0);
+  await server.run("thaw broker-1");
+  await until(() => server.run("expect topic t records=60"));
+});
+
+test("a folder that cannot be written stops the server, and nothing is left waiting", async (context) => {
+  const data = join(scratch(context), "data");
+  const server = await Server.start({ data });
+  rmSync(data, { recursive: true });
+  await Promise.all([
+    assert.rejects(server.closed, { code: "ENOENT" }),
+    assert.rejects(server.run("kill broker-1"), /closed/),
+  ]);
 });
 
 test("past 1 GiB, Produce gets a storage error", async (context) => {

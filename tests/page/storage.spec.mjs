@@ -49,6 +49,7 @@ test("a second tab gets a copy, and can take over", async ({ page, app, site }) 
   await second.goto(site.dist);
   await expect(alert(second)).toContainText("open in another tab");
   expect(await values(second)).toEqual(["first"]);
+  await expect(keep(second, "unsaved")).rejects.toThrow(/another tab/);
   await keep(page, "second");
 
   await playground(second).button("Take over").click();
@@ -101,6 +102,7 @@ test("a cleared database is noticed, and can be saved again", async ({ page, app
   await page.evaluate(
     () => new Promise((resolve) => (indexedDB.deleteDatabase("logarium/playground").onsuccess = resolve)),
   );
+  await expect(alert(page)).toContainText("storage was cleared");
   await run(page, "produce kept value=second");
   await app.button("Save it again").click();
   await expect(app.button("Saved")).toBeVisible();
@@ -144,6 +146,23 @@ test("a save from a newer Logarium is left as it is", async ({ page, app, site }
   await expect(alert(page)).toContainText("A newer Logarium");
   await app.press("+1m", "step 1m");
   expect(await inDatabase(page)).toBe(rows);
+});
+
+test("a figure that saves asks before it resets, and lets go when it is removed", async ({ page, site }) => {
+  const figure = '<logarium-playground view="log" storage="idb://figure"></logarium-playground>';
+  await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>`));
+  await page.evaluate((figure) => {
+    document.body.innerHTML = figure;
+    document.body.firstChild.play().catch(() => {});
+    document.body.innerHTML = "";
+  }, figure);
+  await expect.poll(() => page.evaluate(async () => (await indexedDB.databases()).length)).toBe(1);
+  await expect.poll(() => page.evaluate(async () => (await navigator.locks.query()).held.length)).toBe(0);
+  await page.evaluate((figure) => document.body.insertAdjacentHTML("beforeend", figure), figure);
+  await keep(page, "first");
+  await page.getByRole("button", { name: "Reset" }).click();
+  await expect(page.getByRole("dialog")).toContainText("discards");
+  expect(await values(page)).toEqual(["first"]);
 });
 
 test("workspaces are made, switched between and deleted", async ({ page, app }) => {

@@ -20,6 +20,7 @@ export interface RunOptions {
 /** A Kafka cluster on a simulated clock. Time passes only while a script runs. */
 export class Cluster {
   #workspace: Workspace | undefined;
+  #closing: Promise<void> | undefined;
   #listeners = new Set<(event: EventView) => void>();
 
   private constructor(workspace: Workspace) {
@@ -70,12 +71,21 @@ export class Cluster {
   /** Waits for running scripts, saves, and lets go. If the save fails, it rejects and the cluster stays open. */
   async close(): Promise<void> {
     const workspace = this.#workspace;
-    await workspace?.driver.inTurn(() => workspace.save());
+    if (!workspace) return this.#closing;
+    // From now on nothing is taken, for it would come after the last save.
     this.#workspace = undefined;
-    await workspace?.close();
+    this.#closing = workspace.driver
+      .inTurn(() => workspace.save())
+      .then(
+        () => workspace.close(),
+        (error: unknown) => {
+          this.#workspace = workspace;
+          throw error;
+        },
+      );
+    return this.#closing;
   }
 }
-
 /** A caller's mistake is reported as uncaught, as in any event listener, and does not stop a command halfway. */
 export function shielded<T>(callback: (value: T) => void): (value: T) => void {
   return (value) => {

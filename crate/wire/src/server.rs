@@ -10,7 +10,7 @@ use logarium_sim::session::Progress;
 use logarium_sim::world::{Pid, Program};
 use logarium_sim::{Saved, Session};
 
-use crate::api::{APIS, Addresses, Call, Next, Sequel};
+use crate::api::{APIS, Addresses, Call, Next, Sequel, once_delivered};
 use crate::frame::{Frame, Header};
 use crate::mirror::{FileChange, Mirror};
 use crate::shape::Shape;
@@ -119,7 +119,7 @@ impl Server {
                 if request.expects_response() {
                     socket.waiting = Some(Waiting { header, request, sends, sequel });
                 } else {
-                    self.replies.push((id, Reply::Frame(Vec::new())));
+                    self.go_on(id, header, once_delivered);
                 }
             }
         }

@@ -41,6 +41,7 @@ export class Autosave {
     this.failure = undefined;
     const { workspace } = this.scene;
     if (!workspace.slot) return;
+    workspace.slot.onDoubt = () => this.soon();
     workspace.slot.onLost = () => {
       this.failure = FAILURES.ConflictError;
       this.scene.player.pause();

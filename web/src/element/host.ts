@@ -70,7 +70,7 @@ export class Host {
   }
 
   goHome(): Promise<void> {
-    const name = this.home?.workspace.slot?.name;
+    const name = this.home?.workspace.slot?.name ?? this.#homeName;
     return this.go(name && name !== nameIn(this.element().storage) ? { workspace: name } : {});
   }
 
@@ -197,7 +197,7 @@ export class Host {
     this.emit("error", error);
     const alert = crashAlert(this, scene.reproduction, restarts, () => this.open(this.#address));
     void this.#change(async () => {
-      if (restarts) await this.#openHome(`idb://${name}`, true);
+      if (restarts) await this.#openHome(`idb://${name}`, false);
       if (restarts && this.home) this.home.alert = alert;
       else this.problem = alert;
     });

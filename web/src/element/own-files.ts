@@ -86,6 +86,7 @@ export async function loadAsTopic(scene: Scene, { files, spot }: Inspection, top
   for (const path of segments) {
     for await (const batches of files.slices((inspector, position) => inspector.adopt(path, position))) {
       scene.engine.import(topic, batches);
+      scene.autosave.soon();
     }
   }
   scene.show({ card: undefined, isPanelTall: false });

@@ -47,7 +47,9 @@ export class LogariumPlayground extends HTMLElement {
 
   /** Starts its script again. With `storage`, that replaces what is saved. */
   async reset(): Promise<void> {
-    await (this.#opening ? this.#host.restart() : this.#open());
+    const isFresh = !this.#opening && !this.#host.savesWork;
+    await this.#open();
+    if (!isFresh) await this.#host.restart();
   }
 
   async play(): Promise<void> {
@@ -60,7 +62,9 @@ export class LogariumPlayground extends HTMLElement {
 
   /** Resolves once IndexedDB has committed. Without `storage` it does nothing. */
   async save(): Promise<void> {
-    await (await this.#scene()).workspace.save();
+    const { workspace, alert } = await this.#scene();
+    if (this.#host.savesWork && !workspace.slot) throw new Error(alert?.text ?? "This cluster is in memory only.");
+    await workspace.save();
   }
 
   connectedCallback(): void {
@@ -79,7 +83,7 @@ export class LogariumPlayground extends HTMLElement {
     this.#onVisibility();
     // One that is only being moved is back by then. One that is gone lets go of its workspace.
     setTimeout(() => {
-      if (this.isConnected || !this.#host.home?.workspace.slot) return;
+      if (this.isConnected || !this.#opening || !this.#host.savesWork) return;
       this.#opening = undefined;
       void this.#host.close();
     });

@@ -58,5 +58,6 @@ export class Tour {
   async #rewind(): Promise<void> {
     this.scene.player.pause();
     await this.scene.busy(() => this.scene.driver.run(`rewind page-${this.number}`));
+    this.scene.autosave.soon(0);
   }
 }

@@ -10,12 +10,27 @@ const LOCK_PAUSE_MS = 120;
 export class Slot {
   /** Called if another tab takes over. The store would refuse the next save anyway. */
   onLost: () => void = () => {};
+  /** The connection was closed, perhaps because the storage was cleared. Only a save can tell. */
+  isInDoubt = false;
+  onDoubt: () => void = () => {};
   #release: () => void = () => {};
+  readonly #doubt = (): void => {
+    this.isInDoubt = true;
+    this.onDoubt();
+  };
 
   private constructor(
     readonly name: string,
     readonly store: Store,
-  ) {}
+  ) {
+    this.watch();
+  }
+
+  /** Again after each save, which may have made a new connection. */
+  watch(): void {
+    this.isInDoubt = false;
+    for (const type of ["close", "versionchange"]) this.store.database().addEventListener(type, this.#doubt);
+  }
 
   static async take(bindings: Bindings, name: string, takeOver = false): Promise<Slot> {
     const slot = new Slot(name, await peek(bindings, name));

@@ -60,7 +60,7 @@ export class Workspace {
   }
 
   get isSaved(): boolean {
-    return this.#savedRevision === this.driver.engine.revision();
+    return this.#savedRevision === this.driver.engine.revision() && !this.slot?.isInDoubt;
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {
@@ -93,17 +93,18 @@ export class Workspace {
     });
   }
 
-  async #write({ store }: Slot): Promise<void> {
+  async #write(slot: Slot): Promise<void> {
     const { engine } = this.driver;
     const revision = engine.revision();
-    await store.save(engine);
+    await slot.store.save(engine);
+    slot.watch();
     if (engine === this.driver.engine) this.#savedRevision = revision;
   }
 
   /** Goes on with an empty world. What was saved stays until the next save. */
   clear(): void {
     this.driver = new Driver(new this.bindings.Engine());
-    this.#savedRevision = 0;
+    this.#savedRevision = -1;
   }
 
   /** Lets go at once, and saves nothing more. */

@@ -194,6 +194,7 @@ impl Session {
                 Err(message) => {
                     if let Some(before) = self.before_script.take() {
                         (self.now, self.timeline, self.marks) = *before;
+                        self.revision += u64::from(!self.is_in_past());
                     }
                     let column = line.mentions.first().map_or(1, |(_, column)| *column);
                     progress.failure =

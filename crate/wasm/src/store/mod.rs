@@ -85,6 +85,10 @@ impl Store {
         future_to_promise(async move { store.write(saved).await.map(|_| JsValue::UNDEFINED) })
     }
 
+    pub fn database(&self) -> IdbDatabase {
+        self.database.borrow().clone()
+    }
+
     pub fn close(&self) {
         self.database.borrow().close();
     }
@@ -98,10 +102,6 @@ struct Contents {
 }
 
 impl Store {
-    pub fn database(&self) -> IdbDatabase {
-        self.database.borrow().clone()
-    }
-
     pub async fn read(&self) -> Result<Option<Saved>, JsValue> {
         match self.read_all().await? {
             Contents { revision: None, saved, .. } if saved.files.is_empty() && saved.manifest.is_empty() => Ok(None),

@@ -155,6 +155,11 @@ fn once_reached(then: impl FnOnce(&mut Call) -> Next + 'static) -> Next {
     ask(ListOffsetsRequest::default(), |call, _| then(call))
 }
 
+/// After a request that gets no response. Without this wait, they would pile up before a frozen broker.
+pub(crate) fn once_delivered(_: &mut Call) -> Next {
+    once_reached(|_| Next::Reply(Vec::new()))
+}
+
 /// Answers from what the broker knows.
 fn look<A: Encodable>(answer: impl FnOnce(&Call, &Broker) -> A + 'static) -> Next {
     once_reached(|call| match call.world.node(call.broker).and_then(|process| process.broker()) {

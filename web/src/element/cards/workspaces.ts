@@ -48,10 +48,16 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
     ${
       names
         ? html`<ul class="workspaces">${names.map(row)}</ul>
+      ${!host.home || (host.home.workspace.slot && !host.home.autosave.failure) ? nothing : html`<p class="warn">Going to another workspace leaves behind what is not saved.</p>`}
       ${named("Save", "Save this cluster as", (name) => host.keep(scene, name))}
       ${named("Start", "Start a new one named", (name) => host.go({ workspace: name }))}`
         : nothing
     }
     <div class="form"><label>Import a zip<input type="file" accept=".zip" @change=${(event: Event) => pick(scene, event)} /></label></div>
     <button @click=${attempt(() => exportWorkspace(scene))}>Export as a zip</button>`;
+}
+
+export function startOverCard({ host }: Scene): TemplateResult {
+  return html`<p>This discards the cluster and all its records.</p>
+    <button class="danger" @click=${() => host.restart()}>Discard and start over</button>`;
 }

@@ -2,6 +2,8 @@
 import lessons from "all:lessons";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { saveAlert } from "../alerts.js";
+import { opens } from "../cards/card.js";
+import { startOverCard } from "../cards/workspaces.js";
 import { playgroundUrl, shareLink } from "../links.js";
 import type { Alert, Scene } from "../scene.js";
 import type { Frame } from "./page.js";
@@ -64,6 +66,9 @@ function pages({ scene, isFigure }: Frame): TemplateResult {
 }
 
 function figureTools({ scene, controls }: Frame): TemplateResult {
+  const reset = scene.workspace.slot
+    ? opens(scene, "Start over?", () => startOverCard(scene))
+    : () => scene.host.restart();
   // The link is made only when it is about to be followed.
   const aim = ({ currentTarget }: Event) => {
     try {
@@ -74,7 +79,7 @@ function figureTools({ scene, controls }: Frame): TemplateResult {
   };
   const open = html`<a href=${playgroundUrl() ?? ""} target="_blank" rel="noopener" @pointerdown=${aim} @focus=${aim} @click=${aim}>Open in the playground</a>`;
   return html`<span class="row figure-tools">
-    ${controls.includes("reset") ? html`<button class="quiet" @click=${() => scene.host.restart()}>Reset</button>` : nothing}
+    ${controls.includes("reset") ? html`<button class="quiet" @click=${reset}>Reset</button>` : nothing}
     ${controls.includes("open") && playgroundUrl() ? open : nothing}
   </span>`;
 }

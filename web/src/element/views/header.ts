@@ -4,7 +4,7 @@ import { embedCard } from "../cards/embed.js";
 import { openFilesCard } from "../cards/files.js";
 import { lessonsCard } from "../cards/lessons.js";
 import { shareCard } from "../cards/share.js";
-import { workspacesCard } from "../cards/workspaces.js";
+import { startOverCard, workspacesCard } from "../cards/workspaces.js";
 import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 
@@ -27,9 +27,4 @@ export function header({ scene }: Frame): TemplateResult {
       ${button("Start over", "Start over?", () => () => startOverCard(scene))}
     </span>
   </header>`;
-}
-
-function startOverCard({ host }: Scene): TemplateResult {
-  return html`<p>This discards the cluster and all its records.</p>
-    <button class="danger" @click=${() => host.restart()}>Discard and start over</button>`;
 }

@@ -107,6 +107,7 @@ function pager({ scene }: Frame, { name, from, to, older, newer, replicas }: Par
   return html`<span class="pager">
     ${start > 0 ? html`<span>${term(scene, "log start")} ${start.toLocaleString("en")}</span>` : nothing}
     ${older > 0 ? html`<button class="quiet" @click=${move(from)}>‹ ${older.toLocaleString("en")} older</button>` : nothing}
+    ${older + newer > 0 ? html`<span>${from.toLocaleString("en")} to ${(to - 1).toLocaleString("en")}</span>` : nothing}
     ${newer > 0 ? html`<button class="quiet" @click=${move(newer > to - from ? 2 * to - from : undefined)}>${newer.toLocaleString("en")} newer ›</button>` : nothing}
   </span>`;
 }

@@ -24,6 +24,8 @@ interface Job extends RunOptions {
 export class Pump {
   readonly #connections = new Map<number, Connection>();
   readonly #jobs: Job[] = [];
+  /** Those that are done, but whose writes are not. */
+  #finishing: Job[] = [];
   #nextId = 0;
   #clock = performance.now();
   #timer: NodeJS.Timeout | undefined;
@@ -85,6 +87,7 @@ export class Pump {
       if (replies.some(([, frame]) => (frame?.length ?? 0) > 1 << 20)) break;
     }
     this.folder?.write(this.engine.takeFileChanges());
+    this.#finishing = [];
     for (const finish of afterWriting) finish();
     this.#tidy();
     clearTimeout(this.#timer);
@@ -121,7 +124,7 @@ export class Pump {
     job.outcomes.push(...outcomes);
     const told = outcomes.map((outcome) => () => job.onOutcome?.(outcome));
     if (!done) return told;
-    this.#jobs.shift();
+    this.#finishing.push(...this.#jobs.splice(0, 1));
     return [...told, () => (failure ? job.reject(new ScriptError(failure, job.outcomes)) : job.resolve(job.outcomes))];
   }
 
@@ -140,6 +143,6 @@ export class Pump {
     const connections = [...this.#connections.values()];
     this.#connections.clear();
     for (const { socket } of connections) socket.destroy();
-    for (const job of this.#jobs.splice(0)) job.reject(new Error("This server is closed."));
+    for (const job of [...this.#finishing, ...this.#jobs.splice(0)]) job.reject(new Error("This server is closed."));
   }
 }

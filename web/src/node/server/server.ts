@@ -95,7 +95,9 @@ export class Server {
     while (this.#ports.length < engine.brokers()) {
       const broker = this.#ports.length + 1;
       const port = this.#firstPort && this.#firstPort + broker - 1;
-      this.#ports.push(await this.#listen(port, (socket) => this.#pump.accept(socket, broker)));
+      const listen = (port: number) => this.#listen(port, (socket) => this.#pump.accept(socket, broker));
+      // A broker that is added later exists whether or not its port is free, and clients learn the port from the others.
+      this.#ports.push(await (this.brokers.length > 0 ? listen(port).catch(() => listen(0)) : listen(port)));
     }
     // A client cannot connect to "any address".
     const host = /^(0\.0\.0\.0|::)$/.test(this.#host) ? hostname() : this.#host;
