@@ -22,7 +22,11 @@ for (const [name, [[program, ...args], alwaysMatch]] of Object.entries(BROWSERS)
     const driver = spawn(program, [...args, `--port=${port}`], { stdio: "ignore", detached: true });
     const call = async (path, body, method = "POST") => {
       const { value } = await (
-        await fetch(`http://127.0.0.1:${port}/session${path}`, { method, body: JSON.stringify(body) })
+        await fetch(`http://127.0.0.1:${port}/session${path}`, {
+          method,
+          headers: { "content-type": "application/json" },
+          body: JSON.stringify(body),
+        })
       ).json();
       if (value?.error) throw new Error(value.message);
       return value;

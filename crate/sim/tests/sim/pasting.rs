@@ -65,7 +65,7 @@ fn settings_can_be_pasted_and_what_is_left_out_is_listed() {
         (
             "num.partitions=\"4\"\nlog.segment.bytes=big",
             "cluster alter num.partitions=4",
-            "the value big of log.segment.bytes.",
+            "the value \"big\" of log.segment.bytes.",
         ),
         (
             "bootstrap.servers=x:9092\nacks=1\ncompression.type=lz4",

@@ -40,7 +40,7 @@ function questions({ scene }: Frame, { node, spot }: Inspection): Drawn {
   return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
     ${
       picked
-        ? html` · <button class="link" @click=${() => scene.follow(picked)}>Follow record ${picked.offset}</button>
+        ? html` · <button class="link why" @click=${() => scene.follow(picked)}>Follow record ${picked.offset}</button>
       · ${whyButton(scene, `record ${partition} ${picked.offset}`, "Can it be read?")}`
         : nothing
     }`;
