@@ -1,24 +1,39 @@
-// From Rust to two folders, each with a wasm module and its JavaScript bindings.
+// From Rust to three folders, each with a wasm module and its JavaScript bindings.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { ensureBuildTools } from "../setup/build-tools.mjs";
 import { root, stop, which } from "../setup/shell.mjs";
 
-/** The page's is built to be small. Node's is built to be quick, and has everything, so the types come from it. */
-export const ENGINES = {
-  page: { folder: join(root, "web", "engine", "page"), cargo: ["--release"], features: "", shrinks: true },
-  node: { folder: join(root, "web", "engine"), cargo: ["--profile", "node"], features: "node", shrinks: false },
-};
-
 /** gzip sees only 32 KiB at a time. Functions that are alike compress far better if they stay whole and side by side. */
-const SHRINKING = ["--one-caller-inline-max-function-size=0", "-Os", "--reorder-functions-by-name"];
+const SHRINKING = [
+  "--one-caller-inline-max-function-size=0",
+  "--always-inline-max-function-size=0",
+  "--flexible-inline-max-function-size=0",
+  "--low-memory-unused",
+  "--zero-filled-memory",
+  "-Os",
+  "--reorder-functions-by-name",
+];
+
+/** A panic names its source file, and that name should not tell where the builder's home is. */
+const CARGO_ENCODED_RUSTFLAGS = `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`;
+
+/** Node's has everything, so the types come from it. Cargo.toml says how each profile trades size for speed. */
+export const ENGINES = {
+  page: { folder: join(root, "web", "engine", "page"), profile: "release", features: "whole", shrinks: true },
+  node: { folder: join(root, "web", "engine"), profile: "node", features: "node", shrinks: false },
+  light: { folder: join(root, "web", "engine", "light"), profile: "light", features: "light", shrinks: true },
+};
 
 /** @returns {number} when a source of the engine last changed */
 function newestSource() {
   const crates = readdirSync(join(root, "crate"), { recursive: true, encoding: "utf8" });
-  const built = crates.filter((path) => /^\w+\/(src\/|Cargo\.toml)/.test(path)).map((path) => join("crate", path));
+  const built = crates
+    .filter((path) => /^\w+\/(src\/|Cargo\.toml|build\.rs)/.test(path))
+    .map((path) => join("crate", path));
   const paths = [...built, "Cargo.toml", "Cargo.lock", "scripts/build/engine.mjs"];
   return Math.max(...paths.map((path) => statSync(join(root, path)).mtimeMs));
 }
@@ -28,7 +43,10 @@ function newestSource() {
  * @param {string[]} args
  */
 async function runBeside(program, args) {
-  const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "exit");
+  const [status] = await once(
+    spawn(program, args, { cwd: root, stdio: "inherit", env: { ...process.env, CARGO_ENCODED_RUSTFLAGS } }),
+    "exit",
+  );
   if (status !== 0) throw new Error(`Failed: ${program} ${args.join(" ")}`);
 }
 
@@ -38,27 +56,19 @@ export async function buildEngines() {
   if (stale.length === 0) return;
   ensureBuildTools();
   console.error("Building the engine. The first time, this takes several minutes.");
-  // Both are waited for, so that a failure leaves no compiler running.
+  // All are waited for, so that a failure leaves no compiler running.
   for (const built of await Promise.allSettled(stale.map(buildEngine))) {
     if (built.status === "rejected") stop(built.reason.message);
   }
 }
 
 /** @param {typeof ENGINES.page} engine */
-async function buildEngine({ folder, cargo, features, shrinks }) {
+async function buildEngine({ folder, profile, features, shrinks }) {
+  const startedAt = new Date();
   const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
-  const how = [
-    "--mode",
-    "no-install",
-    "--no-opt",
-    "--target",
-    "web",
-    ...cargo,
-    "--",
-    "--locked",
-    `--features=${features}`,
-  ];
-  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how]);
+  const how = ["--mode", "no-install", "--no-opt", "--target", "web", "--profile", profile];
+  const forCargo = ["--locked", "--no-default-features", `--features=${features}`];
+  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo]);
   const wasm = join(folder, "logarium_bg.wasm");
   if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);
 
@@ -71,4 +81,6 @@ async function buildEngine({ folder, cargo, features, shrinks }) {
   });
   writeFileSync(join(folder, "bind.d.ts"), 'export default function bind(): typeof import("./logarium.js");\n');
   writeFileSync(join(folder, "bind.js"), `export default function bind() {\n${code}\nreturn bindings;\n}\n`);
+  // A source that was edited during the build counts as newer.
+  utimesSync(join(folder, "bind.js"), startedAt, startedAt);
 }

@@ -1,10 +1,11 @@
 // From web/ to dist/: the static site, the library for browsers, and the library and command for Node.
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { root, run } from "../setup/shell.mjs";
 import { ENGINES } from "./engine.mjs";
+import { lessonList, readLessons } from "./lessons.mjs";
 
 const dist = join(root, "dist");
 
@@ -19,42 +20,23 @@ const stylesAsText = {
   },
 };
 
-/** A lesson's name is its file's, after the number that orders it. Its title is its first line. */
-function readLessons() {
-  return ["course", "incidents"].flatMap((part) =>
-    readdirSync(join(root, "web", "lessons", part))
-      .sort()
-      .map((file) => {
-        const script = readFileSync(join(root, "web", "lessons", part, file), "utf8");
-        return {
-          name: file.replace(/^\d+-|\.scenario$/g, ""),
-          part,
-          title: script.slice(2, script.indexOf("\n")),
-          script,
-        };
-      }),
-  );
-}
+/** The scripts that logarium.js loads only when it needs them. They have no imports of their own. */
+const PARTS = /\/(logarium(-light)?-wasm|zip-writer|lesson-[\w-]+)\.js$/;
 
-/** @type {import("esbuild").Plugin} */
-const lessons = {
-  name: "lessons",
+/**
+ * @param {boolean} isSingleFile
+ * @returns {import("esbuild").Plugin}
+ */
+const parts = (isSingleFile) => ({
+  name: "parts",
   setup(bundler) {
-    bundler.onResolve({ filter: /^all:lessons$/ }, ({ path }) => ({ path, namespace: "lessons" }));
-    bundler.onLoad({ filter: /./, namespace: "lessons" }, () => ({
-      contents: JSON.stringify(readLessons()),
-      loader: "json",
-    }));
+    bundler.onResolve({ filter: PARTS }, ({ path }) =>
+      isSingleFile && !path.includes("light")
+        ? { path: join(dist, "parts", basename(path)) }
+        : { path: `./parts/${basename(path)}`, external: true },
+    );
   },
-};
-
-/** @type {import("esbuild").Plugin} */
-const wasmInside = {
-  name: "wasm inside",
-  setup(bundler) {
-    bundler.onResolve({ filter: /logarium-wasm\.js$/ }, () => ({ path: join(dist, "logarium-wasm.js") }));
-  },
-};
+});
 
 /** @type {import("esbuild").Plugin} */
 const pageEngine = {
@@ -70,9 +52,11 @@ const common = {
   bundle: true,
   format: "esm",
   target: "es2022",
+  // lit-html's build for Node is the same, except that it can be imported where there is no DOM.
+  platform: "neutral",
+  conditions: ["node"],
   loader: { ".scenario": "text" },
-  plugins: [stylesAsText, lessons, pageEngine],
-  external: ["./logarium-wasm.js"],
+  plugins: [stylesAsText, lessonList, pageEngine, parts(false)],
   logLevel: "warning",
 };
 
@@ -81,8 +65,8 @@ export async function buildWeb() {
   cpSync(join(root, "web", "site"), dist, { recursive: true });
   cpSync(join(ENGINES.page.folder, "logarium_bg.wasm"), join(dist, "logarium.wasm"));
   cpSync(join(ENGINES.node.folder, "logarium_bg.wasm"), join(dist, "node", "logarium.wasm"));
-  const wasm = gzipSync(readFileSync(join(dist, "logarium.wasm")), { level: 9 }).toString("base64");
-  writeFileSync(join(dist, "logarium-wasm.js"), `export default "${wasm}";\n`);
+  cpSync(join(ENGINES.light.folder, "logarium_bg.wasm"), join(dist, "logarium-light.wasm"));
+  await buildParts();
   await build({
     ...common,
     entryPoints: { logarium: "web/src/index.ts", embed: "web/src/embed.ts" },
@@ -90,10 +74,35 @@ export async function buildWeb() {
     minify: true,
   });
   const forNode = ["web/src/node/index.ts", "web/src/node/cli.ts"];
-  await build({ ...common, entryPoints: forNode, outdir: "dist/node", platform: "node", plugins: [], splitting: true });
+  await build({
+    ...common,
+    entryPoints: forNode,
+    outdir: "dist/node",
+    platform: "node",
+    plugins: [parts(false)],
+    splitting: true,
+  });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
   await buildSingleFile();
   run("npx", ["tsc", "-p", "web/tsconfig.types.json"]);
+}
+
+async function buildParts() {
+  const outdir = join(dist, "parts");
+  await build({
+    ...common,
+    plugins: [],
+    conditions: [],
+    entryPoints: ["web/src/inspector/zip-writer.ts"],
+    outdir,
+    minify: true,
+  });
+  const write = (/** @type {string} */ name, /** @type {string} */ text) =>
+    writeFileSync(join(outdir, `${name}.js`), `export default ${JSON.stringify(text)};\n`);
+  for (const name of ["logarium", "logarium-light"]) {
+    write(`${name}-wasm`, gzipSync(readFileSync(join(dist, `${name}.wasm`)), { level: 9 }).toString("base64"));
+  }
+  for (const { name, script } of readLessons()) write(`lesson-${name}`, script);
 }
 
 /** A page from `file://` can fetch nothing, so this one holds its script and its wasm. */
@@ -101,8 +110,7 @@ async function buildSingleFile() {
   const { outputFiles } = await build({
     ...common,
     entryPoints: ["web/src/single-file.ts"],
-    plugins: [stylesAsText, lessons, pageEngine, wasmInside],
-    external: [],
+    plugins: [stylesAsText, lessonList, pageEngine, parts(true)],
     minify: true,
     write: false,
   });

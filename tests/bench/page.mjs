@@ -116,10 +116,12 @@ const rounds = await visit(
 const [saving, loading] = [0, 1].map((at) => short(100 * median(rounds.map((round) => round[at]))));
 console.log(`64 MiB: saved at ${saving}% and loaded at ${loading}% of bare IndexedDB's speed`);
 
-const weights = ["logarium.js", "logarium.wasm"].map(
+const [script, light, whole] = ["logarium.js", "logarium-light.wasm", "logarium.wasm"].map(
   (name) => gzipSync(readFileSync(new URL(`../../dist/${name}`, import.meta.url))).length / 1000,
 );
-console.log(`A first figure loads ${short(weights[0])} KB of script and ${short(weights[1])} KB of wasm, gzipped`);
+console.log(
+  `Gzipped, the script is ${short(script)} KB, the light engine ${short(light)} and the whole one ${short(whole)}`,
+);
 
 await browser.close();
 site.close();

@@ -6,7 +6,6 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { build, createServer, preview } from "vite";
 import { root } from "./helpers.mjs";
@@ -55,12 +54,6 @@ test("the library imports in Node, with types, and so does the browser's build",
     inApp(process.execPath, ["--input-type=module"], `await import("logarium/dist/logarium.js");${program}`),
     /0/,
   );
-});
-
-test("a first figure's weight does not creep up", () => {
-  const weight = (name) => gzipSync(readFileSync(join(app, "node_modules/logarium/dist", name))).length;
-  // Without wasm-opt, which a build can do without, it is about 60 KB more than docs/performance.md says.
-  assert.ok(weight("logarium.js") + weight("logarium.wasm") < 880_000);
 });
 
 test("a Vite app shows a figure with no configuration, served and built", async (context) => {

@@ -11,6 +11,12 @@ declare module "*.scenario" {
 
 // The build gathers these from web/lessons.
 declare module "all:lessons" {
-  const lessons: { name: string; part: "course" | "incidents"; title: string; script: string }[];
+  const lessons: {
+    name: string;
+    part: "course" | "incidents";
+    title: string;
+    glance: import("./element/glance.js").Glance;
+    load: () => Promise<{ default: string }>;
+  }[];
   export default lessons;
 }

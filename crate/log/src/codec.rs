@@ -2,6 +2,8 @@
 
 use crate::{Error, Result};
 
+const TOO_SHORT: Error = Error::Corrupt("the bytes end too early");
+
 /// A cursor over bytes that may be damaged. It checks every claimed length and never panics.
 #[derive(Clone, Debug)]
 pub struct Reader<'a> {
@@ -24,7 +26,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        let taken = self.bytes[self.position..].get(..length).ok_or(Error::Corrupt("the bytes end too early"))?;
+        let taken = self.bytes[self.position..].get(..length).ok_or(TOO_SHORT)?;
         self.position += length;
         Ok(taken)
     }
@@ -61,7 +63,8 @@ impl<'a> Reader<'a> {
     pub fn unsigned_varint(&mut self) -> Result<u64> {
         let (mut value, mut shift) = (0, 0);
         while shift < 64 {
-            let [byte] = self.array()?;
+            let byte = *self.bytes.get(self.position).ok_or(TOO_SHORT)?;
+            self.position += 1;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return Ok(value);

@@ -90,10 +90,6 @@ impl<E: Entry> Index<E> {
 
     /// A binary search for how many entries at the start pass a test.
     fn count_while(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> u64 {
-        // Most readers are at the end of the log.
-        if self.last(disk).is_none_or(&passes) {
-            return self.entries;
-        }
         let (mut low, mut high) = (0, self.entries);
         while low < high {
             let middle = low.midpoint(high);
@@ -103,7 +99,9 @@ impl<E: Entry> Index<E> {
     }
 
     pub fn last_where(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> Option<E> {
-        self.count_while(disk, passes).checked_sub(1).map(|slot| self.entry(disk, slot))
+        // Most readers are at the end of the log.
+        let last = self.last(disk).filter(|last| passes(*last));
+        last.or_else(|| self.count_while(disk, passes).checked_sub(1).map(|slot| self.entry(disk, slot)))
     }
 
     pub fn append(&mut self, disk: &mut dyn Disk, entry: E) -> Result<()> {

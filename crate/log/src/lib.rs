@@ -17,6 +17,7 @@ mod epochs;
 mod error;
 pub mod index;
 mod legacy;
+pub mod light;
 mod log;
 mod producers;
 pub mod record;

@@ -1,10 +1,11 @@
 //! A run as the text of a link: `1.` and then, in URL-safe base64, a CRC-32 and the deflated scenario that it is of.
 //! This is a stored format: see docs/storage.md.
 
-use std::io::{Read, Write};
-
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use logarium_log::light::{IS_LIGHT, crc32};
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 
 use crate::ENGINE_VERSION;
 use crate::view::views;
@@ -26,16 +27,22 @@ views! {
 /// `view` is one line.
 pub fn encode(script: &str, view: &str) -> Result<String, &'static str> {
     let text = format!("# engine {ENGINE_VERSION}\n# view {view}\n{script}");
-    let mut encoder = flate2::write::DeflateEncoder::new(
-        crc32fast::hash(text.as_bytes()).to_be_bytes().to_vec(),
-        flate2::Compression::best(),
-    );
-    let packed = encoder
-        .write_all(text.as_bytes())
-        .and_then(|()| encoder.finish())
-        .ok()
-        .filter(|_| text.len() <= MAX_SCRIPT_BYTES);
-    Ok(format!("{FORMAT}.{}", URL_SAFE_NO_PAD.encode(packed.ok_or(TOO_LONG)?)))
+    if text.len() > MAX_SCRIPT_BYTES {
+        return Err(TOO_LONG);
+    }
+    let deflate = if IS_LIGHT { stored_blocks } else { |bytes: &[u8]| compress_to_vec(bytes, 9) };
+    let bytes = [&crc32(text.as_bytes()).to_be_bytes()[..], &deflate(text.as_bytes())].concat();
+    Ok(format!("{FORMAT}.{}", URL_SAFE_NO_PAD.encode(bytes)))
+}
+
+/// Deflate's form for bytes that are not compressed. A figure's script is short, and a compressor is heavy.
+fn stored_blocks(bytes: &[u8]) -> Vec<u8> {
+    let mut blocks = Vec::new();
+    for block in bytes.chunks(u16::MAX.into()).chain([&[][..]]) {
+        let (is_last, length) = (block.is_empty(), block.len() as u16);
+        blocks.extend([&[is_last.into()][..], &length.to_le_bytes(), &(!length).to_le_bytes(), block].concat());
+    }
+    blocks
 }
 
 pub fn decode(code: &str) -> Result<Linked, &'static str> {
@@ -47,20 +54,24 @@ pub fn decode(code: &str) -> Result<Linked, &'static str> {
     }
     let digits = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).next().unwrap_or_default();
     let bytes = URL_SAFE_NO_PAD.decode(digits).or(Err(DAMAGED))?;
-    let ((checksum, packed), mut text) = (bytes.split_first_chunk().ok_or(DAMAGED)?, Vec::new());
-    flate2::bufread::DeflateDecoder::new(packed)
-        .take(MAX_SCRIPT_BYTES as u64 + 1)
-        .read_to_end(&mut text)
-        .or(Err(DAMAGED))?;
-    if text.len() > MAX_SCRIPT_BYTES {
-        return Err(TOO_LONG);
-    }
-    let text = String::from_utf8(text)
-        .ok()
-        .filter(|text| crc32fast::hash(text.as_bytes()).to_be_bytes() == *checksum)
-        .ok_or(DAMAGED)?;
+    let (checksum, packed) = bytes.split_first_chunk().ok_or(DAMAGED)?;
+    let text = decompress_to_vec_with_limit(packed, MAX_SCRIPT_BYTES)
+        .map_err(|error| if error.status == TINFLStatus::HasMoreOutput { TOO_LONG } else { DAMAGED })?;
+    let text =
+        String::from_utf8(text).ok().filter(|text| crc32(text.as_bytes()).to_be_bytes() == *checksum).ok_or(DAMAGED)?;
     let parts = text.strip_prefix("# engine ").and_then(|rest| rest.split_once("\n# view "));
     let (engine, (view, script)) =
         parts.and_then(|(engine, rest)| Some((engine, rest.split_once('\n')?))).ok_or(DAMAGED)?;
     Ok(Linked { script: script.into(), view: view.into(), is_from_other_engine: engine != ENGINE_VERSION })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn stored_blocks_are_deflate() {
+        for length in [0, 1, 65_535, 65_536, 200_000] {
+            let bytes: Vec<u8> = (0..length).map(|at| (at % 251) as u8).collect();
+            assert_eq!(miniz_oxide::inflate::decompress_to_vec(&super::stored_blocks(&bytes)).unwrap(), bytes);
+        }
+    }
 }

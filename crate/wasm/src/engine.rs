@@ -1,14 +1,16 @@
 //! A session, with JavaScript's values going in and out.
 
-use js_sys::Map;
+use js_sys::{Map, Uint8Array};
+use logarium_log::disk::Chunks;
+use logarium_log::light;
 use logarium_sim::language::{self, Command, Look};
 use logarium_sim::session::Position;
 use logarium_sim::view::{self, EventView};
 use logarium_sim::{Session, TopicPartition, why};
-use serde_wasm_bindgen::from_value;
+
 use wasm_bindgen::prelude::*;
 
-use crate::image::copy;
+use crate::options::Options;
 use crate::to_js;
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -95,6 +97,7 @@ impl Engine {
     /// `subject` is as `why` takes it. What is wrong with it comes back as the only reason.
     #[wasm_bindgen(unchecked_return_type = "T.Reason[]")]
     pub fn why(&self, subject: &str) -> Result<JsValue, JsValue> {
+        light::left_out();
         let reasons =
             match language::parse(&format!("why {subject}")).map(|mut lines| lines.pop().map(|line| line.command)) {
                 Ok(Some(Command::Look(Look::Why(subject)))) => why::explain(&self.session.now, &subject),
@@ -105,20 +108,19 @@ impl Engine {
 
     #[wasm_bindgen(unchecked_return_type = "T.Arrow[]")]
     pub fn trace(&self, partition: &str, offset: f64) -> Result<JsValue, JsValue> {
+        light::left_out();
         let name = TopicPartition::parse(partition);
         to_js(&name.map(|name| view::trace(&self.session.now, &name, offset as i64)).unwrap_or_default())
     }
 
     pub fn complete(&self, line: &str) -> Vec<String> {
+        light::left_out();
         language::complete(line, &|kind| view::names(self.session.world(), kind))
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.ClusterView")]
-    pub fn view(
-        &self,
-        #[wasm_bindgen(unchecked_param_type = "T.ViewOptions")] options: JsValue,
-    ) -> Result<JsValue, JsValue> {
-        to_js(&view::cluster(&self.session.now, &from_value(options)?))
+    pub fn view(&self, options: &Options) -> Result<JsValue, JsValue> {
+        to_js(&view::cluster(&self.session.now, &options.into()))
     }
 
     #[wasm_bindgen(js_name = keyRoutes, unchecked_return_type = "T.KeyRoute[]")]
@@ -162,10 +164,12 @@ impl Engine {
     #[wasm_bindgen(js_name = fileNote)]
     pub fn file_note(&self, node: &str, path: &str) -> Option<String> {
         let world = self.session.world();
+        light::left_out();
         Some(view::segment_note(world, &world.processes[world.pid_named(node)?], path))
     }
 
     pub fn import(&mut self, topic: &str, batches: &[u8]) -> Result<(), JsError> {
+        light::left_out();
         self.session.import(topic, batches).map_err(|why| JsError::new(&why))
     }
 
@@ -183,4 +187,13 @@ impl Engine {
         }
         files
     }
+}
+
+pub fn copy(bytes: &Chunks) -> Uint8Array {
+    let array = Uint8Array::new_with_length(bytes.size() as u32);
+    bytes.chunks().iter().fold(0, |at, chunk| {
+        array.subarray(at, at + chunk.len() as u32).copy_from(chunk);
+        at + chunk.len() as u32
+    });
+    array
 }

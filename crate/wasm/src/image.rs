@@ -8,6 +8,7 @@ use logarium_sim::{Saved, Session};
 use wasm_bindgen::prelude::*;
 
 use crate::Engine;
+use crate::engine::copy;
 
 #[wasm_bindgen]
 impl Engine {
@@ -42,13 +43,4 @@ pub fn from_image(image: &Map) -> Saved {
 
 pub fn to_image(saved: Saved) -> Map {
     saved.into_files().iter().fold(Map::new(), |image, (path, file)| image.set(&path.into(), &copy(file)))
-}
-
-pub fn copy(bytes: &Chunks) -> Uint8Array {
-    let array = Uint8Array::new_with_length(bytes.size() as u32);
-    bytes.chunks().iter().fold(0, |at, chunk| {
-        array.subarray(at, at + chunk.len() as u32).copy_from(chunk);
-        at + chunk.len() as u32
-    });
-    array
 }

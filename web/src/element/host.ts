@@ -2,6 +2,7 @@
 // memory while the home waits, so it can never cost anyone their work.
 import lessons from "all:lessons";
 import { messageOf } from "../engine/errors.js";
+
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
 import { type Alert, Scene } from "./scene.js";
@@ -18,6 +19,8 @@ export interface HostElement {
   storage: string;
   autoplays: boolean;
   usesUrl: boolean;
+  /** Whether what it shows at first is likely to need only the light engine. */
+  startsLight: boolean;
 }
 
 export class Host {
@@ -81,7 +84,7 @@ export class Host {
       this.#address = address;
       this.visit = undefined;
       this.#visited = lesson !== null ? { lesson } : link !== null ? { link } : undefined;
-      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), this.#visited);
+      if (this.#visited) return this.#begin("visit", await this.#inMemory(), this.#visited);
       const storage = name ? `idb://${name}` : this.element().storage;
       const isOpen = this.home && (this.home.workspace.slot?.name ?? this.#homeName) === nameIn(storage);
       if (!isOpen || takeOver) await this.#openHome(storage, takeOver);
@@ -107,11 +110,15 @@ export class Host {
     return done;
   }
 
+  #inMemory(): Promise<Workspace> {
+    return this.element().startsLight ? Workspace.light() : Workspace.open("memory");
+  }
+
   async #openHome(storage: string, takeOver: boolean): Promise<void> {
     const name = nameIn(storage);
     await this.#leaveHome();
     this.#homeName = name;
-    const { workspace, alert } = await Workspace.open(storage, { takeOver }).then(
+    const { workspace, alert } = await (name ? Workspace.open(storage, { takeOver }) : this.#inMemory()).then(
       (workspace) => ({ workspace, alert: undefined }),
       (error: unknown) => (name ? withoutStorage(this, name, error) : Promise.reject(error)),
     );
@@ -131,6 +138,7 @@ export class Host {
   async #begin(role: "home" | "visit", workspace: Workspace, origin: Origin, alert?: Alert): Promise<void> {
     const isSaved = workspace.driver.engine.hasCluster();
     const lesson = "lesson" in origin && !isSaved ? lessonNamed(origin.lesson) : undefined;
+    const taught = (await lesson?.load())?.default;
     const linked = "link" in origin && !isSaved ? workspace.bindings.decodeLink(origin.link) : undefined;
     const scene = Object.assign(new Scene(this, workspace), { alert, lesson: lesson?.name });
     this[role] = scene;
@@ -143,7 +151,7 @@ export class Host {
       await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
       scene.autosave.soon(0);
     } else {
-      const script = lesson?.script ?? linked?.script ?? ("script" in origin ? origin.script : "");
+      const script = taught ?? linked?.script ?? ("script" in origin ? origin.script : "");
       if (await scene.run(script)) scene.notice = undefined;
     }
     if (linked) restoreSight(scene, linked.view);
@@ -155,7 +163,7 @@ export class Host {
   restart(origin?: Origin): Promise<void> {
     return this.#change(async () => {
       const visited = this.#visited ?? (this.visit && this.element().origin);
-      if (visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? visited);
+      if (visited) return this.#begin("visit", await this.#inMemory(), origin ?? visited);
       if (!this.home) return this.#openHome(this.element().storage, false);
       const { workspace, autosave, alert } = this.home;
       this.home.stop();

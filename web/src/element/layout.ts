@@ -1,5 +1,6 @@
 // What the author's attributes ask for: which parts, which controls, and so how much room.
 import lessons from "all:lessons";
+import { type Glance, glanceAt } from "./glance.js";
 import type { Origin } from "./host.js";
 import { PANELS } from "./scene.js";
 
@@ -21,6 +22,8 @@ export interface Layout {
   height: number;
   /** Whether the person is at work in it. */
   hasFocus: boolean;
+
+  startsLight: boolean;
 }
 
 export function readLayout(element: HTMLElement, origin: Origin, trackWidth: number): Layout {
@@ -47,11 +50,10 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
     trackWidth,
     hasFocus: element.matches(":focus-within"),
   };
-  const script =
-    "script" in origin
-      ? origin.script
-      : lessons.find(({ name }) => "lesson" in origin && name === origin.lesson)?.script;
-  return { ...layout, height: isFigure ? room(layout, script ?? "") : 760 };
+  const lesson = lessons.find(({ name }) => "lesson" in origin && name === origin.lesson);
+  const glance = lesson?.glance ?? glanceAt("script" in origin ? origin.script : "");
+  const startsLight = glance.startsLight && !views.includes("bytes");
+  return { ...layout, startsLight, height: isFigure ? room(layout, glance) : 760 };
 }
 
 export function hasTimeControls({ controls }: Pick<Layout, "controls">): boolean {
@@ -62,22 +64,17 @@ export function hasTimeControls({ controls }: Pick<Layout, "controls">): boolean
  * A figure's height, from a glance at its script. It is fixed before anything loads, so the text below never moves.
  * If the guess is short, the figure scrolls inside.
  */
-function room({ views, controls, focus, width }: Omit<Layout, "height">, script: string): number {
+function room({ views, controls, focus, width }: Omit<Layout, "height" | "startsLight">, glance: Glance): number {
   const isNarrow = width < 620;
   const isCrowded =
     controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));
   const pick = (wide: number, narrow: number) => (isNarrow ? narrow : wide);
-  const found = (pattern: RegExp) => [...script.slice(0, 20_000).matchAll(pattern)].map((match) => match[1] ?? "");
   const total = (numbers: number[]) => numbers.reduce((sum, number) => sum + number, 0);
-  const topics = found(/^\s*topic create (.*)/gim).filter(
-    (line) => !focus || focus.startsWith(line.split(" ")[0] ?? ""),
-  );
-  const partitions = total(topics.map((line) => Number(/partitions=(\d+)/.exec(line)?.[1] ?? 1)));
+  const topics = glance.topics.filter(([name]) => !focus || focus.startsWith(name));
+  const partitions = total(topics.map(([, count]) => count));
   const rows = /-\d+$/.test(focus ?? "") ? 1 : Math.min(partitions || 3, 4);
-  const followers = /^\s*view replicas/im.test(script) ? 2 : 0;
+  const followers = glance.showsReplicas ? 2 : 0;
   const lines = (letters: number) => Math.ceil((letters * 7.6) / Math.max(width - 40, 200));
-  const caption = Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => lines(text.length)));
-  const labels = found(/^\s*button "(.*?)"/gim).map((label) => label.length + 4);
   const [produce, group] = [
     views.includes("produce") ? pick(250, 270) : 0,
     views.includes("group") ? 215 + 22 * rows : 0,
@@ -85,11 +82,11 @@ function room({ views, controls, focus, width }: Omit<Layout, "height">, script:
   const log = views.includes("log")
     ? pick(92, 112) +
       50 * Math.max(0, topics.length - 1) +
-      (isNarrow && script.includes("compact") ? 30 : 0) +
+      (isNarrow && glance.compacts ? 30 : 0) +
       rows * (pick(104, 124) + followers * pick(41, 58))
     : 0;
   return total([
-    28 + 22 * caption + 40 * Math.max(1, lines(total(labels) + 36)),
+    28 + 22 * lines(glance.longestCaption) + 40 * Math.max(1, lines(glance.buttons + 36)),
     views.includes("cluster") ? pick(48, 120) : 0,
     width >= 1040 ? Math.max(log, produce, group) : log + pick(Math.max(produce, group), produce + group),
     views.some((name) => PANELS.some((panel) => panel === name)) ? pick(345, 425) : 0,

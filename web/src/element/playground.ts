@@ -9,7 +9,10 @@ import type { Scene } from "./scene.js";
 import { styles } from "./styles/styles.js";
 import { afterDrawing, page, placeholder } from "./views/page.js";
 
-export class LogariumPlayground extends HTMLElement {
+/** A server that renders pages may import this, though it never makes one. */
+const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
+
+export class LogariumPlayground extends Base {
   static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link"];
   readonly #root = this.attachShadow({ mode: "open" });
   readonly #host = new Host(
@@ -18,6 +21,7 @@ export class LogariumPlayground extends HTMLElement {
       storage: this.getAttribute("storage") ?? "memory",
       autoplays: this.hasAttribute("autoplay"),
       usesUrl: this.hasAttribute("use-url"),
+      startsLight: readLayout(this, this.#origin, this.#trackWidth).startsLight,
     }),
     () => this.#redraw(),
     (type, detail) => this.#emit(type, detail),

@@ -3,7 +3,7 @@ import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
 import type { Driver } from "../engine/driver.js";
 import { messageOf, nameOf, ScriptError } from "../engine/errors.js";
-import type { Answer, ClusterView, Outcome } from "../engine/types.js";
+import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import { Autosave } from "./autosave.js";
 import type { Host } from "./host.js";
@@ -64,6 +64,7 @@ export class Scene {
   running: AbortController | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
   rerun: Rerun | undefined;
+  wholeProblem: string | undefined;
   /** Leads to what the engine is doing now. An engine that has crashed can no longer be asked. */
   reproduction = "";
   #jobs = 0;
@@ -204,13 +205,22 @@ export class Scene {
     if (!this.running) this.redraw();
   }
 
-  inspect(node: string, path: string, offset?: number): Inspection {
+  /** Resolves to whether the whole engine is here. If it could not be loaded, `wholeProblem` says why. */
+  async becomeWhole(): Promise<boolean> {
+    this.wholeProblem = await this.workspace.becomeWhole().then(() => undefined, messageOf);
+    this.redraw();
+    return !this.workspace.isLight;
+  }
+
+  /** Shows a node's file, at a record's offset or at a spot. */
+  async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
+    const picked = typeof place === "number" ? { partition: path.split("/")[0] ?? "", offset: place } : undefined;
+    this.show({ picked, panel: "bytes", card: undefined });
+    if (this.workspace.isLight && !(await this.becomeWhole())) return;
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();
-    void (offset === undefined ? inspection.go(spotAt(path)) : inspection.goInSegment(path, { offset }));
-    const picked = offset === undefined ? undefined : { partition: path.split("/")[0] ?? "", offset };
-    this.show({ inspection, picked, panel: "bytes", card: undefined });
-    return inspection;
+    this.show({ inspection });
+    await (typeof place === "number" ? inspection.goInSegment(path, { offset: place }) : inspection.go(place));
   }
 
   follow(followed: RecordPlace): void {

@@ -28,7 +28,7 @@ export function restoreSight(scene: Scene, line: string): void {
   if (sight.file) {
     const inner = typeof file.inner === "number" ? whole(file.inner) : null;
     const spot = { path: text(file.path), position: whole(file.position), inner, depth: whole(file.depth, 99) };
-    void scene.inspect(text(file.node), spot.path).go(spot);
+    void scene.inspect(text(file.node), spot.path, spot);
   }
   scene.show({
     panel: PANELS.find((name) => name === sight.panel),
@@ -43,7 +43,7 @@ export function restoreSight(scene: Scene, line: string): void {
 
 /** Carries out a `view` command. */
 export function turnTo(scene: Scene, { panel, file, offset }: Extract<Outcome, { kind: "view" }>): void {
-  if (file) scene.inspect(...file, offset ?? undefined);
+  if (file) void scene.inspect(...file, offset ?? undefined);
   else if (panel === "replicas") {
     const partitions = scene.look(null).topics.flatMap((topic) => topic.partitions);
     scene.show({ expanded: new Set(partitions.map(({ name }) => name)) });

@@ -55,14 +55,16 @@ export class Travel {
   async #seek(at: number, acts: number, signal?: AbortSignal): Promise<void> {
     const { driver } = this.scene;
     await driver.inTurn(async () => {
-      driver.engine.seek(at, acts);
+      driver.change((engine) => engine.seek(at, acts));
       await driver.drive({ signal }).finally(() => this.#trips++);
     });
   }
 
   async returnToFuture(index: number): Promise<void> {
     const { scene } = this;
-    await scene.busy(() => scene.driver.inTurn(async () => scene.engine.returnToFuture(index)));
+    await scene.busy(() =>
+      scene.driver.inTurn(async () => scene.driver.change((engine) => engine.returnToFuture(index))),
+    );
     scene.autosave.soon(0);
     scene.show({ card: undefined, notice: undefined });
   }

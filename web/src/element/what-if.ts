@@ -15,6 +15,8 @@ export interface Rerun {
 }
 
 export async function rerunWith(scene: Scene, change: string): Promise<void> {
+  if (!(await scene.becomeWhole()))
+    return scene.note({ command: "What if", text: scene.wholeProblem ?? "", isError: true });
   const { bindings } = scene.workspace;
   const rerun: Rerun = { change, stopping: new AbortController(), actual: scene.engine.ledger() };
   const driver = new Driver(new bindings.Engine());

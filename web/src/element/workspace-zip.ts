@@ -11,8 +11,9 @@ import type { Scene } from "./scene.js";
 const MANIFEST = "logarium.json";
 const MAX_BYTES = 2 ** 30 + 2 ** 27;
 
-export async function exportWorkspace({ engine, workspace }: Scene): Promise<void> {
-  download(`${workspace.slot?.name ?? "workspace"}.zip`, await makeZip(engine.image()));
+export async function exportWorkspace({ workspace }: Scene): Promise<void> {
+  await workspace.becomeWhole();
+  download(`${workspace.slot?.name ?? "workspace"}.zip`, await makeZip(workspace.driver.engine.image()));
 }
 
 export async function exportSalvage(bindings: Bindings, name: string): Promise<void> {

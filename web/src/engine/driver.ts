@@ -32,10 +32,38 @@ export class Driver {
   #queue: Promise<unknown> = Promise.resolve();
   #budget = 50;
 
-  constructor(readonly engine: Engine) {}
+  /** Before a script is submitted, in its turn. */
+  prepare: ((script: string) => Promise<void>) | undefined;
+  /** Every change so far, for as long as the run may have to move to another engine. */
+  #journal: ((engine: Engine) => unknown)[] | undefined;
+
+  constructor(
+    public engine: Engine,
+    mayMove = false,
+  ) {
+    if (mayMove) this.#journal = [];
+  }
+
+  /** Whatever changes the engine goes through here. */
+  change<T>(step: (engine: Engine) => T): T {
+    const result = step(this.engine);
+    this.#journal?.push(step);
+    return result;
+  }
+
+  /** Engines are deterministic, so the same calls lead a new one to the same place. The old one works meanwhile. */
+  async moveTo(engine: Engine): Promise<void> {
+    const pacer = new Pacer();
+    for (const step of this.#journal ?? []) {
+      step(engine);
+      if (pacer.isDue) await pacer.rest();
+    }
+    [this.engine, this.#journal] = [engine, undefined];
+  }
 
   run(script: string, options: DriveOptions = {}): Promise<Driven> {
     return this.inTurn(async () => {
+      if (this.prepare) await this.prepare(script);
       options.signal?.throwIfAborted();
       options.onStart?.();
       const rest = this.#submit(script, options.untilPause ?? false);
@@ -51,7 +79,7 @@ export class Driver {
 
   #submit(script: string, untilPause: boolean): string | undefined {
     try {
-      return this.engine.submit(script, untilPause);
+      return this.change((engine) => engine.submit(script, untilPause));
     } catch (error) {
       throw error instanceof Error ? error : new ScriptError(error as Failure, []);
     }
@@ -59,8 +87,8 @@ export class Driver {
 
   #resume(): Progress {
     const { engine, onEvent } = this;
-    const [firstEvent, started] = [engine.nextEventId(), performance.now()];
-    const progress = engine.resume(this.#budget);
+    const [firstEvent, started, budget] = [engine.nextEventId(), performance.now(), this.#budget];
+    const progress = this.change((each) => each.resume(budget));
     if (performance.now() - started > CALL_MS) this.#budget = Math.ceil(this.#budget / 2);
     else if (!progress.done) this.#budget = Math.min(2 * this.#budget, MAX_BUDGET);
     // A replay tells nothing new.
@@ -86,7 +114,7 @@ export class Driver {
       if (progress.done) return outcomes;
       if (!pacer.isDue) continue;
       await pacer.rest();
-      if (signal?.aborted) this.engine.cancel();
+      if (signal?.aborted) this.change((engine) => engine.cancel());
       signal?.throwIfAborted();
     }
   }

@@ -2,7 +2,7 @@
 import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
 import { nameOf } from "./errors.js";
-import { type Bindings, instantiate } from "./load.js";
+import { type Bindings, lightEngine, wholeEngine } from "./load.js";
 import { peek, Slot } from "./slot.js";
 
 export interface OpenOptions {
@@ -22,12 +22,14 @@ export class Workspace {
   #savedRevision: number;
   #saving: Promise<unknown> = Promise.resolve();
 
+  #becomingWhole: Promise<void> | undefined;
+
   private constructor(
-    readonly bindings: Bindings,
+    public bindings: Bindings,
     engine: Engine,
     public slot?: Slot,
   ) {
-    this.driver = new Driver(engine);
+    this.driver = this.#driverOf(engine);
     this.#savedRevision = engine.revision();
   }
 
@@ -37,7 +39,7 @@ export class Workspace {
     if (seed !== undefined && !(Number.isSafeInteger(seed) && seed >= 0)) {
       throw new TypeError("seed must be a whole number, at least 0.");
     }
-    const bindings = await instantiate();
+    const bindings = await wholeEngine.instantiate();
     const slot = name ? await Slot.take(bindings, name, takeOver) : undefined;
     try {
       return new Workspace(bindings, (slot && (await loadAndClaim(slot))) ?? new bindings.Engine(seed), slot);
@@ -47,16 +49,53 @@ export class Workspace {
     }
   }
 
+  /** In memory, on the light engine unless the page has the whole one already. */
+  static async light(): Promise<Workspace> {
+    const bindings = await (wholeEngine.isAtHand ? wholeEngine : lightEngine).instantiate();
+    return new Workspace(bindings, new bindings.Engine());
+  }
+
   /** The last save of a workspace, in memory. Whoever has it open is not disturbed. */
   static async copyOf(name: string): Promise<Workspace> {
-    const bindings = await instantiate();
+    const bindings = await wholeEngine.instantiate();
     const store = await peek(bindings, name);
     return new Workspace(bindings, (await store.load().finally(() => store.close())) ?? new bindings.Engine());
   }
 
   static async fromImage(image: Map<string, Uint8Array>): Promise<Workspace> {
-    const bindings = await instantiate();
+    const bindings = await wholeEngine.instantiate();
     return new Workspace(bindings, bindings.Engine.fromImage(image));
+  }
+
+  get isLight(): boolean {
+    return !("Inspector" in this.bindings);
+  }
+
+  /** Moves the run to the whole engine. If that cannot be loaded, the run goes on where it is. */
+  becomeWhole(): Promise<void> {
+    this.#becomingWhole ??= this.#becomeWhole().finally(() => {
+      this.#becomingWhole = undefined;
+    });
+    return this.#becomingWhole;
+  }
+
+  async #becomeWhole(): Promise<void> {
+    // It may be cleared meanwhile, and then has another driver.
+    while (this.isLight) {
+      const [{ driver }, bindings] = [this, await wholeEngine.instantiate()];
+      await driver.moveTo(new bindings.Engine());
+      if (driver === this.driver) this.bindings = bindings;
+    }
+  }
+
+  #driverOf(engine: Engine): Driver {
+    const driver = new Driver(engine, this.isLight);
+    if (this.isLight) {
+      driver.prepare = async (script) => {
+        if (this.isLight && this.bindings.needsWholeEngine(script)) await this.becomeWhole();
+      };
+    }
+    return driver;
   }
 
   get isSaved(): boolean {
@@ -79,6 +118,7 @@ export class Workspace {
   /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
   saveAs(name: string): Promise<void> {
     return this.#inTurn(async () => {
+      await this.becomeWhole();
       if (this.slot?.name === name) this.slot.close();
       const slot = await Slot.take(this.bindings, name);
       try {
@@ -103,7 +143,7 @@ export class Workspace {
 
   /** Goes on with an empty world. What was saved stays until the next save. */
   clear(): void {
-    this.driver = new Driver(new this.bindings.Engine());
+    this.driver = this.#driverOf(new this.bindings.Engine());
     this.#savedRevision = -1;
   }
 

@@ -3,7 +3,6 @@
 // Reading goes by the directory at the zip's end and unpacks a file only when it is first read, so a large zip opens
 // at once. The unpacking is the platform's, and stops as soon as a file outgrows the size that it claims.
 
-import { Zip, ZipDeflate } from "fflate";
 import { Pacer } from "../engine/pacer.js";
 import { type FileSource, type FileSources, fromBlob, isClutter, MAX_FILES } from "./files.js";
 
@@ -113,6 +112,7 @@ async function unpack(zip: FileSource, { path, method, packedSize, size, headerA
 }
 
 export async function makeZip(files: Iterable<[string, Uint8Array]>): Promise<Blob> {
+  const { Zip, ZipDeflate } = await import("./zip-writer.js");
   const [parts, pacer] = [[] as Uint8Array<ArrayBuffer>[], new Pacer()];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;

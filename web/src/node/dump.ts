@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { open, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { instantiate } from "../engine/load.js";
+import { wholeEngine } from "../engine/load.js";
 import { type FileSource, type FileSources, Files, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
 import { isZip, openZip } from "../inspector/zip.js";
 import { complain, EXIT_FAILED, print, UsageError } from "./terminal.js";
@@ -18,7 +18,7 @@ export async function dump(args: string[]): Promise<number> {
     options: { json: { type: "boolean" }, verify: { type: "boolean" } },
   });
   if (paths.length === 0) throw new UsageError('Name a file, a folder or a zip, or "-" for standard input.');
-  const [json, bindings] = [values.json ?? false, await instantiate()];
+  const [json, bindings] = [values.json ?? false, await wholeEngine.instantiate()];
   let exitCode = 0;
   for (const path of paths) {
     const files = new Files(new bindings.Inspector(), await sourcesAt(path));

@@ -1,8 +1,8 @@
 // The library for Node.
 import { readFile } from "node:fs/promises";
-import { loadWasmWith } from "../engine/load.js";
+import { wholeEngine } from "../engine/load.js";
 
 export * from "../library.js";
 export { type ServeOptions, Server } from "./server/server.js";
 
-loadWasmWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));
+wholeEngine.readWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));

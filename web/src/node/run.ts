@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Cluster } from "../cluster.js";
 import { messageOf, ScriptError } from "../engine/errors.js";
-import { instantiate } from "../engine/load.js";
+import { wholeEngine } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { decodeText } from "../text.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print, UsageError, wholeNumber } from "./terminal.js";
@@ -49,7 +49,7 @@ async function read(file: string): Promise<string> {
     // A file may hold a link, too.
     const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
     if (code === undefined) return text;
-    const { script, isFromOtherEngine } = (await instantiate()).decodeLink(code);
+    const { script, isFromOtherEngine } = (await wholeEngine.instantiate()).decodeLink(code);
     if (isFromOtherEngine) complain("Another version of Logarium made this link, so its timing may differ here.");
     return script;
   } catch (error) {

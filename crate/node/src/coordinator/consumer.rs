@@ -146,12 +146,12 @@ impl Group {
     }
 
     fn state_for(&self, image: &Image) -> GroupState {
-        let mut hasher = crc32fast::Hasher::new();
+        let mut hashed = Vec::new();
         for (_, topic) in image.topics.iter().filter(|(name, _)| self.subscribes_to(name)) {
-            hasher.update(topic.id.as_bytes());
-            hasher.update(&(topic.partitions.len() as u32).to_be_bytes());
+            hashed.extend(topic.id.as_bytes());
+            hashed.extend((topic.partitions.len() as u32).to_be_bytes());
         }
-        GroupState::ConsumerProtocol { metadata_hash: hasher.finalize().into() }
+        GroupState::ConsumerProtocol { metadata_hash: logarium_log::light::crc32(&hashed).into() }
     }
 
     /// The assignor that most members ask for.

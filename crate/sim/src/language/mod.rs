@@ -70,14 +70,30 @@ pub fn parse(script: &str) -> Result<Vec<Line>, InputError> {
     lines.filter_map(Result::transpose).collect()
 }
 
+/// Whether a script, up to its first `pause`, may reach what the light engine [leaves out](logarium_log::light).
+pub fn needs_whole_engine(script: &str) -> bool {
+    let Ok(lines) = parse(script) else {
+        // Pasted settings do not begin with a command.
+        let first =
+            script.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace).next();
+        return !VERBS.iter().any(|(verb, ..)| first.is_some_and(|first| verb.eq_ignore_ascii_case(first)));
+    };
+    lines.iter().take_while(|line| !matches!(line.command, Command::Pause)).any(|line| match &line.command {
+        Command::RestartAll | Command::Look(Look::Why(_) | Look::Dump(..)) => true,
+        Command::View(sight) => sight.panel == "bytes",
+        command => !command.only_talks() && line.text.to_ascii_lowercase().contains("compression"),
+    })
+}
+
 /// A column, and what is wrong there.
 type Problem = (usize, String);
 
 /// ` Did you mean "…"?`, if any candidate is near enough.
 pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let word: String = word.to_lowercase().chars().take(80).collect();
-    let distances =
-        candidates.into_iter().map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
+    let word: String = word.to_ascii_lowercase().chars().take(80).collect();
+    let distances = candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_ascii_lowercase()), candidate));
     let nearest = distances.min().filter(|(distance, _)| *distance <= 2.max(word.chars().count() / 2));
     nearest.map(|(_, candidate)| format!(" Did you mean \"{candidate}\"?")).unwrap_or_default()
 }

@@ -46,7 +46,8 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
     if !words[0].sign.is_empty() {
         return Err((words[0].column, "A line starts with a command. Try help.".into()));
     }
-    if ["transaction", "txn", "begin", "abort"].iter().any(|word| words[0].value.to_lowercase().starts_with(word)) {
+    if ["transaction", "txn", "begin", "abort"].iter().any(|word| words[0].value.to_ascii_lowercase().starts_with(word))
+    {
         return Err((words[0].column, "That needs transactions, which Logarium does not model.".into()));
     }
     let args = &mut Arguments::new(words, text.chars().count() + 1);

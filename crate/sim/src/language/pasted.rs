@@ -121,6 +121,7 @@ pub fn script_for_settings(text: &str, topics: Option<Vec<String>>) -> Option<St
         has_cluster |= !lines.is_empty();
     }
     let note = format!("Not modelled, so left out: {}.", left_out.join(", "));
-    lines.extend((!left_out.is_empty()).then(|| format!("say {}", serde_json::to_string(&note).unwrap_or_default())));
+    lines
+        .extend((!left_out.is_empty()).then(|| format!("say {}", logarium_log::units::Literal(Some(note.as_bytes())))));
     Some(lines.join("\n"))
 }

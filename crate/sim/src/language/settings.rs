@@ -57,7 +57,7 @@ impl Arguments<'_> {
         }
         let (names, mut overrides) = (scope.names(), Overrides::new());
         for word in std::mem::take(&mut self.named) {
-            let name = word.name.to_lowercase();
+            let name = word.name.to_ascii_lowercase();
             let found = names.iter().find(|(known, ..)| *known == name && word.sign == "=");
             let (_, setting, stored) = found.ok_or_else(|| (word.column, self.explain_unknown(&name, scope)))?;
             let value = plain_value(setting, &word.value)

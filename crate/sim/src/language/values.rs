@@ -41,7 +41,7 @@ fn quantity(text: &str, units: &Units) -> Option<i64> {
 pub(super) fn is_quantity(number: &str, unit: &str) -> bool {
     let joined = format!("{}{}", number.trim_start_matches(['+', '-']), unit.trim_end_matches("/s"));
     number.ends_with(|c: char| c.is_ascii_digit())
-        && unit.starts_with(char::is_alphabetic)
+        && unit.starts_with(|c: char| c.is_ascii_alphabetic())
         && millis(&joined).or(bytes(&joined)).is_some()
 }
 
@@ -63,7 +63,7 @@ pub(super) fn note_on_unit(word: &Word) -> Option<String> {
     let size = quantity(text, DECIMAL_UNITS).filter(|_| !word.is_payload() && !word.name.is_empty())?;
     Some(format!(
         "{text} was read as {size} bytes. For powers of 1024, write {}iB.",
-        text[..text.len() - 1].to_uppercase()
+        text[..text.len() - 1].to_ascii_uppercase()
     ))
 }
 

@@ -97,6 +97,37 @@ fn value(text: &str) -> Result<(String, bool, &str), String> {
     if after.starts_with(|c| !is_space(c)) {
         return Err("A space must follow the closing quote. Inside quotes, write a quote as \\\".".into());
     }
-    let value = serde_json::from_str(&format!("\"{}\"", inside[..end].replace('\t', "\\t")));
-    Ok((value.map_err(|_| "Quoted text takes JSON's escapes, such as \\n, \\\" and \\\\.")?, true, after))
+    Ok((unescape(&inside[..end]).ok_or("Quoted text takes JSON's escapes, such as \\n, \\\" and \\\\.")?, true, after))
+}
+
+/// As JSON does, except that a tab may stand for itself. A JSON parser would add a twentieth to a figure's weight.
+fn unescape(text: &str) -> Option<String> {
+    let (mut units, mut letters) = (Vec::new(), text.chars());
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\\' => units.push(match letters.next()? {
+                'u' => (0..4).try_fold(0, |unit, _| Some(unit << 4 | letters.next()?.to_digit(16)? as u16))?,
+                sign => b"\"\\/\x08\x0c\n\r\t"["\"\\/bfnrt".find(sign)?].into(),
+            }),
+            ..' ' if letter != '\t' => return None,
+            _ => units.extend_from_slice(letter.encode_utf16(&mut [0; 2])),
+        }
+    }
+    String::from_utf16(&units).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #![proptest_config(proptest::prelude::ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            cases: 2000,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn escapes_are_those_of_json(text in r#"([aé😀\x01]|\\["\\/bfnrtx]|\\u(d83d|DE00|00e9|\+12a|0)){0,4}"#) {
+            assert_eq!(super::unescape(&text), serde_json::from_str(&format!("\"{text}\"")).ok());
+        }
+    }
 }

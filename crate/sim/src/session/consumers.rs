@@ -147,7 +147,9 @@ fn polled(taken: Vec<(TopicPartition, Fetched)>, error: Option<KafkaError>) -> R
         let _ = Batch::all(&first.batch).try_for_each(|batch| {
             batch?.each_record(|record| {
                 found.extend(
-                    (first.offset..=last.offset).contains(&record.offset).then(|| RecordView::new(name, &record)),
+                    (first.offsets.start..last.offsets.end)
+                        .contains(&record.offset)
+                        .then(|| RecordView::new(name, &record)),
                 );
                 Ok(())
             })

@@ -1,5 +1,6 @@
 //! Commands that look at the world without changing it.
 
+use logarium_log::light;
 use logarium_log::units::Date;
 use logarium_node::NodeId;
 
@@ -30,6 +31,7 @@ pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
             Report { text: lines.join("\n"), detail: Detail::Fields { fields: fields.into_iter().collect() } }
         }
         Look::Why(subject) => {
+            light::left_out();
             let reasons = crate::why::explain(now, subject)?;
             Report {
                 text: reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
@@ -95,6 +97,7 @@ fn metadata(world: &World) -> String {
 }
 
 fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {
+    light::left_out();
     let (mut inspector, _) = (Inspector::default(), names::file(world, pid, path)?);
     inspector.follow(&world.processes[pid].disk, "");
     // With the bytes at hand, the only wait is for more work.

@@ -23,6 +23,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
+use logarium_log::light::IS_LIGHT;
 use logarium_node::settings::Overrides;
 pub(crate) use outcome::record_line;
 pub use outcome::{Answer, Data, Detail, Failure, FailureKind, HeaderView, Outcome, RecordView, Value};
@@ -145,8 +146,10 @@ impl Session {
                 .world()
                 .has_cluster()
                 .then(|| self.world().metadata.topics.keys().map(ToString::to_string).collect());
-            let is_short = script.len() <= language::MAX_SCRIPT_BYTES / 32;
-            language::parse(&is_short.then(|| language::script_for_settings(script, topics)).flatten().ok_or(error)?)
+            let may_be_pasted = !IS_LIGHT && script.len() <= language::MAX_SCRIPT_BYTES / 32;
+            language::parse(
+                &may_be_pasted.then(|| language::script_for_settings(script, topics)).flatten().ok_or(error)?,
+            )
         })?;
         names::check(&lines, self.world(), self.marks.keys())?;
         let pause = lines.iter().position(|line| until_pause && matches!(line.command, Command::Pause));

@@ -9,7 +9,7 @@ use super::{Moment, Session, own_line};
 use crate::world::{Act, Deed};
 
 /// When there would be more, every other one goes and the spacing doubles.
-const MAX_CHECKPOINTS: usize = 64;
+const MAX_CHECKPOINTS: usize = 96;
 const FIRST_SPACING_EVENTS: u64 = 2000;
 /// A checkpoint keeps alive the bytes that were deleted after it. The oldest go when those come to this much.
 const MAX_PINNED_BYTES: u64 = 128 << 20;

@@ -15,7 +15,7 @@ use logarium_log::collections::sorted_by;
 use logarium_log::units::{Count, Span};
 use logarium_node::Liveness;
 use logarium_node::event::Weight;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use compaction::outlook;
 pub use groups::{ConsumerView, GroupView};
@@ -44,7 +44,7 @@ macro_rules! views {
 }
 pub(crate) use views;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ViewOptions {

@@ -7,8 +7,16 @@ use logarium_node::{Observation, Request, Response, TopicPartition};
 use super::Process;
 use crate::history::Entry;
 
-#[derive(Clone, Default)]
+/// Outside tests no tap can be made, so the compiler drops all the code that would serve one.
+#[cfg(feature = "simulation")]
+type OnlyInTests = ();
+#[cfg(not(feature = "simulation"))]
+type OnlyInTests = std::convert::Infallible;
+
+#[derive(Clone)]
+#[cfg_attr(feature = "simulation", derive(Default))]
 pub struct Tap {
+    pub only_in_tests: OnlyInTests,
     /// Each with the serial number and name of the process that made it.
     pub observations: Vec<(u64, std::rc::Rc<str>, Observation)>,
     pub entries: Vec<Entry>,

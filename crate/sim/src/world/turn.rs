@@ -115,7 +115,7 @@ impl World {
     fn observe(&mut self, pid: Pid, observation: Observation, sends: &[SendIds]) {
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
-        if let Some(tap) = self.tap.as_mut().filter(|_| cfg!(feature = "simulation")) {
+        if let Some(tap) = &mut self.tap {
             tap.observe(process, observation);
         }
     }

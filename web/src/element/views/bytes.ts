@@ -11,6 +11,7 @@ import { fields } from "./fields.js";
 import { hex } from "./hex.js";
 import type { Frame } from "./page.js";
 import { verdict } from "./verdict.js";
+import { awaitingWhole } from "./whole.js";
 import { choice, type Drawn, field, form } from "./widgets.js";
 
 const OWN_FILES = "your files";
@@ -22,8 +23,10 @@ export function bytes(frame: Frame): TemplateResult {
     .flatMap((topic) => topic.partitions)
     .flatMap((partition) => partition.replicas)
     .find(({ segments }) => segments.length > 0);
-  const inspection =
-    scene.inspection ?? scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
+  if (!scene.inspection && !scene.workspace.isLight)
+    void scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
+  const { inspection } = scene;
+  if (!inspection) return html`${awaitingWhole(scene)}`;
   inspection.follow();
   const { page, node, spot } = inspection;
   const about = page && [page.about, node && scene.engine.fileNote(node, spot.path)].filter(Boolean).join(" ");

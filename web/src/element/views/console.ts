@@ -46,7 +46,9 @@ function commonStart(words: string[]): string {
 
 function suggest(scene: Scene, { value }: HTMLTextAreaElement): void {
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  scene.show({ completions: line && line.length < 1000 ? scene.engine.complete(line) : [] });
+  const { isLight } = scene.workspace;
+  if (isLight && scene.wholeProblem === undefined) void scene.becomeWhole();
+  scene.show({ completions: line && line.length < 1000 && !isLight ? scene.engine.complete(line) : [] });
 }
 
 function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {

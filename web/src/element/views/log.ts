@@ -138,7 +138,7 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
   const left = (from - partition.from) * cell;
   const open = (event: MouseEvent) => {
     const { offset } = (event.target as HTMLElement).dataset;
-    scene.inspect(owner.broker, shown.path, offset ? Number(offset) : undefined);
+    void scene.inspect(owner.broker, shown.path, offset ? Number(offset) : undefined);
   };
   const isInspected =
     scene.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.spot.path === shown.path;

@@ -5,7 +5,7 @@ import { type AddressInfo, createServer, type Server as Listener, type Socket } 
 import { hostname } from "node:os";
 import { type RunOptions, shielded } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
-import { instantiate } from "../../engine/load.js";
+import { wholeEngine } from "../../engine/load.js";
 import type { Outcome } from "../../engine/types.js";
 import { converse } from "./control.js";
 import { DataFolder } from "./data-folder.js";
@@ -66,7 +66,7 @@ export class Server {
   }
 
   async #open({ brokers, controlPort, data }: ServeOptions): Promise<void> {
-    const bindings = await instantiate();
+    const bindings = await wholeEngine.instantiate();
     this.#folder = data === undefined ? undefined : new DataFolder(data);
     const stored = this.#folder?.read();
     const driver = new Driver(stored ? bindings.Engine.fromImage(stored) : new bindings.Engine(randomInt(2 ** 47)));

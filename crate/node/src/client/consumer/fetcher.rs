@@ -150,12 +150,17 @@ impl Consumer {
                 if record.offset >= next && !header.is_control() {
                     gaps.extend((next < record.offset).then_some(next..record.offset));
                     next = record.offset + 1;
-                    cursor.buffer.push_back(Fetched {
-                        offset: record.offset,
-                        next,
-                        leader_epoch: header.leader_epoch,
-                        batch: whole.clone(),
-                    });
+                    match cursor.buffer.back_mut() {
+                        Some(run) if run.next == record.offset && run.batch.as_ptr() == whole.as_ptr() => {
+                            (run.offsets.end, run.next) = (next, next)
+                        }
+                        _ => cursor.buffer.push_back(Fetched {
+                            offsets: record.offset..next,
+                            next,
+                            leader_epoch: header.leader_epoch,
+                            batch: whole.clone(),
+                        }),
+                    }
                 }
                 Ok(())
             })?;

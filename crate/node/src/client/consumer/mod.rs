@@ -6,6 +6,7 @@
 
 mod classic;
 mod consumer_protocol;
+mod fetched;
 mod fetcher;
 mod membership;
 mod offsets;
@@ -14,10 +15,10 @@ mod ownership;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use bytes::Bytes;
 use logarium_log::collections::Map;
 use serde::{Deserialize, Serialize};
 
+pub use fetched::Fetched;
 pub use membership::{Membership, Stage};
 pub use ownership::Errand;
 
@@ -47,16 +48,6 @@ pub struct ConsumerApp {
 pub struct Handover {
     member_id: String,
     positions: Vec<(TopicPartition, i64)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Fetched {
-    pub offset: i64,
-    /// The position after it. Compaction may have left a gap there.
-    next: i64,
-    pub leader_epoch: i32,
-    /// The whole batch that holds it.
-    pub batch: Bytes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +123,7 @@ impl Consumer {
 
     /// How many records it has polled and not processed yet.
     pub fn unprocessed(&self) -> usize {
-        self.working.len()
+        count(&self.working)
     }
 
     pub fn position(&self, name: &TopicPartition) -> Option<i64> {
@@ -141,13 +132,13 @@ impl Consumer {
 
     /// The next offset that the application will process. It trails the position by what was polled and is waiting.
     pub fn processed_up_to(&self, name: &TopicPartition) -> Option<i64> {
-        self.working.iter().find(|(from, _)| from == name).map(|(_, record)| record.offset).or(self.position(name))
+        self.working.iter().find(|(from, _)| from == name).map(|(_, run)| run.offsets.start).or(self.position(name))
     }
 
     /// Commits if that is automatic, leaves the group, and exits.
     pub fn stop(&mut self, ctx: &mut Context) {
-        for (name, record) in std::mem::take(&mut self.working).into_iter().rev() {
-            self.cursors.entry(name).and_modify(|cursor| cursor.position = Position::At(record.offset));
+        for (name, run) in std::mem::take(&mut self.working).into_iter().rev() {
+            self.cursors.entry(name).and_modify(|cursor| cursor.position = Position::At(run.offsets.start));
         }
         self.closing.get_or_insert(ctx.now.live + self.settings.request_timeout_ms);
     }
@@ -199,12 +190,14 @@ impl Consumer {
     }
 
     /// What one `poll()` returns. The positions move now, before anything is processed.
-    fn take(&mut self, ctx: &Context, max: usize) -> Vec<(TopicPartition, Fetched)> {
+    fn take(&mut self, ctx: &Context, mut max: usize) -> Vec<(TopicPartition, Fetched)> {
         let mut taken = Vec::new();
         for (name, cursor) in &mut self.cursors {
-            for record in cursor.buffer.drain(..cursor.buffer.len().min(max - taken.len())) {
-                (cursor.position, cursor.last_epoch) = (Position::At(record.next), record.leader_epoch);
-                taken.push((name.clone(), record));
+            while let Some(first) = cursor.buffer.front_mut().filter(|_| max > 0) {
+                let Some(run) = first.split_front(max).or_else(|| cursor.buffer.pop_front()) else { break };
+                (cursor.position, cursor.last_epoch) = (Position::At(run.next), run.leader_epoch);
+                max -= run.count();
+                taken.push((name.clone(), run));
             }
         }
         if ctx.planted(Bug::ConsumeOutOfOrder) {
@@ -227,7 +220,7 @@ impl Consumer {
     pub fn is_poll_complete(&self) -> bool {
         let exhausted = |cursor: &Cursor| cursor.at_end || cursor.position == Position::Reset(OffsetReset::None);
         self.manual_poll.as_ref().is_none_or(|(max, taken)| {
-            taken.len() >= *max || (self.is_assigned() && self.cursors.values().all(exhausted))
+            count(taken) >= *max || (self.is_assigned() && self.cursors.values().all(exhausted))
         })
     }
 
@@ -259,12 +252,12 @@ impl Consumer {
     }
 
     fn finish(&mut self, ctx: &mut Context, records: &[(TopicPartition, Fetched)]) {
-        self.app.received += records.len() as u64;
-        for run in records.chunk_by(|(a, first), (b, next)| {
-            a == b && (first.leader_epoch, first.offset + 1) == (next.leader_epoch, next.offset)
+        self.app.received += count(records) as u64;
+        for runs in records.chunk_by(|(a, first), (b, next)| {
+            a == b && (first.leader_epoch, first.offsets.end) == (next.leader_epoch, next.offsets.start)
         }) {
-            let (partition, first) = &run[0];
-            let (offsets, group) = (first.offset..first.offset + run.len() as i64, self.app.group.clone());
+            let (partition, first) = &runs[0];
+            let (offsets, group) = (first.offsets.start..runs[runs.len() - 1].1.offsets.end, self.app.group.clone());
             ctx.emit(Event::Processed { partition: partition.clone(), offsets: offsets.clone() });
             ctx.observe(Observation::Consumed {
                 partition: partition.clone(),
@@ -277,8 +270,13 @@ impl Consumer {
 
     fn process(&mut self, ctx: &mut Context) {
         if !self.working.is_empty() && ctx.due_on(self.next_done_at) {
-            let count = if self.app.process_ms == 0 { self.working.len() } else { 1 };
-            let done: Vec<_> = self.working.drain(..count).collect();
+            let (name, first) = &mut self.working[0];
+            let done: Vec<_> = match self.app.process_ms {
+                0 => self.working.drain(..).collect(),
+                _ => Vec::from_iter(
+                    first.split_front(1).map(|one| (name.clone(), one)).or_else(|| self.working.pop_front()),
+                ),
+            };
             self.finish(ctx, &done);
             self.next_done_at = ctx.now.calendar + self.app.process_ms;
         }
@@ -291,7 +289,7 @@ impl Consumer {
             return;
         }
         if let Some((max, mut taken)) = self.manual_poll.take() {
-            let more = self.take(ctx, max - taken.len());
+            let more = self.take(ctx, max - count(&taken));
             self.finish(ctx, &more);
             taken.extend(more);
             self.manual_poll = Some((max, taken));
@@ -308,6 +306,10 @@ impl Consumer {
         self.app.last_error = Some(error.code());
         ctx.emit(Event::ConsumerError { partition: partition.cloned(), error });
     }
+}
+
+fn count<'a>(runs: impl IntoIterator<Item = &'a (TopicPartition, Fetched)>) -> usize {
+    runs.into_iter().map(|(_, run)| run.count()).sum()
 }
 
 impl Machine for Consumer {

@@ -20,31 +20,31 @@ pub enum Payload {
 }
 
 impl Payload {
-    pub(super) fn bytes(&self, number: u64) -> Option<Vec<u8>> {
+    /// `room` is this payload's own from one record to the next, so most of it is already written.
+    pub(super) fn bytes<'a>(&'a self, number: u64, room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
         match self {
             Self::Null => None,
-            Self::Bytes(bytes) => Some(bytes.clone()),
-            Self::Keys(count) => Some(numbered(b"key-", number % count.max(&1), 0)),
-            Self::Numbered => Some(numbered(b"message-", number, 0)),
-            Self::Sized(size) => {
-                let mut bytes = numbered(b"message-", number, *size as usize);
-                bytes.resize(*size as usize, b'.');
-                Some(bytes)
-            }
+            Self::Bytes(bytes) => Some(bytes),
+            Self::Keys(count) => Some(numbered(b"key-", number % count.max(&1), None, room)),
+            Self::Numbered => Some(numbered(b"message-", number, None, room)),
+            Self::Sized(size) => Some(numbered(b"message-", number, Some(*size as usize), room)),
         }
     }
 }
 
 /// This runs for every record, where `format!` would cost more than writing the record does.
-fn numbered(prefix: &[u8], number: u64, room: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(room.max(32));
-    bytes.extend_from_slice(prefix);
-    bytes.extend(
-        std::iter::successors(Some(number), |rest| Some(rest / 10).filter(|rest| *rest > 0))
-            .map(|rest| b'0' + (rest % 10) as u8),
-    );
-    bytes[prefix.len()..].reverse();
-    bytes
+fn numbered<'a>(prefix: &[u8], mut number: u64, size: Option<usize>, room: &'a mut Vec<u8>) -> &'a [u8] {
+    const MOST_DIGITS: usize = 20;
+    if room.is_empty() {
+        room.extend_from_slice(prefix);
+        room.resize(size.unwrap_or(0).max(prefix.len() + MOST_DIGITS), b'.');
+    }
+    // A padded value's number only rises, so it covers the one before.
+    let end = prefix.len() + number.max(1).ilog10() as usize + 1;
+    for digit in room[prefix.len()..end].iter_mut().rev() {
+        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+    &room[..size.unwrap_or(end)]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use logarium_log::collections::Map;
 use logarium_log::compression::MAX_UNPACKED_BYTES;
-use logarium_log::{Compression, Header, Record};
+use logarium_log::{BatchBuilder, Compression, Header, Record};
 use serde::{Deserialize, Serialize};
 
 pub use accumulator::PendingBatch;
@@ -148,8 +148,16 @@ impl Producer {
         let partitions = self.cluster.partition_count(&workload.topic);
         let is_known = partitions > workload.partition.unwrap_or(0) as usize;
         let mut buffered: usize = self.queues.values().map(Queue::bytes).sum();
+        let headers =
+            workload.headers.iter().map(|(key, value)| Header { key: key.as_bytes(), value: value.as_deref() });
+        let (headers, timestamp) = (headers.collect::<Vec<_>>(), workload.timestamp.resolve(ctx.now.calendar));
+        let (limit, mut key, mut value) = (self.batch_limit(&workload.topic), Vec::new(), Vec::new());
         while is_known && self.app.jobs[index].progress.owed > 0 && buffered < self.settings.buffer_memory as usize {
-            buffered += self.send(ctx, index, &workload, partitions);
+            let key = workload.key.bytes(self.app.jobs[index].sent, &mut key);
+            let value = workload.value.bytes(self.app.sent, &mut value);
+            let record = Record { offset: 0, timestamp, key, value, headers: headers.clone() };
+            let chosen = workload.partition.or_else(|| self.app.partitioner.partition(key, partitions));
+            buffered += self.send(ctx, index, &workload.topic, chosen, &record, limit);
         }
         let job = &mut self.app.jobs[index];
         if job.progress.owed == 0 {
@@ -173,36 +181,33 @@ impl Producer {
     }
 
     /// Takes one record, and returns how many bytes it added to the buffer.
-    fn send(&mut self, ctx: &mut Context, index: usize, workload: &Workload, partitions: usize) -> usize {
+    fn send(
+        &mut self,
+        ctx: &mut Context,
+        index: usize,
+        topic: &Rc<str>,
+        chosen: Option<i32>,
+        record: &Record,
+        batch_limit: usize,
+    ) -> usize {
         let job = &mut self.app.jobs[index];
-        let (key, value, id) = (workload.key.bytes(job.sent), workload.value.bytes(self.app.sent), job.id);
+        let id = job.id;
         (job.sent, self.app.sent) = (job.sent + 1, self.app.sent + 1);
         (job.progress.owed, job.progress.blocked_since) = (job.progress.owed - 1, ctx.now.calendar);
         job.progress.unanswered += 1;
         job.progress.started_at.get_or_insert(ctx.now.calendar);
-        let record = Record {
-            offset: 0,
-            timestamp: workload.timestamp.resolve(ctx.now.calendar),
-            key: key.as_deref(),
-            value: value.as_deref(),
-            headers: workload
-                .headers
-                .iter()
-                .map(|(key, value)| Header { key: key.as_bytes(), value: value.as_deref() })
-                .collect(),
-        };
-        if logarium_log::BatchBuilder::default().size_with(&record) as i64
+        if BatchBuilder::default().size_with(record) as i64
             > self.settings.max_request_size.min(self.settings.buffer_memory)
         {
-            self.fail(ctx, &workload.topic, &[(id, 1)], KafkaError::MessageTooLarge, Some("max.request.size"));
+            self.fail(ctx, topic, &[(id, 1)], KafkaError::MessageTooLarge, Some("max.request.size"));
             return 0;
         }
-        let chosen = workload.partition.or_else(|| self.app.partitioner.partition(record.key, partitions));
-        let partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx, &workload.topic));
-        let limit = self.batch_limit(&workload.topic);
-        let queue = self.queues.entry(TopicPartition { topic: workload.topic.clone(), partition }).or_default();
-        let added = queue.push(ctx.now, &record, id, limit, self.settings.compression);
-        if let (None, Some((_, bytes))) = (chosen, self.sticky.get_mut(&workload.topic)) {
+        let partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx, topic));
+        let queue = self.queues.entry(TopicPartition { topic: topic.clone(), partition }).or_default();
+        let added = queue.push(ctx.now, record, id, batch_limit, self.settings.compression);
+        if chosen.is_none()
+            && let Some((_, bytes)) = self.sticky.get_mut(topic)
+        {
             *bytes += added as i64;
         }
         added

@@ -25,8 +25,8 @@ fn a_seed_gives_the_same_bytes_natively_and_in_wasm() {
 
 #[cfg(target_arch = "wasm32")]
 mod store {
+    use crate::store::{Store, result};
     use js_sys::{Error, Uint8Array};
-    use logarium_wasm::store::{Store, result};
     use wasm_bindgen::{JsCast, JsValue};
     use web_sys::{IdbObjectStore, IdbTransactionMode};
 

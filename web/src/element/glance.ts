@@ -1,0 +1,33 @@
+// What can be told of a script before the engine has loaded. The build takes this glance at each lesson.
+
+export interface Glance {
+  /** Each topic's name, and its number of partitions. */
+  topics: [string, number][];
+  showsReplicas: boolean;
+  compacts: boolean;
+  /** In letters. */
+  longestCaption: number;
+  buttons: number;
+  /** A guess. If it is wrong, the whole engine is loaded after the light one. */
+  startsLight: boolean;
+}
+
+/** A button's padding, in letters. */
+const PADDING = 4;
+
+export function glanceAt(whole: string): Glance {
+  const script = whole.slice(0, 20_000);
+  const found = (pattern: RegExp) => [...script.matchAll(pattern)].map((match) => match[1] ?? "");
+  const [firstPage = ""] = script.split(/^[ \t]*pause\b/im);
+  return {
+    topics: found(/^\s*topic create (.*)/gim).map((line) => [
+      line.split(" ")[0] ?? "",
+      Number(/partitions=(\d+)/.exec(line)?.[1] ?? 1),
+    ]),
+    showsReplicas: /^\s*view replicas/im.test(script),
+    compacts: script.includes("compact"),
+    longestCaption: Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => text.length)),
+    buttons: found(/^\s*button "(.*?)"/gim).reduce((sum, label) => sum + label.length + PADDING, 0),
+    startsLight: !/^[ \t]*(view bytes|why|dump|restart all|(?!say|button)\w.*compression)/im.test(firstPage),
+  };
+}

@@ -1,0 +1,2 @@
+declare const gzippedBase64: string;
+export default gzippedBase64;
