@@ -3,9 +3,10 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ensureChromium, ensureFirefox, offerWebKit } from "./setup/browsers.mjs";
 import { ensureBuildTools, ensureRustLinters } from "./setup/build-tools.mjs";
-import { root, run } from "./setup/shell.mjs";
+import { root, run, stop, which } from "./setup/shell.mjs";
 
 ensureBuildTools();
+if (!which("wasm-opt")) stop("Install Binaryen. Its wasm-opt keeps a figure within the weight that is tested.");
 ensureRustLinters();
 ensureChromium();
 ensureFirefox();

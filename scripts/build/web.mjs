@@ -113,6 +113,7 @@ async function buildSingleFile() {
     plugins: [stylesAsText, lessonList, pageEngine, parts(true)],
     minify: true,
     write: false,
+ supported: { "inline-script": true },
   });
   const script = `<script type="module">${outputFiles?.[0]?.text}</script>`;
   const page = readFileSync(join(dist, "index.html"), "utf8");

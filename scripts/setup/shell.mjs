@@ -46,7 +46,7 @@ export function isProgram(path) {
 }
 
 /** @param {string} folder */
-export function putFirstOnPath(folder) {
+function putFirstOnPath(folder) {
   process.env.PATH = `${folder}${delimiter}${process.env.PATH}`;
 }
 

@@ -26,7 +26,7 @@ function isForbidden(error: unknown): boolean {
   return /unsafe-eval|CSP|Content.Security/i.test(String(error));
 }
 
-export class EngineModule {
+class EngineModule {
   #compiled: Promise<WebAssembly.Module> | undefined;
   #read: (() => Promise<BufferSource>) | undefined;
 
