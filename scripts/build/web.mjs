@@ -113,12 +113,12 @@ async function buildSingleFile() {
     plugins: [stylesAsText, lessonList, pageEngine, parts(true)],
     minify: true,
     write: false,
- supported: { "inline-script": true },
+    supported: { "inline-script": true },
   });
   const script = `<script type="module">${outputFiles?.[0]?.text}</script>`;
   const page = readFileSync(join(dist, "index.html"), "utf8");
   writeFileSync(
     join(dist, "logarium.html"),
-    page.replace(/<script type="module".*<\/script>/, () => script),
+    page.replace(/<link rel="preload".*<\/script>/s, () => script),
   );
 }

@@ -57,7 +57,8 @@ for (const [name, size, setup, work, isPerUnit] of ROWS) {
         .then((ms) => ms / (isPerUnit ? count : 1))
         .finally(() => engine.free());
     });
-  const [small, large] = [await cost(size), await cost(10 * size)];
+  // The larger goes first, to warm the compiler for both.
+  const [large, small] = [await cost(10 * size), await cost(size)];
   console.log(`${name}: ${short(large / small)} times the cost, from ${short(size)} to ${short(10 * size)}`);
 }
 

@@ -35,10 +35,14 @@ const timeTo = (code) =>
 const ours = await timeTo(
   `import { Cluster } from "${site.dist}logarium.js"; await (await Cluster.open()).run("topic create t\\nproduce t\\nexpect ledger acked=1")`,
 );
+const empty = await timeTo("");
+const opened = await timeTo(`import { Cluster } from "${site.dist}logarium.js"; await Cluster.open()`);
 const theirs = await timeTo(`import { PGlite } from "/pglite/index.js"; await new PGlite().query("select 1")`);
 console.log(
   `Navigation to the first acknowledged record: ${short(ours)} ms, ${short(theirs / ours)} times quicker than PGlite's first query`,
 );
+
+console.log(`Of that, an empty page takes ${short(empty)} ms, and one that only opens a cluster ${short(opened)}`);
 
 const visits = [];
 while (visits.length < 3) {

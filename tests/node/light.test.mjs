@@ -27,7 +27,7 @@ test("the light engine does all that it accepts exactly as the whole one does", 
     // A command that only looks can be skipped. Any other would have moved the run to the whole engine.
     const lines = readFileSync(path, "utf8")
       .split("\n")
-      .filter((line) => !/^(why|dump|view) /.test(line));
+      .filter((line) => !/^(why|dump|files|metadata|help|view)\b/.test(line));
     const end = lines.findIndex((line) => light.needsWholeEngine(line));
     for (const line of end < 0 ? lines : lines.slice(0, end)) {
       assert.deepEqual(...engines.map((engine) => outcome(engine, line)), `${path}: ${line}`);
@@ -45,6 +45,7 @@ test("it knows what it cannot run", () => {
     "within 5s restart all",
     "dump broker-1 meta.properties",
     "view bytes",
+    "help",
     "producer add p Compression.Type=zstd",
     "retention.ms=1000\nsegment.bytes=512",
   ]) {

@@ -28,6 +28,8 @@ export function glanceAt(whole: string): Glance {
     compacts: script.includes("compact"),
     longestCaption: Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => text.length)),
     buttons: found(/^\s*button "(.*?)"/gim).reduce((sum, label) => sum + label.length + PADDING, 0),
-    startsLight: !/^[ \t]*(view bytes|why|dump|restart all|(?!say|button)\w.*compression)/im.test(firstPage),
+    startsLight: !/^[ \t]*(view bytes|why|dump|files|metadata|help|restart all|(?!say|button)\w.*compression)/im.test(
+      firstPage,
+    ),
   };
 }

@@ -79,7 +79,8 @@ pub fn needs_whole_engine(script: &str) -> bool {
         return !VERBS.iter().any(|(verb, ..)| first.is_some_and(|first| verb.eq_ignore_ascii_case(first)));
     };
     lines.iter().take_while(|line| !matches!(line.command, Command::Pause)).any(|line| match &line.command {
-        Command::RestartAll | Command::Look(Look::Why(_) | Look::Dump(..)) => true,
+        Command::Look(Look::Show(_)) => false,
+        Command::RestartAll | Command::Look(_) => true,
         Command::View(sight) => sight.panel == "bytes",
         command => !command.only_talks() && line.text.to_ascii_lowercase().contains("compression"),
     })

@@ -14,6 +14,9 @@ use crate::world::{Pid, World};
 const MAX_DUMP_LINES: usize = 1000;
 
 pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
+    if !matches!(look, Look::Show(_)) {
+        light::left_out();
+    }
     let world = &now.world;
     Ok(match look {
         Look::Show(subject) => {
@@ -31,7 +34,6 @@ pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
             Report { text: lines.join("\n"), detail: Detail::Fields { fields: fields.into_iter().collect() } }
         }
         Look::Why(subject) => {
-            light::left_out();
             let reasons = crate::why::explain(now, subject)?;
             Report {
                 text: reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
@@ -97,7 +99,6 @@ fn metadata(world: &World) -> String {
 }
 
 fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {
-    light::left_out();
     let (mut inspector, _) = (Inspector::default(), names::file(world, pid, path)?);
     inspector.follow(&world.processes[pid].disk, "");
     // With the bytes at hand, the only wait is for more work.

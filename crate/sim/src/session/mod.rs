@@ -291,7 +291,8 @@ impl Session {
 impl Moment {
     fn take_news(&mut self) {
         self.world.news.drain(..).for_each(|entry| self.history.push(entry));
-        self.world.traffic.drain(..).for_each(|message| self.history.traffic.push(message));
+        // The light engine follows no record. A replay on the whole one brings the messages back.
+        self.world.traffic.drain(..).filter(|_| !IS_LIGHT).for_each(|message| self.history.traffic.push(message));
     }
 
     fn remember(&mut self, report: &Report) {

@@ -6,8 +6,8 @@ import type { Scene } from "../scene.js";
 export function awaitingWhole(scene: Scene): TemplateResult | undefined {
   if (!scene.workspace.isLight) return undefined;
   if (scene.wholeProblem !== undefined) {
-    return html`<p role="alert">This needs the rest of Logarium, which did not load. ${scene.wholeProblem}
-      <button @click=${() => scene.show({ wholeProblem: undefined })}>Try again</button></p>`;
+    return html`<p role="alert">This needs the rest of Logarium, which did not load: ${scene.wholeProblem}</p>
+      <p><button @click=${() => scene.show({ wholeProblem: undefined })}>Try again</button></p>`;
   }
   void scene.becomeWhole();
   return html`<p class="hint" role="status">Loading the rest of Logarium…</p>`;
