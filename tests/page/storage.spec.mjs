@@ -85,13 +85,16 @@ test("past the quota, saving fails with its reason, and goes on when there is ro
   await run(page, "expect topic big records=15");
 });
 
-test("where storage is blocked, it runs in memory and can be exported", async ({ page, site }) => {
+test("where storage is blocked, it runs in memory and can be exported, even offline", async ({ page, site }) => {
+  const zipWriter = page.waitForEvent("requestfinished", (request) => request.url().endsWith("zip-writer.js"));
   await page.goto(
     site.add(`<iframe sandbox="allow-scripts allow-downloads" src="${site.dist}" width="1200" height="800"></iframe>`),
   );
   const frame = page.frameLocator("iframe");
   await expect(alert(frame)).toContainText("lets nothing be stored");
   await expect(frame.locator(".partition")).toHaveCount(3);
+  await zipWriter;
+  site.close();
   expect(String(await downloaded(page, frame.getByRole("button", { name: "Export as a zip" })))).toContain(
     "logarium.json",
   );

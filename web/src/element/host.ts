@@ -2,8 +2,8 @@
 // memory while the home waits, so it can never cost anyone their work.
 import lessons from "all:lessons";
 import { messageOf } from "../engine/errors.js";
-
 import { nameIn, Workspace } from "../engine/workspace.js";
+import { loadZipWriter } from "../inspector/zip.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
 import { type Alert, Scene } from "./scene.js";
 import { restoreSight } from "./sight.js";
@@ -118,6 +118,8 @@ export class Host {
     const name = nameIn(storage);
     await this.#leaveHome();
     this.#homeName = name;
+    // An export is the way out when saving fails, so it must not need the network by then.
+    if (name) loadZipWriter().catch(() => {});
     const { workspace, alert } = await (name ? Workspace.open(storage, { takeOver }) : this.#inMemory()).then(
       (workspace) => ({ workspace, alert: undefined }),
       (error: unknown) => (name ? withoutStorage(this, name, error) : Promise.reject(error)),

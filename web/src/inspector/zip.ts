@@ -111,8 +111,10 @@ async function unpack(zip: FileSource, { path, method, packedSize, size, headerA
   return fromBlob(blob);
 }
 
+export const loadZipWriter = (): Promise<typeof import("./zip-writer.js")> => import("./zip-writer.js");
+
 export async function makeZip(files: Iterable<[string, Uint8Array]>): Promise<Blob> {
-  const { Zip, ZipDeflate } = await import("./zip-writer.js");
+  const { Zip, ZipDeflate } = await loadZipWriter();
   const [parts, pacer] = [[] as Uint8Array<ArrayBuffer>[], new Pacer()];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;
