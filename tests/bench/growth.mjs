@@ -75,7 +75,7 @@ const playing = run(
   new lasting.Engine(),
   "topic create t replicas=3 retention.ms=10m segment.bytes=4KiB\nconsumer add c topic=t group=g\nproduce t count=forever every=2s",
 );
-const sizes = [6, 18].map(
-  (hours) => run(playing, `step ${hours}h`) && short(lasting.memory.buffer.byteLength / 2 ** 20),
+const sizes = [1, 4, 5].map(
+  (days) => run(playing, `step ${days}d`) && short(lasting.memory.buffer.byteLength / 2 ** 20),
 );
-console.log(`Memory with a record every 2 s, under retention: ${sizes[0]} MiB after 6 hours, ${sizes[1]} MiB after 24`);
+console.log(`Memory with a record every 2 s, under retention, after 1, 5 and 10 days: ${sizes.join(", ")} MiB`);

@@ -52,6 +52,22 @@ test("the run, its past and its marks come along to the whole engine", async ({ 
   expect(names().filter((name) => name.endsWith(".wasm"))).toEqual(["logarium-light.wasm", "logarium.wasm"]);
 });
 
+test("a figure that plays for long moves to the whole engine, which ends its journal", async ({ page, site }) => {
+  const names = loaded(page, site);
+  await page.goto(site.add(library(site) + FIGURE));
+  const play = (ticks) =>
+    page.evaluate(async (ticks) => {
+      const figure = document.querySelector("logarium-playground");
+      while (ticks-- > 0) await figure.run("step 1ms");
+    }, ticks);
+  await play(1000);
+  expect(names()).not.toContain("logarium.wasm");
+  await play(9000);
+  await expect.poll(names).toContain("logarium.wasm");
+  await run(page, "produce orders\nwhy partition orders-0");
+  await expect(records(page)).toHaveCount(6);
+});
+
 test("without the whole engine a figure says so and goes on, and it can be asked for again", async ({ page, site }) => {
   const zipped = "producer add z compression.type=zstd\nproduce orders by=z";
   await page.route(/logarium(\.wasm|-wasm\.js)/, (route) => route.abort());

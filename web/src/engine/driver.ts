@@ -1,7 +1,6 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
 import type { Engine } from "../../engine/logarium.js";
 import { ScriptError } from "./errors.js";
-
 import { Pacer } from "./pacer.js";
 import type { EventView, Failure, Outcome, Progress } from "./types.js";
 
@@ -42,6 +41,10 @@ export class Driver {
     mayMove = false,
   ) {
     if (mayMove) this.#journal = [];
+  }
+
+  get journalLength(): number {
+    return this.#journal?.length ?? 0;
   }
 
   /** Whatever changes the engine goes through here. */

@@ -5,6 +5,9 @@ import { nameOf } from "./errors.js";
 import { type Bindings, lightEngine, wholeEngine } from "./load.js";
 import { peek, Slot } from "./slot.js";
 
+/** Calls to the light engine: about a quarter of an hour of playing. The whole engine needs no journal. */
+const LONG_JOURNAL = 20_000;
+
 export interface OpenOptions {
   seed?: number;
   takeOver?: boolean;
@@ -90,11 +93,15 @@ export class Workspace {
 
   #driverOf(engine: Engine): Driver {
     const driver = new Driver(engine, this.isLight);
-    if (this.isLight) {
-      driver.prepare = async (script) => {
-        if (this.isLight && this.bindings.needsWholeEngine(script)) await this.becomeWhole();
-      };
-    }
+    if (!this.isLight) return driver;
+    let movesAt = LONG_JOURNAL;
+    driver.prepare = async (script) => {
+      if (this.isLight && this.bindings.needsWholeEngine(script)) await this.becomeWhole();
+      if (driver.journalLength < movesAt) return;
+      // Nobody waits for this move. If it fails, it is tried again as much later.
+      movesAt = driver.journalLength + LONG_JOURNAL;
+      this.becomeWhole().catch(() => {});
+    };
     return driver;
   }
 
