@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -33,6 +33,13 @@ test("the command runs", async (context) => {
   context.after(() => ui.kill());
   const [address] = /http\S+/.exec(await once(ui.stdout, "data"));
   assert.match(await (await fetch(address)).text(), /<logarium-playground/);
+  const dist = join(app, "node_modules/logarium/dist");
+  const site = readdirSync(dist, { recursive: true }).filter((name) => /^(?!node\/|types\/).*\./.test(name));
+  assert.ok(site.includes("parts/lesson-raft.js"));
+  for (const name of site) {
+    const served = Buffer.from(await (await fetch(address + name)).arrayBuffer());
+    assert.ok(served.equals(readFileSync(join(dist, name))), name);
+  }
 });
 
 test("the library imports in Node, with types, and so does the browser's build", () => {
@@ -64,10 +71,8 @@ test("a Vite app shows a figure with no configuration, served and built", async 
   const where = { host: "127.0.0.1", port: 0 };
   const options = { root: app, logLevel: "error", server: where, preview: where };
   await build(options);
-  const [servers, browser] = [
-    [await (await createServer(options)).listen(), await preview(options)],
-    await chromium.launch({ executablePath: process.env.CHROMIUM }),
-  ];
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
+  const servers = [await (await createServer(options)).listen(), await preview(options)];
   context.after(() => Promise.all([browser, ...servers].map((each) => each.close())));
   for (const server of servers) {
     const page = await browser.newPage();

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { extname } from "node:path";
+import { extname, normalize } from "node:path";
 import { parseArgs } from "node:util";
 import { complain, print, wholeNumber } from "./terminal.js";
 
@@ -19,11 +19,12 @@ export async function ui(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: { port: { type: "string" } } });
   const wanted = wholeNumber("port", values.port, 65535);
   const site = new URL("..", import.meta.url);
-  const names = await readdir(site);
+  const names = await readdir(site, { recursive: true });
   const server = createServer(async (request, response) => {
     const name = (request.url ?? "").replace(/^\/|\?.*/g, "") || "index.html";
     const type = TYPES.get(extname(name));
-    const body = type && names.includes(name) && (await readFile(new URL(name, site)).catch(() => undefined));
+    const body =
+      type && names.includes(normalize(name)) && (await readFile(new URL(name, site)).catch(() => undefined));
     if (!body) return response.writeHead(404).end("Not found");
     // Any origin may load the library, so that a post on another port can embed it.
     response.writeHead(200, { "content-type": type, "cache-control": "no-cache", "access-control-allow-origin": "*" });
