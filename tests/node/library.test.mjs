@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Cluster, ScriptError } from "logarium";
+import { Cluster, ScriptError, Server } from "logarium";
 import { root } from "./helpers.mjs";
 
 test("every scenario file passes in wasm too", async () => {
@@ -27,6 +27,8 @@ test("a Kafka error is a result, and bad input rejects", async () => {
   await assert.rejects(cluster.run("expect topic t records=1"), { kind: "expect" });
   await Promise.all([cluster.close(), assert.rejects(cluster.run("produce t"), /closed/)]);
   await assert.rejects(Cluster.open({ storage: "disk" }), TypeError);
+  await assert.rejects(Cluster.open({ sead: 1 }), /no option "sead"/);
+  await assert.rejects(Server.start({ broker: 1 }), /no option "broker"/);
   await assert.rejects(Cluster.open({ storage: "idb://x" }), /no IndexedDB/);
 });
 

@@ -1,3 +1,4 @@
+import { refuseOthers } from "./engine/errors.js";
 import type { EventView, Outcome } from "./engine/types.js";
 import { Workspace } from "./engine/workspace.js";
 
@@ -27,7 +28,8 @@ export class Cluster {
     this.#workspace = workspace;
   }
 
-  static async open({ storage = "memory", seed, takeOver }: ClusterOptions = {}): Promise<Cluster> {
+  static async open({ storage = "memory", seed, takeOver, ...others }: ClusterOptions = {}): Promise<Cluster> {
+    refuseOthers(others);
     const workspace = await Workspace.open(storage, { seed, takeOver });
     await workspace.driver.drive();
     return new Cluster(workspace);

@@ -25,3 +25,19 @@ export function messageOf(error: unknown): string {
 export function nameOf(error: unknown): string {
   return error instanceof Error ? error.name : "";
 }
+
+/** Stops waiting when the signal says so. The work itself goes on. */
+export async function unlessAborted(work: Promise<unknown>, signal?: AbortSignal): Promise<void> {
+  await new Promise((resolve, reject) => {
+    signal?.addEventListener("abort", resolve);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", resolve));
+    if (signal?.aborted) resolve(undefined);
+  });
+  signal?.throwIfAborted();
+}
+
+/** A misspelt option would otherwise be ignored. */
+export function refuseOthers(options: object): void {
+  const [name] = Object.keys(options);
+  if (name !== undefined) throw new TypeError(`There is no option "${name}".`);
+}

@@ -5,6 +5,7 @@ import { type AddressInfo, createServer, type Server as Listener, type Socket } 
 import { hostname } from "node:os";
 import { type RunOptions, shielded } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
+import { refuseOthers } from "../../engine/errors.js";
 import { wholeEngine } from "../../engine/load.js";
 import type { Outcome } from "../../engine/types.js";
 import { converse } from "./control.js";
@@ -50,7 +51,8 @@ export class Server {
   }
 
   static async start(options: ServeOptions = {}): Promise<Server> {
-    const { brokers, port, controlPort, host, data } = options;
+    const { brokers, port, controlPort, host, data, ...others } = options;
+    refuseOthers(others);
     if (
       ![brokers, port, controlPort].every((number) => number === undefined || (Number.isInteger(number) && number >= 0))
     ) {
