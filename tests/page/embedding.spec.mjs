@@ -134,6 +134,7 @@ test("the Embed button's two snippets work elsewhere, the second in a sandbox, w
     await run(page, `${count === 1 ? "topic delete orders\ntopic create t\n" : ""}produce t value="${value}"`);
     await app.button("Embed").click();
     await expect(records(app.card)).toHaveCount(count);
+    expect(await page.getByLabel("Snippet").inputValue()).not.toContain("This is a live Kafka cluster");
     const post = await page.context().newPage();
     await post.goto(elsewhere.add(await page.getByLabel("Snippet").inputValue()));
     await expect(records(post)).toHaveCount(count);
@@ -162,3 +163,80 @@ for (const width of [708, 390]) {
     await expect(page.locator("#quiet time")).toContainText("day 7");
   });
 }
+
+for (const width of [696, 390]) {
+  test(`with any panel and in any room, a figure's log and controls are in reach at ${width} px`, async ({
+    page,
+    site,
+  }) => {
+    await page.setViewportSize({ width, height: 8000 });
+    const roomy = ["log quorum time", "log bytes time", "log ledger events time"].map((view) =>
+      figure(`view="${view}"`),
+    );
+    const lesson = figure('lesson="batch-bytes" view="log time"');
+    await page.goto(
+      site.add(library(site) + roomy.join("") + lesson + figure('view="log bytes time" style="height:460px"')),
+    );
+    await expect(page.locator(".fields")).toHaveCount(3);
+    await expect(page.locator(".panel")).toHaveCount(5);
+    const measured = await page.locator(".figure").evaluateAll((all) =>
+      all.map((each) => {
+        const box = (selector) => each.querySelector(selector).getBoundingClientRect();
+        const hidden = each.scrollHeight - each.clientHeight;
+        each.scrollTo(0, hidden);
+        return {
+          scrolls: hidden > 0,
+          showsLog: box(".middle").height >= 170,
+          showsControls: box(".foot").bottom <= each.getBoundingClientRect().bottom,
+          reachesPanel: box(".panel").bottom <= box(".foot").top + 1,
+        };
+      }),
+    );
+    const inReach = { showsLog: true, showsControls: true, reachesPanel: true };
+    expect(measured).toEqual([false, false, false, false, true].map((scrolls) => ({ scrolls, ...inReach })));
+  });
+}
+
+test("a rerun comes into sight in a figure, and there is a way back from it", async ({ page, site }) => {
+  await page.goto(
+    site.add(`${library(site)}<div style="width:680px">${figure('lesson="acks-1" view="log ledger"')}</div>`),
+  );
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  await button("Next").click();
+  await expect(page.locator(".pages")).toContainText("2 of");
+  await button("Rerun").click();
+  await expect(button("Open that run")).toBeInViewport({ ratio: 0.9 });
+  await button("Open that run").click();
+  await button("Back to the figure").click();
+  await expect(page.locator(".pages")).toContainText("2 of");
+  await button("Open that run").click();
+  await expect(button("Back to the figure")).toBeVisible();
+  await button("Reset").click();
+  await expect(page.locator(".pages")).toContainText("1 of");
+});
+
+test("calls take effect in their order, even while it loads", async ({ page, site }) => {
+  await page.goto(site.add(library(site) + figure()));
+  for (const _ of ["loading", "loaded"]) {
+    const answer = await page.evaluate(async () => {
+      const element = document.querySelector("logarium-playground");
+      element.run("produce orders count=10").catch(() => {});
+      element.reset();
+      return (await element.run("produce orders"))[0];
+    });
+    expect(answer.offset).toBe(3);
+    await expect(records(page)).toHaveCount(4);
+  }
+});
+
+test("a group without a coordinator has no known lag", async ({ page, site }) => {
+  const script =
+    "topic create t replicas=3\nconsumer add c topic=t group=g auto.offset.reset=earliest\nproduce t count=50\nstep 30s";
+  await page.goto(site.add(library(site) + figure('view="group"', script)));
+  const lag = page.locator("button.share > :last-child");
+  await expect(lag).toHaveText("0");
+  await run(page, "kill coordinator:g");
+  await expect(lag).toHaveText("–");
+  await run(page, "step 30s");
+  await expect(lag).toHaveText("0");
+});

@@ -84,3 +84,29 @@ test("without the whole engine a figure says so and goes on, and it can be asked
   await run(page, zipped);
   await expect(records(page)).toHaveCount(7);
 });
+
+test("a slow download is told of, can be cancelled, and holds up no other figure", async ({ page, site }) => {
+  await page.route(/logarium\.wasm/, () => {});
+  await page.goto(site.add(`${library(site)}${FIGURE}<div style="height:4000px"></div>${FIGURE}`));
+  const asked = page.evaluate(() =>
+    document
+      .querySelector("logarium-playground")
+      .run("why partition orders-0")
+      .catch((error) => error.name),
+  );
+  await expect(page.locator(".notice").first()).toContainText("Loading the rest");
+  await page.getByRole("button", { name: "Cancel" }).click();
+  expect(await asked).toBe("AbortError");
+  const second = page.locator("logarium-playground").last();
+  await second.scrollIntoViewIfNeeded();
+  await expect(records(second)).toHaveCount(5);
+});
+
+test("a figure whose engine did not load can try again", async ({ page, site }) => {
+  await page.route(/logarium-light/, (route) => route.fulfill({ status: 503 }));
+  await page.goto(site.add(library(site) + FIGURE));
+  await expect(page.getByRole("alert")).toContainText("HTTP 503");
+  await page.unrouteAll();
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(records(page)).toHaveCount(5);
+});

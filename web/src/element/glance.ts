@@ -5,6 +5,8 @@ export interface Glance {
   topics: [string, number][];
   showsReplicas: boolean;
   compacts: boolean;
+  /** What its first page opens with `view`. */
+  opens: string[];
   /** In letters. */
   longestCaption: number;
   buttons: number;
@@ -26,6 +28,7 @@ export function glanceAt(whole: string): Glance {
     ]),
     showsReplicas: /^\s*view replicas/im.test(script),
     compacts: script.includes("compact"),
+    opens: [...firstPage.matchAll(/^\s*view (\w+)/gim)].map((match) => match[1]?.toLowerCase() ?? ""),
     longestCaption: Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => text.length)),
     buttons: found(/^\s*button "(.*?)"/gim).reduce((sum, label) => sum + label.length + PADDING, 0),
     startsLight: !/^[ \t]*(view bytes|why|dump|files|metadata|help|restart all|(?!say|button)\w.*compression)/im.test(

@@ -1,7 +1,7 @@
 // Which scene an element shows. Its *home* is its own script or workspace. A lesson or a link is a *visit*: it runs in
 // memory while the home waits, so it can never cost anyone their work.
 import lessons from "all:lessons";
-import { messageOf } from "../engine/errors.js";
+import { messageOf, nameOf } from "../engine/errors.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { loadZipWriter } from "../inspector/zip.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
@@ -100,6 +100,7 @@ export class Host {
       this.problem = undefined;
       await work().catch((error: unknown) => {
         const ways: Alert["ways"] = this.#visited ? [["Go to the playground", () => this.goHome()]] : [];
+        if (nameOf(error) === "NetworkError") ways.unshift(["Try again", () => this.open(this.#address)]);
         this.problem = { text: messageOf(error), ways };
         this.emit("error", error);
       });
@@ -156,6 +157,7 @@ export class Host {
       const script = taught ?? linked?.script ?? ("script" in origin ? origin.script : "");
       if (await scene.run(script)) scene.notice = undefined;
     }
+    if (role === "home") scene.greeting = scene.caption;
     if (linked) restoreSight(scene, linked.view);
     const movesAlone = this.element().autoplays && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (role === "home" && movesAlone) scene.player.play();
@@ -173,6 +175,12 @@ export class Host {
       workspace.clear();
       await this.#begin("home", workspace, origin ?? this.element().origin, alert);
     });
+  }
+
+  /** Back to the element's own script. A visit is restarted instead if the address names it, or the home is saved work. */
+  reset(): Promise<void> {
+    if (this.visit && !this.savesWork && !this.element().usesUrl) void this.open("");
+    return this.restart();
   }
 
   takeOver(): Promise<void> {

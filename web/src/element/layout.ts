@@ -2,11 +2,13 @@
 import lessons from "all:lessons";
 import { type Glance, glanceAt } from "./glance.js";
 import type { Origin } from "./host.js";
-import { PANELS } from "./scene.js";
+import { PANELS, type Panel } from "./scene.js";
 
 export const VIEWS = ["log", "cluster", "group", "produce", "time", ...PANELS];
 const TIME_CONTROLS = ["back", "play", "speed", "next", "jumps", "timeline"];
 const CONTROLS = [...TIME_CONTROLS, "reset", "open", "none"];
+
+const TABS_HEIGHT = 36;
 
 export interface Layout {
   /** Without `view` it is the whole playground. */
@@ -20,13 +22,14 @@ export interface Layout {
   width: number;
   trackWidth: number;
   height: number;
+  panelHeight: number;
   /** Whether the person is at work in it. */
   hasFocus: boolean;
-
   startsLight: boolean;
 }
 
-export function readLayout(element: HTMLElement, origin: Origin, trackWidth: number): Layout {
+/** A panel that the reader has `opened` adds to a figure's height. */
+export function readLayout(element: HTMLElement, origin: Origin, trackWidth: number, opened?: Panel): Layout {
   const words = (name: string) =>
     element
       .getAttribute(name)
@@ -53,7 +56,16 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
   const lesson = lessons.find(({ name }) => "lesson" in origin && name === origin.lesson);
   const glance = lesson?.glance ?? glanceAt("script" in origin ? origin.script : "");
   const startsLight = glance.startsLight && !views.includes("bytes");
-  return { ...layout, startsLight, height: isFigure ? room(layout, glance) : 760 };
+  const panels = PANELS.filter((name) => [...views, ...glance.opens, opened].includes(name));
+  const panelHeight = Math.max(0, ...panels.map((name) => panelRoom(name, layout.width)));
+  const height = isFigure ? room(layout, glance) + (panelHeight && panelHeight + TABS_HEIGHT) : 760;
+  return { ...layout, startsLight, height, panelHeight };
+}
+
+/** Below 900 px, a panel that has two halves stacks them. */
+function panelRoom(panel: Panel, width: number): number {
+  const [stacked, narrow] = panel === "bytes" ? [520, 620] : panel === "quorum" ? [380, 560] : [300, 380];
+  return width < 620 ? narrow : width < 900 ? stacked : 300;
 }
 
 export function hasTimeControls({ controls }: Pick<Layout, "controls">): boolean {
@@ -61,10 +73,13 @@ export function hasTimeControls({ controls }: Pick<Layout, "controls">): boolean
 }
 
 /**
- * A figure's height, from a glance at its script. It is fixed before anything loads, so the text below never moves.
+ * A figure's height without its panel, from a glance at its script. It is fixed before anything loads, so the text below never moves.
  * If the guess is short, the figure scrolls inside.
  */
-function room({ views, controls, focus, width }: Omit<Layout, "height" | "startsLight">, glance: Glance): number {
+function room(
+  { views, controls, focus, width }: Pick<Layout, "views" | "controls" | "focus" | "width">,
+  glance: Glance,
+): number {
   const isNarrow = width < 620;
   const isCrowded =
     controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));
@@ -89,7 +104,7 @@ function room({ views, controls, focus, width }: Omit<Layout, "height" | "starts
     28 + 22 * lines(glance.longestCaption) + 40 * Math.max(1, lines(glance.buttons + 36)),
     views.includes("cluster") ? pick(48, 120) : 0,
     width >= 1040 ? Math.max(log, produce, group) : log + pick(Math.max(produce, group), produce + group),
-    views.some((name) => PANELS.some((panel) => panel === name)) ? pick(345, 425) : 0,
+
     pick(52, 46),
     hasTimeControls({ controls }) ? pick(width < 900 && isCrowded ? 68 : 38, isCrowded ? 112 : 72) : 0,
     controls.includes("timeline") ? 34 : 0,

@@ -46,27 +46,27 @@ export class LogariumPlayground extends Base {
   /** Runs commands as if the reader had. It rejects as `Cluster.run` does, and the figure shows the error too. */
   async run(script: string): Promise<Outcome[]> {
     if (typeof script !== "string") throw new TypeError("The script must be a string.");
-    return (await this.#scene()).perform(script);
+    return this.#withScene((scene) => scene.perform(script));
   }
 
   /** Starts its script again. With `storage`, that replaces what is saved. */
   async reset(): Promise<void> {
     const isFresh = !this.#opening && !this.#host.savesWork;
     await this.#open();
-    if (!isFresh) await this.#host.restart();
+    if (!isFresh) await this.#host.reset();
   }
 
   async play(): Promise<void> {
-    (await this.#scene()).player.play();
+    await this.#withScene(({ player }) => player.play());
   }
 
   async pause(): Promise<void> {
-    (await this.#scene()).player.pause();
+    await this.#withScene(({ player }) => player.pause());
   }
 
   /** Resolves once IndexedDB has committed. Without `storage` it does nothing. */
   async save(): Promise<void> {
-    const { workspace, alert } = await this.#scene();
+    const { workspace, alert } = await this.#withScene((scene) => scene);
     if (this.#host.savesWork && !workspace.slot) throw new Error(alert?.text ?? "This cluster is in memory only.");
     await workspace.save();
   }
@@ -95,7 +95,7 @@ export class LogariumPlayground extends Base {
 
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
     const changesOrigin = (name === "lesson" || name === "link") && before !== now;
-    if (changesOrigin && this.#opening && !this.#host.savesWork) void this.#host.restart();
+    if (changesOrigin && this.#opening && !this.#host.savesWork) void this.#host.reset();
     this.#redraw();
   }
 
@@ -116,11 +116,12 @@ export class LogariumPlayground extends Base {
     return this.#opening;
   }
 
-  async #scene(): Promise<Scene> {
+  /** Calls take effect in the order in which they were made, also while it loads. */
+  async #withScene<T>(use: (scene: Scene) => T): Promise<Awaited<T>> {
     await this.#open();
     await this.#host.settled;
     if (!this.#host.scene) throw new Error(this.#host.problem?.text);
-    return this.#host.scene;
+    return await use(this.#host.scene);
   }
 
   #emit(type: string, detail: unknown): void {
@@ -136,7 +137,7 @@ export class LogariumPlayground extends Base {
 
   #draw(): void {
     const { scene, problem } = this.#host;
-    const layout = readLayout(this, this.#origin, this.#trackWidth);
+    const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.panel);
     if (!scene || layout.mistake) {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
       return;

@@ -53,6 +53,8 @@ export class Scene {
   readonly travel = new Travel(this);
   readonly tour = new Tour(this);
   readonly redraw: () => void;
+  /** Its own for good: after a reset, what it still had under way must not reach the next scene's cluster. */
+  readonly driver: Driver;
   transcript: Line[] = [];
   /** The last line, unless it belongs to the script that set the scene. */
   notice: Line | undefined;
@@ -60,6 +62,8 @@ export class Scene {
   /** The name of the lesson that it is. */
   lesson: string | undefined;
   caption = "";
+  /** The caption that the home opened with, which speaks of this page and of no other. */
+  greeting = "";
   buttons: { label: string; runs: string }[] = [];
   running: AbortController | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
@@ -96,16 +100,13 @@ export class Scene {
     readonly workspace: Workspace,
   ) {
     this.redraw = host.redraw;
+    this.driver = workspace.driver;
     this.driver.onProgress = (isDone) => {
       if (!isDone && performance.now() < this.#nextGlimpse) return;
       this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
       host.redraw();
     };
     this.driver.onEvent = (event) => host.emit("event", event);
-  }
-
-  get driver(): Driver {
-    return this.workspace.driver;
   }
 
   get engine(): Engine {

@@ -42,8 +42,10 @@ export class Tour {
     const script = this.#rest;
     // What the script expects holds for its own run, not for whatever the reader has made of it.
     if (/^expect\s/im.test(script)) await this.#rewind();
+    const [{ buttons }, { number }] = [this.scene, this];
     this.scene.show({ buttons: [] });
     await this.scene.run(script, true);
+    if (this.number === number) this.scene.show({ buttons });
   }
 
   async back(): Promise<void> {

@@ -1,6 +1,6 @@
 // The run so far, again in a cluster of its own, with one setting changed.
 import { Driver } from "../engine/driver.js";
-import { messageOf, ScriptError } from "../engine/errors.js";
+import { messageOf, ScriptError, unlessAborted } from "../engine/errors.js";
 import type { Totals } from "../engine/types.js";
 import type { Scene } from "./scene.js";
 
@@ -15,17 +15,18 @@ export interface Rerun {
 }
 
 export async function rerunWith(scene: Scene, change: string): Promise<void> {
-  if (!(await scene.becomeWhole()))
-    return scene.note({ command: "What if", text: scene.wholeProblem ?? "", isError: true });
-  const { bindings } = scene.workspace;
   const rerun: Rerun = { change, stopping: new AbortController(), actual: scene.engine.ledger() };
-  const driver = new Driver(new bindings.Engine());
+  const script = scene.engine.script();
+  let driver: Driver | undefined;
   scene.rerun?.stopping.abort();
   scene.show({ rerun });
   try {
     if (!scene.engine.isReplayable())
       throw new Error("This cluster began from files, so its script alone cannot rebuild it.");
-    rerun.script = bindings.whatIf(scene.engine.script(), change);
+    await unlessAborted(scene.workspace.becomeWhole(), rerun.stopping.signal);
+    const { bindings } = scene.workspace;
+    rerun.script = bindings.whatIf(script, change);
+    driver = new Driver(new bindings.Engine());
     await driver.run(rerun.script, { signal: rerun.stopping.signal });
     rerun.other = driver.engine.ledger();
   } catch (error) {
@@ -36,6 +37,6 @@ export async function rerunWith(scene: Scene, change: string): Promise<void> {
     const line = error instanceof ScriptError && rerun.script?.split("\n")[error.line - 1];
     rerun.problem = rerun.stopping.signal.aborted ? "Cancelled." : `${line ? `${line}: ` : ""}${messageOf(error)}`;
   }
-  driver.engine.free();
+  driver?.engine.free();
   scene.redraw();
 }

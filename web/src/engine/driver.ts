@@ -1,6 +1,6 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
 import type { Engine } from "../../engine/logarium.js";
-import { ScriptError } from "./errors.js";
+import { ScriptError, unlessAborted } from "./errors.js";
 import { Pacer } from "./pacer.js";
 import type { EventView, Failure, Outcome, Progress } from "./types.js";
 
@@ -66,7 +66,7 @@ export class Driver {
 
   run(script: string, options: DriveOptions = {}): Promise<Driven> {
     return this.inTurn(async () => {
-      if (this.prepare) await this.prepare(script);
+      if (this.prepare) await unlessAborted(this.prepare(script), options.signal);
       options.signal?.throwIfAborted();
       options.onStart?.();
       const rest = this.#submit(script, options.untilPause ?? false);

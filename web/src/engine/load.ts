@@ -1,6 +1,7 @@
 // A wasm module is compiled once, and each cluster gets an instance of its own.
 import bind from "../../engine/bind.js";
 import bindLight from "../../engine/light/bind.js";
+import { messageOf } from "./errors.js";
 
 export type Bindings = ReturnType<typeof bind>;
 
@@ -28,6 +29,7 @@ function isForbidden(error: unknown): boolean {
 
 class EngineModule {
   #compiled: Promise<WebAssembly.Module> | undefined;
+  #isCompiled = false;
   #read: (() => Promise<BufferSource>) | undefined;
 
   constructor(
@@ -38,7 +40,7 @@ class EngineModule {
 
   /** Whether one more instance needs no download. */
   get isAtHand(): boolean {
-    return !!(this.#compiled ?? this.#read);
+    return this.#isCompiled || !!this.#read;
   }
 
   /** For where nothing can be fetched. */
@@ -51,10 +53,11 @@ class EngineModule {
       this.#compiled = undefined;
       throw isForbidden(error)
         ? new Error("This page's Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.")
-        : error;
+        : new DOMException(messageOf(error), "NetworkError");
     });
     const bindings = this.bind();
     await bindings.default({ module_or_path: await this.#compiled });
+    this.#isCompiled = true;
     return bindings;
   }
 

@@ -212,7 +212,11 @@ export type ShareView = { name: string, assigned: string | null, owner: string |
 /**
  * Consumers that act as if it were theirs, though it is not.
  */
-mistaken: Array<string>, committed: number | null, lag: number, lags: Array<number>, };
+mistaken: Array<string>, committed: number | null, 
+/**
+ * `None` while the group has no coordinator, for then its offsets are unknown.
+ */
+lag: number | null, lags: Array<number>, };
 
 export type ConsumerView = { node: NodeView, 
 /**

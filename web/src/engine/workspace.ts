@@ -74,6 +74,10 @@ export class Workspace {
     return !("Inspector" in this.bindings);
   }
 
+  get isBecomingWhole(): boolean {
+    return this.isLight && !!this.#becomingWhole;
+  }
+
   /** Moves the run to the whole engine. If that cannot be loaded, the run goes on where it is. */
   becomeWhole(): Promise<void> {
     this.#becomingWhole ??= this.#becomeWhole().finally(() => {

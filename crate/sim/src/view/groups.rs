@@ -35,7 +35,8 @@ views! {
         /// Consumers that act as if it were theirs, though it is not.
         pub mistaken: Vec<String>,
         pub committed: Option<i64>,
-        pub lag: i64,
+        /// `None` while the group has no coordinator, for then its offsets are unknown.
+        pub lag: Option<i64>,
         pub lags: Vec<i64>,
     }
 
@@ -72,7 +73,7 @@ pub(super) fn groups(world: &World, history: &LagHistory) -> Vec<GroupView> {
                 assigned,
                 owner,
                 committed: group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset),
-                lag: world.lag(id, name),
+                lag: group.map(|_| world.lag(id, name)),
                 lags: samples().map(|sample| sample.by_partition.get(index).copied().unwrap_or(0)).collect(),
             }
         });

@@ -58,7 +58,7 @@ impl<'a> Answer<'a> {
     fn recall(&mut self, test: impl Fn(&Entry) -> bool) -> bool {
         let Some(entry) = self.now.history.latest(test) else { return false };
         let setting = entry.event().and_then(|event| event.setting());
-        self.say(format!("{} ago, {entry}", Span(self.world.now.calendar - entry.at)), setting.as_slice());
+        self.say(format!("{} ago: {entry}", Span(self.world.now.calendar - entry.at)), setting.as_slice());
         true
     }
 

@@ -41,6 +41,8 @@ export function shareCard(scene: Scene, id: string, name: string): TemplateResul
   const share = group?.partitions.find((each) => each.name === name);
   if (!group || !share) return undefined;
   const { assigned, owner, mistaken, committed, lag } = share;
+  if (lag === null)
+    return html`<p>The group has no coordinator just now, so its owner and its committed offset are unknown.</p>`;
   const others = group.members.filter(({ node }) => node.state === "up" && node.name !== owner).slice(0, 4);
   return html`<p>Assigned to <b>${assigned ?? "nobody"}</b>, and owned by <b>${owner ?? "nobody"}</b>.
       ${mistaken.length > 0 ? html`<span class="warn">${mistaken.join(" and ")} has not heard, and believes it owns this too.</span>` : nothing}

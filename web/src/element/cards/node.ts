@@ -29,7 +29,7 @@ export function nodeCard(scene: Scene, name: string): TemplateResult | undefined
   }
   if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut and slowness in the cluster."]);
   const others = all.filter((each) => each !== node).map((each) => each.name);
-  return html`<p>${[node.status ?? "Running", ...node.faults].join(", ")}.
+  return html`<p class="sentence">${[node.status ?? "running", ...node.faults].join(", ")}.
       ${hasDisk ? html`Its <button class="link" @click=${() => scene.inspect(name, "meta.properties")}>files</button> take ${size(node.disk)}. ${whyButton(scene, `node ${name}`)}` : nothing}
     </p>
     ${offered(scene, offers)}

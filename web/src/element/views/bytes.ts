@@ -36,9 +36,9 @@ export function bytes(frame: Frame): TemplateResult {
 }
 
 /** What can be asked about the segment, and about the record that was clicked. */
-function questions({ scene }: Frame, { node, spot }: Inspection): Drawn {
+function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
   const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
-  if (!node || !partition || partition.startsWith("__cluster")) return nothing;
+  if (!node || page === null || !partition || partition.startsWith("__cluster")) return nothing;
   const picked = scene.picked?.partition === partition ? scene.picked : undefined;
   return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
     ${

@@ -40,9 +40,9 @@ export function caption(frame: Frame): Drawn {
   if (!scene.caption && scene.buttons.length === 0 && tour.number === 0 && !isFigure && !isVisit) return nothing;
   const title =
     lessons.find(({ name }) => name === scene.lesson)?.title ?? (isVisit ? "A run from elsewhere, in memory" : "");
-  const leave = html`<button class="link" @click=${() => host.goHome()}>Back to my cluster</button>`;
+  const leave = html`<button class="link" @click=${() => host.goHome()}>Back to ${isFigure ? "the figure" : "my cluster"}</button>`;
   return html`<div class="caption">
-    ${title && !isFigure ? html`<div class="title"><h2>${title}</h2>${isVisit ? leave : nothing}</div>` : nothing}
+    ${title && (!isFigure || (isVisit && host.home)) ? html`<div class="title"><h2>${title}</h2>${isVisit ? leave : nothing}</div>` : nothing}
     <p aria-live="polite">${scene.caption}</p>
     <div class="row">
       ${scene.buttons.map(({ label, runs }) => action(scene, label, runs))}
@@ -68,7 +68,7 @@ function pages({ scene, isFigure }: Frame): TemplateResult {
 function figureTools({ scene, controls }: Frame): TemplateResult {
   const reset = scene.workspace.slot
     ? opens(scene, "Start over?", () => startOverCard(scene))
-    : () => scene.host.restart();
+    : () => scene.host.reset();
   // The link is made only when it is about to be followed.
   const aim = ({ currentTarget }: Event) => {
     try {

@@ -44,10 +44,11 @@ function commonStart(words: string[]): string {
   return differs < 0 ? first : first.slice(0, differs);
 }
 
-function suggest(scene: Scene, { value }: HTMLTextAreaElement): void {
+function suggest(scene: Scene, input: HTMLTextAreaElement): void {
+  const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
   const { isLight } = scene.workspace;
-  if (isLight && scene.wholeProblem === undefined) void scene.becomeWhole();
+  if (isLight && scene.wholeProblem === undefined) void scene.becomeWhole().then(() => suggest(scene, input));
   scene.show({ completions: line && line.length < 1000 && !isLight ? scene.engine.complete(line) : [] });
 }
 

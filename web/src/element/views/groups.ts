@@ -31,7 +31,7 @@ function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
   const share = (each: ShareView) => html`<li>
     <button class="share" @click=${opens(scene, `${each.name} in ${id}`, () => shareCard(scene, id, each.name))}>
       <span>${each.name}</span><span>${each.owner ?? "–"}</span>
-      ${sparkline(sampledAt, each.lags, view.now, "lag")}<span>${each.lag.toLocaleString("en")}</span>
+      ${sparkline(sampledAt, each.lags, view.now, "lag")}<span>${each.lag?.toLocaleString("en") ?? "–"}</span>
     </button>
     ${gap(each) ? html`<small class="warn">${gap(each)}</small>` : nothing}
   </li>`;

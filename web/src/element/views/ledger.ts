@@ -56,3 +56,10 @@ function comparison(scene: Scene, { change, actual, other, problem, script, stop
   const rows = COUNTS.map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
   return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>`;
 }
+
+/** Where the answer is below the form, it may be out of sight. */
+export function revealRerun(root: ShadowRoot): void {
+  const [books, answer] = [root.querySelector(".books"), root.querySelector(".what-if")];
+  if (books && answer)
+    books.scrollTop += Math.max(0, answer.getBoundingClientRect().bottom - books.getBoundingClientRect().bottom);
+}

@@ -3,6 +3,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
 import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
+import { LOADING } from "./whole.js";
 
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
@@ -19,7 +20,9 @@ function announcement({ scene, isFigure, hasFocus }: Frame, text: string): strin
 
 export function notice(frame: Frame): TemplateResult {
   const { scene } = frame;
-  const { notice: last, running } = scene;
+  const { running } = scene;
+  const last =
+    running && scene.workspace.isBecomingWhole ? { command: "", text: LOADING, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
   const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);
   const whole = () => html`<pre class="answer">${last?.text.slice(0, 20_000)}</pre>`;

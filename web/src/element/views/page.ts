@@ -12,7 +12,7 @@ import { consoleView } from "./console.js";
 import { events } from "./events.js";
 import { groups } from "./groups.js";
 import { header } from "./header.js";
-import { ledger } from "./ledger.js";
+import { ledger, revealRerun } from "./ledger.js";
 import { log, SMALLEST_CELL } from "./log.js";
 import { messages, moveMessages } from "./messages.js";
 import { notice } from "./notice.js";
@@ -59,10 +59,9 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
   const part = (name: string, draw: (frame: Frame) => TemplateResult) => (has(name) ? draw(frame) : nothing);
   const onDrag = (event: DragEvent) =>
     has("bytes") && event.dataTransfer?.types.includes("Files") && event.preventDefault();
-  // A panel that the reader opens, in a figure that has none, adds to its height.
-  const grows = scene.panel && !PANELS.some(has);
+
   return html`<div class="page ${frame.isFigure ? "figure" : "whole"} ${scene.isPanelTall && scene.panel ? "tall" : ""} ${scene.lesson ? "lesson" : ""}"
-    .style=${`--room:${layout.height + (grows ? (layout.width < 620 ? 425 : 345) : 0)}px`}
+    .style=${`--room:${layout.height}px;--panel:${layout.panelHeight}px`}
     @dragover=${onDrag} @drop=${(event: DragEvent) => has("bytes") && drop(scene, event)}>
     ${frame.isFigure ? nothing : header(frame)} ${alerts(scene)} ${caption(frame)}
     <div class="middle">
@@ -98,12 +97,20 @@ const revealed = new WeakMap<Scene, unknown[]>();
 /** Scrolls to what is new. It does so once, so that it never fights a person's own scrolling. */
 export function afterDrawing(scene: Scene, root: ShadowRoot, wasInFields: boolean): void {
   moveMessages(scene, root);
-  const now = [scene.panel, scene.inspection?.spot, scene.transcript, scene.markedEvent];
+  const now = [
+    scene.panel,
+    scene.inspection?.spot,
+    scene.transcript,
+    scene.markedEvent,
+    scene.rerun,
+    scene.rerun?.other,
+  ];
   const before = revealed.get(scene);
   if (before && now.every((thing, at) => thing === before[at])) return;
   revealed.set(scene, now);
   root.querySelector(".transcript")?.scrollTo(0, 1e9);
   revealSelection(root, wasInFields);
+  if (before && (before[4] !== now[4] || before[5] !== now[5])) revealRerun(root);
   // A script may open a panel too, and must not move the page around it.
   const isByHand = root.activeElement && !root.activeElement.closest(".caption") && !scene.running;
   if (before && before[0] !== scene.panel && isByHand)

@@ -2,6 +2,8 @@
 import { html, type TemplateResult } from "lit/html.js";
 import type { Scene } from "../scene.js";
 
+export const LOADING = "Loading the rest of Logarium…";
+
 /** Asks for the whole engine too. It gives nothing once that is here. */
 export function awaitingWhole(scene: Scene): TemplateResult | undefined {
   if (!scene.workspace.isLight) return undefined;
@@ -10,5 +12,5 @@ export function awaitingWhole(scene: Scene): TemplateResult | undefined {
       <p><button @click=${() => scene.show({ wholeProblem: undefined })}>Try again</button></p>`;
   }
   void scene.becomeWhole();
-  return html`<p class="hint" role="status">Loading the rest of Logarium…</p>`;
+  return html`<p class="hint" role="status">${LOADING}</p>`;
 }
