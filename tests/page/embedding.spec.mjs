@@ -177,7 +177,7 @@ for (const width of [696, 390]) {
     await page.goto(
       site.add(library(site) + roomy.join("") + lesson + figure('view="log bytes time" style="height:460px"')),
     );
-    await expect(page.locator(".fields")).toHaveCount(3);
+    await expect(page.locator(".fields")).toHaveText([/baseOffset/, /baseOffset/, /baseOffset/]);
     await expect(page.locator(".panel")).toHaveCount(5);
     const measured = await page.locator(".figure").evaluateAll((all) =>
       all.map((each) => {

@@ -64,7 +64,7 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
 
 /** Below 900 px, a panel that has two halves stacks them. */
 function panelRoom(panel: Panel, width: number): number {
-  const [stacked, narrow] = panel === "bytes" ? [520, 620] : panel === "quorum" ? [380, 560] : [300, 380];
+  const [stacked, narrow] = panel === "bytes" ? [520, 620] : panel === "quorum" ? [380, 580] : [300, 380];
   return width < 620 ? narrow : width < 900 ? stacked : 300;
 }
 

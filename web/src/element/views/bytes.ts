@@ -23,7 +23,8 @@ export function bytes(frame: Frame): TemplateResult {
     .flatMap((topic) => topic.partitions)
     .flatMap((partition) => partition.replicas)
     .find(({ segments }) => segments.length > 0);
-  if (!scene.inspection && !scene.workspace.isLight)
+  // A script that is still setting the scene may yet make a segment.
+  if (!scene.inspection && !scene.workspace.isLight && (first || !scene.running))
     void scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
   const { inspection } = scene;
   if (!inspection) return html`${awaitingWhole(scene)}`;
