@@ -55,11 +55,20 @@ pub enum Exit {
     Fatal(logarium_log::Error),
 }
 
+/// A controller's events, which are true only if its log is committed up to here. It may not live to know that.
+#[derive(Clone)]
+pub struct Decision {
+    pub epoch: i32,
+    pub until_offset: i64,
+    pub events: Vec<Event>,
+}
+
 pub enum Output {
     Send(Outgoing),
     Reply(Caller, Box<Response>),
     HangUp(Caller),
     Event(Event),
+    Decision(Decision),
     Observation(Observation),
     Exit(Exit),
 }

@@ -21,7 +21,7 @@ mod schema;
 pub mod settings;
 mod time;
 
-pub use context::{Bug, Caller, Context, Exit, Lane, Machine, Outgoing, Output, Wake};
+pub use context::{Bug, Caller, Context, Decision, Exit, Lane, Machine, Outgoing, Output, Wake};
 pub use event::Event;
 pub use ids::{NodeId, TopicPartition, base64_id};
 pub use message::{KafkaError, Request, Response};

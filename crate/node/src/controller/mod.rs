@@ -21,7 +21,7 @@ use crate::metadata::{Image, MetadataRecord};
 use crate::raft::{Raft, Role};
 use crate::settings::ServerSettings;
 use crate::time::next_run;
-use crate::{Caller, Context, Event, Exit, Liveness, Machine, NodeId, Request, Response};
+use crate::{Caller, Context, Decision, Event, Exit, Liveness, Machine, NodeId, Output, Request, Response};
 use brokers::Session;
 
 /// What `kafka-storage format` would have chosen. Level 27 is `4.1-IV1`, which has every record that is written here.
@@ -51,8 +51,8 @@ struct Active {
 #[derive(Clone)]
 struct Held {
     until_offset: i64,
-    events: Vec<Event>,
-    reply: Option<(Caller, Response)>,
+    caller: Caller,
+    response: Response,
 }
 
 /// One decision in the making.
@@ -127,13 +127,18 @@ impl Controller {
             active.elections_wanted = partitions::periodic_elections_wanted(change.image, change.settings);
         }
         // Even a reply that changed nothing may rest on records that are not committed yet.
-        active.held.push_back(Held { until_offset: self.raft.store.log.end_offset(), events: change.events, reply });
+        let until_offset = self.raft.store.log.end_offset();
+        active.held.extend(reply.map(|(caller, response)| Held { until_offset, caller, response }));
+
+        if !change.events.is_empty() {
+            ctx.outputs.push(Output::Decision(Decision { epoch: active.epoch, until_offset, events: change.events }));
+        }
     }
 
     fn follow_leadership(&mut self, ctx: &mut Context) {
         let leading = self.raft.is_established_leader().then_some(self.raft.epoch);
         if let Some(lost) = self.active.take_if(|active| Some(active.epoch) != leading) {
-            lost.held.into_iter().filter_map(|held| held.reply).for_each(|(caller, _)| ctx.hang_up(caller));
+            lost.held.into_iter().for_each(|held| ctx.hang_up(held.caller));
         }
         let (Some(epoch), None) = (leading, &self.active) else { return };
         let image = Image::clone(&self.raft.store.image);
@@ -177,10 +182,7 @@ impl Controller {
     fn release_committed(&mut self, ctx: &mut Context) {
         let Some(active) = &mut self.active else { return };
         let committed = active.held.iter().take_while(|held| held.until_offset <= self.raft.store.applied).count();
-        for held in active.held.drain(..committed) {
-            held.events.into_iter().for_each(|event| ctx.emit(event));
-            held.reply.into_iter().for_each(|(caller, response)| ctx.reply(caller, response));
-        }
+        active.held.drain(..committed).for_each(|held| ctx.reply(held.caller, held.response));
     }
 }
 
@@ -235,7 +237,7 @@ impl Machine for Controller {
         self.raft.poll(ctx);
         self.follow_leadership(ctx);
         self.run_timers(ctx);
-        if self.active.as_ref().is_some_and(|active| !active.held.is_empty()) {
+        if self.active.is_some() && self.raft.store.log.end_offset() > self.raft.store.applied {
             // What was just appended can go out to parked fetches, and a lone voter has already committed it.
             self.raft.poll(ctx);
         }

@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 use logarium_node::metadata::Image;
 use logarium_node::settings::{Overrides, ServerSettings};
-use logarium_node::{Bug, Liveness, NodeId, Now, Purpose, Random, Uuid};
+use logarium_node::{Bug, Decision, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
 pub use console::Console;
 pub use process::{Conditions, Pid, Process, Program, State};
@@ -46,6 +46,8 @@ pub struct World {
     pub metadata: Rc<Image>,
     metadata_offset: i64,
     metadata_epoch: i32,
+    /// Each waits to be committed, or overwritten.
+    decisions: Vec<(Pid, Decision)>,
     /// The commands that led here.
     pub script: Vec<Act>,
     /// Records were loaded from outside, or another version of the engine ran the script, so it alone does not lead here.
@@ -82,6 +84,7 @@ impl World {
             metadata: Rc::default(),
             metadata_offset: 0,
             metadata_epoch: 0,
+            decisions: Vec::new(),
             script: Vec::new(),
             rests_on_image: false,
             is_live: false,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use logarium_node::{
-    Caller, Context, Event, Exit, NodeId, Now, Observation, Output, Purpose, Request, Response, SendIds,
+    Caller, Context, Decision, Event, Exit, NodeId, Now, Observation, Output, Purpose, Request, Response, SendIds,
 };
 
 use super::network::{Delivery, Trip};
@@ -52,6 +52,7 @@ impl World {
         }
         self.follow_metadata(pid);
         self.carry_out(pid, outputs, sends, disk_ms);
+        self.tell_decisions(pid);
     }
 
     fn carry_out(&mut self, pid: Pid, outputs: Vec<Output>, sends: &[SendIds], disk_ms: i64) {
@@ -70,6 +71,7 @@ impl World {
                 Output::Reply(caller, response) => self.reply(pid, &caller, Some(response), disk_ms),
                 Output::HangUp(caller) => self.reply(pid, &caller, None, disk_ms),
                 Output::Event(event) => self.tell(pid, Happening::Event(event)),
+                Output::Decision(decision) => self.decisions.push((pid, decision)),
                 Output::Observation(observation) => self.observe(pid, observation, sends),
                 Output::Exit(Exit::Clean) => return self.shut_down(pid, State::Down, Happening::Stopped),
                 Output::Exit(Exit::Fatal(error)) => {
@@ -198,6 +200,19 @@ impl World {
             (self.metadata, self.metadata_offset, self.metadata_epoch) =
                 (store.image.clone(), store.applied, store.applied_epoch);
             self.tell_producers_of_limits();
+        }
+    }
+
+    /// The first node to have a decision's place committed knows whether the decision is what stands there.
+    fn tell_decisions(&mut self, pid: Pid) {
+        while let Some(store) = self.processes[pid].raft().map(|raft| &raft.store)
+            && let Some(at) = self.decisions.iter().position(|(_, decision)| decision.until_offset <= store.applied)
+        {
+            let (controller, Decision { epoch, until_offset, events }) = self.decisions.remove(at);
+            if store.applied_epoch == epoch || store.log.epochs().epoch_at(until_offset - 1) == Some(epoch) {
+                self.stir();
+                events.into_iter().for_each(|event| self.tell(controller, Happening::Event(event)));
+            }
         }
     }
 

@@ -28,3 +28,23 @@ fn a_loss_names_the_election_that_caused_it() {
     let event = session.now.history.since(loss.event.unwrap(), false, usize::MAX)[0].to_string();
     assert!(event.contains("made broker-2 leader of t-0") && event == loss.cause, "{event}");
 }
+
+#[test]
+fn a_controllers_decision_is_told_if_and_only_if_it_is_committed() {
+    let told = |script: &str, words: &str| {
+        let session = run(script);
+        session.now.history.since(0, false, usize::MAX).iter().filter(|entry| entry.to_string().contains(words)).count()
+    };
+    let late = include_str!("../../../../tests/counterexamples/election-committed-by-the-next-leader.scenario");
+    assert_eq!(told(late, "made broker-1 leader of t-0 in epoch 4"), 1);
+    let overwritten = "
+        cluster broker.session.timeout.ms=1s broker.heartbeat.interval.ms=200
+        expect quorum leader=controller-3
+        isolate controller-3
+        step 20s
+        topic create t partitions=9
+        topic create u
+        heal
+        step 20s";
+    assert_eq!(told(overwritten, "controller-3 fenced"), 0);
+}
