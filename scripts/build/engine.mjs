@@ -14,7 +14,10 @@ const SHRINKING = [
   "--flexible-inline-max-function-size=0",
   "--low-memory-unused",
   "--zero-filled-memory",
+  "--skip-pass=local-cse",
   "-Os",
+  "-Os",
+  "--strip-producers",
   "--reorder-functions-by-name",
 ];
 

@@ -1,4 +1,4 @@
-import { expect, test } from "./fixtures.mjs";
+import { expect, run, test } from "./fixtures.mjs";
 
 test("a first visit shows a live cluster", async ({ page, app }) => {
   await expect(page.locator(".cluster .chip")).toHaveText([/broker-1/, /broker-2/, /broker-3/, "3 of 3 up"]);
@@ -149,4 +149,35 @@ test("the library saves to IndexedDB and opens again", async ({ page, site }) =>
     return fetched.records[0].value;
   }, `${site.dist}logarium.js`);
   expect(value).toBe("kept");
+});
+
+test("forms offer what will work, take units as the console does, and act once", async ({ page, app }) => {
+  for (const name of ["c3", "c4"]) {
+    await app.button("Add a consumer").click();
+    await app.press("Add", `consumer add ${name}`, app.card);
+  }
+  await app.button("New topic").click();
+  await app.card.getByLabel("retention.ms").fill("1 h");
+  await app.button("Create", app.card).dblclick();
+  await expect(app.notice).toContainText("Created payments");
+  await app.press("Send", "produce payments");
+  await app.press("Add a broker", "broker add");
+  await app.button("Share").click();
+  expect((await page.getByLabel("Script").inputValue()).match(/topic create payments/g)).toHaveLength(1);
+});
+
+test("the questions about a record follow the selection", async ({ page, app }) => {
+  await app.group("orders-0").locator(".record").nth(9).click();
+  await expect(app.button("Follow record 9")).toBeVisible();
+  await page.getByLabel("Offset, time, byte or text").fill("3");
+  await app.button("Go").click();
+  await expect(app.button("Follow record 3")).toBeVisible();
+});
+
+test("a long command says that it is running, and a wipe says that it wiped", async ({ page, app }) => {
+  expect((await run(page, "wipe broker-1")).text).toBe("broker-1 was given an empty disk.");
+  const stepping = run(page, "step 300d exact").catch(() => {});
+  await expect(app.notice).toHaveText("step 300d exact Running…");
+  await app.button("Cancel").click();
+  await stepping;
 });

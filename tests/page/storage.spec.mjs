@@ -52,7 +52,7 @@ test("a second tab gets a copy, and can take over", async ({ page, app, site }) 
   await expect(keep(second, "unsaved")).rejects.toThrow(/another tab/);
   await keep(page, "second");
 
-  await playground(second).button("Take over").click();
+  await playground(second).button("Discard the copy and take over").click();
   await expect(alert(page)).toContainText("Another tab has taken this workspace over");
   await expect(alert(second)).toHaveCount(0);
   await expect(keep(page, "refused")).rejects.toThrow(/taken this workspace over/);
@@ -63,6 +63,41 @@ test("a second tab gets a copy, and can take over", async ({ page, app, site }) 
     ["first", "second", "refused"],
     ["first", "second"],
   ]);
+});
+
+test("a new future replaces saved work only when asked to", async ({ page, app }) => {
+  const fork = async (value) => {
+    await run(page, `mark here\nproduce kept value=${value}-old`);
+    await expect(page.locator(".save")).toHaveText("Saved");
+    await run(page, `rewind here\nproduce kept value=${value}-new`);
+    await expect(alert(page)).toContainText("new future");
+    await expect(page.locator(".save")).toHaveText("Not saved");
+  };
+  const saved = async () => {
+    await page.reload();
+    await app.button("Pause").click();
+    return values(page);
+  };
+  await keep(page, "first");
+  await fork("a");
+  expect(await saved()).toEqual(["first", "a-old"]);
+
+  await fork("b");
+  await app.button("Discard this one").click();
+  await expect(alert(page)).toHaveCount(0);
+  expect(await values(page)).toEqual(["first", "a-old", "b-old"]);
+
+  await fork("c");
+  await app.button("Save this one instead").click();
+  await expect(page.locator(".save")).toHaveText("Saved");
+  expect(await saved()).toEqual(["first", "a-old", "b-old", "c-new"]);
+
+  await fork("d");
+  await app.button("Keep both").click();
+  await expect(page).toHaveURL(/workspace=/);
+  expect((await saved()).at(-1)).toBe("d-new");
+  await page.goto(page.url().replace(/#.*/, ""));
+  expect((await saved()).at(-1)).toBe("d-old");
 });
 
 test("past the quota, saving fails with its reason, and goes on when there is room", async ({ page, app, site }) => {

@@ -30,6 +30,7 @@ test("the past is as it was, acting there starts a new future, and the old one c
   await app.button("1 other future").click();
   await app.button("Go there").click();
   await expect.poll(log).toBe(after);
+  await expect(page.locator(".save")).toHaveText("Saved");
 });
 
 test("why names a setting, which can be changed on the spot", async ({ page, app }) => {

@@ -59,6 +59,12 @@ impl Engine {
         self.session.script()
     }
 
+    /// What was done up to the present, and when. Only a change of future takes from its start.
+    pub fn commands(&self) -> String {
+        light::left_out();
+        self.session.present().world.commands().map(|act| format!("{} {act}\n", act.at)).collect()
+    }
+
     /// Whether the script alone leads here, so that a link can stand for the run.
     #[wasm_bindgen(js_name = isReplayable)]
     pub fn is_replayable(&self) -> bool {

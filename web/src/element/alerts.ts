@@ -26,7 +26,10 @@ export async function withoutStorage(
 ): Promise<{ workspace: Workspace; alert: Alert }> {
   if (nameOf(error) === "LockedError") {
     const text = "This workspace is open in another tab. What you see here is a copy, in memory only.";
-    const ways: Way[] = [keepAs(host, "Keep the copy", `${name} copy`), ["Take over", () => host.takeOver()]];
+    const ways: Way[] = [
+      keepAs(host, "Keep the copy", `${name} copy`),
+      ["Discard the copy and take over", () => host.takeOver()],
+    ];
     return { workspace: await Workspace.copyOf(name), alert: { text, ways } };
   }
   const workspace = await Workspace.open("memory");
@@ -47,11 +50,19 @@ export function saveAlert(scene: Scene, { kind, text }: SaveFailure): Alert {
   const { host } = scene;
   const name = scene.workspace.slot?.name ?? "workspace";
   const ways: Record<typeof kind, Way[]> = {
-    taken: [keepAs(host, "Keep this as a copy", `${name} copy`), ["Take it back", () => host.takeOver()]],
+    taken: [
+      keepAs(host, "Keep this as a copy", `${name} copy`),
+      ["Discard this and take it back", () => host.takeOver()],
+    ],
     cleared: [["Save it again", () => host.keep(scene, name)]],
+    forked: [
+      ["Save this one instead", () => scene.workspace.save().then(() => scene.autosave.soon(0))],
+      keepAs(host, "Keep both", name),
+      ["Discard this one", () => host.takeOver()],
+    ],
     other: [["Try now", () => scene.autosave.soon(0)]],
   };
-  return { text, ways: [...ways[kind], exporting(host)] };
+  return { text, ways: kind === "forked" ? ways[kind] : [...ways[kind], exporting(host)] };
 }
 
 export function crashAlert(host: Host, script: string, hasRestarted: boolean, reopen: () => unknown): Alert {

@@ -6,13 +6,14 @@ const WHILE_PLAYING_MS = 1000;
 const RETRY_MS = 5000;
 
 export interface SaveFailure {
-  kind: "taken" | "cleared" | "other";
+  kind: "taken" | "cleared" | "forked" | "other";
   text: string;
 }
 
 const FAILURES: Record<string, SaveFailure> = {
   ConflictError: { kind: "taken", text: "Another tab has taken this workspace over. What you do here is not saved." },
   ClearedError: { kind: "cleared", text: "The browser's storage was cleared. This cluster is now only in memory." },
+  ForkedError: { kind: "forked", text: "This is a new future, and it is not saved. The one that you left still is." },
   QuotaExceededError: {
     kind: "other",
     text: "The browser has no more room. The last save is whole, and Logarium keeps trying. Delete a topic or a workspace.",
@@ -48,8 +49,12 @@ export class Autosave {
     };
   }
 
+  get #isHopeless(): boolean {
+    return this.failure?.kind === "taken" || this.failure?.kind === "cleared";
+  }
+
   soon(delayMs = WHILE_PLAYING_MS): void {
-    if (!this.scene.workspace.slot || this.#isStopped || (this.failure && this.failure.kind !== "other")) return;
+    if (!this.scene.workspace.slot || this.#isStopped || this.#isHopeless) return;
     if (delayMs === 0) {
       this.#waiting++;
       void this.#save().then(() => this.#waiting--);
@@ -63,12 +68,12 @@ export class Autosave {
 
   async #save(): Promise<void> {
     try {
-      await this.scene.workspace.save();
-      if (this.failure?.kind === "other") this.failure = undefined;
+      await this.scene.workspace.saveUnasked();
+      if (!this.#isHopeless) this.failure = undefined;
     } catch (error) {
       const text = `Saving failed: ${messageOf(error)} The last save is whole, and Logarium keeps trying.`;
       this.failure = FAILURES[nameOf(error)] ?? { kind: "other", text };
-      this.soon(RETRY_MS);
+      if (this.failure.kind === "other") this.soon(RETRY_MS);
     }
     this.scene.redraw();
   }

@@ -6,7 +6,7 @@ import { nameIn, Workspace } from "../engine/workspace.js";
 import { loadZipWriter } from "../inspector/zip.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
 import { type Alert, Scene } from "./scene.js";
-import { restoreSight } from "./sight.js";
+import { restoreSight, WELCOME_BACK } from "./sight.js";
 
 /** A second crash this soon after a restart would only be followed by a third. */
 const CRASH_LOOP_MS = 10_000;
@@ -134,7 +134,7 @@ export class Host {
     home?.stop();
     home?.autosave.stop();
     // A save that fails has been on the page, with its ways out, since it first did.
-    await home?.workspace.save().catch(() => {});
+    await home?.workspace.saveUnasked().catch(() => {});
     await home?.workspace.close();
   }
 
@@ -150,7 +150,7 @@ export class Host {
       scene.alert = { text: "Another version of Logarium made this link, so its timing may differ here.", ways: [] };
     }
     if (isSaved) {
-      scene.caption = "Welcome back. The brokers have restarted from the files that you left.";
+      scene.caption = WELCOME_BACK;
       await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
       scene.autosave.soon(0);
     } else {

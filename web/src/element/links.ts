@@ -16,7 +16,7 @@ export function playgroundUrl(): string | undefined {
 
 export function linkCode(scene: Scene): string {
   if (!scene.engine.isReplayable())
-    throw new Error("This cluster began from files, so it can be shared only as a zip.");
+    throw new Error("This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.");
   return scene.workspace.bindings.encodeLink(scene.engine.script(), describeSight(scene));
 }
 

@@ -66,9 +66,10 @@ export class LogariumPlayground extends Base {
 
   /** Resolves once IndexedDB has committed. Without `storage` it does nothing. */
   async save(): Promise<void> {
-    const { workspace, alert } = await this.#withScene((scene) => scene);
+    const { workspace, alert, autosave } = await this.#withScene((scene) => scene);
     if (this.#host.savesWork && !workspace.slot) throw new Error(alert?.text ?? "This cluster is in memory only.");
     await workspace.save();
+    autosave.soon();
   }
 
   connectedCallback(): void {

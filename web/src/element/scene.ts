@@ -66,6 +66,8 @@ export class Scene {
   greeting = "";
   buttons: { label: string; runs: string }[] = [];
   running: AbortController | undefined;
+  /** The command that is running, if it is alone in its script. */
+  doing: string | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
   rerun: Rerun | undefined;
   wholeProblem: string | undefined;
@@ -91,8 +93,7 @@ export class Scene {
   showsRoutineEvents = false;
   eventFilter = "";
   markedEvent: number | undefined;
-  /** The record that was last clicked, and the one whose way is drawn. */
-  picked: RecordPlace | undefined;
+  /** The record whose way is drawn. */
   followed: RecordPlace | undefined;
 
   constructor(
@@ -137,7 +138,10 @@ export class Scene {
   async perform(script: string, isPage = false): Promise<Outcome[]> {
     try {
       return await this.#cancellable(async (signal) => {
-        const onStart = () => this.keepReproduction(script);
+        const onStart = () => {
+          this.doing = script.includes("\n") ? undefined : script;
+          this.keepReproduction(script);
+        };
         const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
         const { outcomes, rest } = await this.driver.run(script, { signal, untilPause: true, onStart, onOutcome });
         if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
@@ -167,14 +171,17 @@ export class Scene {
     try {
       return await work(running.signal);
     } finally {
-      if (--this.#jobs === 0) this.show({ running: undefined });
+      if (--this.#jobs === 0) this.show({ running: undefined, doing: undefined });
     }
   }
 
   #onOutcome(outcome: Outcome): void {
     const { command, text } = outcome;
-    if (outcome.kind === "caption") this.caption = text;
-    else if (outcome.kind === "view") turnTo(this, outcome);
+    if (outcome.kind === "caption") {
+      this.caption = text;
+      // Whoever is typing looks here, as for what pasted settings had left out.
+      if (this.panel === "console" && !this.lesson) this.note({ command: "say", text, isError: false });
+    } else if (outcome.kind === "view") turnTo(this, outcome);
     else if (outcome.kind === "button")
       this.buttons = [...this.buttons.filter((old) => old.label !== outcome.label), outcome];
     else if (outcome.kind === "expectation" && outcome.holds && this.lesson) return;
@@ -215,8 +222,7 @@ export class Scene {
 
   /** Shows a node's file, at a record's offset or at a spot. */
   async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
-    const picked = typeof place === "number" ? { partition: path.split("/")[0] ?? "", offset: place } : undefined;
-    this.show({ picked, panel: "bytes", card: undefined });
+    this.show({ panel: "bytes", card: undefined });
     if (this.workspace.isLight && !(await this.becomeWhole())) return;
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();

@@ -9,20 +9,25 @@ export interface Rerun {
   stopping: AbortController;
   /** This run's ledger, as it was when the question was asked. */
   actual: Totals;
+  at: number;
   script?: string;
   other?: Totals;
   problem?: string;
 }
 
 export async function rerunWith(scene: Scene, change: string): Promise<void> {
-  const rerun: Rerun = { change, stopping: new AbortController(), actual: scene.engine.ledger() };
+  const rerun: Rerun = {
+    change,
+    stopping: new AbortController(),
+    actual: scene.engine.ledger(),
+    at: scene.engine.now(),
+  };
   const script = scene.engine.script();
   let driver: Driver | undefined;
   scene.rerun?.stopping.abort();
   scene.show({ rerun });
   try {
-    if (!scene.engine.isReplayable())
-      throw new Error("This cluster began from files, so its script alone cannot rebuild it.");
+    if (!scene.engine.isReplayable()) throw new Error("This cluster rests on files that its script cannot rebuild.");
     await unlessAborted(scene.workspace.becomeWhole(), rerun.stopping.signal);
     const { bindings } = scene.workspace;
     rerun.script = bindings.whatIf(script, change);

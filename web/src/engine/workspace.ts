@@ -23,6 +23,7 @@ export function nameIn(storage: string): string | undefined {
 export class Workspace {
   driver: Driver;
   #savedRevision: number;
+  #savedCommands: string;
   #saving: Promise<unknown> = Promise.resolve();
 
   #becomingWhole: Promise<void> | undefined;
@@ -34,6 +35,7 @@ export class Workspace {
   ) {
     this.driver = this.#driverOf(engine);
     this.#savedRevision = engine.revision();
+    this.#savedCommands = slot ? engine.commands() : "";
   }
 
   /** A cluster that was saved has yet to settle: drive it. */
@@ -126,6 +128,15 @@ export class Workspace {
     });
   }
 
+  /** The same, but it refuses to put a new future in the place of commands that are saved. */
+  saveUnasked(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (!this.slot || this.isSaved) return;
+      if (!this.driver.engine.commands().startsWith(this.#savedCommands)) throw new DOMException("", "ForkedError");
+      await this.#write(this.slot);
+    });
+  }
+
   /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
   saveAs(name: string): Promise<void> {
     return this.#inTurn(async () => {
@@ -146,16 +157,16 @@ export class Workspace {
 
   async #write(slot: Slot): Promise<void> {
     const { engine } = this.driver;
-    const revision = engine.revision();
+    const [revision, commands] = [engine.revision(), engine.commands()];
     await slot.store.save(engine);
     slot.watch();
-    if (engine === this.driver.engine) this.#savedRevision = revision;
+    if (engine === this.driver.engine) [this.#savedRevision, this.#savedCommands] = [revision, commands];
   }
 
   /** Goes on with an empty world. What was saved stays until the next save. */
   clear(): void {
     this.driver = this.#driverOf(new this.bindings.Engine());
-    this.#savedRevision = -1;
+    [this.#savedRevision, this.#savedCommands] = [-1, ""];
   }
 
   /** Lets go at once, and saves nothing more. */

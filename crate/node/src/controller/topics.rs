@@ -33,7 +33,7 @@ pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
 }
 
 fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
-    let setting = TopicSettings::TABLE.iter().find(|setting| name_of(setting) == name);
+    let setting = TopicSettings::table().iter().find(|setting| name_of(setting) == name);
     let setting = setting.ok_or_else(|| (KafkaError::InvalidConfig, format!("{name} cannot be set here.")))?;
     value.map_or(Ok(()), |value| setting.parse(value).map(drop).map_err(|why| (KafkaError::InvalidConfig, why)))
 }

@@ -121,7 +121,9 @@ fn leader_choice(choice: LeaderChoice) -> &'static str {
         LeaderChoice::InSync => "It is the first live replica in the ISR",
         LeaderChoice::Preferred => "It is the preferred replica, and in sync",
         LeaderChoice::Eligible => "The ISR is empty, but it is known to have every committed record",
-        LeaderChoice::LastKnown => "It is only the last known leader, so this election is unclean",
+        LeaderChoice::LastKnown => {
+            "It is only the last known leader, and may itself have lost records, so this election is unclean"
+        }
         LeaderChoice::Unclean => "It was not in sync, so this election is unclean",
     }
 }

@@ -28,13 +28,17 @@ macro_rules! settings {
         }
 
         impl $scope {
-            pub const TABLE: &[Setting] = &[
-                $(Setting { name: $name, kind: $kind, default: $default, broker_name: concat!("" $(, $broker)?) },)*
-            ];
+            /// A static, since each crate that used a constant would put a copy of it in the wasm.
+            pub fn table() -> &'static [Setting] {
+                static TABLE: &[Setting] = &[
+                    $(Setting { name: $name, kind: $kind, default: $default, broker_name: concat!("" $(, $broker)?) },)*
+                ];
+                TABLE
+            }
 
             /// `lookup` gives the value of a setting that is not at its default.
             pub fn resolve<'a>(lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> Self {
-                let mut numbers = Self::TABLE.iter().map(|setting| setting.number(lookup));
+                let mut numbers = Self::table().iter().map(|setting| setting.number(lookup));
                 Self { $($field: FromNumber::from_number(numbers.next().unwrap_or_default()),)* }
             }
 
@@ -163,7 +167,8 @@ mod tests {
 
     #[test]
     fn every_default_is_a_valid_value() {
-        let tables = [TopicSettings::TABLE, BrokerSettings::TABLE, ProducerSettings::TABLE, ConsumerSettings::TABLE];
+        let tables =
+            [TopicSettings::table(), BrokerSettings::table(), ProducerSettings::table(), ConsumerSettings::table()];
         for setting in tables.concat() {
             assert!(setting.parse(setting.default).is_ok(), "{}", setting.name);
             assert!(!is_unmodelled(setting.name) && !is_unmodelled(setting.broker_name), "{}", setting.name);

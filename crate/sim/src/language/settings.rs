@@ -33,14 +33,14 @@ impl Scope {
     pub fn names(self) -> Vec<(&'static str, &'static Setting, &'static str)> {
         let own = |table: &'static [Setting]| table.iter().map(|setting| (setting.name, setting, setting.name));
         match self {
-            Self::Topic => own(TopicSettings::TABLE).collect(),
-            Self::Producer => own(ProducerSettings::TABLE).collect(),
-            Self::Consumer => own(ConsumerSettings::TABLE).collect(),
+            Self::Topic => own(TopicSettings::table()).collect(),
+            Self::Producer => own(ProducerSettings::table()).collect(),
+            Self::Consumer => own(ConsumerSettings::table()).collect(),
             Self::Cluster => {
-                let defaults = TopicSettings::TABLE
+                let defaults = TopicSettings::table()
                     .iter()
                     .flat_map(|s| [(s.broker_name, s, s.broker_name), (s.name, s, s.broker_name)]);
-                own(BrokerSettings::TABLE).chain(defaults).collect()
+                own(BrokerSettings::table()).chain(defaults).collect()
             }
         }
     }

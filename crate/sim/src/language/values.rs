@@ -29,7 +29,8 @@ const DECIMAL_UNITS: &Units = &[("KB", 1000), ("MB", 1_000_000), ("GB", 1_000_00
 fn quantity(text: &str, units: &Units) -> Option<i64> {
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"._".contains(c)).unwrap_or(text.len()));
-    let (_, scale) = units.iter().find(|(names, _)| names.split(' ').any(|name| name.eq_ignore_ascii_case(unit)))?;
+    let (_, scale) =
+        units.iter().find(|(names, _)| names.split(' ').any(|name| name.eq_ignore_ascii_case(unit.trim_start())))?;
     let number = number.replace('_', "");
     let (whole, fraction) = number.split_once('.').unwrap_or((&number, "0"));
     let part = fraction.parse::<i64>().ok()?.checked_mul(*scale)?;

@@ -116,7 +116,7 @@ fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
 /// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,
 /// which is left out here.
 fn alter_cluster(world: &mut World, settings: &Overrides) -> Status {
-    let is_dynamic = |name: &String| TopicSettings::TABLE.iter().any(|setting| setting.broker_name == name);
+    let is_dynamic = |name: &String| TopicSettings::table().iter().any(|setting| setting.broker_name == name);
     let (dynamic, fixed): (Overrides, _) = settings.clone().into_iter().partition(|(name, _)| is_dynamic(name));
     world.change_properties(fixed);
     match Asking::new(world, Question::AlterDefaults(dynamic.clone())) {

@@ -62,7 +62,9 @@ pub(super) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result
             world.note_fault(pid, words);
         }
     }
-    let (process, told) = (&world.processes[pid], world.news.iter().find(|entry| entry.id == first_entry));
+    // A wipe begins with a kill, and ends with what it is.
+    let telling = if matches!(fault, Fault::Wipe) { world.next_entry_id - 1 } else { first_entry };
+    let (process, told) = (&world.processes[pid], world.news.iter().find(|entry| entry.id == telling));
     let unchanged = || format!("{} is {}, so nothing has changed.", process.name, process.state_name());
     Ok(Status::Done(Report::say(told.map_or_else(unchanged, ToString::to_string))))
 }

@@ -134,7 +134,14 @@ impl Session {
         };
         let futures = &mut self.timeline.futures;
         futures.extend((left.moment.world.script != branch.moment.world.script).then(|| Rc::new(left)));
-        futures.drain(..futures.len().saturating_sub(MAX_FUTURES));
+        if futures.len() > MAX_FUTURES {
+            // Of the older ones, one in which nothing but time passed is missed the least.
+            let is_idle = |future: &Rc<Branch>| {
+                let mut kept = branch.moment.world.commands();
+                future.moment.world.commands().all(|act| kept.next() == Some(act))
+            };
+            futures.remove(futures[..MAX_FUTURES].iter().position(is_idle).unwrap_or(0));
+        }
         (self.now, self.timeline.past) = (branch.moment.clone(), None);
     }
 

@@ -80,7 +80,7 @@ pub newer: i64,
 
 pub fn topic_settings(world: &World, topic: &str) -> Vec<SettingView> {
     let Some(topic) = world.metadata.topics.get(topic) else { return Vec::new() };
-    let views = TopicSettings::TABLE.iter().map(|setting| {
+    let views = TopicSettings::table().iter().map(|setting| {
         let set = world.settings.topic_value(&world.metadata.cluster_config, &topic.config, setting);
         let value = set.map_or(setting.default, String::as_str);
         SettingView { name: setting.name, value: setting.readable(value), is_default: set.is_none() }

@@ -4,7 +4,7 @@ use logarium_log::units::{Count, Span};
 use logarium_node::client::consumer::{Position, Stage};
 use logarium_node::client::{Consumer, Producer};
 use logarium_node::coordinator::{GroupState, Member};
-use logarium_node::{Event, TopicPartition};
+use logarium_node::{Event, KafkaError, TopicPartition};
 
 use super::Answer;
 use crate::world::Process;
@@ -109,8 +109,18 @@ impl<'a> Answer<'a> {
                 self.recall(|entry| {
                     entry.source == process.name && matches!(entry.event(), Some(Event::ConsumerError { .. }))
                 });
-                return self
-                    .say("Its coordinator has refused it for good. Change its settings and start it again.", &[]);
+                let (reason, settings): (_, &[_]) = match consumer.app.last_error.and_then(KafkaError::try_from_code) {
+                    Some(KafkaError::InconsistentGroupProtocol) => (
+                        ": it shares no protocol and assignor with the members",
+                        &["partition.assignment.strategy", "group.protocol"],
+                    ),
+                    Some(KafkaError::GroupIdNotFound) => (
+                        ": the group uses the classic protocol. Kafka can convert a group that has members, but Logarium cannot",
+                        &["group.protocol"],
+                    ),
+                    _ => ("", &[]),
+                };
+                return self.say(format!("Its coordinator has refused it for good{reason}. Change its settings, kill it and start it again."), settings);
             }
             Some(own) if !own.is_settled() => {
                 self.say(format!("It is waiting for its place in {}.", own.group), &[]);
@@ -171,12 +181,15 @@ impl<'a> Answer<'a> {
             entry.source == process.name && entry.event().and_then(Event::partition) == Some(name)
         };
         if offset < log.high_watermark() {
-            self.say(
-                format!("It is {} behind in {name}.", Count(log.high_watermark() - offset, "record")),
-                &["fetch.min.bytes", "fetch.max.wait.ms"],
+            let has_failed =
+                self.recall(|entry| is_own(entry) && matches!(entry.event(), Some(Event::ConsumerError { .. })));
+            return self.say(
+                format!(
+                    "It is at offset {offset} of {name}, {} behind.",
+                    Count(log.high_watermark() - offset, "record")
+                ),
+                if has_failed { &[] } else { &["fetch.min.bytes", "fetch.max.wait.ms"] },
             );
-            self.recall(|entry| is_own(entry) && matches!(entry.event(), Some(Event::ConsumerError { .. })));
-            return;
         }
         self.say(
             format!("It is at offset {offset} of {name}, which is the high watermark: there is nothing more to read."),

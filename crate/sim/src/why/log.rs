@@ -1,7 +1,7 @@
 //! Why a segment, a record or a partition is as it is, and what fills a disk.
 
 use logarium_log::collections::{Map, sorted_by};
-use logarium_log::units::{Size, Span};
+use logarium_log::units::{Count, Size, Span};
 use logarium_log::{KeepReason, Log, LogEvent};
 use logarium_node::{Event, NodeId, TopicPartition};
 
@@ -131,7 +131,7 @@ impl<'a> Answer<'a> {
             return;
         };
         if replica.is_under_min_isr() {
-            return self.say(format!("The ISR of {name} is only {}. While it is that small, the high watermark stands still and acks=all is refused.", NodeId::list(&leadership.isr)), &["min.insync.replicas"]);
+            return self.say(format!("The ISR of {name} has only {}. While it is that small, the high watermark stands still and acks=all is refused.", Count(leadership.isr.len() as i64, "replica")), &["min.insync.replicas"]);
         }
         for (id, follower) in leadership
             .followers
@@ -191,6 +191,9 @@ impl<'a> Answer<'a> {
         };
         let end = self.world.node(id).and_then(|node| node.log(name)).map_or(0, Log::end_offset);
         self.say(format!("{id} is out of the ISR, and its log ends at {end}. It returns once it is unfenced and has fetched up to the high watermark."), &[]);
+        if self.world.quorum_leader().is_none() {
+            self.say("Only the controllers can let it back, and their quorum has no leader.", &[]);
+        }
     }
 
     pub(super) fn topic_bytes(&mut self) {

@@ -61,6 +61,11 @@ impl super::World {
         }
     }
 
+    /// The script without its steps.
+    pub fn commands(&self) -> impl Iterator<Item = &Act> {
+        self.script.iter().filter(|act| !matches!(act.deed, Deed::Step { .. }))
+    }
+
     pub fn script_text(&self) -> String {
         self.script.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
     }

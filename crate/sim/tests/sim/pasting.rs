@@ -72,6 +72,11 @@ fn settings_can_be_pasted_and_what_is_left_out_is_listed() {
             "producer alter default acks=1 compression.type=lz4",
             "bootstrap.servers.",
         ),
+        (
+            "acks=1\ngroup.id=billing\nbootstrap.servers=x:9092",
+            "producer alter default acks=1",
+            "bootstrap.servers, and these, which belong on a consumer add line: group=\"billing\".",
+        ),
     ];
     for (pasted, command, left_out) in cases {
         let outcomes = run("topic create t").run(pasted).unwrap();

@@ -30,7 +30,7 @@ fn each_why_names_the_cause_and_the_setting() {
         (
             three,
             "stop broker-2\nstop broker-3\nproduce t by=p\nwhy record t-0 0",
-            "ISR of t-0 is only 1",
+            "ISR of t-0 has only 1 replica",
             "[min.insync.replicas=2]",
         ),
         (
@@ -58,6 +58,24 @@ fn each_why_names_the_cause_and_the_setting() {
             "election.timeout.ms=1s]",
         ),
         (pair, "why consumer b", "1 partition for 2 members", ""),
+        (
+            pair,
+            "consumer add x topic=t group=g group.protocol=consumer\nstep 5s\nwhy consumer x",
+            "uses the classic protocol",
+            "[group.protocol=consumer]",
+        ),
+        (
+            pair,
+            "consumer add x topic=t group=g partition.assignment.strategy=roundrobin\nstep 5s\nwhy consumer x",
+            "shares no protocol",
+            "[partition.assignment.strategy=",
+        ),
+        (
+            three,
+            "kill broker-3\nstep 15s\nkill controller-1\nkill controller-2\nstep 9s\nwhy partition t-0",
+            "quorum has no leader",
+            "",
+        ),
         (pair, "kill a\nstart a\nstep 5s\nwhy group g", "waits for a to rejoin", "[session.timeout.ms=45s]"),
         (
             pair,

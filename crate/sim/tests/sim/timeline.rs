@@ -84,3 +84,13 @@ fn a_cancelled_or_reloaded_run_still_has_its_script() {
     seek(&mut reloaded, start.at, start.acts);
     assert!(reloaded.world().has_cluster() && reloaded.world().metadata.topics.is_empty());
 }
+
+#[test]
+fn futures_in_which_only_time_passed_are_forgotten_first() {
+    let mut session = run("topic create t\nmark here\ntopic create mine");
+    for minutes in 1..6 {
+        session.run(&format!("rewind here\nstep {minutes}m")).unwrap();
+    }
+    let futures = timeline(&session).futures;
+    assert_eq!((futures.len(), futures[0].as_str()), (3, "topic create mine"));
+}

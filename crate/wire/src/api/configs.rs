@@ -61,7 +61,7 @@ fn configs_of(
             ];
             entry(setting, name_of(setting), &layers)
         };
-        TopicSettings::TABLE.iter().map(describe).collect()
+        TopicSettings::table().iter().map(describe).collect()
     };
     let mut of_brokers = of_topics(&none, |setting| setting.broker_name);
     match kind {
@@ -73,7 +73,7 @@ fn configs_of(
         }
         ConfigResource::BROKER if name.is_empty() => of_brokers.retain(|config| config.config_source == OF_CLUSTER),
         ConfigResource::BROKER if name == call.broker.0.to_string() => {
-            let fixed = BrokerSettings::TABLE
+            let fixed = BrokerSettings::table()
                 .iter()
                 .map(|setting| entry(setting, setting.name, &[(OF_PROPERTIES, properties, setting.name)]));
             of_brokers.extend(fixed.map(|config| config.with_read_only(true)));

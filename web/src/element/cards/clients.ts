@@ -12,6 +12,12 @@ const REBALANCING: Record<string, string> = {
   "by the coordinator (KIP-848)": " group.protocol=consumer",
 };
 
+function unusedName(scene: Scene, letter: string): string {
+  const { producers, consumers, groups } = scene.look();
+  const names = [...producers, ...consumers, ...groups.flatMap((group) => group.members)].map(({ node }) => node.name);
+  for (let number = 1; ; number++) if (!names.includes(letter + number)) return letter + number;
+}
+
 function adds(
   scene: Scene,
   kind: string,
@@ -25,7 +31,7 @@ function adds(
 
 export function newProducerCard(scene: Scene): TemplateResult {
   const fields = [
-    field("Name", "name", "p1"),
+    field("Name", "name", unusedName(scene, "p")),
     choice("acks", "acks", ["all", "1", "0"]),
     choice("partitioner", "partitioner", ["murmur2", "crc32", "round-robin", "hashcode"]),
     field("linger.ms", "linger.ms", "", "5"),
@@ -36,12 +42,12 @@ export function newProducerCard(scene: Scene): TemplateResult {
 
 export function newConsumerCard(scene: Scene, topics: string[]): TemplateResult {
   const fields = [
-    field("Name", "name", "c3"),
+    field("Name", "name", unusedName(scene, "c")),
     choice("Topic", "topic", topics),
     field("Group", "group", "billing", "none"),
     choice("auto.offset.reset", "auto.offset.reset", ["earliest", "latest", "none"]),
     field("Time per record", "process", "", "0ms"),
-    choice("Rebalancing", "rebalancing", Object.keys(REBALANCING)),
+    choice("Rebalancing, alike in a group", "rebalancing", Object.keys(REBALANCING)),
     field("group.instance.id", "group.instance.id", "", "none"),
   ];
   const add = adds(scene, "consumer", ["topic", "group", "auto.offset.reset", "process", "group.instance.id"]);

@@ -9,7 +9,6 @@ import type { Scene } from "../scene.js";
 import { field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { attemptFromCard, runFromCard } from "./card.js";
-import { offered } from "./node.js";
 
 export function openFilesCard(scene: Scene): TemplateResult {
   const onChange = (event: Event) => pick(scene, event);
@@ -27,7 +26,7 @@ export function damageCard(scene: Scene, { node, spot: { path, position } }: Ins
     runFromCard(scene, `corrupt ${file}${option("at", read("at").trim())}${option("byte", read("byte").trim())}`);
   return html`<p>This changes the file behind the broker's back, as a failing disk would.</p>
     ${form("Change", [field("Byte at", "at", String(position)), field("To, such as 0xff", "byte", "", "its opposite")], change)}
-    ${offered(scene, [["Cut here", `truncate ${file} size=${position}`, `Drop everything from byte ${position} on.`]])}`;
+    ${form("Cut", field("Drop everything from byte", "size", String(position)), (read) => runFromCard(scene, `truncate ${file}${option("size", read("size").trim())}`))}`;
 }
 
 export function downloadCard(scene: Scene, { node, spot: { path } }: Inspection): TemplateResult {
@@ -53,5 +52,6 @@ export function loadCard(scene: Scene, inspection: Inspection): TemplateResult {
     attemptFromCard(scene, () => loadAsTopic(scene, inspection, quoted(read("name").trim())));
   return html`<p>Its sound records become a topic of one partition, with their offsets, times, keys, values and headers.
     Leader epochs and producer ids become this cluster's. A saved cluster then holds these records too.</p>
+    <p class="warn">No script leads to a cluster that holds them. From then on it cannot go back to before, be shared as a link or be rerun. To keep this one as it is, start a new workspace first.</p>
     ${form("Load", field("Topic", "name", name), load)}`;
 }

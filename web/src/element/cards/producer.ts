@@ -40,7 +40,7 @@ produce ${scene.draft.topic} by=${name} ${LOAD}`);
     `${latencyMs} ms`,
     perBatch,
   ]);
-  return html`<p>Each run offers 3,000 records to ${scene.draft.topic}, at 20,000 a second. Only the network and the disks take time here, not the processors.</p>
+  return html`<p>Each run offers 3,000 records to ${scene.draft.topic}, at 20,000 a second. Only the network and the disks take time here, not the processors. ${name} keeps the settings of the last run.</p>
     ${form("Run", [choice("acks", "acks", ["all", "1", "0"], acks), field("linger.ms", "linger", String(lingerMs))], measure)}
     ${trials.length > 0 ? [scatter(trials), table(["Run", "Settings", "Per s", "Latency", "Batch"], rows)] : nothing}`;
 }

@@ -16,9 +16,11 @@ export function newTopicCard(scene: Scene): TemplateResult {
     ...options.map((name, at) => field(name, name, suggested[at])),
     choice("cleanup.policy", "cleanup.policy", ["delete", "compact", "compact,delete"]),
   ];
-  return form("Create", fields, (read) => {
+  return form("Create", fields, async (read) => {
     const given = [...options, "cleanup.policy"].map((name) => option(name, read(name).trim()));
-    return runFromCard(scene, `topic create ${quoted(read("name").trim())}${given.join("")}`);
+    const topic = read("name").trim();
+    await runFromCard(scene, `topic create ${quoted(topic)}${given.join("")}`);
+    if (!scene.card) scene.show({ draft: { ...scene.draft, topic } });
   });
 }
 

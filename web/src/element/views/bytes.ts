@@ -1,7 +1,7 @@
 // The inspector: a file's bytes beside their fields, each leading to the other.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { FileView } from "../../engine/types.js";
+import type { FieldView, FileView } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
 import { whyButton } from "../cards/why.js";
@@ -36,11 +36,12 @@ export function bytes(frame: Frame): TemplateResult {
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
-/** What can be asked about the segment, and about the record that was clicked. */
+/** What can be asked about the segment, and about the record that is selected. */
 function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
   const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
   if (!node || page === null || !partition || partition.startsWith("__cluster")) return nothing;
-  const picked = scene.picked?.partition === partition ? scene.picked : undefined;
+  const offset = openRecord(page?.fields ?? [])?.value.match(/^offset (\d+)/)?.[1];
+  const picked = offset && { partition, offset: Number(offset) };
   return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
     ${
       picked
@@ -48,6 +49,12 @@ function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
       · ${whyButton(scene, `record ${partition} ${picked.offset}`, "Can it be read?")}`
         : nothing
     }`;
+}
+
+/** Only the fields that hold the selection have their children. */
+function openRecord(fields: FieldView[]): FieldView | undefined {
+  const open = fields.find((field) => field.isSelected || field.children.length > 0);
+  return !open || open.name === "record" ? open : openRecord(open.children);
 }
 
 function halves({ width }: Frame, inspection: Inspection, page: FileView): TemplateResult {

@@ -8,14 +8,15 @@ import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 import { action, countdown } from "./widgets.js";
 
-export function cluster({ scene, view }: Frame): TemplateResult {
+export function cluster({ scene, view, isFigure }: Frame): TemplateResult {
   const running = view.controllers.filter(({ node }) => node.state === "up").length;
   const summary = `${running} of ${view.controllers.length} up${view.quorumLeader ? "" : ", no leader"}`;
   return html`<div class="cluster" role="group" aria-label="Cluster">
     <h2>${term(scene, "Brokers")}</h2>
     ${view.brokers.map((broker) => chip(scene, broker))}
-    <h2>${term(scene, "Controllers")}</h2>
-    <button class="chip ${view.quorumLeader ? "up" : "down"}" data-node=${view.controllers.map(({ node }) => node.name).join(" ")} @click=${() => scene.show({ panel: "quorum" })}>${summary}</button>
+    ${isFigure ? nothing : html`<button class="quiet" aria-label="Add a broker" title="broker add" @click=${() => scene.run("broker add")}>+</button>`}
+    <div class="row"><h2>${term(scene, "Controllers")}</h2>
+    <button class="chip ${view.quorumLeader ? "up" : "down"}" data-node=${view.controllers.map(({ node }) => node.name).join(" ")} @click=${() => scene.show({ panel: "quorum" })}>${summary}</button></div>
     ${view.canHeal ? action(scene, "Heal the network", "heal") : nothing}
   </div>`;
 }

@@ -40,12 +40,16 @@ export function ledger({ scene, view }: Frame): TemplateResult {
       </div>
       <div class="what-if">
         ${form("Rerun", field("What if this run had had…", "change", "acks=all"), (read) => rerunWith(scene, read("change").trim()))}
-        <div role="status">${scene.rerun ? comparison(scene, scene.rerun) : nothing}</div>
+        <div role="status">${scene.rerun ? comparison(scene, scene.rerun, clock(scene.rerun.at, view.start)) : nothing}</div>
       </div>`,
   );
 }
 
-function comparison(scene: Scene, { change, actual, other, problem, script, stopping }: Rerun): TemplateResult {
+function comparison(
+  scene: Scene,
+  { change, actual, other, problem, script, stopping }: Rerun,
+  when: string,
+): TemplateResult {
   if (problem) return html`<p class="bad">${problem}</p>`;
   if (!other)
     return html`<p>Running it again… <button class="link" @click=${() => stopping.abort()}>Cancel</button></p>`;
@@ -54,7 +58,8 @@ function comparison(scene: Scene, { change, actual, other, problem, script, stop
       async () => void scene.host.go({ run: scene.workspace.bindings.encodeLink(script ?? "", '{"panel":"ledger"}') }),
     );
   const rows = COUNTS.map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
-  return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>`;
+  return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>
+    <small>Both as of ${when}.</small>`;
 }
 
 /** Where the answer is below the form, it may be out of sight. */

@@ -21,8 +21,8 @@ function announcement({ scene, isFigure, hasFocus }: Frame, text: string): strin
 export function notice(frame: Frame): TemplateResult {
   const { scene } = frame;
   const { running } = scene;
-  const last =
-    running && scene.workspace.isBecomingWhole ? { command: "", text: LOADING, isError: false } : scene.notice;
+  const doing = running && scene.workspace.isBecomingWhole ? LOADING : scene.doing && "Running…";
+  const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
   const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);
   const whole = () => html`<pre class="answer">${last?.text.slice(0, 20_000)}</pre>`;

@@ -33,5 +33,5 @@ export function trace({ scene }: Frame, { partition, offset }: RecordPlace): Tem
       ${whyButton(scene, `record ${partition} ${offset}`)}
     </div>
     ${arrows.length > 0 ? scroller("Sequence diagram", "", diagram) : nothing}
-    ${arrows.length > 0 ? nothing : html`<p class="hint">Its requests are not remembered. Only those of the latest records are, so send one and follow that.</p>`}`;
+    ${arrows.length > 0 ? nothing : html`<p class="hint">There is no such record, or its requests are not remembered. Only those of the latest records are, so send one and follow that.</p>`}`;
 }

@@ -27,7 +27,7 @@ export function field(label: string, name: string, value = "", placeholder = "")
 }
 
 export function choice(label: string, name: string, options: string[], chosen?: string): TemplateResult {
-  return html`<label>${label}<select name=${name}>${options.map((text) => html`<option ?selected=${text === chosen}>${text}</option>`)}</select></label>`;
+  return html`<label>${label}<select name=${name}>${options.map((text) => html`<option .selected=${text === chosen}>${text}</option>`)}</select></label>`;
 }
 
 /** A form that needs no navigation, so that it works in a sandboxed frame too. */
@@ -38,6 +38,8 @@ export function form(
 ): TemplateResult {
   const send = (event: Event) => {
     event.preventDefault();
+    // A card's form does one thing once, however it is clicked.
+    if (event instanceof MouseEvent && event.detail > 1 && (event.target as Element).closest(".card")) return;
     const data = new FormData((event.currentTarget as Element).closest("form") ?? undefined);
     submit((name) => String(data.get(name) ?? ""));
   };
