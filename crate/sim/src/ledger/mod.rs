@@ -90,6 +90,11 @@ impl Ledger {
         self.partitions.get(name).map_or(0, |ledger| ledger.compacted_to)
     }
 
+    /// The furthest that the start of its log has come.
+    pub fn deleted_to(&self, name: &TopicPartition) -> i64 {
+        self.partitions.get(name).map_or(0, |ledger| ledger.deleted_to)
+    }
+
     pub fn totals(&self) -> Totals {
         self.by_partition().fold(Totals::default(), |sum, (_, totals)| sum + totals)
     }

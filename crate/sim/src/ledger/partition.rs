@@ -140,6 +140,9 @@ pub(super) struct PartitionLedger {
     leader_epoch: i32,
     /// The furthest that any replica has been compacted.
     pub compacted_to: i64,
+    /// The furthest that the log's start has come. A crash can take it back.
+    #[serde(default)]
+    pub deleted_to: i64,
     /// The runs in the leader's log, in order.
     present: Vec<Run>,
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
@@ -158,7 +161,7 @@ impl PartitionLedger {
             self.on_log_start(self.leader_epoch, i64::MAX);
             self.earlier_readers = self.reader_totals();
             self.readers.clear();
-            (self.leader_epoch, self.compacted_to) = (0, 0);
+            (self.leader_epoch, self.compacted_to, self.deleted_to) = (0, 0, 0);
             self.topic_ids.push(id);
         }
         (self.topic_ids.last() == Some(&id)).then_some(self)
@@ -201,7 +204,7 @@ impl PartitionLedger {
         if epoch < self.leader_epoch {
             return;
         }
-        self.leader_epoch = epoch;
+        (self.leader_epoch, self.deleted_to) = (epoch, self.deleted_to.min(offsets.end));
         // Without the epoch, it has the run no further than `otherwise`.
         let held_up_to = |run: &Run, otherwise: i64| {
             let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);
@@ -211,7 +214,9 @@ impl PartitionLedger {
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {
             // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
-            let (back, still_gone) = run.split(if run.offset < self.compacted_to { 0 } else { held_up_to(&run, 0) });
+            // What was deleted has had its fate summed up already.
+            let is_past = run.offset < self.compacted_to.max(self.deleted_to);
+            let (back, still_gone) = run.split(if is_past { 0 } else { held_up_to(&run, 0) });
             kept.push(back);
             self.gone.extend((still_gone.count > 0).then_some((still_gone, cause)));
         }
@@ -229,6 +234,7 @@ impl PartitionLedger {
 
     pub fn on_log_start(&mut self, epoch: i32, start: i64) {
         if epoch == self.leader_epoch {
+            self.deleted_to = self.deleted_to.max(start);
             let whole = self.present.partition_point(|run| run.end() <= start);
             self.present.drain(..whole).for_each(|run| self.retired.add(&run));
         }

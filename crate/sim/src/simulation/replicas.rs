@@ -44,7 +44,9 @@ pub(super) fn agree(world: &World, name: &TopicPartition, replicas: &[NodeId]) -
     let (copies, compacted_to): (Vec<_>, _) = (copies.collect(), world.ledger.compacted_to(name));
     for (at, (one, its)) in copies.iter().enumerate() {
         for (other, theirs) in &copies[..at] {
-            let shared = vouched_from(its).max(vouched_from(theirs))..its.high_watermark().min(theirs.high_watermark());
+            // Records that came back may have been copied since, and have an epoch again.
+            let from = vouched_from(its).max(vouched_from(theirs)).max(world.ledger.deleted_to(name));
+            let shared = from..its.high_watermark().min(theirs.high_watermark());
             let both = contents(one, its, shared.clone()).zip(contents(other, theirs, shared.clone()));
             // Each replica compacts for itself, so one may still have what the other has dropped.
             let covers = |a: &Contents, b: &Contents| {
