@@ -59,6 +59,7 @@ test("a lookup is followed step by step, and an index entry leads to its batch",
   await expect(note(page)).toContainText("Choose the segment");
   await app.button("Next step ›").click();
   await expect(note(page)).toContainText("Search the offset index");
+  await expect(chosen(page)).toContainText(/offset \d+ is at/);
   const offset = /offset (\d+) is at/.exec(await chosen(page).textContent())[1];
   await app.button("Go to its batch").click();
   await expect(chosen(page)).toContainText(`batch offset ${offset},`);
