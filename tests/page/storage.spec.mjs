@@ -67,8 +67,8 @@ test("a second tab gets a copy, and can take over", async ({ page, app, site }) 
 
 test("a new future replaces saved work only when asked to", async ({ page, app }) => {
   const fork = async (value) => {
-    await run(page, `mark here\nproduce kept value=${value}-old`);
-    await expect(page.locator(".save")).toHaveText("Saved");
+    await run(page, "mark here");
+    await keep(page, `${value}-old`);
     await run(page, `rewind here\nproduce kept value=${value}-new`);
     await expect(alert(page)).toContainText("new future");
     await expect(page.locator(".save")).toHaveText("Not saved");
