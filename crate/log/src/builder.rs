@@ -63,6 +63,11 @@ impl BatchBuilder {
         HEADER_SIZE + self.records.len()
     }
 
+    /// Of a batch that holds this record alone.
+    pub fn size_of_one(record: &Record) -> usize {
+        HEADER_SIZE + record.size(0, 0)
+    }
+
     pub fn size_with(&self, record: &Record) -> usize {
         let timestamp_delta = if self.count() == 0 { 0 } else { record.timestamp - self.header.base_timestamp };
         self.size() + record.size(timestamp_delta, self.count().into())

@@ -61,6 +61,18 @@ impl<'a> Reader<'a> {
     /// Seven bits a byte, lowest first. The top bit says that more follow.
     #[inline]
     pub fn unsigned_varint(&mut self) -> Result<u64> {
+        // Nearly all of a record's are this short.
+        let (value, length) = match self.bytes[self.position..] {
+            [only @ ..0x80, ..] => (only.into(), 1),
+            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+            _ => return self.long_varint(),
+        };
+        self.position += length;
+        Ok(value)
+    }
+
+    #[cold]
+    fn long_varint(&mut self) -> Result<u64> {
         let (mut value, mut shift) = (0, 0);
         while shift < 64 {
             let byte = *self.bytes.get(self.position).ok_or(TOO_SHORT)?;
@@ -115,7 +127,9 @@ pub fn varint_size(value: i64) -> usize {
 
 pub fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     put_varint(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
-    out.extend_from_slice(bytes.unwrap_or_default());
+    if let Some(bytes) = bytes {
+        out.extend_from_slice(bytes);
+    }
 }
 
 pub fn varint_bytes_size(bytes: Option<&[u8]>) -> usize {

@@ -78,30 +78,31 @@ impl<E: Entry> Index<E> {
         (max_bytes / E::SIZE as u64).saturating_sub(self.entries)
     }
 
-    fn entry(&self, disk: &dyn Disk, slot: u64) -> E {
-        let mut bytes = [0; TimeEntry::SIZE];
-        disk.read_into(&self.path, slot * E::SIZE as u64, &mut bytes[..E::SIZE]);
-        E::read(&bytes)
+    /// Reads entries by their slot. Those that the file has lost read as zeros.
+    fn reader<'d>(&self, disk: &'d dyn Disk) -> impl Fn(u64) -> E + use<'d, E> {
+        let file = disk.file(&self.path);
+        move |slot| E::read(&file.map_or([0; TimeEntry::SIZE], |file| file.array(slot * E::SIZE as u64)))
     }
 
     pub fn last(&self, disk: &dyn Disk) -> Option<E> {
-        self.entries.checked_sub(1).map(|slot| self.entry(disk, slot))
+        self.entries.checked_sub(1).map(self.reader(disk))
     }
 
     /// A binary search for how many entries at the start pass a test.
-    fn count_while(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> u64 {
+    fn count_while(&self, passes: impl Fn(u64) -> bool) -> u64 {
         let (mut low, mut high) = (0, self.entries);
         while low < high {
             let middle = low.midpoint(high);
-            if passes(self.entry(disk, middle)) { low = middle + 1 } else { high = middle }
+            if passes(middle) { low = middle + 1 } else { high = middle }
         }
         low
     }
 
     pub fn last_where(&self, disk: &dyn Disk, passes: impl Fn(E) -> bool) -> Option<E> {
+        let entry = self.reader(disk);
         // Most readers are at the end of the log.
-        let last = self.last(disk).filter(|last| passes(*last));
-        last.or_else(|| self.count_while(disk, passes).checked_sub(1).map(|slot| self.entry(disk, slot)))
+        let last = self.entries.checked_sub(1).filter(|last| passes(entry(*last)));
+        last.or_else(|| self.count_while(|slot| passes(entry(slot))).checked_sub(1)).map(entry)
     }
 
     pub fn append(&mut self, disk: &mut dyn Disk, entry: E) -> Result<()> {
@@ -113,7 +114,10 @@ impl<E: Entry> Index<E> {
     }
 
     pub fn keep_while(&mut self, disk: &mut dyn Disk, passes: impl Fn(E) -> bool) {
-        self.entries = self.count_while(disk, passes);
+        self.entries = {
+            let entry = self.reader(disk);
+            self.count_while(|slot| passes(entry(slot)))
+        };
         disk.truncate(&self.path, self.entries * E::SIZE as u64);
     }
 

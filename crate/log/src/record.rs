@@ -47,6 +47,7 @@ impl<'a> Record<'a> {
         Ok(Self { offset, timestamp, key, value, headers })
     }
 
+    #[inline]
     fn body_size(&self, timestamp_delta: i64, offset_delta: i64) -> usize {
         let headers = self.headers.iter().map(|h| varint_bytes_size(Some(h.key)) + varint_bytes_size(h.value));
         1 + varint_size(timestamp_delta)

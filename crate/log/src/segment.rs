@@ -182,16 +182,9 @@ impl Segment {
 
     fn header_at(&self, disk: &dyn Disk, position: u64, file_size: u64) -> Result<BatchHeader> {
         const TORN: Error = Error::Corrupt("the file ends in the middle of a batch");
-        let mut bytes = [0; HEADER_SIZE];
-        if disk.read_into(&self.path, position, &mut bytes) < HEADER_SIZE {
-            return Err(TORN);
-        }
-        let header = BatchHeader::read(&bytes)?;
-        if position + header.size as u64 > file_size.min(disk.size(&self.path).unwrap_or(0)) {
-            Err(TORN)
-        } else {
-            Ok(header)
-        }
+        let file = disk.file(&self.path).filter(|file| position + HEADER_SIZE as u64 <= file.size()).ok_or(TORN)?;
+        let header = BatchHeader::read(&file.array::<HEADER_SIZE>(position))?;
+        if position + header.size as u64 > file_size.min(file.size()) { Err(TORN) } else { Ok(header) }
     }
 
     /// Where to start scanning for an offset: at the greatest index entry that is not above it.

@@ -1,9 +1,11 @@
 //! The boundary between a machine and the world around it.
 
+use std::mem::take;
 use std::rc::Rc;
 
 use logarium_log::Disk;
 
+use crate::time::earlier;
 use crate::{Event, Liveness, NodeId, Now, Observation, Request, Response, SendIds, Streams};
 
 /// A turn is at most one message, and then [`Context::settle`].
@@ -130,6 +132,21 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Runs a part of a poll. If that part did nothing and waits on the calendar alone, says until when.
+    pub fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
+        let (outputs, before, had_fired) = (self.outputs.len(), take(&mut self.wake), take(&mut self.timer_fired));
+        let outcome = part(self);
+        let Wake { live, calendar, patience_ms } = self.wake;
+        let is_idle = self.outputs.len() == outputs && !self.timer_fired && live.is_none() && patience_ms.is_none();
+        self.timer_fired |= had_fired;
+        self.wake = Wake {
+            live: earlier(before.live, live),
+            calendar: earlier(before.calendar, calendar),
+            patience_ms: before.patience_ms.max(patience_ms),
+        };
+        outcome.map(|()| is_idle.then_some(calendar.unwrap_or(i64::MAX)))
+    }
+
     /// Whether a deadline has come. If so the caller must move or drop it. If not, the machine is woken then.
     pub fn due(&mut self, deadline: Liveness) -> bool {
         let due = self.reached(deadline);
@@ -140,7 +157,7 @@ impl<'a> Context<'a> {
     /// Like `due`, for a time that may stay in the past, such as the end of a backoff.
     pub fn reached(&mut self, time: Liveness) -> bool {
         if time > self.now.live {
-            self.wake.live = Some(self.wake.live.map_or(time, |other| other.min(time)));
+            self.wake.live = earlier(self.wake.live, Some(time));
         }
         time <= self.now.live
     }
@@ -149,7 +166,7 @@ impl<'a> Context<'a> {
     pub fn due_on(&mut self, timestamp: i64) -> bool {
         let due = timestamp <= self.now.calendar;
         if !due {
-            self.wake.calendar = Some(self.wake.calendar.map_or(timestamp, |other| other.min(timestamp)));
+            self.wake.calendar = earlier(self.wake.calendar, Some(timestamp));
         }
         self.timer_fired |= due;
         due

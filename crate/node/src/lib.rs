@@ -27,5 +27,5 @@ pub use ids::{NodeId, TopicPartition, base64_id};
 pub use message::{KafkaError, Request, Response};
 pub use observation::{Observation, SendIds};
 pub use random::{Purpose, Random, Streams};
-pub use time::{Liveness, Now};
+pub use time::{Liveness, Now, earlier};
 pub use uuid::Uuid;

@@ -39,3 +39,11 @@ pub(crate) fn next_run(first: i64, period: i64, time: i64) -> i64 {
     let periods = (time.saturating_sub(first).max(0) as u64).div_ceil(period.max(1) as u64);
     first.saturating_add((periods as i64).saturating_mul(period.max(1)))
 }
+
+/// The first of two times, where `None` is never.
+pub fn earlier<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        (a, b) => a.or(b),
+    }
+}

@@ -64,6 +64,22 @@ impl Chunks {
         })
     }
 
+    pub fn read(&self, position: u64, length: u64) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(length.min(self.size().saturating_sub(position)) as usize);
+        self.slices(position, length).for_each(|slice| bytes.extend_from_slice(slice));
+        bytes
+    }
+
+    /// The `N` bytes at `position`, with zeros for those that are past the end.
+    pub fn array<const N: usize>(&self, position: u64) -> [u8; N] {
+        let chunk = self.0.get((position / Self::SIZE as u64) as usize);
+        let within_chunk = chunk.and_then(|chunk| chunk.get(position as usize % Self::SIZE..)?.first_chunk());
+        within_chunk.copied().unwrap_or_else(|| {
+            let bytes = self.read(position, N as u64);
+            std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+        })
+    }
+
     /// Whether `earlier` is this file before some appends. Shared chunks are not read.
     pub fn starts_with(&self, earlier: &Self) -> bool {
         earlier.0.len() <= self.0.len()

@@ -113,23 +113,8 @@ impl MemoryDisk {
 }
 
 impl Disk for MemoryDisk {
-    fn size(&self, path: &str) -> Option<u64> {
-        self.files.get(path).map(|file| file.bytes.size())
-    }
-
-    fn read_into(&self, path: &str, position: u64, buffer: &mut [u8]) -> usize {
-        let Some(file) = self.files.get(path) else { return 0 };
-        file.bytes.slices(position, buffer.len() as u64).fold(0, |filled, slice| {
-            buffer[filled..filled + slice.len()].copy_from_slice(slice);
-            filled + slice.len()
-        })
-    }
-
-    fn read(&self, path: &str, position: u64, length: u64) -> Vec<u8> {
-        let Some(file) = self.files.get(path) else { return Vec::new() };
-        let mut bytes = Vec::with_capacity(length.min(file.bytes.size().saturating_sub(position)) as usize);
-        file.bytes.slices(position, length).for_each(|slice| bytes.extend_from_slice(slice));
-        bytes
+    fn file(&self, path: &str) -> Option<&Chunks> {
+        self.files.get(path).map(|file| &file.bytes)
     }
 
     fn list(&self, prefix: &str) -> Vec<String> {

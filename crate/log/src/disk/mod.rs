@@ -14,11 +14,7 @@ use crate::Result;
 
 pub trait Disk {
     /// `None` if there is no such file.
-    fn size(&self, path: &str) -> Option<u64>;
-    /// Fills as much of `buffer` as the file can, and returns how much that was.
-    fn read_into(&self, path: &str, position: u64, buffer: &mut [u8]) -> usize;
-    /// Up to `length` bytes: fewer at the end of the file, none if it is missing.
-    fn read(&self, path: &str, position: u64, length: u64) -> Vec<u8>;
+    fn file(&self, path: &str) -> Option<&Chunks>;
     /// The paths that start with `prefix`, sorted.
     fn list(&self, prefix: &str) -> Vec<String>;
 
@@ -30,6 +26,15 @@ pub trait Disk {
     fn sync(&mut self, path: &str);
     fn rename(&mut self, from: &str, to: &str);
     fn delete(&mut self, path: &str);
+
+    fn size(&self, path: &str) -> Option<u64> {
+        self.file(path).map(Chunks::size)
+    }
+
+    /// Up to `length` bytes: fewer at the end of the file, none if it is missing.
+    fn read(&self, path: &str, position: u64, length: u64) -> Vec<u8> {
+        self.file(path).map_or(Vec::new(), |file| file.read(position, length))
+    }
 
     fn read_all(&self, path: &str) -> Vec<u8> {
         self.read(path, 0, u64::MAX)

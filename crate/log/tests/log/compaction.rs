@@ -120,14 +120,8 @@ impl Filmed {
 }
 
 impl Disk for Filmed {
-    fn size(&self, path: &str) -> Option<u64> {
-        self.0.size(path)
-    }
-    fn read_into(&self, path: &str, position: u64, buffer: &mut [u8]) -> usize {
-        self.0.read_into(path, position, buffer)
-    }
-    fn read(&self, path: &str, position: u64, length: u64) -> Vec<u8> {
-        self.0.read(path, position, length)
+    fn file(&self, path: &str) -> Option<&logarium_log::disk::Chunks> {
+        self.0.file(path)
     }
     fn list(&self, prefix: &str) -> Vec<String> {
         self.0.list(prefix)

@@ -36,6 +36,14 @@ fn follower_id(request: &FetchRequest) -> Option<NodeId> {
 }
 
 impl Replica {
+    fn marks(&self) -> [i64; 3] {
+        [self.log.start_offset(), self.log.high_watermark(), self.log.end_offset()]
+    }
+
+    pub(super) fn has_news_for_fetches(&self) -> bool {
+        self.marks() != self.marks_for_fetches
+    }
+
     /// If the fetcher's log is no prefix of this one, where its last epoch ends here.
     fn check_position(&self, asked: &FetchPartition) -> Result<Option<(i32, i64)>, KafkaError> {
         if asked.fetch_offset < self.log.start_offset() {
@@ -50,8 +58,12 @@ impl Replica {
         if asked.fetch_offset > self.log.end_offset() { Err(KafkaError::OffsetOutOfRange) } else { Ok(None) }
     }
 
-    fn follower_mut(&mut self, id: Option<NodeId>) -> Option<&mut Follower> {
-        if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id?) } else { None }
+    fn follower(&self, id: Option<NodeId>) -> Option<&Follower> {
+        self.leadership()?.followers.get(&id?)
+    }
+
+    fn follower_mut(&mut self, id: NodeId) -> Option<&mut Follower> {
+        if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id) } else { None }
     }
 
     fn read_limit(
@@ -69,15 +81,15 @@ impl Replica {
 
 impl Broker {
     fn fetched_replica(
-        &mut self,
+        &self,
         topic_id: Uuid,
         asked: &FetchPartition,
         follower: Option<NodeId>,
-    ) -> Result<&mut Replica, KafkaError> {
+    ) -> Result<&Replica, KafkaError> {
         let name = self.image.name(topic_id, asked.partition).ok_or(KafkaError::UnknownTopicId)?;
-        let replica = leader_of(&mut self.replicas, &self.image, &name, asked.current_leader_epoch)?;
+        let replica = self.led(&name, asked.current_leader_epoch)?;
         // A follower may hear of a reassignment before its leader does.
-        if follower.is_some() && replica.follower_mut(follower).is_none() {
+        if follower.is_some() && replica.follower(follower).is_none() {
             Err(KafkaError::UnknownLeaderEpoch)
         } else {
             Ok(replica)
@@ -98,15 +110,17 @@ impl Broker {
     }
 
     fn note_follower_fetch(&mut self, ctx: &Context, id: NodeId, fetch: &FetchRequest) {
-        let image = self.image.clone();
         for topic in &fetch.topics {
             for asked in &topic.partitions {
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, Some(id)) else { continue };
+                let Some(name) = self.image.name(topic.topic_id, asked.partition) else { continue };
+                let Ok(replica) = leader_of(&mut self.replicas, &self.image, &name, asked.current_leader_epoch) else {
+                    continue;
+                };
                 let (end, position) = (replica.log.end_offset(), replica.check_position(asked));
-                if let (Ok(None), Some(follower)) = (position, replica.follower_mut(Some(id))) {
+                if let (Ok(None), Some(follower)) = (position, replica.follower_mut(id)) {
                     let offsets = asked.log_start_offset..asked.fetch_offset;
                     follower.note_fetch(ctx.now.live, fetch.replica_state.replica_epoch, offsets, end);
-                    replica.expand_isr(ctx, id, &image);
+                    replica.expand_isr(ctx, id, &self.image);
                 }
             }
         }
@@ -135,16 +149,11 @@ impl Broker {
 
     /// Returns whether any log has moved since the last call.
     fn note_marks(&mut self) -> bool {
-        let marks = || {
-            self.replicas
-                .values()
-                .map(|Replica { log, .. }| [log.start_offset(), log.high_watermark(), log.end_offset()])
-        };
-        let has_moved = !marks().eq(self.marks_for_fetches.iter().copied());
-        if has_moved {
-            self.marks_for_fetches = marks().collect();
-        }
-        has_moved
+        let moved = self.replicas.awake().filter(|replica| replica.has_news_for_fetches());
+        moved.fold(false, |_, replica| {
+            replica.marks_for_fetches = replica.marks();
+            true
+        })
     }
 
     /// After a change of metadata, any of them may have to be refused.
@@ -152,7 +161,7 @@ impl Broker {
         self.parked_fetches.iter_mut().for_each(|parked| parked.outlook = None);
     }
 
-    fn outlook(&mut self, ctx: &Context, fetch: &FetchRequest) -> Outlook {
+    fn outlook(&self, ctx: &Context, fetch: &FetchRequest) -> Outlook {
         let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Outlook::Nothing);
         for topic in &fetch.topics {
             for asked in &topic.partitions {
@@ -171,7 +180,7 @@ impl Broker {
                 }
                 // A follower learns these only when its wait is over.
                 let marks = (replica.log.start_offset(), replica.log.high_watermark());
-                if available > 0 || replica.follower_mut(follower).is_some_and(|follower| follower.told != marks) {
+                if available > 0 || replica.follower(follower).is_some_and(|follower| follower.told != marks) {
                     waiting = Outlook::NewsLater;
                 }
             }
@@ -181,12 +190,14 @@ impl Broker {
 
     fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> FetchResponse {
         let (follower, max_bytes) = (follower_id(fetch), i64::from(fetch.max_bytes));
-        let mut sent = 0;
+        let (mut sent, mut told) = (0, Vec::new());
         let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
             let replica = self.fetched_replica(topic_id, asked, follower)?;
             let marks = (replica.log.start_offset(), replica.log.high_watermark());
             (answer.log_start_offset, answer.high_watermark, answer.last_stable_offset) = (marks.0, marks.1, marks.1);
-            replica.follower_mut(follower).into_iter().for_each(|follower| follower.told = marks);
+            if replica.follower(follower).is_some_and(|follower| follower.told != marks) {
+                told.push((replica.name.clone(), marks));
+            }
             if let Some((epoch, end)) = replica.check_position(asked)? {
                 answer.diverging_epoch = EpochEndOffset::default().with_epoch(epoch).with_end_offset(end);
                 return Ok(());
@@ -206,6 +217,12 @@ impl Broker {
             });
             FetchableTopicResponse::default().with_topic_id(topic.topic_id).with_partitions(partitions.collect())
         });
-        FetchResponse::default().with_responses(topics.collect())
+        let response = FetchResponse::default().with_responses(topics.collect());
+        for (name, marks) in told {
+            if let Some(follower) = follower.and_then(|id| self.replicas.get_mut(&name)?.follower_mut(id)) {
+                follower.told = marks;
+            }
+        }
+        response
     }
 }

@@ -7,7 +7,6 @@
 use kafka_protocol::messages::FetchRequest;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
 use kafka_protocol::messages::fetch_response::PartitionData;
-use logarium_log::collections::Map;
 use logarium_log::{Error, Result};
 
 use super::{Broker, Replica, ReplicaRole};
@@ -20,23 +19,19 @@ const MAX_RESPONSE_BYTES: i32 = 10 << 20;
 impl Broker {
     pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
         let (settings, Some(broker_epoch)) = (&self.settings.broker, self.lifecycle.epoch) else { return };
-        let mut wanted: Map<NodeId, Vec<_>> = Map::new();
-        for replica in self.replicas.values() {
-            if let ReplicaRole::Follower { leader: Some(leader), retry_at, .. } = replica.role
-                && self.fetch_gates.entry(leader).or_default().is_open(ctx)
-                && ctx.reached(retry_at)
-            {
-                let partition = FetchPartition::default()
-                    .with_partition(replica.name.partition)
-                    .with_current_leader_epoch(replica.leader_epoch)
-                    .with_fetch_offset(replica.log.end_offset())
-                    .with_last_fetched_epoch(replica.log.epochs().latest().unwrap_or(-1))
-                    .with_log_start_offset(replica.log.start_offset())
-                    .with_partition_max_bytes(settings.replica_fetch_max_bytes as i32);
-                wanted.entry(leader).or_default().push((replica.topic_id, partition));
+        for leader in self.leaders.iter().copied() {
+            let (gate, mut partitions) = (self.fetch_gates.entry(leader).or_default(), Vec::new());
+            if !gate.is_open(ctx) {
+                continue;
             }
-        }
-        for (leader, mut partitions) in wanted {
+            for replica in self.replicas.values().filter(|replica| replica.followed() == Some(leader)) {
+                if matches!(replica.role, ReplicaRole::Follower { retry_at, .. } if ctx.reached(retry_at)) {
+                    partitions.push((replica.topic_id, replica.next_fetch(settings.replica_fetch_max_bytes)));
+                }
+            }
+            if partitions.is_empty() {
+                continue;
+            }
             // Take turns at going first, or one busy partition could fill every response.
             let first = ctx.now.live.0 as u64 % partitions.len() as u64;
             partitions.rotate_left(first as usize);
@@ -50,7 +45,7 @@ impl Broker {
                 .with_min_bytes(1)
                 .with_max_bytes(MAX_RESPONSE_BYTES)
                 .with_topics(topics.collect());
-            self.fetch_gates.entry(leader).or_default().enter(ctx);
+            gate.enter(ctx);
             ctx.send(leader, Lane::Data, request, settings.replica_socket_timeout_ms);
         }
     }
@@ -87,6 +82,16 @@ impl Broker {
 }
 
 impl Replica {
+    fn next_fetch(&self, max_bytes: i64) -> FetchPartition {
+        FetchPartition::default()
+            .with_partition(self.name.partition)
+            .with_current_leader_epoch(self.leader_epoch)
+            .with_fetch_offset(self.log.end_offset())
+            .with_last_fetched_epoch(self.log.epochs().latest().unwrap_or(-1))
+            .with_log_start_offset(self.log.start_offset())
+            .with_partition_max_bytes(max_bytes as i32)
+    }
+
     fn on_fetched(&mut self, ctx: &mut Context, answer: &PartitionData, backoff_ms: i64) {
         let applied = match check(answer.error_code) {
             Ok(()) if answer.diverging_epoch.epoch >= 0 => {

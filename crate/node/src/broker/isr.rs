@@ -115,6 +115,11 @@ fn lag_check_from(time: Liveness, started: Liveness, settings: &BrokerSettings) 
 }
 
 impl Replica {
+    /// The change to the ISR that the controller has yet to answer.
+    pub(super) fn proposal(&self) -> Option<&Proposal> {
+        self.leadership()?.proposal.as_ref().filter(|proposal| !proposal.superseded)
+    }
+
     pub(super) fn maintain_isr(
         &mut self,
         ctx: &mut Context,
@@ -191,9 +196,8 @@ impl Broker {
     pub(super) fn send_isr_proposals(&mut self, ctx: &mut Context) {
         use alter_partition_request::{BrokerState, PartitionData, TopicData};
         let (Some(controller), Some(broker_epoch)) = (self.raft.leader(), self.lifecycle.epoch) else { return };
-        let partitions = self.replicas.values().filter_map(|replica| {
-            let leadership = replica.leadership()?;
-            let members = leadership.proposal.as_ref().filter(|proposal| !proposal.superseded)?.members.iter();
+        let partitions = self.replicas.awake().filter_map(|replica| {
+            let (leadership, members) = (replica.leadership()?, replica.proposal()?.members.iter());
             let member = |(id, epoch): &(NodeId, i64)| {
                 BrokerState::default().with_broker_id((*id).into()).with_broker_epoch(*epoch)
             };

@@ -43,6 +43,8 @@ pub(super) struct LogDir {
     trusted: bool,
     /// A log has gone, so the checkpoints must be written before one of the same name can inherit its entries.
     has_stale_entries: bool,
+    /// For each checkpoint, whether some log has moved since it was written.
+    outdated: [bool; 4],
     pub opened_at: i64,
 }
 
@@ -69,6 +71,7 @@ impl LogDir {
             loading: Some(offsets),
             trusted,
             has_stale_entries: true,
+            outdated: [false; 4],
             opened_at: ctx.now.calendar,
         }
     }
@@ -92,6 +95,11 @@ impl LogDir {
             first_dirty_offset,
         };
         Log::open(ctx.disk, &dir, config, known, ctx.now.calendar)
+    }
+
+    pub fn note_offsets(&mut self, replica: &Replica) {
+        let offsets = Replica::offsets_to_checkpoint(&replica.log);
+        self.outdated = std::array::from_fn(|kind| self.outdated[kind] || offsets[kind] != replica.checkpointed[kind]);
     }
 
     pub fn is_loading(&self) -> bool {
@@ -167,16 +175,13 @@ impl Broker {
 
     /// Each kind of checkpoint has its period, and is written only if it would change.
     pub(super) fn write_due_checkpoints(&mut self, ctx: &mut Context) -> Result<()> {
-        let (settings, mut outdated) = (&self.settings.broker, [false; 4]);
-        for replica in self.replicas.values() {
-            let offsets = Replica::offsets_to_checkpoint(&replica.log);
-            outdated = std::array::from_fn(|kind| outdated[kind] || offsets[kind] != replica.checkpointed[kind]);
-        }
+        let (settings, outdated) = (&self.settings.broker, self.log_dir.outdated);
         let slow = settings.offset_checkpoint_interval_ms;
         let urgent = std::mem::take(&mut self.log_dir.has_stale_entries);
         for (kind, period) in [settings.high_watermark_checkpoint_interval_ms, slow, slow, 1].into_iter().enumerate() {
             if urgent || (outdated[kind] && ctx.due_on(next_run(self.log_dir.opened_at, period, ctx.now.calendar))) {
                 write_checkpoint(ctx.disk, &self.replicas, kind)?;
+                self.log_dir.outdated[kind] = false;
                 for replica in self.replicas.values_mut() {
                     replica.checkpointed[kind] = Replica::offsets_to_checkpoint(&replica.log)[kind];
                 }

@@ -15,7 +15,11 @@ pub struct Schedule<'a> {
     settings: &'a BrokerSettings,
 }
 
-impl Schedule<'_> {
+impl<'a> Schedule<'a> {
+    pub(super) fn new(opened_at: i64, settings: &'a BrokerSettings) -> Self {
+        Self { opened_at, settings }
+    }
+
     pub fn cleaner_round(self, time: i64) -> i64 {
         next_run(self.opened_at, self.settings.cleaner_backoff_ms, time)
     }
@@ -32,45 +36,33 @@ impl Schedule<'_> {
     fn flush(self, time: i64) -> i64 {
         next_run(self.opened_at + self.settings.initial_task_delay_ms, self.settings.flush_scheduler_interval_ms, time)
     }
+
+    pub(super) fn run_due_tasks(self, ctx: &mut Context, log: &mut Log) -> Result<()> {
+        let now = ctx.now.calendar;
+        if log.retention_due(now).is_some_and(|due| ctx.due_on(self.retention_check(log, due))) {
+            log.apply_retention(ctx.disk, now)?;
+        }
+        if log.cleaning_due(now).is_some_and(|due| ctx.due_on(self.cleaner_round(due)))
+            && let Ok(plan) = log.cleaning_verdict(now)
+        {
+            let mut latest = log.latest_offsets(ctx.disk, &plan);
+            if ctx.planted(Bug::CompactTooMuch) {
+                latest.iter_mut().flat_map(|latest| latest.values_mut()).for_each(|offset| *offset += 1);
+            }
+            log.clean(ctx.disk, &plan, latest, now)?;
+        }
+        if log.file_removal_due().is_some_and(|due| ctx.due_on(due)) {
+            log.remove_deleted_files(ctx.disk, now);
+        }
+        if log.flush_due().is_some_and(|due| ctx.due_on(self.flush(due.max(now)))) {
+            log.flush(ctx.disk, now);
+        }
+        Ok(())
+    }
 }
 
 impl Broker {
     pub fn schedule(&self) -> Schedule<'_> {
-        Schedule { opened_at: self.log_dir.opened_at, settings: &self.settings.broker }
+        Schedule::new(self.log_dir.opened_at, &self.settings.broker)
     }
-
-    pub(super) fn run_log_tasks(&mut self, ctx: &mut Context) -> Result<()> {
-        if self.log_dir.is_loading() {
-            return Ok(());
-        }
-        let schedule = Schedule { opened_at: self.log_dir.opened_at, settings: &self.settings.broker };
-        for replica in self.replicas.values_mut() {
-            tend(ctx, &mut replica.log, schedule)?;
-            replica.report(ctx);
-        }
-        self.write_due_checkpoints(ctx)
-    }
-}
-
-fn tend(ctx: &mut Context, log: &mut Log, schedule: Schedule) -> Result<()> {
-    let now = ctx.now.calendar;
-    if log.retention_due(now).is_some_and(|due| ctx.due_on(schedule.retention_check(log, due))) {
-        log.apply_retention(ctx.disk, now)?;
-    }
-    if log.cleaning_due(now).is_some_and(|due| ctx.due_on(schedule.cleaner_round(due)))
-        && let Ok(plan) = log.cleaning_verdict(now)
-    {
-        let mut latest = log.latest_offsets(ctx.disk, &plan);
-        if ctx.planted(Bug::CompactTooMuch) {
-            latest.iter_mut().flat_map(|latest| latest.values_mut()).for_each(|offset| *offset += 1);
-        }
-        log.clean(ctx.disk, &plan, latest, now)?;
-    }
-    if log.file_removal_due().is_some_and(|due| ctx.due_on(due)) {
-        log.remove_deleted_files(ctx.disk, now);
-    }
-    if log.flush_due().is_some_and(|due| ctx.due_on(schedule.flush(due.max(now)))) {
-        log.flush(ctx.disk, now);
-    }
-    Ok(())
 }

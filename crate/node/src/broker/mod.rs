@@ -16,17 +16,19 @@ mod log_tasks;
 mod metadata;
 mod produce;
 mod replica;
+mod replicas;
 
 use std::rc::Rc;
 
 use logarium_log::Result;
-use logarium_log::collections::Map;
+use logarium_log::collections::{Map, Set};
 
 pub use isr::{Follower, Leadership};
 pub use lifecycle::Phase;
 pub(crate) use log_dir::write_topic_id;
 pub use log_dir::{format, recover_logs};
 pub use replica::{Replica, ReplicaRole};
+pub use replicas::Replicas;
 
 use crate::context::Gate;
 use crate::coordinator::Coordinator;
@@ -34,8 +36,7 @@ use crate::metadata::Image;
 use crate::raft::Raft;
 use crate::settings::ServerSettings;
 use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
-
-pub type Replicas = Map<TopicPartition, Replica>;
+use log_tasks::Schedule;
 
 #[derive(Clone)]
 pub struct Broker {
@@ -50,13 +51,13 @@ pub struct Broker {
     log_dir: log_dir::LogDir,
     forwarding: forwarding::Forwarding,
     producer_ids: init_producer_id::ProducerIds,
-    /// One for each leader that is fetched from.
+    /// The leaders that it follows, and a gate for each that it has fetched from.
+    leaders: Set<NodeId>,
     fetch_gates: Map<NodeId, Gate>,
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
-    /// Where each log stood when the parked fetches were last looked at.
-    marks_for_fetches: Vec<[i64; 3]>,
+
     parked_deletes: Vec<delete_records::ParkedDelete>,
 }
 
@@ -74,7 +75,7 @@ impl Broker {
         Ok(Self {
             id,
             raft: Raft::open(ctx, id, voters, &settings)?,
-            replicas: Replicas::new(),
+            replicas: Replicas::default(),
             coordinator: Coordinator::default(),
             settings,
             image: Rc::default(),
@@ -82,11 +83,12 @@ impl Broker {
             log_dir,
             forwarding: Default::default(),
             producer_ids: Default::default(),
+            leaders: Set::default(),
             fetch_gates: Map::new(),
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
-            marks_for_fetches: Vec::new(),
+
             parked_deletes: Vec::new(),
         })
     }
@@ -113,6 +115,29 @@ impl Broker {
         self.coordinator.delete_group(ctx, &mut self.replicas, &self.image, &self.settings.broker, id)
     }
 
+    /// Runs each replica's log tasks and keeps its ISR, unless it is resting.
+    fn tend_replicas(&mut self, ctx: &mut Context) -> Result<()> {
+        if self.log_dir.is_loading() {
+            return Ok(());
+        }
+        let settings = &self.settings.broker;
+        let schedule = Schedule::new(self.log_dir.opened_at, settings);
+        self.replicas.end_rests(ctx);
+        for replica in self.replicas.awake() {
+            let idle_until = ctx.idle_until(|ctx| {
+                schedule.run_due_tasks(ctx, &mut replica.log)?;
+                replica.report(ctx);
+                replica.maintain_isr(ctx, &self.image, settings, self.lifecycle.started);
+                Ok(())
+            })?;
+            self.log_dir.note_offsets(replica);
+            // The rest of the poll deals with these two, and looks only at replicas that are awake.
+            replica.rests_until =
+                idle_until.filter(|_| !replica.has_news_for_fetches() && replica.proposal().is_none());
+        }
+        self.write_due_checkpoints(ctx)
+    }
+
     /// Opens, reconfigures and removes replicas until they match the metadata log.
     fn apply_metadata(&mut self, ctx: &mut Context) -> Result<()> {
         if !self.lifecycle.has_caught_up || Rc::ptr_eq(&self.image, &self.raft.store.image) {
@@ -135,13 +160,14 @@ impl Broker {
                 }
                 if !self.replicas.contains_key(&name) {
                     let log = self.log_dir.open_log(ctx, &name, topic.id, config)?;
-                    self.replicas.insert(name.clone(), Replica::new(name.clone(), topic.id, log));
+                    self.replicas.insert(Replica::new(name.clone(), topic.id, log));
                 }
                 let Some(replica) = self.replicas.get_mut(&name) else { continue };
                 (replica.log.config, replica.min_isr) = (config, state.min_isr(settings.min_insync_replicas));
                 replica.take_role(ctx, self.id, state)?;
             }
         }
+        self.leaders = self.replicas.values().filter_map(Replica::followed).collect();
         self.log_dir.finish_loading(ctx);
         Ok(())
     }
@@ -205,13 +231,11 @@ impl Machine for Broker {
     fn poll(&mut self, ctx: &mut Context) {
         self.raft.poll(ctx);
         self.poll_lifecycle(ctx);
-        let maintained = self.apply_metadata(ctx).and_then(|()| self.run_log_tasks(ctx));
+        let maintained = self.apply_metadata(ctx).and_then(|()| self.tend_replicas(ctx));
         if ctx.or_halt(maintained).is_none() {
             return;
         }
-        for replica in self.replicas.values_mut() {
-            replica.maintain_isr(ctx, &self.image, &self.settings.broker, self.lifecycle.started);
-        }
+
         self.send_isr_proposals(ctx);
         self.coordinator.poll(ctx, &mut self.replicas, &self.image, &self.settings.broker);
         self.answer_parked_produces(ctx);

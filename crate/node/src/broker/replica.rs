@@ -19,6 +19,10 @@ pub struct Replica {
     pub(super) checkpointed: [i64; 4],
     /// The log start and high watermark, as last reported.
     reported: (i64, i64),
+    /// Where the log stood when the parked fetches were last looked at.
+    pub(super) marks_for_fetches: [i64; 3],
+    /// See [`super::Replicas`].
+    pub(super) rests_until: Option<i64>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,11 +35,26 @@ impl Replica {
     pub(super) fn new(name: TopicPartition, topic_id: Uuid, log: Log) -> Self {
         let role = ReplicaRole::Follower { leader: None, retry_at: Liveness(0), last_error: None };
         let (checkpointed, reported) = (Self::offsets_to_checkpoint(&log), (log.start_offset(), log.high_watermark()));
-        Self { name, topic_id, log, leader_epoch: -1, role, min_isr: 1, checkpointed, reported }
+        Self {
+            name,
+            topic_id,
+            log,
+            leader_epoch: -1,
+            role,
+            min_isr: 1,
+            checkpointed,
+            reported,
+            marks_for_fetches: [-1; 3],
+            rests_until: None,
+        }
     }
 
     pub fn leadership(&self) -> Option<&Leadership> {
         if let ReplicaRole::Leader(leadership) = &self.role { Some(leadership) } else { None }
+    }
+
+    pub(super) fn followed(&self) -> Option<NodeId> {
+        if let ReplicaRole::Follower { leader, .. } = self.role { leader } else { None }
     }
 
     /// Whether the ISR is too small for `acks=all`, and for the high watermark to move.

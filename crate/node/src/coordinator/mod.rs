@@ -148,11 +148,10 @@ impl Coordinator {
             still_led
         });
         let Some((topic, _)) = image.topics.get_key_value(OFFSETS_TOPIC) else { return };
-        let first = TopicPartition { topic: topic.clone(), partition: 0 };
-        for (name, replica) in replicas.tail_mut(&first).take_while(|(name, _)| name.topic == *topic) {
+        for replica in replicas.of_topic_mut(topic) {
             if replica.leadership().is_some() {
                 self.shards
-                    .entry(name.clone())
+                    .entry(replica.name.clone())
                     .or_insert_with(|| Shard::load(ctx, replica, image, settings))
                     .poll(ctx, replica, image, settings);
             }

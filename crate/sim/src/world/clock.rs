@@ -9,7 +9,7 @@
 //! deadline. When to jump depends on the world alone, never on how far the caller wants to go, so two steps give the
 //! same bytes as one step of their sum.
 
-use logarium_node::Liveness;
+use logarium_node::{Liveness, earlier};
 
 use super::{Pid, Program, World};
 
@@ -126,8 +126,4 @@ impl World {
         }
         true
     }
-}
-
-fn earlier<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
-    a.into_iter().chain(b).min()
 }

@@ -27,6 +27,9 @@ use accumulator::Queue;
 
 const REFRESH_WAIT_MS: i64 = 100;
 
+/// Where a topic's keyless records go, and how many bytes have gone there.
+type Sticky = (i32, i64);
+
 /// What outlives a producer's process: its configuration, its work and its score.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProducerApp {
@@ -56,8 +59,7 @@ pub struct Producer {
     queues: Map<TopicPartition, Queue>,
     /// For each broker, the batches of each unanswered request, by partition and first send id.
     in_flight: Map<NodeId, VecDeque<Vec<(TopicPartition, i64)>>>,
-    /// For each topic, where keyless records go, and how many bytes have gone there.
-    sticky: Map<Rc<str>, (i32, i64)>,
+    sticky: Map<Rc<str>, Sticky>,
     producer_id: Option<i64>,
     producer_id_gate: Gate,
     closing: bool,
@@ -152,13 +154,25 @@ impl Producer {
             workload.headers.iter().map(|(key, value)| Header { key: key.as_bytes(), value: value.as_deref() });
         let (headers, timestamp) = (headers.collect::<Vec<_>>(), workload.timestamp.resolve(ctx.now.calendar));
         let (limit, mut key, mut value) = (self.batch_limit(&workload.topic), Vec::new(), Vec::new());
+        let mut name = TopicPartition { topic: workload.topic.clone(), partition: 0 };
+        let mut sticky = self.sticky.get(&workload.topic).copied().filter(|(at, _)| (*at as usize) < partitions);
         while is_known && self.app.jobs[index].progress.owed > 0 && buffered < self.settings.buffer_memory as usize {
             let key = workload.key.bytes(self.app.jobs[index].sent, &mut key);
             let value = workload.value.bytes(self.app.sent, &mut value);
             let record = Record { offset: 0, timestamp, key, value, headers: headers.clone() };
+            if !self.accept(ctx, index, &record) {
+                continue;
+            }
             let chosen = workload.partition.or_else(|| self.app.partitioner.partition(key, partitions));
-            buffered += self.send(ctx, index, &workload.topic, chosen, &record, limit);
+            name.partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx, &workload.topic, &mut sticky));
+            let queue = self.queues.entry(name.clone()).or_default();
+            let added = queue.push(ctx.now, &record, id, limit, self.settings.compression);
+            buffered += added;
+            if let (None, Some((_, bytes))) = (chosen, &mut sticky) {
+                *bytes += added as i64;
+            }
         }
+        self.sticky.extend(sticky.map(|sticky| (name.topic, sticky)));
         let job = &mut self.app.jobs[index];
         if job.progress.owed == 0 {
             // This pass may be the last of the turn, so it must ask to be woken for the next burst.
@@ -180,56 +194,33 @@ impl Producer {
         }
     }
 
-    /// Takes one record, and returns how many bytes it added to the buffer.
-    fn send(
-        &mut self,
-        ctx: &mut Context,
-        index: usize,
-        topic: &Rc<str>,
-        chosen: Option<i32>,
-        record: &Record,
-        batch_limit: usize,
-    ) -> usize {
+    /// Counts one of a job's records as sent. If it is too large for any request, it fails here.
+    fn accept(&mut self, ctx: &mut Context, index: usize, record: &Record) -> bool {
         let job = &mut self.app.jobs[index];
-        let id = job.id;
         (job.sent, self.app.sent) = (job.sent + 1, self.app.sent + 1);
         (job.progress.owed, job.progress.blocked_since) = (job.progress.owed - 1, ctx.now.calendar);
         job.progress.unanswered += 1;
         job.progress.started_at.get_or_insert(ctx.now.calendar);
-        if BatchBuilder::default().size_with(record) as i64
-            > self.settings.max_request_size.min(self.settings.buffer_memory)
-        {
-            self.fail(ctx, topic, &[(id, 1)], KafkaError::MessageTooLarge, Some("max.request.size"));
-            return 0;
+        let fits =
+            BatchBuilder::size_of_one(record) as i64 <= self.settings.max_request_size.min(self.settings.buffer_memory);
+        if !fits {
+            let (topic, id) = (job.workload.topic.clone(), job.id);
+            self.fail(ctx, &topic, &[(id, 1)], KafkaError::MessageTooLarge, Some("max.request.size"));
         }
-        let partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx, topic));
-        let queue = self.queues.entry(TopicPartition { topic: topic.clone(), partition }).or_default();
-        let added = queue.push(ctx.now, record, id, batch_limit, self.settings.compression);
-        if chosen.is_none()
-            && let Some((_, bytes)) = self.sticky.get_mut(topic)
-        {
-            *bytes += added as i64;
-        }
-        added
+        fits
     }
 
     /// Keyless records stay with one partition for `batch.size` bytes, which makes for fuller batches than dealing them out.
-    fn keyless_partition(&mut self, ctx: &mut Context, topic: &Rc<str>) -> i32 {
-        let routes = &self.cluster.topics[topic];
-        let led = (0..).zip(routes).filter(|(_, route)| route.leader.is_some());
-        let current = self.sticky.get(topic).copied().filter(|(partition, _)| (*partition as usize) < routes.len());
-        let next = match (self.app.partitioner, current) {
-            (Partitioner::RoundRobin, _) => {
-                let mut later = led.clone().filter(|(index, _)| current.is_none_or(|(last, _)| *index > last));
-                later.next().or(led.clone().next()).map_or(0, |(index, _)| index)
+    fn keyless_partition(&self, ctx: &mut Context, topic: &str, sticky: &mut Option<Sticky>) -> i32 {
+        let led = || (0..).zip(&self.cluster.topics[topic]).filter_map(|(index, route)| route.leader.and(Some(index)));
+        let next = match (self.app.partitioner, *sticky) {
+            (Partitioner::RoundRobin, current) => {
+                led().find(|index| current.is_none_or(|(last, _)| *index > last)).or_else(|| led().next())
             }
             (_, Some((partition, bytes))) if bytes < self.settings.batch_size => return partition,
-            _ => {
-                *ctx.random.of(Purpose::Placement).pick(&led.map(|(index, _)| index).collect::<Vec<_>>()).unwrap_or(&0)
-            }
+            _ => ctx.random.of(Purpose::Placement).pick(&led().collect::<Vec<_>>()).copied(),
         };
-        self.sticky.insert(topic.clone(), (next, 0));
-        next
+        sticky.insert((next.unwrap_or(0), 0)).0
     }
 
     /// `shares` says how many of the records came from each job.
