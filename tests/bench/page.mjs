@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { ensureChromium } from "../../scripts/setup/browsers.mjs";
 import { serve } from "../page/site.mjs";
-import { median, medianOf, short } from "./timing.mjs";
+import { median, short } from "./timing.mjs";
 
 ensureChromium();
 const [site, browser] = [await serve(), await chromium.launch({ executablePath: process.env.CHROMIUM })];
@@ -25,19 +25,27 @@ async function visit(address, work, browse = () => browser.newContext()) {
 
 const until = async (page, name) =>
   (await page.waitForFunction((name) => window.when[name], name, { polling: 100, timeout: 120_000 })).jsonValue();
-const timeTo = (code) =>
-  medianOf(3, () =>
-    visit(site.add(`<script type="module">${code}; when.done = performance.now()</script>`), (page) =>
-      until(page, "done"),
-    ),
-  );
 
-const ours = await timeTo(
-  `import { Cluster } from "${site.dist}logarium.js"; await (await Cluster.open()).run("topic create t\\nproduce t\\nexpect ledger acked=1")`,
-);
-const empty = await timeTo("");
-const opened = await timeTo(`import { Cluster } from "${site.dist}logarium.js"; await Cluster.open()`);
-const theirs = await timeTo(`import { PGlite } from "/pglite/index.js"; await new PGlite().query("select 1")`);
+/** The page reports by itself. To poll it, Playwright would first load a large script of its own there. */
+async function timeTo(code) {
+  const context = await browser.newContext();
+  const page = await context.newPage();
+  const told = page.waitForEvent("console", { predicate: (line) => line.type() === "debug", timeout: 120_000 });
+  await page.goto(site.add(`<script type="module">${code}; console.debug(performance.now())</script>`));
+  return told.then((line) => Number(line.text())).finally(() => context.close());
+}
+
+const library = `import { Cluster } from "${site.dist}logarium.js"; const cluster = await Cluster.open()`;
+const starts = [];
+while (starts.length < 5) {
+  starts.push([
+    await timeTo(""),
+    await timeTo(library),
+    await timeTo(`${library}; await cluster.run("topic create t\\nproduce t\\nexpect ledger acked=1")`),
+    await timeTo(`import { PGlite } from "/pglite/index.js"; await new PGlite().query("select 1")`),
+  ]);
+}
+const [empty, opened, ours, theirs] = [0, 1, 2, 3].map((at) => median(starts.map((round) => round[at])));
 console.log(
   `Navigation to the first acknowledged record: ${short(ours)} ms, ${short(theirs / ours)} times quicker than PGlite's first query`,
 );
@@ -93,7 +101,7 @@ const rounds = await visit(
       const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
       const noise = (size) => Uint8Array.from({ length: size }, () => Math.random() * 256);
       const [value, hex] = [noise(256 << 10), noise(64 << 10).toHex()];
-      for (const name of ["a", "b", "c"]) {
+      for (const name of ["a", "b", "c", "d", "e"]) {
         const cluster = await Cluster.open({ storage: `idb://${name}` });
         await cluster.run(`cluster brokers=1 controllers=1\ntopic create t\nproduce t count=1024 value=hex:${hex}`);
         const save = await timed(() => cluster.save());

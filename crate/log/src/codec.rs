@@ -7,28 +7,26 @@ const TOO_SHORT: Error = Error::Corrupt("the bytes end too early");
 /// A cursor over bytes that may be damaged. It checks every claimed length and never panics.
 #[derive(Clone, Debug)]
 pub struct Reader<'a> {
-    bytes: &'a [u8],
-    position: usize,
+    rest: &'a [u8],
+    length: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
+        Self { rest: bytes, length: bytes.len() }
     }
 
     pub fn position(&self) -> usize {
-        self.position
+        self.length - self.rest.len()
     }
 
     pub fn remaining(&self) -> usize {
-        self.bytes.len() - self.position
+        self.rest.len()
     }
 
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        let taken = self.bytes[self.position..].get(..length).ok_or(TOO_SHORT)?;
-        self.position += length;
-        Ok(taken)
+        self.rest.split_off(..length).ok_or(TOO_SHORT)
     }
 
     #[inline]
@@ -61,29 +59,14 @@ impl<'a> Reader<'a> {
     /// Seven bits a byte, lowest first. The top bit says that more follow.
     #[inline]
     pub fn unsigned_varint(&mut self) -> Result<u64> {
-        // Nearly all of a record's are this short.
-        let (value, length) = match self.bytes[self.position..] {
-            [only @ ..0x80, ..] => (only.into(), 1),
-            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
-            _ => return self.long_varint(),
+        let value;
+        // Nearly all of a record's take one byte or two.
+        (value, self.rest) = match self.rest {
+            [only @ ..0x80, rest @ ..] => (u64::from(*only), rest),
+            [low, high @ ..0x80, rest @ ..] => (u64::from(low & 0x7f) | u64::from(*high) << 7, rest),
+            _ => long_varint(self.rest)?,
         };
-        self.position += length;
         Ok(value)
-    }
-
-    #[cold]
-    fn long_varint(&mut self) -> Result<u64> {
-        let (mut value, mut shift) = (0, 0);
-        while shift < 64 {
-            let byte = *self.bytes.get(self.position).ok_or(TOO_SHORT)?;
-            self.position += 1;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
-            }
-            shift += 7;
-        }
-        Err(Error::Corrupt("a varint does not end"))
     }
 
     /// Zigzag maps 0, -1, 1, -2 … to 0, 1, 2, 3 …, so small negative numbers stay short.
@@ -98,13 +81,28 @@ impl<'a> Reader<'a> {
         if length < 0 { Ok(None) } else { self.take(usize::try_from(length).unwrap_or(usize::MAX)).map(Some) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn varint_bytes(&mut self) -> Result<Option<&'a [u8]>> {
         let length = self.varint()?;
         self.nullable(length)
     }
 }
 
+/// The value, and the bytes after it.
+#[cold]
+fn long_varint(bytes: &[u8]) -> Result<(u64, &[u8])> {
+    let mut value = 0;
+    for at in 0..10 {
+        let byte = *bytes.get(at).ok_or(TOO_SHORT)?;
+        value |= u64::from(byte & 0x7f) << (7 * at);
+        if byte < 0x80 {
+            return Ok((value, &bytes[at + 1..]));
+        }
+    }
+    Err(Error::Corrupt("a varint does not end"))
+}
+
+#[inline]
 pub fn put_unsigned_varint(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
@@ -117,14 +115,21 @@ fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)) as u64
 }
 
+#[inline]
 pub fn put_varint(out: &mut Vec<u8>, value: i64) {
     put_unsigned_varint(out, zigzag(value));
 }
 
+#[inline]
 pub fn varint_size(value: i64) -> usize {
-    (zigzag(value) | 1).ilog2() as usize / 7 + 1
+    match zigzag(value) {
+        ..0x80 => 1,
+        ..0x4000 => 2,
+        long => long.ilog2() as usize / 7 + 1,
+    }
 }
 
+#[inline]
 pub fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     put_varint(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
     if let Some(bytes) = bytes {
@@ -132,6 +137,7 @@ pub fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     }
 }
 
+#[inline]
 pub fn varint_bytes_size(bytes: Option<&[u8]>) -> usize {
     bytes.map_or(1, |bytes| varint_size(bytes.len() as i64) + bytes.len())
 }

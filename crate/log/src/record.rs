@@ -25,24 +25,17 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(reader: &mut Reader<'a>, batch: &BatchHeader) -> Result<Self> {
         let mut body = Reader::new(reader.varint_bytes()?.ok_or(Error::Corrupt("a record has a negative length"))?);
         body.i8()?; // attributes, unused
         let created = batch.base_timestamp.wrapping_add(body.varint()?);
         let offset = batch.base_offset.wrapping_add(body.varint()?);
         let (key, value) = (body.varint_bytes()?, body.varint_bytes()?);
-        let mut headers = Vec::new();
-        for _ in 0..body.varint()? {
-            if headers.len() == MAX_HEADERS {
-                return Err(Error::InvalidRecord("a record has more than 65,536 headers, which is the limit"));
-            }
-            let key = body.varint_bytes()?.ok_or(Error::Corrupt("a header has no name"))?;
-            headers.push(Header { key, value: body.varint_bytes()? });
-        }
-        if body.remaining() > 0 {
-            return Err(Error::Corrupt("a record is shorter than its length says"));
-        }
+        let headers = match (body.varint()?, body.remaining()) {
+            (0, 0) => Vec::new(),
+            (count, _) => read_headers(body, count)?,
+        };
         let timestamp = if batch.has_log_append_time() { batch.max_timestamp } else { created };
         Ok(Self { offset, timestamp, key, value, headers })
     }
@@ -76,4 +69,17 @@ impl<'a> Record<'a> {
             put_varint_bytes(out, header.value);
         }
     }
+}
+
+/// They end the record.
+fn read_headers(mut body: Reader, count: i64) -> Result<Vec<Header>> {
+    let mut headers = Vec::new();
+    for _ in 0..count {
+        if headers.len() == MAX_HEADERS {
+            return Err(Error::InvalidRecord("a record has more than 65,536 headers, which is the limit"));
+        }
+        let key = body.varint_bytes()?.ok_or(Error::Corrupt("a header has no name"))?;
+        headers.push(Header { key, value: body.varint_bytes()? });
+    }
+    if body.remaining() > 0 { Err(Error::Corrupt("a record is shorter than its length says")) } else { Ok(headers) }
 }

@@ -68,7 +68,7 @@ export class Autosave {
 
   async #save(): Promise<void> {
     try {
-      await this.scene.workspace.saveUnasked();
+      await this.scene.workspace.save({ isAskedFor: false });
       if (!this.#isHopeless) this.failure = undefined;
     } catch (error) {
       const text = `Saving failed: ${messageOf(error)} The last save is whole, and Logarium keeps trying.`;

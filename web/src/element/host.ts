@@ -5,8 +5,9 @@ import { messageOf, nameOf } from "../engine/errors.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { loadZipWriter } from "../inspector/zip.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
+import opening from "./opening.scenario";
 import { type Alert, Scene } from "./scene.js";
-import { restoreSight, WELCOME_BACK } from "./sight.js";
+import { restoreSight } from "./sight.js";
 
 /** A second crash this soon after a restart would only be followed by a third. */
 const CRASH_LOOP_MS = 10_000;
@@ -33,13 +34,14 @@ export class Host {
   /** Of the workspace that the home was meant to be, even if that could not be opened. */
   #homeName: string | undefined;
   #isVisible = false;
+  #hasOpened = false;
   #crashedAt = Number.NEGATIVE_INFINITY;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly element: () => HostElement,
     readonly redraw: () => void,
-    readonly emit: (type: "event" | "outcome" | "error", detail: unknown) => void,
+    readonly emit: (type: "ready" | "event" | "outcome" | "error", detail: unknown) => void,
   ) {}
 
   get scene(): Scene | undefined {
@@ -56,7 +58,10 @@ export class Host {
   }
 
   close(): Promise<void> {
-    return this.#change(() => this.#leaveHome());
+    return this.#change(async () => {
+      await this.#leaveHome();
+      [this.visit, this.#hasOpened] = [undefined, false];
+    });
   }
 
   setVisible(isVisible = this.#isVisible): void {
@@ -106,6 +111,8 @@ export class Host {
       });
       this.setVisible();
       this.redraw();
+      if (this.scene && !this.#hasOpened) this.emit("ready", null);
+      this.#hasOpened = this.#hasOpened || !!this.scene;
     });
     this.#queue = done;
     return done;
@@ -134,14 +141,21 @@ export class Host {
     home?.stop();
     home?.autosave.stop();
     // A save that fails has been on the page, with its ways out, since it first did.
-    await home?.workspace.saveUnasked().catch(() => {});
+    await home?.workspace.save({ isAskedFor: false }).catch(() => {});
     await home?.workspace.close();
   }
 
   async #begin(role: "home" | "visit", workspace: Workspace, origin: Origin, alert?: Alert): Promise<void> {
     const isSaved = workspace.driver.engine.hasCluster();
     const lesson = "lesson" in origin && !isSaved ? lessonNamed(origin.lesson) : undefined;
-    const taught = (await lesson?.load())?.default;
+    const taught = await lesson?.load().then(
+      (module) => module.default,
+      // Some browsers remember that a script failed to load.
+      () =>
+        Promise.reject(
+          new DOMException("The lesson could not be loaded. Try again, or reload the page.", "NetworkError"),
+        ),
+    );
     const linked = "link" in origin && !isSaved ? workspace.bindings.decodeLink(origin.link) : undefined;
     const scene = Object.assign(new Scene(this, workspace), { alert, lesson: lesson?.name });
     this[role] = scene;
@@ -150,14 +164,14 @@ export class Host {
       scene.alert = { text: "Another version of Logarium made this link, so its timing may differ here.", ways: [] };
     }
     if (isSaved) {
-      scene.caption = WELCOME_BACK;
+      scene.greet("Welcome back. The brokers have restarted from the files that you left.");
       await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
       scene.autosave.soon(0);
     } else {
       const script = taught ?? linked?.script ?? ("script" in origin ? origin.script : "");
       if (await scene.run(script)) scene.notice = undefined;
+      if (script === opening) scene.greet(scene.caption);
     }
-    if (role === "home") scene.greeting = scene.caption;
     if (linked) restoreSight(scene, linked.view);
     const movesAlone = this.element().autoplays && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (role === "home" && movesAlone) scene.player.play();

@@ -7,7 +7,8 @@ import { readLayout } from "./layout.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
 import { styles } from "./styles/styles.js";
-import { afterDrawing, page, placeholder } from "./views/page.js";
+import { afterDrawing, ancestry } from "./views/after-drawing.js";
+import { page, placeholder } from "./views/page.js";
 
 /** A server that renders pages may import this, though it never makes one. */
 const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
@@ -113,7 +114,7 @@ export class LogariumPlayground extends Base {
   }
 
   #open(): Promise<void> {
-    this.#opening ??= this.#host.open(this.#address).then(() => this.#host.scene && this.#emit("ready", null));
+    this.#opening ??= this.#host.open(this.#address);
     return this.#opening;
   }
 
@@ -143,7 +144,7 @@ export class LogariumPlayground extends Base {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
       return;
     }
-    const wasInFields = !!this.#root.activeElement?.closest(".fields");
+    const focused = ancestry(this.#root.activeElement);
     try {
       render(page(scene, layout), this.#root);
     } catch (error) {
@@ -151,7 +152,7 @@ export class LogariumPlayground extends Base {
       return;
     }
     settleCard(scene, this.#root);
-    afterDrawing(scene, this.#root, wasInFields);
+    afterDrawing(scene, this.#root, focused);
     const trackWidth = this.#root.querySelector(".track")?.clientWidth || this.#trackWidth;
     if (trackWidth !== this.#trackWidth) {
       this.#trackWidth = trackWidth;

@@ -62,8 +62,7 @@ export class Scene {
   /** The name of the lesson that it is. */
   lesson: string | undefined;
   caption = "";
-  /** The caption that the home opened with, which speaks of this page and of no other. */
-  greeting = "";
+  #greeting = "";
   buttons: { label: string; runs: string }[] = [];
   running: AbortController | undefined;
   /** The command that is running, if it is alone in its script. */
@@ -114,6 +113,16 @@ export class Scene {
     return this.driver.engine;
   }
 
+  /** Sets a caption that speaks of this page and of no other. */
+  greet(caption: string): void {
+    [this.caption, this.#greeting] = [caption, caption];
+  }
+
+  /** The caption for a link or a snippet. */
+  get sharedCaption(): string {
+    return this.caption === this.#greeting ? "" : this.caption;
+  }
+
   /** The cluster with next to none of its records, for a card. Without `focus` it has no topics, and with `null` all. */
   look(focus: string | null = "-"): ClusterView {
     const nothingMore = { windowEnds: {}, expanded: [], firstPartition: 0, withMessages: false };
@@ -143,7 +152,11 @@ export class Scene {
           this.keepReproduction(script);
         };
         const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
-        const { outcomes, rest } = await this.driver.run(script, { signal, untilPause: true, onStart, onOutcome });
+        const { outcomes, rest } = await this.driver
+          .run(script, { signal, untilPause: true, onStart, onOutcome })
+          .finally(() => {
+            if (this.doing === script) this.doing = undefined;
+          });
         if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
         return outcomes;
       });
@@ -171,7 +184,7 @@ export class Scene {
     try {
       return await work(running.signal);
     } finally {
-      if (--this.#jobs === 0) this.show({ running: undefined, doing: undefined });
+      if (--this.#jobs === 0) this.show({ running: undefined });
     }
   }
 

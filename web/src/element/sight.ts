@@ -2,11 +2,9 @@
 import type { Outcome } from "../engine/types.js";
 import { PANELS, type Scene } from "./scene.js";
 
-export const WELCOME_BACK = "Welcome back. The brokers have restarted from the files that you left.";
-
 export function describeSight(scene: Scene): string {
   const { panel, firstPartition, windowEnds, showsInternalTopics, followed, inspection } = scene;
-  const caption = scene.caption === WELCOME_BACK ? "" : scene.caption;
+  const caption = scene.sharedCaption;
   const file = panel === "bytes" && inspection?.node ? { node: inspection.node, ...inspection.spot } : undefined;
   const expanded = [...scene.expanded];
   return JSON.stringify({ panel, caption, expanded, firstPartition, windowEnds, showsInternalTopics, followed, file });

@@ -121,19 +121,13 @@ export class Workspace {
     return done;
   }
 
-  /** Resolves once the cluster, as it is now or later, is committed. */
-  save(): Promise<void> {
+  /**
+   * Resolves once the cluster, as it is now or later, is committed.
+   * Unless someone asked for the save, it refuses to put a new future in the place of commands that are saved.
+   */
+  save({ isAskedFor = true } = {}): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.slot && !this.isSaved) await this.#write(this.slot);
-    });
-  }
-
-  /** The same, but it refuses to put a new future in the place of commands that are saved. */
-  saveUnasked(): Promise<void> {
-    return this.#inTurn(async () => {
-      if (!this.slot || this.isSaved) return;
-      if (!this.driver.engine.commands().startsWith(this.#savedCommands)) throw new DOMException("", "ForkedError");
-      await this.#write(this.slot);
+      if (this.slot && !this.isSaved) await this.#write(this.slot, isAskedFor ? "" : this.#savedCommands);
     });
   }
 
@@ -155,9 +149,10 @@ export class Workspace {
     });
   }
 
-  async #write(slot: Slot): Promise<void> {
+  async #write(slot: Slot, commandsToKeep = ""): Promise<void> {
     const { engine } = this.driver;
     const [revision, commands] = [engine.revision(), engine.commands()];
+    if (!commands.startsWith(commandsToKeep)) throw new DOMException("", "ForkedError");
     await slot.store.save(engine);
     slot.watch();
     if (engine === this.driver.engine) [this.#savedRevision, this.#savedCommands] = [revision, commands];

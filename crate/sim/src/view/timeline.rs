@@ -7,7 +7,7 @@ use logarium_log::units::Count;
 use super::views;
 use crate::history::Entry;
 use crate::session::{Position, Session};
-use crate::world::{Act, Deed};
+use crate::world::Act;
 
 const MAX_COMMANDS: usize = 100;
 const MAX_EVENTS: usize = 60;
@@ -62,7 +62,7 @@ fn short(text: &str) -> String {
 pub fn timeline(session: &Session) -> TimelineView {
     let (present, earliest, here) = (session.present(), session.earliest(), session.position());
     let (script, now) = (&present.world.script, present.world.now.calendar);
-    let commands = script.iter().enumerate().filter(|(_, act)| !matches!(act.deed, Deed::Step { .. })).collect();
+    let commands = script.iter().enumerate().filter(|(_, act)| !act.is_step()).collect();
     let commands = thinned(commands, MAX_COMMANDS).map(|(acts, act)| {
         let text = act.to_string();
         let is_fault = text.split(' ').next().is_some_and(|verb| FAULTS.contains(&verb));
@@ -108,7 +108,7 @@ pub fn timeline(session: &Session) -> TimelineView {
 
 fn describe_future(future: &[Act], current: &[Act]) -> String {
     let shared = future.iter().zip(current).take_while(|(a, b)| a == b).count();
-    let own: Vec<_> = future[shared..].iter().filter(|act| !matches!(act.deed, Deed::Step { .. })).collect();
+    let own: Vec<_> = future[shared..].iter().filter(|act| !act.is_step()).collect();
     match own.first() {
         Some(first) if own.len() > 1 => {
             format!("{}, and {}", short(&first.to_string()), Count(own.len() as i64 - 1, "more command"))

@@ -27,6 +27,12 @@ pub enum Deed {
     Cut(Rc<str>),
 }
 
+impl Act {
+    pub fn is_step(&self) -> bool {
+        matches!(self.deed, Deed::Step { .. })
+    }
+}
+
 /// A duration, written so that it reads back exactly.
 struct Exactly(i64);
 
@@ -54,16 +60,14 @@ impl super::World {
     pub(crate) fn note(&mut self, deed: Deed, at: i64) {
         let until = self.now.calendar;
         match self.script.last_mut() {
-            Some(last) if matches!(deed, Deed::Step { .. }) && last.deed == deed && until - last.at <= MAX_STEP_MS => {
-                last.until = until
-            }
+            Some(last) if last.is_step() && last.deed == deed && until - last.at <= MAX_STEP_MS => last.until = until,
             _ => self.script.push(Act { deed, at, until }),
         }
     }
 
     /// The script without its steps.
     pub fn commands(&self) -> impl Iterator<Item = &Act> {
-        self.script.iter().filter(|act| !matches!(act.deed, Deed::Step { .. }))
+        self.script.iter().filter(|act| !act.is_step())
     }
 
     pub fn script_text(&self) -> String {

@@ -50,17 +50,28 @@ pub fn listing(files: &Files) -> u32 {
     hasher.finalize()
 }
 
-/// The bytes, after their CRC-32.
-pub fn seal(parts: &[&[u8]]) -> JsValue {
-    let sealed = Uint8Array::new_with_length(4 + parts.iter().map(|part| part.len() as u32).sum::<u32>());
-    let (mut hasher, mut end) = (crc32fast::Hasher::new(), 4);
-    for part in parts {
-        hasher.update(part);
-        sealed.subarray(end, end + part.len() as u32).copy_from(part);
-        end += part.len() as u32;
+/// Puts a CRC-32 before bytes. A value is good until the next is sealed, which is enough, as `put` copies it at once.
+#[derive(Default)]
+pub struct Sealer {
+    /// Nearly all rows are of one size, and a new array costs more than filling it.
+    array: Uint8Array,
+}
+
+impl Sealer {
+    pub fn seal(&mut self, parts: &[&[u8]]) -> &JsValue {
+        let length = 4 + parts.iter().map(|part| part.len() as u32).sum::<u32>();
+        if self.array.length() != length {
+            self.array = Uint8Array::new_with_length(length);
+        }
+        let (mut hasher, mut end) = (crc32fast::Hasher::new(), 4);
+        for part in parts {
+            hasher.update(part);
+            self.array.subarray(end, end + part.len() as u32).copy_from(part);
+            end += part.len() as u32;
+        }
+        self.array.subarray(0, 4).copy_from(&hasher.finalize().to_be_bytes());
+        &self.array
     }
-    sealed.subarray(0, 4).copy_from(&hasher.finalize().to_be_bytes());
-    sealed.into()
 }
 
 /// The bytes in chunks, and whether they are sound.

@@ -193,17 +193,22 @@ async fn put_all(transaction: &IdbTransaction, before: &Committed, saved: &Saved
         return Err(idb::error("ConflictError", "Another tab has taken this workspace over."));
     }
     state.put_with_key(&(before.revision + 1.0).into(), &"revision".into())?;
-    state.put_with_key(&layout::seal(&[saved.manifest.as_bytes()]), &"manifest".into())?;
+    let mut sealer = layout::Sealer::default();
+    state.put_with_key(sealer.seal(&[saved.manifest.as_bytes()]), &"manifest".into())?;
     state.put_with_key(&layout::listing(&saved.files).into(), &"listing".into())?;
     let changes = layout::changes(&before.files, &saved.files);
-    for (count, (key, row)) in (1..).zip(&changes) {
-        let request = match row {
-            Some(row) => chunks
-                .put_with_key(&layout::seal(&row.iter().map(|chunk| &chunk[..]).collect::<Vec<_>>()), &key.into())?,
-            None => chunks.delete(&key.into())?,
-        };
-        if count % ROWS_AT_ONCE == 0 {
-            result(&request).await.map_err(|error| transaction.error().map_or(error, Into::into))?;
+    for round in changes.chunks(ROWS_AT_ONCE) {
+        let mut first = None;
+        for (key, row) in round {
+            let parts = row.map(|row| row.iter().map(|chunk| &chunk[..]).collect::<Vec<_>>());
+            first.get_or_insert(match parts {
+                Some(parts) => chunks.put_with_key(sealer.seal(&parts), &key.into())?,
+                None => chunks.delete(&key.into())?,
+            });
+        }
+        // Only the first is waited for, so that the browser writes this round while the next is sealed.
+        if let Some(first) = first.filter(|_| round.len() == ROWS_AT_ONCE) {
+            result(&first).await.map_err(|error| transaction.error().map_or(error, Into::into))?;
         }
     }
     Ok(changes.len())

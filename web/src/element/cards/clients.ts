@@ -1,5 +1,6 @@
 // Adding producers and consumers.
 import type { TemplateResult } from "lit/html.js";
+import { nodesOf } from "../nodes.js";
 import type { Scene } from "../scene.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
@@ -13,8 +14,7 @@ const REBALANCING: Record<string, string> = {
 };
 
 function unusedName(scene: Scene, letter: string): string {
-  const { producers, consumers, groups } = scene.look();
-  const names = [...producers, ...consumers, ...groups.flatMap((group) => group.members)].map(({ node }) => node.name);
+  const names = nodesOf(scene.look()).map(({ name }) => name);
   for (let number = 1; ; number++) if (!names.includes(letter + number)) return letter + number;
 }
 

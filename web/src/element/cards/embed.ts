@@ -22,7 +22,7 @@ export function embedCard(scene: Scene): () => TemplateResult {
   const script = [
     scene.engine.script(),
     ...(scene.expanded.size > 0 ? ["view replicas"] : []),
-    ...(scene.caption !== scene.greeting ? [`say ${quoted(scene.caption)}`] : []),
+    ...(scene.sharedCaption ? [`say ${quoted(scene.sharedCaption)}`] : []),
   ]
     .join("\n")
     .trim();

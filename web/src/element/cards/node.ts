@@ -1,6 +1,7 @@
 // What can be done to a broker, a controller or a client.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { NodeView } from "../../engine/types.js";
+import { consumersOf, nodesOf, serversOf } from "../nodes.js";
 import type { Scene } from "../scene.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted, size } from "../words.js";
@@ -11,9 +12,7 @@ type Offer = [label: string, command: string, meaning: string];
 
 export function nodeCard(scene: Scene, name: string): TemplateResult | undefined {
   const view = scene.look();
-  const consumers = [...view.consumers, ...view.groups.flatMap((group) => group.members)];
-  const servers = [...view.brokers, ...view.controllers.map(({ node }) => node)];
-  const all = [...servers, ...[...view.producers, ...consumers].map(({ node }) => node)];
+  const [servers, all] = [serversOf(view), nodesOf(view)];
   const node = all.find((each) => each.name === name);
   if (!node) return undefined;
   const hasDisk = servers.includes(node);
@@ -21,7 +20,7 @@ export function nodeCard(scene: Scene, name: string): TemplateResult | undefined
   if (view.producers.some((producer) => producer.node === node)) {
     offers.push(["Lose a response", `drop-response ${name}`, "Its next write is stored, but it never hears so."]);
   }
-  if (consumers.some((consumer) => consumer.node === node && consumer.isManual)) {
+  if (consumersOf(view).some((consumer) => consumer.node === node && consumer.isManual)) {
     offers.unshift(
       ["Poll", `poll ${name}`, "Read what there is."],
       ["Commit", `commit ${name}`, "Store its positions."],

@@ -6,6 +6,7 @@ import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
 import { whyButton } from "../cards/why.js";
 import { folderOf, INNERMOST, type Inspection, spotAt } from "../inspection.js";
+import { serversOf } from "../nodes.js";
 import { size } from "../words.js";
 import { fields } from "./fields.js";
 import { hex } from "./hex.js";
@@ -74,7 +75,7 @@ function toolbar(frame: Frame, inspection: Inspection): TemplateResult {
   const { scene, view } = frame;
   const { node, spot, page } = inspection;
   const [paths, folder] = [inspection.files.inspector.paths(), folderOf(spot.path)];
-  const nodes = [...view.brokers, ...view.controllers.map((each) => each.node)].map(({ name }) => name);
+  const nodes = serversOf(view).map(({ name }) => name);
   const select = (
     label: string,
     names: string[],

@@ -46,7 +46,7 @@ function legend({ scene, view, isFigure }: Frame): TemplateResult {
   return html`<div class="legend">
     <span><i class="sample record"></i>${term(scene, "record")}</span>
     <span><i class="sample segment"></i>${term(scene, "segment")}</span>
-        ${some(({ replicas }) => replicas.length > 1) ? uncommitted : nothing}
+    ${some(({ replicas }) => replicas.length > 1) ? uncommitted : nothing}
     <span><i class="sample watermark"></i>${term(scene, "high watermark")}</span>
     ${some(({ readers }) => readers.length > 0) ? reader : nothing}
     ${view.topics.some((each) => each.partitions[0]?.compaction) ? compacted : nothing}
@@ -67,7 +67,6 @@ function topic(frame: Frame, shown: TopicView): TemplateResult {
         @click=${opens(scene, shown.name, () => topicCard(scene, shown.name))}>${changed.join("  ") || "default settings"}</button>
     </div>
     ${shown.partitions.map((each) => partition(frame, { partition: each, cell }))}
-    
   </div>`;
 }
 

@@ -5,16 +5,16 @@ import { card } from "../cards/card.js";
 import { hasTimeControls, type Layout } from "../layout.js";
 import { drop } from "../own-files.js";
 import { type Alert, PANELS, type Panel, type Scene } from "../scene.js";
-import { bytes, revealSelection } from "./bytes.js";
+import { bytes } from "./bytes.js";
 import { alertBar, alerts, caption } from "./caption.js";
 import { cluster } from "./cluster.js";
 import { consoleView } from "./console.js";
 import { events } from "./events.js";
 import { groups } from "./groups.js";
 import { header } from "./header.js";
-import { ledger, revealRerun } from "./ledger.js";
+import { ledger } from "./ledger.js";
 import { log, SMALLEST_CELL } from "./log.js";
-import { messages, moveMessages } from "./messages.js";
+import { messages } from "./messages.js";
 import { notice } from "./notice.js";
 import { producers } from "./producers.js";
 import { quorum } from "./quorum.js";
@@ -90,29 +90,4 @@ function panels(frame: Frame, has: (part: string) => boolean): Drawn {
     ${offered.length > 1 || !has(offered[0] ?? "") ? html`<div class="tabs">${offered.map(tab)}${!open ? nothing : !isFigure ? resize : has(open) ? nothing : close}</div>` : nothing}
     ${open ? html`<div class="panel ${open}">${PANEL_VIEWS[open](frame)}</div>` : nothing}
   </div>`;
-}
-
-const revealed = new WeakMap<Scene, unknown[]>();
-
-/** Scrolls to what is new. It does so once, so that it never fights a person's own scrolling. */
-export function afterDrawing(scene: Scene, root: ShadowRoot, wasInFields: boolean): void {
-  moveMessages(scene, root);
-  const now = [
-    scene.panel,
-    scene.inspection?.spot,
-    scene.transcript,
-    scene.markedEvent,
-    scene.rerun,
-    scene.rerun?.other,
-  ];
-  const before = revealed.get(scene);
-  if (before && now.every((thing, at) => thing === before[at])) return;
-  revealed.set(scene, now);
-  root.querySelector(".transcript")?.scrollTo(0, 1e9);
-  revealSelection(root, wasInFields);
-  if (before && (before[4] !== now[4] || before[5] !== now[5])) revealRerun(root);
-  // A script may open a panel too, and must not move the page around it.
-  const isByHand = root.activeElement && !root.activeElement.closest(".caption") && !scene.running;
-  if (before && before[0] !== scene.panel && isByHand)
-    root.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
 }
