@@ -1,3 +1,5 @@
+//! Gives the light engine a smaller stack, for the sake of its weight.
+
 fn main() {
     // Constants lie after the stack. Below 1 MiB their addresses are a byte shorter, and there are thousands of them.
     if std::env::var_os("CARGO_FEATURE_LIGHT").is_some()

@@ -50,11 +50,6 @@ impl<'a> AnyBatch<'a> {
         }
     }
 
-    /// Only the current format says where it starts without being unpacked.
-    pub fn base_offset(&self) -> Option<i64> {
-        if let Self::Current(batch) = self { Some(batch.header.base_offset) } else { None }
-    }
-
     pub fn last_offset(&self) -> i64 {
         match self {
             Self::Current(batch) => batch.header.last_offset(),

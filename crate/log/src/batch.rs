@@ -17,7 +17,7 @@ pub(crate) const PREFIX_SIZE: usize = 12;
 pub(crate) const CHECKSUMMED_FROM: usize = 21;
 const MAGIC: i8 = 2;
 /// Beyond any real log, and small enough to be exact as a JavaScript number.
-pub(crate) const MAX_OFFSET: i64 = 1 << 52;
+pub const MAX_OFFSET: i64 = 1 << 52;
 
 pub(crate) const CODEC_MASK: i16 = 0x07;
 pub(crate) const LOG_APPEND_TIME: i16 = 0x08;
@@ -35,6 +35,11 @@ pub struct ProducerStamp {
 
 impl ProducerStamp {
     pub const NONE: Self = Self { id: -1, epoch: -1, base_sequence: -1 };
+}
+
+/// Sequence numbers wrap round to 0 after the greatest i32.
+pub fn sequence_after(sequence: i32, records: i32) -> i32 {
+    sequence.wrapping_add(records) & i32::MAX
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +117,7 @@ impl BatchHeader {
         self.last_offset() + 1
     }
 
-    pub fn has_log_append_time(&self) -> bool {
+    pub(crate) fn has_log_append_time(&self) -> bool {
         self.attributes & LOG_APPEND_TIME != 0
     }
 
@@ -154,7 +159,7 @@ impl<'a> Batch<'a> {
         })
     }
 
-    pub fn computed_crc(&self) -> u32 {
+    pub(crate) fn computed_crc(&self) -> u32 {
         crate::light::crc32c(&self.bytes[CHECKSUMMED_FROM..])
     }
 

@@ -116,21 +116,21 @@ fn zigzag(value: i64) -> u64 {
 }
 
 #[inline]
-pub fn put_varint(out: &mut Vec<u8>, value: i64) {
+pub(crate) fn put_varint(out: &mut Vec<u8>, value: i64) {
     put_unsigned_varint(out, zigzag(value));
 }
 
 #[inline]
-pub fn varint_size(value: i64) -> usize {
+pub(crate) fn varint_size(value: i64) -> usize {
     match zigzag(value) {
         ..0x80 => 1,
-        ..0x4000 => 2,
+        0x80..0x4000 => 2,
         long => long.ilog2() as usize / 7 + 1,
     }
 }
 
 #[inline]
-pub fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
+pub(crate) fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     put_varint(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
     if let Some(bytes) = bytes {
         out.extend_from_slice(bytes);
@@ -138,6 +138,6 @@ pub fn put_varint_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
 }
 
 #[inline]
-pub fn varint_bytes_size(bytes: Option<&[u8]>) -> usize {
+pub(crate) fn varint_bytes_size(bytes: Option<&[u8]>) -> usize {
     bytes.map_or(1, |bytes| varint_size(bytes.len() as i64) + bytes.len())
 }

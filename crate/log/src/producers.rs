@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use bytes::BufMut;
 
+use crate::batch::sequence_after;
 use crate::codec::Reader;
 use crate::collections::Map;
 use crate::{BatchHeader, Error, Result};
@@ -30,11 +31,6 @@ struct Producer {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Producers(Map<i64, Producer>);
 
-/// Sequence numbers wrap round to 0 after the greatest i32.
-fn advance(sequence: i32, by: i32) -> i32 {
-    sequence.wrapping_add(by) & i32::MAX
-}
-
 impl Producers {
     /// Admits a producer's next batch. For a retry, returns the batch that it repeats.
     pub fn check(&self, header: &BatchHeader) -> Result<Option<SeenBatch>> {
@@ -45,11 +41,11 @@ impl Producers {
         }
         let mut expected = 0;
         if stamp.epoch == known.epoch {
-            let identity = (advance(stamp.base_sequence, header.last_offset_delta), header.last_offset_delta);
+            let identity = (sequence_after(stamp.base_sequence, header.last_offset_delta), header.last_offset_delta);
             if let Some(seen) = known.batches.iter().find(|seen| (seen.last_sequence, seen.offset_delta) == identity) {
                 return Ok(Some(*seen));
             }
-            expected = known.batches.back().map_or(0, |last| advance(last.last_sequence, 1));
+            expected = known.batches.back().map_or(0, |last| sequence_after(last.last_sequence, 1));
         }
         if stamp.base_sequence == expected { Ok(None) } else { Err(Error::OutOfOrderSequence) }
     }
@@ -67,7 +63,7 @@ impl Producers {
             producer.batches.pop_front();
         }
         producer.batches.push_back(SeenBatch {
-            last_sequence: advance(stamp.base_sequence, header.last_offset_delta),
+            last_sequence: sequence_after(stamp.base_sequence, header.last_offset_delta),
             last_offset: header.last_offset(),
             offset_delta: header.last_offset_delta,
             timestamp: header.max_timestamp,

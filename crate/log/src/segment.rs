@@ -32,11 +32,13 @@ pub struct Segment {
     pub base_offset: i64,
     pub next_offset: i64,
     pub size: u64,
-    /// The greatest record timestamp, or -1. Retention goes by it.
+    /// The greatest record timestamp, or -1.
     pub max_timestamp: i64,
     /// The greatest timestamp of the first batch. `segment.ms` counts from it.
     pub first_timestamp: Option<i64>,
     pub path: Rc<str>,
+    /// Stands for the file's mtime. It is kept in memory only, so it starts again when the log is opened.
+    pub(crate) modified_at: i64,
     offset_of_max_timestamp: i64,
     /// Kept in memory only, so a rebuilt index may differ from the one that it replaces.
     bytes_since_index_entry: u64,
@@ -69,6 +71,7 @@ impl Segment {
             max_timestamp: -1,
             first_timestamp: None,
             path: path.into(),
+            modified_at: 0,
             offset_of_max_timestamp: base_offset,
             bytes_since_index_entry: 0,
             offset_index: Index::open(disk, &named("index")),
@@ -84,6 +87,11 @@ impl Segment {
         Ok(Self::open(disk, dir, base_offset, suffix))
     }
 
+    /// From when retention counts its age. Records need not have timestamps.
+    pub fn aged_from(&self) -> i64 {
+        if self.max_timestamp < 0 { self.modified_at } else { self.max_timestamp }
+    }
+
     /// The bytes of its offset index and of its time index.
     pub(crate) fn index_sizes(&self) -> [u64; 2] {
         [self.offset_index.entries * OffsetEntry::SIZE as u64, self.time_index.entries * TimeEntry::SIZE as u64]
@@ -96,7 +104,8 @@ impl Segment {
     /// Why an append would have to go to a new segment. This is asked only just before an append: there is no timer,
     /// so an idle segment stays active however old it gets.
     pub fn roll_reason(&self, config: &LogConfig, bytes: u64, timestamp: i64, last_offset: i64) -> Option<RollReason> {
-        let age_ms = timestamp.saturating_sub(self.first_timestamp?);
+        let first = self.first_timestamp?;
+        let age_ms = if first < 0 { 0 } else { timestamp.saturating_sub(first) };
         let index_bytes = config.segment_index_bytes;
         let (size, incoming) = (self.size * config.scale, bytes * config.scale);
         if size + incoming > config.segment_bytes {

@@ -1,4 +1,12 @@
 //! The boundary between a machine and the world around it.
+//!
+//! A machine sets no timers. On every poll it asks about each of its deadlines, and asking is what has it woken:
+//!
+//! | It calls | When |
+//! |---|---|
+//! | `due`, `due_on` | It will act on the deadline, and then move or drop it. It is polled again in this turn |
+//! | `reached` | The time only permits something, and may stay in the past |
+//! | `busy`, `waiting` | More than keep-alives is to come, so the calendar must not jump |
 
 use std::mem::take;
 use std::rc::Rc;
@@ -85,6 +93,12 @@ pub struct Wake {
     pub patience_ms: Option<i64>,
 }
 
+impl Wake {
+    pub fn is_busy(&self) -> bool {
+        self.patience_ms == Some(i64::MAX)
+    }
+}
+
 /// Faults that a test can plant with the `planted-bugs` feature. Without it they compile to nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bug {
@@ -133,7 +147,7 @@ impl<'a> Context<'a> {
     }
 
     /// Runs a part of a poll. If that part did nothing and waits on the calendar alone, says until when.
-    pub fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
+    pub(crate) fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
         let (outputs, before, had_fired) = (self.outputs.len(), take(&mut self.wake), take(&mut self.timer_fired));
         let outcome = part(self);
         let Wake { live, calendar, patience_ms } = self.wake;
@@ -163,7 +177,7 @@ impl<'a> Context<'a> {
     }
 
     /// Like `due`, on the calendar.
-    pub fn due_on(&mut self, timestamp: i64) -> bool {
+    pub(crate) fn due_on(&mut self, timestamp: i64) -> bool {
         let due = timestamp <= self.now.calendar;
         if !due {
             self.wake.calendar = earlier(self.wake.calendar, Some(timestamp));
@@ -173,7 +187,7 @@ impl<'a> Context<'a> {
     }
 
     /// A liveness timer is sure to change something, so the calendar must not jump.
-    pub fn busy(&mut self) {
+    pub(crate) fn busy(&mut self) {
         self.waiting(i64::MAX);
     }
 
@@ -195,7 +209,7 @@ impl<'a> Context<'a> {
         self.outputs.push(Output::HangUp(caller));
     }
 
-    pub fn emit(&mut self, event: Event) {
+    pub(crate) fn emit(&mut self, event: Event) {
         self.outputs.push(Output::Event(event));
     }
 
@@ -213,7 +227,7 @@ impl<'a> Context<'a> {
         result.map_err(|error| self.exit(Exit::Fatal(error))).ok()
     }
 
-    pub fn planted(&self, bug: Bug) -> bool {
+    pub(crate) fn planted(&self, bug: Bug) -> bool {
         cfg!(feature = "planted-bugs") && self.bug == Some(bug)
     }
 }

@@ -30,8 +30,8 @@ macro_rules! each_api {
             InitProducerId InitProducerIdRequest InitProducerIdResponse 4,
             CreatePartitions CreatePartitionsRequest CreatePartitionsResponse 3,
             ElectLeaders ElectLeadersRequest ElectLeadersResponse 2,
-            AlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
-            Reassign AlterPartitionReassignmentsRequest AlterPartitionReassignmentsResponse 1,
+            IncrementalAlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
+            AlterPartitionReassignments AlterPartitionReassignmentsRequest AlterPartitionReassignmentsResponse 1,
             Vote VoteRequest VoteResponse 2,
             BeginQuorumEpoch BeginQuorumEpochRequest BeginQuorumEpochResponse 0,
             EndQuorumEpoch EndQuorumEpochRequest EndQuorumEpochResponse 0,
@@ -116,6 +116,11 @@ pub fn error_name(error: KafkaError) -> String {
         name.push(letter.to_ascii_uppercase());
     }
     name
+}
+
+/// The same for a code, where 0 is `NONE`.
+pub fn code_name(code: i16) -> String {
+    check(code).err().map_or("NONE".into(), error_name)
 }
 
 pub(crate) fn log_error(error: logarium_log::Error) -> KafkaError {

@@ -5,14 +5,14 @@
 
 pub mod history;
 pub mod inspector;
-pub mod lag;
+mod lag;
 pub mod language;
 pub mod ledger;
 pub mod link;
 pub mod session;
 #[cfg(feature = "simulation")]
 pub mod simulation;
-pub mod traffic;
+mod traffic;
 pub mod view;
 pub mod why;
 pub mod world;
@@ -23,4 +23,4 @@ pub use world::{Saved, World};
 
 /// Names the engine's behaviour: it is the checksum of the files that `tests/scenarios/same-bytes.scenario` leaves,
 /// and a test keeps it so. A script from another version still runs, but its timing may differ.
-pub const ENGINE_VERSION: &str = "61b985c5";
+pub const ENGINE_VERSION: &str = "220490db";

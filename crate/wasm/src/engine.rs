@@ -59,7 +59,7 @@ impl Engine {
         self.session.script()
     }
 
-    /// What was done up to the present, and when. Only a change of future takes from its start.
+    /// What was done up to the present, and when. It only grows, unless a new future begins.
     pub fn commands(&self) -> String {
         light::left_out();
         self.session.present().world.commands().map(|act| format!("{} {act}\n", act.at)).collect()
@@ -68,7 +68,7 @@ impl Engine {
     /// Whether the script alone leads here, so that a link can stand for the run.
     #[wasm_bindgen(js_name = isReplayable)]
     pub fn is_replayable(&self) -> bool {
-        !self.session.world().rests_on_image
+        self.session.world().is_replayable
     }
 
     /// Call `resume` until it is done.

@@ -24,7 +24,7 @@ impl Engine {
     ) -> Result<Engine, JsError> {
         let mut session = Session::restore(&from_image(image)).map_err(|why| JsError::new(&why))?;
         // Anyone may have changed the files on their way here.
-        session.now.world.rests_on_image = true;
+        session.now.world.is_replayable = false;
         Ok(Self { session })
     }
 }

@@ -14,7 +14,7 @@ pub fn make_room() {
     {
         let size = core::arch::wasm32::memory_size(0) << 16;
         let mut room = Vec::<u8>::new();
-        room.try_reserve_exact((size / 16).max(2 << 20)).ok();
+        room.try_reserve_exact((size / 32).max(2 << 20)).ok();
         std::hint::black_box(room);
     }
 }

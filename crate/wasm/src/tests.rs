@@ -102,6 +102,18 @@ mod store {
     }
 
     #[wasm_bindgen_test]
+    async fn the_rows_after_a_missing_one_are_salvaged_in_their_places() {
+        let (store, saved) = (own("gap").await, run(ORDERS).world().save());
+        store.write(saved.clone()).await.unwrap();
+        let path = "broker-1/t-0/00000000000000000000.log";
+        result(&chunks(&store).delete(&format!("{path}#000001").into()).unwrap()).await.unwrap();
+        let image: js_sys::Map = wasm_bindgen_futures::JsFuture::from(store.salvage()).await.unwrap().unchecked_into();
+        let mut expected = saved.files[path].read(0, u64::MAX);
+        expected[256 << 10..512 << 10].fill(0);
+        assert!(image.get(&path.into()).unchecked_into::<Uint8Array>().to_vec() == expected);
+    }
+
+    #[wasm_bindgen_test]
     async fn only_the_last_to_claim_may_write() {
         let (first, saved) = (own("two").await, run(ORDERS).world().save());
         first.write(saved.clone()).await.unwrap();

@@ -101,6 +101,8 @@ impl Server {
         match step(&mut Call { world, addresses: &self.addresses, broker: socket.broker, header }) {
             Next::HangUp => self.hang_up(id),
             Next::Reply(frame) => self.replies.push((id, Reply::Frame(frame))),
+            // A frozen client can send nothing. It connects again, and gets through after the thaw.
+            Next::Ask(..) if !world.processes[client].is_up() => self.hang_up(id),
             Next::Ask(request, sequel) => {
                 let (image, serial, mut sends) = (world.metadata.clone(), world.processes[client].serial, Vec::new());
                 world.turn(client, |program, ctx| {

@@ -72,6 +72,7 @@ export const ANSWERS = {
   "produce half a batch": [87, produce(one().subarray(0, 64))],
   "produce no batch": [87, produce(Buffer.alloc(0))],
   "produce a control batch": [87, produce(one({ attributes: 0x20 }))],
+  "produce a batch that claims the broker's time": [0, produce(one({ attributes: 0x08 }))],
   "produce from two hours ahead": [32, produce(one({ time: Date.now() + 7_200_000 }))],
   "produce without a key to a compacted topic": [87, produce(batch([[null, "v"]]), "keyed")],
   "produce a sequence again": [0, sequences([0, 0], [0, 1], [0, 0])],
@@ -100,6 +101,10 @@ export const ANSWERS = {
   "create a topic with a bad value": [40, create({ configs: [{ name: "retention.ms", value: "soon" }] })],
   "create a topic on an unknown broker": [39, assigned([9])],
   "create a topic with a broker twice": [39, assigned([1, 1])],
+  "create a topic whose partitions do not start at 0": [
+    39,
+    create({ count: -1, replicas: -1, assignments: [{ partition: 5, brokers: [1] }] }),
+  ],
   "delete an unknown topic": [3, first("DeleteTopics", { topics: ["new"] })],
   "shrink a topic": [37, first("CreatePartitions", { topics: [{ topic: "plain", count: 1, assignments: null }] })],
   "alter an unknown topic": [3, alter("unknown", "retention.ms", "1")],

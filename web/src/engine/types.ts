@@ -1,14 +1,18 @@
 // Generated from the Rust types by crate/sim/src/view/typescript.rs. Do not edit.
 
-export type Progress = { outcomes: Array<Outcome>, failure: Failure | null, done: boolean, };
+export type Progress = { outcomes: Array<Outcome>, failure: Failure | null, done: boolean, 
+/**
+ * The slice was one `rewind` and nothing else. No event in it is news.
+ */
+isRewind: boolean, };
 
 export type Outcome = { line: number, command: string, 
 /**
  * The result in words.
  */
-text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, file: [string, string] | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
 
-export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, file: [string, string] | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
 
 export type Answer = { 
 /**
@@ -122,11 +126,7 @@ replicas: Array<ReplicaView>,
 /**
  * Each group's committed offset, and the position of each consumer that has no group.
  */
-readers: Array<[string, number]>, 
-/**
- * The segment that retention will delete next, and in how many milliseconds.
- */
-nextDeletion: [number, number] | null, };
+readers: Array<[string, number]>, };
 
 export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, 
 /**
@@ -232,19 +232,11 @@ export type Totals = { acked: number,
 /**
  * Acknowledged, yet not in the leader's log, other than by retention or deletion.
  */
-lost: number, 
-/**
- * Of those, the ones that were acknowledged under `acks=all`.
- */
-lostDespiteAll: number, duplicated: number, 
+lost: number, duplicated: number, 
 /**
  * Stored after a record that the same producer sent later.
  */
-reordered: number, 
-/**
- * Of those two kinds, the ones that an idempotent producer sent.
- */
-disorderedDespiteIdempotence: number, redelivered: number, 
+reordered: number, redelivered: number, 
 /**
  * Between a group's first position and its furthest, yet never processed by it.
  */
@@ -276,7 +268,7 @@ stops: Array<Stop>,
 /**
  * The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
  */
-index: number, isAtStop: boolean, isInPast: boolean, 
+index: number, isAtStop: boolean, 
 /**
  * What set each future that was left behind apart from this run.
  */

@@ -1,4 +1,5 @@
 //! Appending and rolling. A leader validates a producer's batch and gives it offsets; a follower copies bytes.
+//! Kafka's counterpart is `UnifiedLog.append`.
 
 use super::{Log, LogEvent};
 use crate::batch::LOG_APPEND_TIME;
@@ -74,6 +75,7 @@ impl Log {
             self.size += batch.bytes.len() as u64;
             self.producers.note(&batch.header);
         }
+        self.active_mut().modified_at = now;
         if self.end_offset() - self.recovery_point >= config.flush_messages {
             self.flush(disk, now);
         }

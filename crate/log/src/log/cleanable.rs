@@ -52,21 +52,25 @@ impl Log {
         let candidates = self.segments.get(first..committed).unwrap_or_default();
         let ripens = |segment: &crate::Segment| segment.max_timestamp.saturating_add(config.min_compaction_lag_ms);
         let young = candidates.iter().position(|segment| config.min_compaction_lag_ms > 0 && ripens(segment) > now);
-        let (dirty, ripens) =
+        let (dirty, ripe_at) =
             (&candidates[..young.unwrap_or(candidates.len())], young.map(|at| ripens(&candidates[at])));
         let [clean_bytes, dirty_bytes] =
             [&self.segments[..first], dirty].map(|part| part.iter().map(|s| s.size).sum::<u64>());
         if dirty_bytes == 0 {
-            return Err(ripens.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
+            return Err(ripe_at.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
         }
         let ratio = dirty_bytes * 1_000_000 / (clean_bytes + dirty_bytes);
         let oldest = candidates.iter().filter_map(|segment| segment.first_timestamp).min();
         let deadline = oldest.and_then(|oldest| oldest.checked_add(config.max_compaction_lag_ms)?.checked_add(1));
-        let is_overdue = ratio <= config.min_cleanable_dirty_ratio;
-        if is_overdue && deadline.is_none_or(|deadline| now < deadline) {
-            return Err(NoCleaning::TooClean { ratio, review: ripens.into_iter().chain(deadline).min() });
+        let is_too_clean = ratio <= config.min_cleanable_dirty_ratio;
+        if is_too_clean && deadline.is_none_or(|deadline| now < deadline) {
+            return Err(NoCleaning::TooClean { ratio, review: ripe_at.into_iter().chain(deadline).min() });
         }
-        Ok(CleaningPlan { dirty: start..self.segments[first + dirty.len()].base_offset, ratio, is_overdue })
+        Ok(CleaningPlan {
+            dirty: start..self.segments[first + dirty.len()].base_offset,
+            ratio,
+            is_overdue: is_too_clean,
+        })
     }
 
     /// The earliest time at which the cleaner may find work here, if the log stays as it is.

@@ -51,10 +51,6 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn dir(&self) -> &str {
-        &self.dir
-    }
-
     pub fn segments(&self) -> &[Segment] {
         &self.segments
     }

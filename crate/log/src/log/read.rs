@@ -1,4 +1,5 @@
 //! Reading by offset and by time: choose the segment, search its index, then scan.
+//! Kafka's counterpart is `LocalLog.read`.
 
 use std::ops::Range;
 

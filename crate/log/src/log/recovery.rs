@@ -30,6 +30,7 @@ impl Log {
         if segments.is_empty() {
             segments.push(Segment::create(disk, dir, known.start_offset, "")?);
         }
+        segments.iter_mut().for_each(|segment| segment.modified_at = now);
         let epochs = LeaderEpochs::load(disk, dir);
         let epochs_lost = epochs.is_none();
         let mut log = Self {

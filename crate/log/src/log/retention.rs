@@ -1,4 +1,5 @@
 //! Retention deletes whole segments, oldest first. What consumers have read plays no part.
+//! Kafka's counterpart is `UnifiedLog.deleteOldSegments`.
 //!
 //! Three rules are applied in turn: start offset, size, time. Each stops at the first segment that it spares.
 
@@ -55,11 +56,9 @@ impl Log {
             }
             // retention.bytes is a floor: a segment goes only if at least that much is left without it.
             (Rule::Size, Some(limit), _) if config.delete && left >= limit => Ok(DeleteReason::Size { left, limit }),
-            (Rule::Time, _, Some(limit_ms)) if config.delete => match now.saturating_sub(segment.max_timestamp) {
+            (Rule::Time, _, Some(limit_ms)) if config.delete => match now.saturating_sub(segment.aged_from()) {
                 age_ms if age_ms > limit_ms => Ok(DeleteReason::Time { age_ms, limit_ms }),
-                _ => {
-                    Err(KeepReason::Young { expires: segment.max_timestamp.saturating_add(limit_ms).saturating_add(1) })
-                }
+                _ => Err(KeepReason::Young { expires: segment.aged_from().saturating_add(limit_ms).saturating_add(1) }),
             },
             _ => Err(KeepReason::NoLimitReached),
         }

@@ -37,7 +37,7 @@ impl Log {
         cleaned.index_max_timestamp(disk)?;
         cleaned.sync(disk);
         change_suffix(disk, &self.dir, base_offset, CLEANED, SWAP);
-        let old_timestamp = self.segments[old.end - 1].max_timestamp;
+        let Segment { max_timestamp: old_timestamp, modified_at, .. } = self.segments[old.end - 1];
         for segment in self.segments.drain(old.clone()).collect::<Vec<_>>() {
             self.retire(disk, &segment, segment.base_offset != base_offset, now);
         }
@@ -49,6 +49,7 @@ impl Log {
             segment.max_timestamp = old_timestamp;
         }
         self.size += segment.size;
+        segment.modified_at = modified_at;
         self.segments.insert(old.start, segment);
         loaded
     }

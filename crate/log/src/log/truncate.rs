@@ -1,4 +1,5 @@
 //! Cutting a log's end off, as a follower does when its leader's log differs.
+//! Kafka's counterpart is `UnifiedLog.truncateTo`.
 
 use super::{Log, LogEvent};
 use crate::{Disk, Result, Segment};

@@ -182,3 +182,14 @@ fn a_follower_can_start_in_the_middle_of_a_batch() {
     log.append_as_follower(&mut disk, &batch(&[5, 6], VALUE), 0).unwrap();
     assert_eq!(contents(&log, &disk), [(1, 6, VALUE.to_vec())]);
 }
+
+#[test]
+fn without_timestamps_a_segment_ages_from_its_last_write() {
+    let (mut log, mut disk) =
+        filled(LogConfig { retention_ms: Some(1000), segment_ms: 10, ..LogConfig::default() }, &[]);
+    log.append_as_leader(&mut disk, &batch(&[-1], VALUE), 0, 5000).unwrap();
+    log.set_high_watermark(1);
+    assert_eq!(log.retention_due(5000), Some(6001));
+    log.append_as_leader(&mut disk, &batch(&[5001], VALUE), 0, 5001).unwrap();
+    assert_eq!(bases(&log), [0]);
+}

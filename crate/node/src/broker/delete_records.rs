@@ -3,7 +3,7 @@
 use kafka_protocol::messages::delete_records_response::{DeleteRecordsPartitionResult, DeleteRecordsTopicResult};
 use kafka_protocol::messages::{DeleteRecordsRequest, DeleteRecordsResponse};
 
-use super::{Broker, leader_of};
+use super::{Broker, led_mut};
 use crate::message::{by_topic, code, text};
 use crate::{Caller, Context, Event, KafkaError, Liveness, TopicPartition};
 
@@ -28,7 +28,7 @@ impl Broker {
     }
 
     fn delete_records(&mut self, ctx: &mut Context, partition: TopicPartition, before: i64) -> Result<i64, KafkaError> {
-        let log = &mut leader_of(&mut self.replicas, &self.image, &partition, -1)?.log;
+        let log = &mut led_mut(&mut self.replicas, &self.image, &partition, -1)?.log;
         if !log.config.delete {
             return Err(KafkaError::PolicyViolation);
         }
@@ -43,8 +43,8 @@ impl Broker {
     }
 
     /// The lowest start offset among the live replicas.
-    fn low_watermark(&mut self, name: &TopicPartition) -> Result<i64, KafkaError> {
-        let replica = leader_of(&mut self.replicas, &self.image, name, -1)?;
+    fn low_watermark(&self, name: &TopicPartition) -> Result<i64, KafkaError> {
+        let replica = self.led(name, -1)?;
         let followers = replica.leadership().into_iter().flat_map(|leadership| &leadership.followers);
         let live = followers.filter(|(id, _)| self.image.is_active(**id));
         Ok(live.map(|(_, follower)| follower.start_offset).fold(replica.log.start_offset(), i64::min))
@@ -52,7 +52,7 @@ impl Broker {
 
     pub(super) fn answer_parked_deletes(&mut self, ctx: &mut Context) {
         for parked in std::mem::take(&mut self.parked_deletes) {
-            let mut reached = |name, target| {
+            let reached = |name, target| {
                 Some(self.low_watermark(name)?).filter(|low| *low >= target).ok_or(KafkaError::RequestTimedOut)
             };
             let outcomes: Vec<_> =

@@ -1,4 +1,5 @@
 //! Fetch, for consumers and followers alike. A fetch is parked until it has `min_bytes` or has waited `max_wait_ms`.
+//! Kafka's counterpart is `DelayedFetch`.
 //!
 //! A consumer reads up to the high watermark. A follower reads to the end, and the offset that it asks for is its
 //! acknowledgement of all before it. Fetch sessions are not modelled: each request lists all its partitions.
@@ -10,7 +11,7 @@ use kafka_protocol::messages::fetch_response::{EpochEndOffset, FetchableTopicRes
 use kafka_protocol::messages::{FetchRequest, FetchResponse};
 use logarium_log::ReadLimit;
 
-use super::{Broker, Follower, Replica, ReplicaRole, leader_of};
+use super::{Broker, Follower, Replica, ReplicaRole, led_mut};
 use crate::message::log_error;
 use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, Request, Uuid};
 
@@ -113,7 +114,7 @@ impl Broker {
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 let Some(name) = self.image.name(topic.topic_id, asked.partition) else { continue };
-                let Ok(replica) = leader_of(&mut self.replicas, &self.image, &name, asked.current_leader_epoch) else {
+                let Ok(replica) = led_mut(&mut self.replicas, &self.image, &name, asked.current_leader_epoch) else {
                     continue;
                 };
                 let (end, position) = (replica.log.end_offset(), replica.check_position(asked));

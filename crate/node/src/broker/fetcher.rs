@@ -106,7 +106,11 @@ impl Replica {
         match applied {
             Err(Error::DiskFull) => drop(ctx.or_halt(applied)),
             Err(error) => self.back_off(ctx, log_error(error), backoff_ms),
-            Ok(()) => {}
+            Ok(()) => {
+                if let ReplicaRole::Follower { last_error, .. } = &mut self.role {
+                    *last_error = None;
+                }
+            }
         }
     }
 

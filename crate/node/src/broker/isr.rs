@@ -1,19 +1,16 @@
 //! A leader's view of its followers: who is in sync, and so where the high watermark stands.
+//! Kafka's counterpart is `Partition`.
 //!
 //! The leader only *proposes* changes to the ISR; the controller commits them. Until it has, the high watermark waits
 //! for the members of both the old and the new set, so it is safe whichever wins.
 
-use kafka_protocol::messages::{AlterPartitionRequest, alter_partition_request, alter_partition_response};
 use logarium_log::collections::Map;
 
 use super::{Broker, Replica, ReplicaRole};
-use crate::message::{by_topic, check};
 use crate::metadata::{Image, Partition};
 use crate::settings::BrokerSettings;
 use crate::time::next_run;
-use crate::{Bug, Context, Event, KafkaError, Lane, Liveness, NodeId, Response};
-
-const RETRY_BACKOFF_MS: i64 = 50;
+use crate::{Bug, Context, Event, Liveness, NodeId};
 
 #[derive(Clone, Debug)]
 pub struct Leadership {
@@ -22,15 +19,15 @@ pub struct Leadership {
     pub isr: Vec<NodeId>,
     pub followers: Map<NodeId, Follower>,
     pub proposal: Option<Proposal>,
-    partition_epoch: i32,
+    pub(super) partition_epoch: i32,
 }
 
 #[derive(Clone, Debug)]
 pub struct Proposal {
     /// Each member, with the broker epoch under which the leader knew it.
-    members: Vec<(NodeId, i64)>,
+    pub(super) members: Vec<(NodeId, i64)>,
     /// The controller has moved on. Whether it took the proposal will show in the metadata log.
-    superseded: bool,
+    pub(super) superseded: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +86,7 @@ impl Leadership {
         self.commit(state.partition_epoch, state.isr.clone());
     }
 
-    fn commit(&mut self, partition_epoch: i32, isr: Vec<NodeId>) {
+    pub(super) fn commit(&mut self, partition_epoch: i32, isr: Vec<NodeId>) {
         if partition_epoch > self.partition_epoch {
             (self.partition_epoch, self.isr, self.proposal) = (partition_epoch, isr, None);
         }
@@ -191,71 +188,5 @@ impl Broker {
         let from =
             leadership.followers.get(&follower)?.lagging_from(replica.log.end_offset(), &self.settings.broker)?;
         Some(lag_check_from(from.max(now), self.lifecycle.started, &self.settings.broker))
-    }
-
-    pub(super) fn send_isr_proposals(&mut self, ctx: &mut Context) {
-        use alter_partition_request::{BrokerState, PartitionData, TopicData};
-        let (Some(controller), Some(broker_epoch)) = (self.raft.leader(), self.lifecycle.epoch) else { return };
-        let partitions = self.replicas.awake().filter_map(|replica| {
-            let (leadership, members) = (replica.leadership()?, replica.proposal()?.members.iter());
-            let member = |(id, epoch): &(NodeId, i64)| {
-                BrokerState::default().with_broker_id((*id).into()).with_broker_epoch(*epoch)
-            };
-            let partition = PartitionData::default()
-                .with_partition_index(replica.name.partition)
-                .with_leader_epoch(replica.leader_epoch)
-                .with_partition_epoch(leadership.partition_epoch)
-                .with_new_isr_with_epochs(members.map(member).collect());
-            Some((replica.topic_id, partition))
-        });
-        let topics: Vec<_> = by_topic(partitions)
-            .map(|(id, list)| TopicData::default().with_topic_id(id).with_partitions(list))
-            .collect();
-        if !topics.is_empty() && self.alter_partition_gate.enter(ctx) {
-            let request =
-                AlterPartitionRequest::default().with_broker_id(self.id.into()).with_broker_epoch(broker_epoch);
-            ctx.send(
-                controller,
-                Lane::AlterPartition,
-                request.with_topics(topics),
-                self.settings.broker.session_timeout_ms,
-            );
-        }
-    }
-
-    pub(super) fn on_alter_partition_response(
-        &mut self,
-        ctx: &mut Context,
-        request: &AlterPartitionRequest,
-        response: Option<Response>,
-    ) {
-        let topics = if let Some(Response::AlterPartition(response)) = response { response.topics } else { Vec::new() };
-        self.alter_partition_gate.leave(ctx, RETRY_BACKOFF_MS);
-        for (topic, answers) in request.topics.iter().zip(topics) {
-            for (asked, answer) in topic.partitions.iter().zip(answers.partitions) {
-                let name = self.image.name(topic.topic_id, asked.partition_index);
-                if let Some(Replica { role: ReplicaRole::Leader(leadership), .. }) =
-                    name.and_then(|name| self.replicas.get_mut(&name))
-                    && leadership.partition_epoch == asked.partition_epoch
-                {
-                    leadership.on_answer(answer);
-                }
-            }
-        }
-    }
-}
-
-impl Leadership {
-    fn on_answer(&mut self, answer: alter_partition_response::PartitionData) {
-        match check(answer.error_code) {
-            Ok(()) => {
-                self.proposal = None;
-                self.commit(answer.partition_epoch, answer.isr.into_iter().map(Into::into).collect());
-            }
-            // Only this refusal proves that no earlier attempt got through.
-            Err(KafkaError::IneligibleReplica) => self.proposal = None,
-            Err(KafkaError::NotController) => {}
-            Err(_) => self.proposal.iter_mut().for_each(|proposal| proposal.superseded = true),
-        }
     }
 }

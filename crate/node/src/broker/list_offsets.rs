@@ -4,12 +4,12 @@ use kafka_protocol::messages::list_offsets_request::ListOffsetsPartition;
 use kafka_protocol::messages::list_offsets_response::{ListOffsetsPartitionResponse, ListOffsetsTopicResponse};
 use kafka_protocol::messages::{ListOffsetsRequest, ListOffsetsResponse};
 
-use super::{Broker, leader_of};
+use super::Broker;
 use crate::message::{EARLIEST, LATEST, log_error};
 use crate::{Caller, Context, KafkaError, TopicPartition};
 
 impl Broker {
-    pub(super) fn on_list_offsets(&mut self, ctx: &mut Context, caller: Caller, request: &ListOffsetsRequest) {
+    pub(super) fn on_list_offsets(&self, ctx: &mut Context, caller: Caller, request: &ListOffsetsRequest) {
         let topics = request.topics.iter().map(|topic| {
             let partitions = topic.partitions.iter().map(|asked| {
                 let answer = ListOffsetsPartitionResponse::default().with_partition_index(asked.partition_index);
@@ -26,12 +26,12 @@ impl Broker {
 
     /// An offset and its timestamp, each -1 if there is none.
     fn find_offset(
-        &mut self,
+        &self,
         ctx: &Context,
         name: &TopicPartition,
         asked: &ListOffsetsPartition,
     ) -> Result<(i64, i64), KafkaError> {
-        let replica = leader_of(&mut self.replicas, &self.image, name, asked.current_leader_epoch)?;
+        let replica = self.led(name, asked.current_leader_epoch)?;
         let (log, high_watermark) = (&replica.log, replica.log.high_watermark());
         // A new leader's high watermark may be below what the old one told clients. It must not seem to go back.
         let behind = replica.leadership().is_some_and(|leadership| high_watermark < leadership.epoch_start);

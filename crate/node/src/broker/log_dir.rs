@@ -41,8 +41,8 @@ pub(super) struct LogDir {
     /// What the checkpoint files said at start, until the logs are loaded.
     loading: Option<Map<TopicPartition, [i64; 4]>>,
     trusted: bool,
-    /// A log has gone, so the checkpoints must be written before one of the same name can inherit its entries.
-    has_stale_entries: bool,
+    /// Some entries are no longer true, as of a log that has gone and whose name another could take.
+    must_checkpoint: bool,
     /// For each checkpoint, whether some log has moved since it was written.
     outdated: [bool; 4],
     pub opened_at: i64,
@@ -61,7 +61,9 @@ impl LogDir {
                 }
                 _ => None,
             });
-            for (name, offset) in entries.into_iter().flatten().filter(|(_, offset)| (0..1 << 52).contains(offset)) {
+            for (name, offset) in
+                entries.into_iter().flatten().filter(|(_, offset)| (0..logarium_log::MAX_OFFSET).contains(offset))
+            {
                 offsets.entry(name).or_default()[kind] = offset;
             }
         }
@@ -70,7 +72,7 @@ impl LogDir {
             previous_broker_epoch,
             loading: Some(offsets),
             trusted,
-            has_stale_entries: true,
+            must_checkpoint: true,
             outdated: [false; 4],
             opened_at: ctx.now.calendar,
         }
@@ -164,7 +166,7 @@ impl Broker {
             if !assigned || !same_topic(self.image.topics[&name.topic].id) {
                 ctx.disk.list(&format!("{name}/")).iter().for_each(|path| ctx.disk.delete(path));
                 self.replicas.remove(&name);
-                self.log_dir.has_stale_entries = true;
+                self.log_dir.must_checkpoint = true;
                 ctx.emit(Event::ReplicaRemoved { partition: name });
             }
         }
@@ -177,7 +179,7 @@ impl Broker {
     pub(super) fn write_due_checkpoints(&mut self, ctx: &mut Context) -> Result<()> {
         let (settings, outdated) = (&self.settings.broker, self.log_dir.outdated);
         let slow = settings.offset_checkpoint_interval_ms;
-        let urgent = std::mem::take(&mut self.log_dir.has_stale_entries);
+        let urgent = std::mem::take(&mut self.log_dir.must_checkpoint);
         for (kind, period) in [settings.high_watermark_checkpoint_interval_ms, slow, slow, 1].into_iter().enumerate() {
             if urgent || (outdated[kind] && ctx.due_on(next_run(self.log_dir.opened_at, period, ctx.now.calendar))) {
                 write_checkpoint(ctx.disk, &self.replicas, kind)?;
@@ -192,7 +194,7 @@ impl Broker {
 
     /// After a truncation, an old recovery point would vouch for records that are yet to be written.
     pub(super) fn checkpoint_soon(&mut self) {
-        self.log_dir.has_stale_entries = true;
+        self.log_dir.must_checkpoint = true;
     }
 
     /// Writes the checkpoints to `disk`, which may be a copy of the broker's own.

@@ -61,6 +61,7 @@ impl Broker {
             MetadataResponseTopic::default().with_is_internal(name.as_str() == OFFSETS_TOPIC).with_name(Some(name));
         let Some(topic) = found else { return answer.with_error_code(error.code()) };
         let wire = |ids: &[NodeId]| ids.iter().map(|id| (*id).into()).collect();
+        let is_offline = |id: &NodeId| self.image.brokers.get(id).is_none_or(|broker| broker.fenced);
         let partitions = (0..).zip(&topic.partitions).map(|(index, state)| {
             MetadataResponsePartition::default()
                 .with_partition_index(index)
@@ -69,6 +70,9 @@ impl Broker {
                 .with_leader_epoch(state.leader_epoch)
                 .with_replica_nodes(wire(&state.replicas))
                 .with_isr_nodes(wire(&state.isr))
+                .with_offline_replicas(
+                    state.replicas.iter().filter(|id| is_offline(id)).map(|id| (*id).into()).collect(),
+                )
         });
         answer.with_topic_id(topic.id).with_partitions(partitions.collect())
     }

@@ -3,6 +3,7 @@
 //! A broker decides nothing about the cluster. It follows the metadata log, and leads or follows each partition as
 //! that log says. A request that must wait is *parked* as plain data, and looked at again on every poll.
 
+mod alter_partition;
 mod delete_records;
 mod fetch;
 mod fetcher;
@@ -94,7 +95,7 @@ impl Broker {
     }
 
     pub fn reconfigure(&mut self, settings: Rc<ServerSettings>) {
-        self.raft.settings = settings.broker;
+        self.raft.reconfigure(settings.broker);
         self.settings = settings;
         if self.lifecycle.has_caught_up {
             self.image = Rc::new(Image::clone(&self.image)); // so that the next poll applies it all again
@@ -153,11 +154,7 @@ impl Broker {
                 (0..).zip(&topic.partitions).filter(|(_, state)| state.replicas.contains(&self.id))
             {
                 let name = TopicPartition { topic: topic_name.clone(), partition };
-                let mut config = self.settings.log_config(&settings);
-                // Commits are not part of the traffic that is scaled down.
-                if **topic_name == *crate::metadata::OFFSETS_TOPIC {
-                    config.scale = 1;
-                }
+                let config = self.settings.log_config(topic_name, &settings);
                 if !self.replicas.contains_key(&name) {
                     let log = self.log_dir.open_log(ctx, &name, topic.id, config)?;
                     self.replicas.insert(Replica::new(name.clone(), topic.id, log));
@@ -178,7 +175,7 @@ fn absence(image: &Image, name: &TopicPartition) -> KafkaError {
 }
 
 /// Like [`Broker::led`], for changing it.
-fn leader_of<'r>(
+fn led_mut<'r>(
     replicas: &'r mut Replicas,
     image: &Image,
     name: &TopicPartition,
@@ -205,9 +202,11 @@ impl Machine for Broker {
             Request::CreateTopics(_)
             | Request::CreatePartitions(_)
             | Request::DeleteTopics(_)
-            | Request::AlterConfigs(_)
+            | Request::IncrementalAlterConfigs(_)
             | Request::ElectLeaders(_)
-            | Request::Reassign(_) => self.forwarding.push(ctx, Some(caller), Request::clone(request)),
+            | Request::AlterPartitionReassignments(_) => {
+                self.forwarding.push(ctx, Some(caller), Request::clone(request))
+            }
             other => {
                 self.coordinator.on_request(ctx, &mut self.replicas, &self.image, &self.settings.broker, caller, other)
             }

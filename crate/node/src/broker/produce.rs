@@ -1,9 +1,10 @@
 //! Produce: append, then answer at once (`acks=1`), never (`acks=0`), or when the whole ISR has the batch (`acks=all`).
+//! Kafka's counterpart is `DelayedProduce`.
 
 use kafka_protocol::messages::produce_response::{PartitionProduceResponse, TopicProduceResponse};
 use kafka_protocol::messages::{ProduceRequest, ProduceResponse};
 
-use super::{Broker, leader_of};
+use super::{Broker, led_mut};
 use crate::message::{by_topic, text};
 use crate::metadata::OFFSETS_TOPIC;
 use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, TopicPartition};
@@ -58,7 +59,7 @@ impl Broker {
         if &*write.name.topic == OFFSETS_TOPIC {
             return Err(KafkaError::InvalidTopicException);
         }
-        let replica = leader_of(&mut self.replicas, &self.image, &write.name, -1)?;
+        let replica = led_mut(&mut self.replicas, &self.image, &write.name, -1)?;
         if acks == -1 && replica.is_under_min_isr() {
             return Err(KafkaError::NotEnoughReplicas);
         }
@@ -82,13 +83,8 @@ impl Broker {
     }
 
     /// Whatever the answer, the batch stays in the log, and may yet be committed.
-    fn replication_outcome(
-        &mut self,
-        name: &TopicPartition,
-        epoch: i32,
-        offset: i64,
-    ) -> Option<Result<(), KafkaError>> {
-        match leader_of(&mut self.replicas, &self.image, name, epoch) {
+    fn replication_outcome(&self, name: &TopicPartition, epoch: i32, offset: i64) -> Option<Result<(), KafkaError>> {
+        match self.led(name, epoch) {
             Err(_) => Some(Err(KafkaError::NotLeaderOrFollower)),
             Ok(replica) if replica.log.high_watermark() < offset => None,
             Ok(replica) if replica.is_under_min_isr() => Some(Err(KafkaError::NotEnoughReplicasAfterAppend)),

@@ -1,4 +1,5 @@
 //! A client's cached picture of the cluster. It is refreshed when a request fails or it grows old, never pushed.
+//! Kafka's counterpart is `Metadata`.
 
 use std::rc::Rc;
 

@@ -5,6 +5,7 @@
 //! image so that the next decision builds on them, and a reply that is held until those records are committed.
 
 mod brokers;
+mod configs;
 mod election;
 mod partitions;
 mod topics;
@@ -12,16 +13,19 @@ mod topics;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use kafka_protocol::protocol::StrBytes;
+
 use logarium_log::collections::Map;
 
 pub use election::Election;
 pub use topics::{MAX_PARTITIONS, check_topic_name};
 
+use crate::message::text;
 use crate::metadata::{Image, MetadataRecord};
 use crate::raft::{Raft, Role};
 use crate::settings::ServerSettings;
 use crate::time::next_run;
-use crate::{Caller, Context, Decision, Event, Exit, Liveness, Machine, NodeId, Output, Request, Response};
+use crate::{Caller, Context, Decision, Event, Exit, KafkaError, Liveness, Machine, NodeId, Output, Request, Response};
 use brokers::Session;
 
 /// What `kafka-storage format` would have chosen. Level 27 is `4.1-IV1`, which has every record that is written here.
@@ -88,7 +92,7 @@ impl Controller {
     }
 
     pub fn reconfigure(&mut self, settings: Rc<ServerSettings>) {
-        self.raft.settings = settings.broker;
+        self.raft.reconfigure(settings.broker);
         self.settings = settings;
     }
 
@@ -190,7 +194,7 @@ fn is_dry_run(request: &Request) -> bool {
     match request {
         Request::CreateTopics(request) => request.validate_only,
         Request::CreatePartitions(request) => request.validate_only,
-        Request::AlterConfigs(request) => request.validate_only,
+        Request::IncrementalAlterConfigs(request) => request.validate_only,
         _ => false,
     }
 }
@@ -212,11 +216,11 @@ impl Machine for Controller {
                 Request::AllocateProducerIds(request) => change.allocate_producer_ids(request).into(),
                 Request::AlterPartition(request) => change.alter_partitions(request).into(),
                 Request::ElectLeaders(request) => change.elect_leaders(request).into(),
-                Request::Reassign(request) => change.reassign_partitions(request).into(),
+                Request::AlterPartitionReassignments(request) => change.reassign_partitions(request).into(),
                 Request::CreateTopics(request) => change.create_topics(ctx.random, request).into(),
                 Request::CreatePartitions(request) => change.create_partitions(request).into(),
                 Request::DeleteTopics(request) => change.delete_topics(request).into(),
-                Request::AlterConfigs(request) => change.alter_configs(request).into(),
+                Request::IncrementalAlterConfigs(request) => change.alter_configs(request).into(),
                 _ => {
                     ctx.hang_up(caller);
                     return None;
@@ -251,4 +255,11 @@ impl Machine for Controller {
             }
         }
     }
+}
+
+/// An error, and a sentence for the person who asked.
+type Refusal = (KafkaError, String);
+
+fn outcome(result: Result<(), Refusal>) -> (i16, Option<StrBytes>) {
+    result.map_or_else(|(error, message)| (error.code(), Some(text(&message))), |()| (0, None))
 }

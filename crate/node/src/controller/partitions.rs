@@ -7,7 +7,7 @@ use kafka_protocol::messages::*;
 
 use super::Change;
 use super::election::{self, Election, Wish};
-use super::topics::{Refusal, outcome};
+use super::{Refusal, outcome};
 use crate::event::PartitionCause;
 use crate::metadata::{Image, MetadataRecord, Partition, PartitionChange};
 use crate::settings::ServerSettings;
@@ -178,13 +178,35 @@ impl Change<'_> {
         let topics = request.topics.iter().map(|topic| {
             let partitions = topic.partitions.iter().map(|asked| {
                 let name = TopicPartition::new(&topic.name, asked.partition_index);
-                let (code, message) = outcome(self.reassign(&name, asked.replicas.as_deref().unwrap_or_default()));
+                let (code, message) = outcome(match &asked.replicas {
+                    Some(brokers) => self.reassign(&name, brokers),
+                    None => self.cancel_reassignment(&name),
+                });
                 let answer = ReassignablePartitionResponse::default().with_partition_index(asked.partition_index);
                 answer.with_error_code(code).with_error_message(message)
             });
             ReassignableTopicResponse::default().with_name(topic.name.clone()).with_partitions(partitions.collect())
         });
         AlterPartitionReassignmentsResponse::default().with_responses(topics.collect())
+    }
+
+    /// The replicas that were being added go, and those that were being removed stay.
+    fn cancel_reassignment(&mut self, name: &TopicPartition) -> Result<(), Refusal> {
+        let state = self.existing_partition(name)?;
+        if state.adding.is_empty() && state.removing.is_empty() {
+            return Err((KafkaError::NoReassignmentInProgress, format!("{name} is not being moved.")));
+        }
+        if !state.isr.is_empty() && state.isr.iter().all(|id| state.adding.contains(id)) {
+            return Err((KafkaError::InvalidReplicaAssignment, "Only the new replicas are in sync.".into()));
+        }
+        self.change_partition(name, Election::Online, PartitionCause::AdminAsked, |target| {
+            let adding = std::mem::take(&mut target.adding);
+            for list in [&mut target.replicas, &mut target.isr, &mut target.elr] {
+                list.retain(|id| !adding.contains(id));
+            }
+            target.removing.clear();
+        });
+        Ok(())
     }
 
     /// For a while the partition has both its old and its new replicas.

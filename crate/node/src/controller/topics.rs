@@ -1,25 +1,17 @@
-//! Creating, growing, configuring and deleting topics.
+//! Creating, growing and deleting topics.
+//! Kafka's counterpart is `ReplicationControlManager`.
 
 use kafka_protocol::messages::*;
-use kafka_protocol::protocol::StrBytes;
+use logarium_log::collections::sorted_by;
 use uuid::Uuid;
 
-use super::Change;
-use crate::event::PartitionCause;
-use crate::message::text;
+use super::configs::check_config;
+use super::{Change, Refusal, outcome};
 use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, Partition};
-use crate::settings::{Setting, TopicSettings};
 use crate::{Event, KafkaError, NodeId, Purpose, Streams};
 
 /// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
 pub const MAX_PARTITIONS: usize = 2000;
-
-/// An error, and a sentence for the person who asked.
-pub(super) type Refusal = (KafkaError, String);
-
-pub(super) fn outcome(result: Result<(), Refusal>) -> (i16, Option<StrBytes>) {
-    result.map_or_else(|(error, message)| (error.code(), Some(text(&message))), |()| (0, None))
-}
 
 /// A topic's name becomes a folder's, so Kafka allows few characters in it.
 pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
@@ -32,13 +24,7 @@ pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
     }
 }
 
-fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
-    let setting = TopicSettings::table().iter().find(|setting| name_of(setting) == name);
-    let setting = setting.ok_or_else(|| (KafkaError::InvalidConfig, format!("{name} cannot be set here.")))?;
-    value.map_or(Ok(()), |value| setting.parse(value).map(drop).map_err(|why| (KafkaError::InvalidConfig, why)))
-}
-
-fn unknown_topic(name: &str) -> Refusal {
+pub(super) fn unknown_topic(name: &str) -> Refusal {
     (KafkaError::UnknownTopicOrPartition, format!("There is no topic {name}."))
 }
 
@@ -77,7 +63,11 @@ impl Change<'_> {
                 or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor),
             )?
         } else {
-            self.check_assignments(asked.assignments.iter().map(|assignment| &assignment.broker_ids[..]))?
+            let numbered = sorted_by(&asked.assignments, |assignment| assignment.partition_index.into());
+            if (0..).zip(&numbered).any(|(index, assignment)| assignment.partition_index != index) {
+                return Err((KafkaError::InvalidReplicaAssignment, "The partitions must count up from 0.".into()));
+            }
+            self.check_assignments(numbered.iter().map(|assignment| &assignment.broker_ids[..]))?
         };
         self.record(MetadataRecord::Topic { name: name.into(), id });
         for config in &asked.configs {
@@ -198,64 +188,5 @@ impl Change<'_> {
             result.with_error_code(code).with_error_message(message)
         });
         DeleteTopicsResponse::default().with_responses(results.collect())
-    }
-
-    pub(super) fn alter_configs(
-        &mut self,
-        request: &IncrementalAlterConfigsRequest,
-    ) -> IncrementalAlterConfigsResponse {
-        let results = request.resources.iter().map(|resource| {
-            let (code, message) = outcome(self.alter_config(resource));
-            incremental_alter_configs_response::AlterConfigsResourceResponse::default()
-                .with_resource_type(resource.resource_type)
-                .with_resource_name(resource.resource_name.clone())
-                .with_error_code(code)
-                .with_error_message(message)
-        });
-        IncrementalAlterConfigsResponse::default().with_responses(results.collect())
-    }
-
-    fn alter_config(&mut self, asked: &incremental_alter_configs_request::AlterConfigsResource) -> Result<(), Refusal> {
-        let owner = asked.resource_name.as_str();
-        let (resource, name_of): (_, fn(&Setting) -> &str) = match asked.resource_type {
-            ConfigResource::TOPIC if !self.image.topics.contains_key(owner) => return Err(unknown_topic(owner)),
-            ConfigResource::TOPIC => (ConfigResource::Topic(owner.into()), |setting| setting.name),
-            ConfigResource::BROKER if owner.is_empty() => (ConfigResource::Cluster, |setting| setting.broker_name),
-            _ => {
-                return Err((
-                    KafkaError::InvalidRequest,
-                    "Only topics and the default for all brokers can be changed.".into(),
-                ));
-            }
-        };
-        asked.configs.iter().try_for_each(|config| check_config(name_of, &config.name, config.value.as_deref()))?;
-        for config in &asked.configs {
-            let (name, value) = (config.name.to_string(), config.value.as_deref().map(String::from));
-            self.set_config(&resource, &name, value.as_deref());
-            if name == "min.insync.replicas" {
-                self.clear_elr(owner);
-            }
-            self.events.push(Event::ConfigChanged { resource: resource.clone(), name, value });
-        }
-        Ok(())
-    }
-
-    fn set_config(&mut self, resource: &ConfigResource, name: &str, value: Option<&str>) {
-        self.record(MetadataRecord::Config {
-            resource: resource.clone(),
-            name: name.into(),
-            value: value.map(String::from),
-        });
-    }
-
-    /// Under another minimum the high watermark may move again, and leave those replicas behind.
-    fn clear_elr(&mut self, topic: &str) {
-        for name in self.partitions_where(|state| !state.elr.is_empty()) {
-            if topic.is_empty() || *name.topic == *topic {
-                self.change_partition(&name, super::Election::Online, PartitionCause::AdminAsked, |target| {
-                    target.elr.clear()
-                });
-            }
-        }
     }
 }

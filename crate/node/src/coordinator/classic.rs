@@ -12,7 +12,7 @@ use kafka_protocol::messages::*;
 
 use super::{Effects, Group, GroupState, Member, decode_assignment, decode_subscription, with_error};
 use crate::event::RebalanceCause;
-use crate::message::text;
+use crate::message::{code, text};
 use crate::settings::BrokerSettings;
 use crate::{Caller, Context, Event, KafkaError, Liveness, Purpose};
 
@@ -61,6 +61,8 @@ impl Group {
         let is_new = self.pending.remove(&id).is_some();
         if is_new {
             self.members.insert(id.clone(), Member { instance_id: instance_id.map(Into::into), ..Member::default() });
+            // The first to join leads.
+            self.leader.get_or_insert_with(|| id.clone());
         }
         let member = self.member(&id, instance_id)?;
         let unchanged = member.protocols == protocols;
@@ -245,21 +247,34 @@ impl Group {
         Ok(())
     }
 
-    pub(super) fn leave(&mut self, ctx: &mut Context, request: &LeaveGroupRequest) -> Result<(), KafkaError> {
+    /// The error in a heartbeat's answer is how a member learns that it must rejoin.
+    pub(super) fn heartbeat(&mut self, ctx: &mut Context, request: &HeartbeatRequest) -> Result<(), KafkaError> {
+        self.hear_from(ctx.now.live, &request.member_id, request.group_instance_id.as_deref(), request.generation_id)?;
+        if matches!(self.state, GroupState::PreparingRebalance { .. }) {
+            return Err(KafkaError::RebalanceInProgress);
+        }
+        self.change_ownership(ctx, request)
+    }
+
+    /// Each member has an outcome of its own.
+    pub(super) fn leave(&mut self, ctx: &mut Context, request: &LeaveGroupRequest) -> LeaveGroupResponse {
+        let members = request.members.iter().map(|leaving| {
+            leave_group_response::MemberResponse::default()
+                .with_member_id(leaving.member_id.clone())
+                .with_group_instance_id(leaving.group_instance_id.clone())
+                .with_error_code(code(&self.let_go(ctx, &leaving.member_id, leaving.group_instance_id.as_deref())))
+        });
+        LeaveGroupResponse::default().with_members(members.collect())
+    }
+
+    fn let_go(&mut self, ctx: &mut Context, member_id: &str, instance_id: Option<&str>) -> Result<(), KafkaError> {
         if self.uses_consumer_protocol() {
             return Err(KafkaError::UnknownMemberId);
         }
-        for leaving in &request.members {
-            // A tool names a static member by its instance id alone.
-            let instance_id = leaving.group_instance_id.as_deref();
-            let id = self
-                .static_member(instance_id)
-                .filter(|_| leaving.member_id.is_empty())
-                .cloned()
-                .unwrap_or(leaving.member_id.to_string());
-            let client = self.member(&id, instance_id)?.client_id.clone();
-            self.remove(ctx, vec![(id, RebalanceCause::Left(client))]);
-        }
+        // A tool names a static member by its instance id alone.
+        let id = self.static_member(instance_id).filter(|_| member_id.is_empty()).cloned().unwrap_or(member_id.into());
+        let client = self.member(&id, instance_id)?.client_id.clone();
+        self.remove(ctx, vec![(id, RebalanceCause::Left(client))]);
         Ok(())
     }
 

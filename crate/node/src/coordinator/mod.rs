@@ -20,6 +20,7 @@ pub(crate) use consumer::{BACK_SOON, JOINING, LEAVING};
 pub use group::{Group, GroupState, Member};
 pub use ownership::NOT_THE_OWNER;
 pub(crate) use ownership::{CLAIM_TAG, RELEASE_TAG};
+pub use records::MEMBER_HOST;
 pub use shard::Shard;
 
 use crate::broker::Replicas;
@@ -98,7 +99,9 @@ impl Coordinator {
                 group.heartbeat(ctx, request).map(|()| ctx.reply(caller.clone(), empty.clone()))
             }
             Request::LeaveGroup(request) => {
-                group.leave(ctx, request).map(|()| ctx.reply(caller.clone(), empty.clone()))
+                let response = group.leave(ctx, request);
+                ctx.reply(caller.clone(), response);
+                Ok(())
             }
             Request::OffsetCommit(request) => group.commit(ctx, &mut effects, image, settings, &caller, request),
             Request::OffsetFetch(request) => {
@@ -124,12 +127,12 @@ impl Coordinator {
         let held =
             partition_for_group(image, id).and_then(|name| self.shards.get_mut(&name).zip(replicas.get_mut(&name)));
         let ((shard, replica), mut effects) = (held.ok_or(KafkaError::NotCoordinator)?, Effects::default());
-        if replica.is_under_min_isr() {
+        if shard.failed || replica.is_under_min_isr() {
             return Err(KafkaError::CoordinatorNotAvailable);
         }
         shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(&mut effects)?;
-        shard.carry_out(ctx, replica, settings, effects);
-        Ok(())
+        shard.is_ahead_of_log |= !shard.carry_out(ctx, replica, settings, effects);
+        if shard.is_ahead_of_log { Err(KafkaError::UnknownServerError) } else { Ok(()) }
     }
 
     pub(crate) fn poll(

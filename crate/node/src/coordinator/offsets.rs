@@ -1,4 +1,5 @@
 //! OffsetCommit, OffsetFetch and the expiry of offsets. A committed offset is the *next* one to read.
+//! Kafka's counterpart is `OffsetMetadataManager`.
 
 use kafka_protocol::messages::offset_commit_response::{OffsetCommitResponsePartition, OffsetCommitResponseTopic};
 use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartition, OffsetFetchResponseTopic};

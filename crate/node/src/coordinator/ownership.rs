@@ -6,7 +6,7 @@
 
 use kafka_protocol::messages::HeartbeatRequest;
 
-use super::{Group, GroupState, decode_assignment};
+use super::{Group, decode_assignment};
 use crate::{Context, Event, KafkaError, TopicPartition};
 
 /// Far beyond Kafka's own tags.
@@ -35,16 +35,14 @@ impl Group {
         if member.owned.contains(name) { Ok(()) } else { Err(NOT_THE_OWNER) }
     }
 
-    /// The error in a heartbeat's answer is how a classic member learns that it must rejoin.
-    pub(super) fn heartbeat(&mut self, ctx: &mut Context, request: &HeartbeatRequest) -> Result<(), KafkaError> {
-        let (state, group, id) = (self.state, self.id.clone(), request.member_id.as_str());
+    /// Carries out the claims and releases that a heartbeat has with it.
+    pub(super) fn change_ownership(&mut self, ctx: &mut Context, request: &HeartbeatRequest) -> Result<(), KafkaError> {
+        let (group, id) = (self.id.clone(), request.member_id.as_str());
         let tagged =
             |tag| request.unknown_tagged_fields.get(&tag).map(|bytes| decode_assignment(bytes)).unwrap_or_default();
-        let member = self.hear_from(ctx.now.live, id, request.group_instance_id.as_deref(), request.generation_id)?;
+        let member = self.member(id, None)?;
         let client = member.client_id.clone();
-        if matches!(state, GroupState::PreparingRebalance { .. }) {
-            return Err(KafkaError::RebalanceInProgress);
-        }
+
         for partition in tagged(RELEASE_TAG) {
             if member.owned.extract_if(.., |name| *name == partition).count() > 0 {
                 ctx.emit(Event::OwnershipChanged {

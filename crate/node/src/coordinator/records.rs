@@ -25,9 +25,8 @@ const MEMBER_PROGRESS: i16 = 8;
 /// A key and a value.
 pub(super) type GroupRecord = (Vec<u8>, Option<Vec<u8>>);
 
-fn host(client_id: &str) -> String {
-    format!("/{client_id}")
-}
+/// A broker here does not know where a client is.
+pub const MEMBER_HOST: &str = "/127.0.0.1";
 
 fn write_partitions<'e>(out: &'e mut Encoder, image: &Image, names: &[TopicPartition]) -> &'e mut Encoder {
     out.array(&image.by_id(names), |out, (id, indexes)| {
@@ -63,10 +62,7 @@ impl Group {
         out.count(self.members.len());
         for (id, member) in &self.members {
             let subscription = self.protocol.as_ref().and_then(|protocol| member.subscription(protocol));
-            out.string(id)
-                .nullable_string(member.instance_id.as_deref())
-                .string(&member.client_id)
-                .string(&host(&member.client_id));
+            out.string(id).nullable_string(member.instance_id.as_deref()).string(&member.client_id).string(MEMBER_HOST);
             out.i32(member.rebalance_timeout_ms).i32(member.session_timeout_ms);
             out.blob(subscription.map_or(&[], |bytes| bytes)).blob(&member.assignment);
         }
@@ -96,7 +92,7 @@ impl Group {
         self.about_member(MEMBER, id, &|out, member| {
             let (rack, regex) = (None, None);
             out.nullable_string(member.instance_id.as_deref()).nullable_string(rack);
-            out.string(&member.client_id).string(&host(&member.client_id));
+            out.string(&member.client_id).string(MEMBER_HOST);
             out.array(&member.topics, |out, topic| out.string(topic)).nullable_string(regex);
             out.i32(member.rebalance_timeout_ms).nullable_string(member.reconciliation.assignor.as_deref());
         })

@@ -68,13 +68,14 @@ impl Shard {
         self.groups.entry(id.clone()).or_insert_with(|| Group::new(id))
     }
 
+    /// Returns whether the log took the records.
     pub(super) fn carry_out(
         &mut self,
         ctx: &mut Context,
         replica: &mut Replica,
         settings: &BrokerSettings,
         effects: Effects,
-    ) {
+    ) -> bool {
         let mut batch = BatchBuilder::default();
         for (key, value) in &effects.records {
             batch.push(&Record {
@@ -94,12 +95,13 @@ impl Shard {
                 self.held.push_back(Held { until_offset, deadline, caller, response });
             }
         }
+        !failed
     }
 
     pub(super) fn poll(&mut self, ctx: &mut Context, replica: &mut Replica, image: &Image, settings: &BrokerSettings) {
         let (mut effects, now, period) =
             (Effects::default(), ctx.now.calendar, settings.offsets_retention_check_interval_ms);
-        let check_from = |time: i64| next_run(self.loaded_at + period, period, time.max(now));
+        let check_from = |time: i64| next_run(self.loaded_at.saturating_add(period), period, time.max(now));
         for group in self.groups.values_mut().filter(|_| !self.failed) {
             if group.uses_consumer_protocol() {
                 group.poll_consumer_protocol(ctx, &mut effects, image);
@@ -109,6 +111,7 @@ impl Shard {
             group.drop_old_offsets(ctx, &mut effects, image, settings, &check_from);
         }
         self.groups.retain(|_, group| !group.is_dead());
+        // If this write fails, the groups are not read again, for the same timers would only fire again.
         self.carry_out(ctx, replica, settings, effects);
         while let Some(held) = self.held.front() {
             let committed = held.until_offset <= replica.log.high_watermark();

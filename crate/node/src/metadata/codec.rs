@@ -134,8 +134,14 @@ impl MetadataRecord {
 fn registration(from: &mut Decoder) -> Result<BrokerRegistration> {
     let (id, _migrating) = (NodeId(from.reader.i32()?), from.reader.i8()?);
     let (incarnation, epoch) = (from.uuid()?, from.reader.i64()?);
-    from.array(|endpoint| (endpoint.string()?, endpoint.string()?, endpoint.reader.take(4)?, endpoint.skip_tags()).3)?;
-    from.array(|feature| (feature.string()?, feature.reader.take(4)?, feature.skip_tags()).2)?;
+    from.array(|endpoint| {
+        let (_name, _host, _port_and_protocol) = (endpoint.string()?, endpoint.string()?, endpoint.reader.take(4)?);
+        endpoint.skip_tags()
+    })?;
+    from.array(|feature| {
+        let (_name, _versions) = (feature.string()?, feature.reader.take(4)?);
+        feature.skip_tags()
+    })?;
     let _rack = from.nullable_string()?;
     Ok(BrokerRegistration {
         id,

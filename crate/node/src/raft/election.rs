@@ -33,7 +33,9 @@ impl Raft {
             _ => unasked.into_iter().for_each(|voter| self.ask_for_vote(ctx, voter)),
         }
         // The role may have changed without a sound, and the new one has a timeout too.
-        self.timeout().map(|timeout| ctx.reached(timeout));
+        if let Some(timeout) = self.timeout() {
+            ctx.reached(timeout);
+        }
     }
 
     fn on_timeout(&mut self, ctx: &mut Context) {

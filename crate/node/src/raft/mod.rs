@@ -12,6 +12,7 @@ mod follower;
 mod leader;
 mod quorum_state;
 mod role;
+mod serve;
 mod store;
 
 use std::rc::Rc;
@@ -40,11 +41,11 @@ pub struct Raft {
     pub store: Store,
     /// Whether this node has ever reached a leader's high watermark since it started.
     pub has_caught_up: bool,
-    pub(crate) settings: BrokerSettings,
+    settings: BrokerSettings,
     voters: Vec<NodeId>,
     fetch_gates: Map<NodeId, Gate>,
     election_gates: Map<NodeId, Gate>,
-    parked: Vec<leader::ParkedFetch>,
+    parked: Vec<serve::ParkedFetch>,
     /// A cut-off voter asks for pre-votes again and again. Only the first time is news.
     told_of_pre_vote: bool,
 }
@@ -73,6 +74,10 @@ impl Raft {
             raft.role = raft.role_under(ctx, saved.leader);
         }
         Ok(raft)
+    }
+
+    pub(crate) fn reconfigure(&mut self, settings: BrokerSettings) {
+        (self.settings, self.store.log.config) = (settings, store::log_config(&settings));
     }
 
     pub fn leader(&self) -> Option<NodeId> {
@@ -117,6 +122,7 @@ impl Raft {
 
     /// Every change of role comes through here, and is on disk before any message can reveal it.
     fn transition(&mut self, ctx: &mut Context, epoch: i32, role: Role) {
+        debug_assert!(self.role.may_become(&role, epoch - self.epoch), "the quorum has no such transition");
         if epoch > self.epoch {
             (self.epoch, self.voted_for, self.told_of_pre_vote) = (epoch, None, false);
         }
@@ -144,7 +150,7 @@ impl Raft {
         }
     }
 
-    /// False if the request is not one of Raft's.
+    /// False if the request is not one of Raft's, or names no partition.
     pub(crate) fn on_request(&mut self, ctx: &mut Context, caller: &Caller, request: &Rc<Request>) -> bool {
         let response = match &**request {
             Request::Vote(vote) => self.on_vote(ctx, vote).map(Response::from),
@@ -157,6 +163,7 @@ impl Raft {
         response.map(|response| ctx.reply(caller.clone(), response)).is_some()
     }
 
+    /// Each handler gives `None` if the request came to nothing. The next to that node then waits a moment.
     pub(crate) fn on_response(
         &mut self,
         ctx: &mut Context,

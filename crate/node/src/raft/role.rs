@@ -1,11 +1,16 @@
 //! The roles that a node takes in the quorum. Each holds only its own data.
+//! Kafka's counterpart is `QuorumState`.
 //!
 //! ```text
 //! Unattached or Follower ── timeout ──▶ Prospective ── majority ──▶ Candidate ── majority ──▶ Leader
 //! Prospective ── timeout or defeat ──▶ Follower if it knows a leader, else Unattached
 //! Candidate ── timeout ──▶ Prospective
+//! Unattached, Prospective or Candidate ── hears from the leader ──▶ Follower
+//! Follower, if it is no voter ── timeout ──▶ Unattached
+//! Unattached or Prospective ── grants a vote ──▶ Unattached
 //! Leader ── no majority is fetching, or shutdown ──▶ Resigned ── timeout ──▶ Unattached, in the next epoch
 //! any ── hears of a higher epoch ──▶ Follower or Unattached
+//! any ── learns that it led this epoch in an earlier life ──▶ Resigned
 //! ```
 
 use logarium_log::collections::Map;
@@ -69,6 +74,18 @@ pub struct Progress {
 }
 
 impl Role {
+    /// The table above. In tests, every change of role is held to it.
+    pub(super) fn may_become(&self, next: &Self, epochs_on: i32) -> bool {
+        use Role::*;
+        match (self, next, epochs_on) {
+            (Unattached { .. } | Follower { .. } | Candidate(_), Prospective { .. }, 0) => true,
+            (Prospective { .. }, Candidate(_), 1) | (Candidate(_), Leader(_), 0) => true,
+            (Leader(_) | Resigned { .. }, Unattached { .. } | Follower { .. }, 0) => false,
+            (_, Unattached { .. } | Follower { .. } | Resigned { .. }, 0..) => true,
+            _ => false,
+        }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Unattached { .. } => "unattached",

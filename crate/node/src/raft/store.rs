@@ -47,18 +47,21 @@ pub struct Store {
     snapshot_at: i64,
 }
 
+pub(super) fn log_config(settings: &BrokerSettings) -> LogConfig {
+    LogConfig {
+        segment_bytes: settings.metadata_segment_bytes as u64,
+        segment_ms: settings.metadata_segment_ms,
+        delete: false,
+        file_delete_delay_ms: 0,
+        ..LogConfig::default()
+    }
+}
+
 impl Store {
     pub(super) fn open(ctx: &mut Context, settings: &BrokerSettings) -> Result<Self> {
-        let config = LogConfig {
-            segment_bytes: settings.metadata_segment_bytes as u64,
-            segment_ms: settings.metadata_segment_ms,
-            delete: false,
-            file_delete_delay_ms: 0,
-            ..LogConfig::default()
-        };
         crate::broker::write_topic_id(ctx.disk, DIR, super::METADATA_TOPIC_ID)?;
         let mut store = Self {
-            log: Log::open(ctx.disk, DIR, config, Checkpointed::default(), ctx.now.calendar)?,
+            log: Log::open(ctx.disk, DIR, log_config(settings), Checkpointed::default(), ctx.now.calendar)?,
             snapshots: ctx
                 .disk
                 .list(&format!("{DIR}/"))

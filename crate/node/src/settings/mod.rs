@@ -15,6 +15,7 @@ pub use tables::*;
 pub use unmodelled::is_unmodelled;
 
 use crate::assignor::Assignor;
+use crate::metadata::is_internal;
 
 /// Settings as Kafka stores them: names and plain values.
 pub type Overrides = Map<String, String>;
@@ -77,24 +78,31 @@ impl ServerSettings {
         TopicSettings::resolve(&|setting| self.topic_value(cluster, topic, setting))
     }
 
-    pub fn log_config(&self, topic: &TopicSettings) -> LogConfig {
+    /// Commits and metadata are not part of the traffic that is scaled down.
+    pub fn scale_of(&self, topic: &str) -> u64 {
+        if is_internal(topic) { 1 } else { self.broker.scale as u64 }
+    }
+
+    pub fn log_config(&self, name: &str, topic: &TopicSettings) -> LogConfig {
+        let [delete, compact] = [0, 1].map(|place| topic.cleanup_policy.has(place));
         LogConfig {
             segment_bytes: topic.segment_bytes as u64,
             segment_ms: topic.segment_ms,
             segment_index_bytes: topic.segment_index_bytes as u64,
             index_interval_bytes: topic.index_interval_bytes as u64,
-            delete: topic.cleanup_policy.has(0),
-            compact: topic.cleanup_policy.has(1),
+            delete,
+            compact,
             min_cleanable_dirty_ratio: topic.min_cleanable_dirty_ratio as u64,
             min_compaction_lag_ms: topic.min_compaction_lag_ms,
             max_compaction_lag_ms: topic.max_compaction_lag_ms,
             delete_retention_ms: topic.delete_retention_ms,
+            // The last choice, `producer`, is no codec.
             compression: Compression::ALL.get(topic.compression_choice as usize).copied(),
             timestamp_before_max_ms: topic.timestamp_before_max_ms,
             retention_ms: Some(topic.retention_ms).filter(|ms| *ms >= 0),
             retention_bytes: topic.retention_bytes.try_into().ok(),
             file_delete_delay_ms: topic.file_delete_delay_ms,
-            scale: self.broker.scale as u64,
+            scale: self.scale_of(name),
             max_message_bytes: topic.max_message_bytes as u64,
             log_append_time: topic.log_append_time,
             timestamp_after_max_ms: topic.timestamp_after_max_ms,
@@ -178,6 +186,6 @@ mod tests {
     #[test]
     fn the_log_and_the_table_agree_on_defaults() {
         let (server, none) = (ServerSettings::new(Overrides::new()), Overrides::new());
-        assert_eq!(server.log_config(&server.topic(&none, &none)), LogConfig::default());
+        assert_eq!(server.log_config("t", &server.topic(&none, &none)), LogConfig::default());
     }
 }

@@ -123,7 +123,11 @@ impl Setting {
     /// Most of Kafka's settings are 32-bit.
     fn greatest(&self) -> i64 {
         let long = ["retention", "flush", "segment.ms", "timestamp", "snapshot", "delete.delay", "compaction"];
-        if long.iter().any(|part| self.name.contains(part)) { i64::MAX } else { i32::MAX.into() }
+        if long.iter().any(|part| self.name.contains(part)) && !self.name.ends_with("minutes") {
+            i64::MAX
+        } else {
+            i32::MAX.into()
+        }
     }
 
     pub(super) fn number<'a>(&self, lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> i64 {

@@ -119,6 +119,7 @@ settings! {
         offset_reset: OffsetReset = "auto.offset.reset", Choice(&["latest", "earliest", "none"]), "latest";
         consumer_protocol: bool = "group.protocol", Choice(&["classic", "consumer"]), "classic";
         assignment_strategy: Listed = "partition.assignment.strategy", List(&Assignor::NAMES), "range,cooperative-sticky";
+        // These two go into requests as they were written, so they are read from the overrides.
         remote_range: bool = "group.remote.assignor", Choice(&["uniform", "range"]), "uniform";
         instance_id: i64 = "group.instance.id", Name, "";
         check_crcs: bool = "check.crcs", Flag, "true";

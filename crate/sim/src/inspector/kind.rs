@@ -48,7 +48,7 @@ pub(super) fn split(path: &str) -> (&str, &str) {
 /// The offset that a file is named for.
 pub(super) fn named_offset(path: &str) -> Option<i64> {
     let digits = split(path).1.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 20)?;
-    digits.parse().ok().filter(|offset| *offset < 1 << 52)
+    digits.parse().ok().filter(|offset| *offset < logarium_log::MAX_OFFSET)
 }
 
 /// It is on its way into or out of a log.

@@ -112,8 +112,10 @@ impl Inspector {
         let later: Vec<_> = self.segments(path)?.into_iter().skip_while(|segment| segment != path).skip(1).collect();
         let (survey, position) = (self.survey(path), flaw.range.start);
         let header = self.source.read(path, position..position + 8)?;
-        let claimed =
-            logarium_log::codec::Reader::new(&header).i64().ok().filter(|offset| (0..1 << 52).contains(offset));
+        let claimed = logarium_log::codec::Reader::new(&header)
+            .i64()
+            .ok()
+            .filter(|offset| (0..logarium_log::MAX_OFFSET).contains(offset));
         let first = flaw.expected.or(named_offset(path)).or(claimed).unwrap_or(0);
         let resumes = flaw
             .resumes

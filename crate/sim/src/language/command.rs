@@ -10,6 +10,13 @@ use super::{Check, Subject};
 pub const MAX_BROKERS: i64 = 32;
 pub const MAX_CLIENTS: usize = 128;
 pub const DEFAULT_PRODUCER: &str = "default";
+/// The longest duration that can be written: a century.
+pub const MAX_DURATION_MS: i64 = 36_500 * logarium_log::units::DAY;
+
+/// Whether no client may have this name.
+pub fn is_reserved(name: &str) -> bool {
+    name == "console" || ["broker-", "controller-"].iter().any(|kind| name.to_ascii_lowercase().starts_with(kind))
+}
 
 #[derive(Clone, Debug)]
 pub enum Command {
@@ -146,14 +153,20 @@ pub enum Fault {
     Freeze,
     Thaw,
     Wipe,
-    Skew(i64),
     Cut { other: Target, one_way: bool },
+    Corrupt { file: String, at: u64, byte: Option<u8> },
+    Truncate { file: String, size: u64 },
+    Condition(Condition),
+}
+
+/// A fault that stays with a process, through its restarts.
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Skew(i64),
     Isolate,
     Slow { disk_ms: Option<i64>, network_ms: Option<i64> },
     Capacity(Option<u64>),
     DropResponse,
-    Corrupt { file: String, at: u64, byte: Option<u8> },
-    Truncate { file: String, size: u64 },
 }
 
 #[derive(Clone, Debug)]
@@ -177,11 +190,16 @@ pub struct Sight {
 impl Command {
     /// It leaves the run as it is, so it is no part of the script and can be given in the past.
     pub fn only_looks(&self) -> bool {
-        matches!(self, Self::Look(_) | Self::Expect(..) | Self::Mark(_) | Self::View(_)) || self.only_talks()
+        matches!(self, Self::Look(_) | Self::Expect(..) | Self::View(_)) || self.only_talks()
+    }
+
+    /// It becomes a line of the run's script.
+    pub fn is_scripted(&self) -> bool {
+        !self.only_looks() && !matches!(self, Self::Rewind(_))
     }
 
     /// It needs no cluster.
     pub fn only_talks(&self) -> bool {
-        matches!(self, Self::Say(_) | Self::Pause | Self::Button { .. } | Self::Look(Look::Help(_)))
+        matches!(self, Self::Say(_) | Self::Pause | Self::Mark(_) | Self::Button { .. } | Self::Look(Look::Help(_)))
     }
 }

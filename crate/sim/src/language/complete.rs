@@ -69,10 +69,13 @@ fn after_form(
         Some(part) => return names(part),
         None => {}
     }
-    let scope = ["producer", "topic", "consumer", "cluster"]
-        .iter()
-        .position(|name| *name == verb)
-        .map(|place| Scope::ALL[place]);
+    let scope = match verb {
+        "producer" => Some(Scope::Producer),
+        "topic" => Some(Scope::Topic),
+        "consumer" => Some(Scope::Consumer),
+        "cluster" => Some(Scope::Cluster),
+        _ => None,
+    };
     let settings = scope.filter(|_| form.contains("SETTING")).map(Scope::names).unwrap_or_default();
     if let Some((name, _)) = typed.split_once('=') {
         let values = match (scope.and_then(|scope| scope.setting(name)), name) {

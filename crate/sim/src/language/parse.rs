@@ -53,7 +53,12 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
     let args = &mut Arguments::new(words, text.chars().count() + 1);
     let verbs: Vec<_> = VERBS.iter().map(|(verb, ..)| *verb).collect();
     let command = match args.keyword("a command", &verbs)? {
-        "cluster" if args.accept("alter") => Command::AlterCluster(args.settings(Scope::Cluster)?),
+        "cluster" if args.accept("alter") => match args.settings(Scope::Cluster)? {
+            settings if settings.contains_key("scale") => {
+                return Err((args.column, "Give scale= when the cluster starts. It cannot change later.".into()));
+            }
+            settings => Command::AlterCluster(settings),
+        },
         "cluster" => Command::Cluster(cluster(args)?),
         "broker" => args.keyword("something to do with a broker", &["add"]).map(|_| Command::AddBroker)?,
         "restart" => args.keyword("something to restart", &["all"]).map(|_| Command::RestartAll)?,
@@ -213,26 +218,25 @@ fn fault(verb: &str, args: &mut Arguments) -> Result<Fault, Problem> {
         "freeze" => Fault::Freeze,
         "thaw" => Fault::Thaw,
         "wipe" => Fault::Wipe,
-        "skew" => Fault::Skew(args.next("a shift such as +5m", values::shift)?),
+        "skew" => Fault::Condition(Condition::Skew(args.next("a shift such as +5m", values::shift)?)),
         "cut" => Fault::Cut { other: args.target()?, one_way: args.accept("one-way") },
-        "isolate" => Fault::Isolate,
+        "isolate" => Fault::Condition(Condition::Isolate),
         "slow" => match (args.option("disk", at_most_an_hour)?, args.option("network", at_most_an_hour)?) {
             (None, None) => {
                 return args.finish().and(Err((args.column, "Say what is slow: disk=… or network=….".into())));
             }
-            (disk_ms, network_ms) => Fault::Slow { disk_ms, network_ms },
+            (disk_ms, network_ms) => Fault::Condition(Condition::Slow { disk_ms, network_ms }),
         },
-        "disk" => {
-            Fault::Capacity(args.required("capacity", |word| {
-                (!word.value.eq_ignore_ascii_case("none")).then(|| size(word)).transpose()
-            })?)
-        }
-        "drop-response" => Fault::DropResponse,
+        "disk" => Fault::Condition(Condition::Capacity(args.required("capacity", |word| {
+            (!word.value.eq_ignore_ascii_case("none")).then(|| size(word)).transpose()
+        })?)),
+        "drop-response" => Fault::Condition(Condition::DropResponse),
         "corrupt" => Fault::Corrupt {
             file: args.next("a file", values::text)?,
             at: args.required("at", size)?,
             byte: args.option("byte", byte)?,
         },
-        _ => Fault::Truncate { file: args.next("a file", values::text)?, size: args.required("size", size)? },
+        "truncate" => Fault::Truncate { file: args.next("a file", values::text)?, size: args.required("size", size)? },
+        other => return Err((1, format!("{other} is in the help, but nothing reads it."))),
     })
 }

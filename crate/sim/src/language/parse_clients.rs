@@ -23,7 +23,7 @@ fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Probl
         return Ok((args.client(what)?, false));
     }
     let name = args.next("a name", values::name)?;
-    if name == "console" || ["broker-", "controller-"].iter().any(|kind| name.to_ascii_lowercase().starts_with(kind)) {
+    if is_reserved(&name) {
         return Err((args.column, format!("The name {} is reserved.", quoted(&name))));
     }
     Ok((name, true))
@@ -110,9 +110,13 @@ pub(super) fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
         word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
     })?;
     topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    let groups = (args.option("group", values::group)?, args.option("group.id", values::group)?);
+    if let (Some(_), Some(_)) = groups {
+        return Err((args.column, "Give group= or group.id=, not both.".into()));
+    }
     let app = ConsumerApp {
         topics: topics.into_iter().map(Into::into).collect(),
-        group: args.option("group", values::group)?.or(args.option("group.id", values::group)?).map(Into::into),
+        group: groups.0.or(groups.1).map(Into::into),
         process_ms: process_ms.unwrap_or(0),
         manual: args.option("manual", values::flag)?.unwrap_or(false),
         settings: args.settings(Scope::Consumer)?,
@@ -129,7 +133,8 @@ pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<Client
     let position = |word: &Word| {
         let end =
             choice(&[("earliest", OffsetReset::Earliest), ("latest", OffsetReset::Latest)])(word).map(Position::Reset);
-        end.or_else(|_| number(0, 1 << 52)(word).map(Position::At)).map_err(|_| "earliest, latest or an offset".into())
+        end.or_else(|_| number(0, logarium_log::MAX_OFFSET)(word).map(Position::At))
+            .map_err(|_| "earliest, latest or an offset".into())
     };
     Ok(match verb {
         "poll" => ClientCommand::Poll { max: args.option("max", number(1, 100_000))? },
@@ -139,7 +144,7 @@ pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<Client
         _ if args.peek().is_none() => ClientCommand::Errand(Errand::Commit(None)),
         _ => ClientCommand::Errand(Errand::Commit(Some((
             args.partition()?,
-            args.required("offset", number(0, 1 << 52))?,
+            args.required("offset", number(0, logarium_log::MAX_OFFSET))?,
         )))),
     })
 }

@@ -1,6 +1,8 @@
 //! Settings as people have them: a `.properties` file, or what `kafka-configs --describe` or `kafka-topics --describe`
 //! prints. They become a script, which ends by naming whatever it had to leave out.
 
+use logarium_node::metadata::is_internal;
+
 use super::settings::{COARSE, plain_value};
 use super::{DEFAULT_PRODUCER, Scope, quoted, values};
 
@@ -104,7 +106,7 @@ pub fn script_for_settings(text: &str, topics: Option<Vec<String>>) -> Option<St
         }
         let [own, producers, consumers] = options;
         match topic {
-            Some(topic) if topic.starts_with("__") => left_out.push(topic.escape_debug().to_string()),
+            Some(topic) if is_internal(&topic) => left_out.push(topic.escape_debug().to_string()),
             Some(topic) if topics.contains(&topic) => {
                 lines.extend((!own.is_empty()).then(|| format!("topic alter {topic}{own}")))
             }

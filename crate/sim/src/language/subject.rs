@@ -2,9 +2,12 @@
 
 use std::cmp::Ordering;
 
-use logarium_node::TopicPartition;
+use logarium_log::collections::sorted_by;
+use logarium_log::units::Literal;
+use logarium_node::{NodeId, TopicPartition};
 
 use super::arguments::{Arguments, target};
+use super::words::Word;
 use super::{Problem, Target, quoted, suggestion, values};
 
 pub(super) const SUBJECTS: [&str; 11] =
@@ -29,9 +32,8 @@ pub enum Subject {
 pub struct Check {
     pub field: &'static str,
     pub comparison: Comparison,
+    /// As `show` would write it.
     pub value: String,
-    pub is_quoted: bool,
-    pub column: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +117,8 @@ impl Arguments<'_> {
             "producer" => Subject::Producer(self.client("a producer")?),
             "consumer" => Subject::Consumer(self.client("a consumer")?, self.maybe_partition()?),
             "ledger" => Subject::Ledger,
-            _ => Subject::Last,
+            "last" => Subject::Last,
+            other => return Err((self.column, format!("There is no subject {other}."))),
         })
     }
 
@@ -142,15 +145,26 @@ impl Arguments<'_> {
                 )
             })?;
             let sign = ["!=", "<=", ">=", "<", ">"].into_iter().find(|sign| *sign == word.sign).unwrap_or("=");
-            // So that `bytes<=1KiB` works.
-            let size = values::bytes(&word.value).filter(|_| field.ends_with("bytes") || *field == "disk");
-            let size = size.or(values::whole(&word.value).filter(|_| !word.is_payload() && word.value.contains('_')));
-            let value = size.map_or(word.value, |size| size.to_string());
+            let value = as_shown(field, &word).map_err(|expected| (word.column, format!("Expected {expected}.")))?;
             if sign.starts_with(['<', '>']) && value.parse::<i64>().is_err() {
                 return Err((word.column, format!("{sign} compares numbers, but found {}.", quoted(&value))));
             }
-            Ok(Check { field, comparison: Comparison(sign), value, is_quoted: word.is_quoted, column: word.column })
+            Ok(Check { field, comparison: Comparison(sign), value })
         });
         checks.collect()
     }
+}
+
+/// So that `bytes<=1KiB`, `key=hex:6162` and `isr=2:1` mean what they say.
+fn as_shown(field: &str, word: &Word) -> values::Parsed<String> {
+    let number = match field {
+        "key" | "value" => return values::data(word).map(|bytes| Literal(bytes.as_deref()).to_string()),
+        "replicas" | "isr" | "elr" => {
+            let Ok(ids) = values::brokers(&word.value.replace(',', ":")) else { return Ok(word.value.clone()) };
+            return Ok(NodeId::list(&sorted_by(ids, |id| if field == "replicas" { 0 } else { id.0.into() })));
+        }
+        "bytes" | "synced-bytes" | "disk" => values::bytes(&word.value),
+        _ => values::whole(&word.value).filter(|_| word.value.contains('_')),
+    };
+    Ok(number.map_or_else(|| word.value.clone(), |number| number.to_string()))
 }

@@ -4,12 +4,10 @@ use logarium_log::units::{DAY, Date, HOUR, MINUTE, SECOND};
 use logarium_node::client::producer::{Payload, Time};
 use logarium_node::{NodeId, TopicPartition};
 
+use super::MAX_DURATION_MS;
 use super::words::Word;
 
 pub(super) type Parsed<T> = Result<T, String>;
-
-/// The longest duration: a century.
-const MAX_DURATION_MS: i64 = 36_500 * DAY;
 
 /// Each unit's spellings, and its worth.
 type Units = [(&'static str, i64)];
@@ -108,7 +106,7 @@ pub(super) fn number(least: i64, greatest: i64) -> impl Fn(&Word) -> Parsed<i64>
 }
 
 pub(super) fn offset(word: &Word) -> Parsed<i64> {
-    number(-1, 1 << 52)(word).map_err(|_| "an offset".into())
+    number(-1, logarium_log::MAX_OFFSET)(word).map_err(|_| "an offset".into())
 }
 
 pub(super) fn choice<'c, T: Copy>(choices: &'c [(&str, T)]) -> impl Fn(&Word) -> Parsed<T> + 'c {

@@ -5,6 +5,7 @@
 
 mod partition;
 mod ranges;
+mod run;
 
 use std::rc::Rc;
 
@@ -13,7 +14,7 @@ use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 use serde::{Deserialize, Serialize};
 
 pub use partition::{Cause, Loss, Totals};
-pub use ranges::RangeSet;
+pub(crate) use ranges::RangeSet;
 
 use crate::history::{Entry, Happening};
 use partition::PartitionLedger;
@@ -96,11 +97,7 @@ impl Ledger {
     }
 
     pub fn totals(&self) -> Totals {
-        self.by_partition().fold(Totals::default(), |sum, (_, totals)| sum + totals)
-    }
-
-    pub fn by_partition(&self) -> impl Iterator<Item = (&TopicPartition, Totals)> {
-        self.partitions.iter().map(|(name, ledger)| (name, ledger.totals()))
+        self.partitions.values().fold(Totals::default(), |sum, ledger| sum + ledger.totals())
     }
 
     pub fn losses(&self) -> impl Iterator<Item = (&TopicPartition, Loss)> {

@@ -1,4 +1,4 @@
-//! The ledger's account of one partition.
+//! The ledger's account of one partition. Its types are part of a stored format: see docs/storage.md.
 
 use std::ops::{Add, Range};
 use std::rc::Rc;
@@ -10,8 +10,9 @@ use logarium_node::SendIds;
 use serde::{Deserialize, Serialize};
 
 use super::ranges::RangeSet;
+use super::run::Run;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
@@ -19,11 +20,13 @@ pub struct Totals {
     /// Acknowledged, yet not in the leader's log, other than by retention or deletion.
     pub lost: i64,
     /// Of those, the ones that were acknowledged under `acks=all`.
+    #[serde(skip)]
     pub lost_despite_all: i64,
     pub duplicated: i64,
     /// Stored after a record that the same producer sent later.
     pub reordered: i64,
     /// Of those two kinds, the ones that an idempotent producer sent.
+    #[serde(skip)]
     pub disordered_despite_idempotence: i64,
     pub redelivered: i64,
     /// Between a group's first position and its furthest, yet never processed by it.
@@ -61,43 +64,6 @@ pub struct Loss {
     /// Where the records were, in the log of the leader that acknowledged them.
     pub offsets: Range<i64>,
     pub cause: Option<Cause>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Run {
-    sender: u64,
-    is_idempotent: bool,
-    first_id: i64,
-    epoch: i32,
-    offset: i64,
-    count: i64,
-}
-
-impl Run {
-    fn ids(&self) -> Range<i64> {
-        self.first_id..self.first_id + self.count
-    }
-
-    fn end(&self) -> i64 {
-        self.offset + self.count
-    }
-
-    /// The parts below `offset` and from it on. Either may be empty.
-    fn split(&self, offset: i64) -> (Self, Self) {
-        let below = (offset - self.offset).clamp(0, self.count);
-        let rest =
-            Self { first_id: self.first_id + below, offset: self.offset + below, count: self.count - below, ..*self };
-        (Self { count: below, ..*self }, rest)
-    }
-
-    /// Joins `next` on if it continues this run.
-    fn absorb(&mut self, next: &Self) -> bool {
-        let continues = (self.sender, self.epoch, self.end(), self.ids().end)
-            == (next.sender, next.epoch, next.offset, next.first_id)
-            && self.is_idempotent == next.is_idempotent;
-        self.count += if continues { next.count } else { 0 };
-        continues
-    }
 }
 
 /// What reading runs in order of offset has shown so far.
@@ -141,7 +107,6 @@ pub(super) struct PartitionLedger {
     /// The furthest that any replica has been compacted.
     pub compacted_to: i64,
     /// The furthest that the log's start has come. A crash can take it back.
-    #[serde(default)]
     pub deleted_to: i64,
     /// The runs in the leader's log, in order.
     present: Vec<Run>,
@@ -152,14 +117,15 @@ pub(super) struct PartitionLedger {
     acked_by_all: Map<u64, RangeSet>,
     readers: Map<String, Reader>,
     /// What the readers of earlier topics of this name came to.
-    earlier_readers: Totals,
+    earlier_redelivered: i64,
+    earlier_skipped: i64,
 }
 
 impl PartitionLedger {
     pub fn of_topic(&mut self, id: [u8; 16]) -> Option<&mut Self> {
         if !self.topic_ids.contains(&id) {
             self.on_log_start(self.leader_epoch, i64::MAX);
-            self.earlier_readers = self.reader_totals();
+            Totals { redelivered: self.earlier_redelivered, skipped: self.earlier_skipped, .. } = self.reader_totals();
             self.readers.clear();
             (self.leader_epoch, self.compacted_to, self.deleted_to) = (0, 0, 0);
             self.topic_ids.push(id);
@@ -259,7 +225,9 @@ impl PartitionLedger {
     }
 
     fn reader_totals(&self) -> Totals {
-        self.readers.values().fold(self.earlier_readers, |sum, reader| {
+        let earlier =
+            Totals { redelivered: self.earlier_redelivered, skipped: self.earlier_skipped, ..Totals::default() };
+        self.readers.values().fold(earlier, |sum, reader| {
             let skipped = reader.span.as_ref().map_or(0, |span| span.end - span.start - reader.received.overlap(span));
             sum + Totals { redelivered: reader.redelivered, skipped, ..Totals::default() }
         })

@@ -10,7 +10,7 @@ use super::ask::Asking;
 use super::outcome::{Detail, Report};
 use super::running::{DISKS_ARE_FULL, MAX_STORED_BYTES};
 use super::task::{Status, Task};
-use super::{END_OF_CALENDAR, Refusal, Session, clients, faults, look, names, subjects};
+use super::{END_OF_CALENDAR, Refusal, Session, clients, expect, faults, look, names};
 use crate::language::{ClusterSpec, Command, MAX_BROKERS, Question, Sight, Target};
 use crate::world::{Program, World};
 
@@ -43,7 +43,7 @@ impl Session {
             Command::Fault(target, fault) => faults::start(world, target, fault)?,
             Command::Heal => {
                 world.heal();
-                Status::Done(Report::say("Every link and disk is back to normal."))
+                Status::Done(Report::say("No link is cut any more, and nothing is slow."))
             }
             Command::Step { ms, .. } if world.now.calendar + ms > END_OF_CALENDAR => {
                 return Err(format!("The calendar ends at {}.", Date(END_OF_CALENDAR)));
@@ -51,7 +51,7 @@ impl Session {
             Command::Step { ms, exact } => Status::Running(Task::step(world.now.calendar + ms, *exact)),
             Command::StepNext => Status::Running(Task::StepNext { until: world.now.calendar + 30 * DAY }),
             Command::Look(look) => Status::Done(look::look(&self.now, look)?),
-            Command::Expect(subject, checks) => Status::Done(subjects::expect(&self.now, subject, checks)?),
+            Command::Expect(subject, checks) => Status::Done(expect::expect(&self.now, subject, checks)?),
             Command::Mark(name) if self.marks.len() >= MAX_MARKS && !self.marks.contains_key(name) => {
                 return Err(format!("There can be at most {MAX_MARKS} marks."));
             }
@@ -79,7 +79,7 @@ impl Session {
         if old.has_cluster() {
             return Err("The cluster is already running. Change its settings with cluster alter.".into());
         }
-        let mut world = World::new(self.seed.or(spec.seed).unwrap_or(1), spec.start, spec.properties.clone());
+        let mut world = World::new(spec.seed.unwrap_or(1), spec.start, spec.properties.clone());
         (world.bug, world.tap) = (old.bug, old.tap.take());
         world.start_cluster(spec.brokers, spec.controllers);
         *old = world;
@@ -99,7 +99,7 @@ impl Session {
                 outcome = broker.replicas.get_mut(&name).map_or(outcome, |replica| replica.import(ctx, batches));
             }
         });
-        (world.rests_on_image, self.revision) = (true, self.revision + 1);
+        (world.is_replayable, self.revision) = (false, self.revision + 1);
         self.timeline.forget_checkpoints();
         outcome.map_err(|why| format!("{name} cannot take the records: {why}."))
     }
@@ -110,7 +110,8 @@ fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
         let pid = names::node(world, target)?;
         names::file(world, pid, path).map(|_| (world.processes[pid].name.to_string(), path.clone()))
     });
-    Ok(Detail::View { panel: sight.panel.into(), file: file.transpose()?, offset: sight.offset })
+    let (node, path) = file.transpose()?.unzip();
+    Ok(Detail::View { panel: sight.panel.into(), node, path, offset: sight.offset })
 }
 
 /// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,

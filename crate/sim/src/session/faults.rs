@@ -6,15 +6,15 @@ use logarium_log::units::{Count, Size, Span};
 use super::outcome::Report;
 use super::task::{Status, Task};
 use super::{Refusal, clients, names};
-use crate::language::{DEFAULT_PRODUCER, Fault, Target};
+use crate::language::{Condition, DEFAULT_PRODUCER, Fault, Target};
 use crate::world::{Pid, State, World};
 
 pub(super) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result<Status, Refusal> {
     let pid = match fault {
-        Fault::Wipe | Fault::Capacity(_) | Fault::Corrupt { .. } | Fault::Truncate { .. } => {
+        Fault::Wipe | Fault::Corrupt { .. } | Fault::Truncate { .. } => names::node(world, target)?,
+        Fault::Condition(Condition::Capacity(_) | Condition::Slow { disk_ms: Some(_), .. }) => {
             names::node(world, target)?
         }
-        Fault::Slow { disk_ms: Some(_), .. } => names::node(world, target)?,
         _ => find(world, target)?,
     };
     let first_entry = world.next_entry_id;
@@ -57,7 +57,7 @@ pub(super) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result
                 disk.truncate(file, *size)
             });
         }
-        condition => {
+        Fault::Condition(condition) => {
             let words = set_condition(world, pid, condition)?;
             world.note_fault(pid, words);
         }
@@ -77,34 +77,36 @@ fn find(world: &mut World, target: &Target) -> Result<Pid, Refusal> {
 }
 
 /// Returns what was done, in words.
-fn set_condition(world: &mut World, pid: Pid, fault: &Fault) -> Result<String, Refusal> {
-    if matches!(fault, Fault::DropResponse) && world.processes[pid].remote().is_none() {
+fn set_condition(world: &mut World, pid: Pid, condition: &Condition) -> Result<String, Refusal> {
+    if matches!(condition, Condition::DropResponse) && world.processes[pid].remote().is_none() {
         clients::producer_mut(world, pid)?;
     }
     let process = &mut world.processes[pid];
     let conditions = &mut process.conditions;
-    Ok(match *fault {
-        Fault::Skew(ms) if world.now.calendar + ms < 0 => return Err("That would set its clock before 1970.".into()),
-        Fault::Skew(ms) => {
+    Ok(match *condition {
+        Condition::Skew(ms) if world.now.calendar + ms < 0 => {
+            return Err("That would set its clock before 1970.".into());
+        }
+        Condition::Skew(ms) => {
             conditions.skew_ms = ms;
             format!("now has a clock that is {} {}", Span(ms.abs()), if ms < 0 { "behind" } else { "ahead" })
         }
-        Fault::Slow { disk_ms, network_ms } => {
+        Condition::Slow { disk_ms, network_ms } => {
             conditions.disk_delay_ms = disk_ms.unwrap_or(conditions.disk_delay_ms);
             conditions.network_delay_ms = network_ms.unwrap_or(conditions.network_delay_ms);
             let delays = [(disk_ms, "write"), (network_ms, "message")]
                 .map(|(ms, what)| ms.map(|ms| format!("{} more for each {what}", Span(ms))));
             format!("now takes {}", delays.into_iter().flatten().collect::<Vec<_>>().join(" and "))
         }
-        Fault::Capacity(capacity) => {
+        Condition::Capacity(capacity) => {
             process.disk.capacity = capacity.map(|bytes| bytes / world.settings.broker.scale as u64);
             capacity.map_or("now has a disk without limit".into(), |bytes| format!("now has a disk of {}", Size(bytes)))
         }
-        Fault::DropResponse => {
+        Condition::DropResponse => {
             conditions.drops_next_response = true;
             "will not get the answer to its next Produce request".into()
         }
-        _ => {
+        Condition::Isolate => {
             conditions.isolated = true;
             "was cut off from everyone".into()
         }

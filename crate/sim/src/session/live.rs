@@ -3,7 +3,7 @@
 //! Their sessions would expire if liveness ever ran ahead of them. So a command waits in real time, `step` moves only
 //! the calendar, and nothing is ever undone.
 
-use super::{Progress, Refusal, Session};
+use super::{MAX_STORED_BYTES, Progress, Refusal, Session, producers};
 use crate::language::Command;
 
 /// If the host stalls for longer, as when a laptop sleeps, only the calendar makes up for it.
@@ -13,7 +13,7 @@ impl Session {
     /// `now` is the host's time.
     pub fn go_live(&mut self, now: i64) {
         let world = &mut self.now.world;
-        (world.is_live, world.rests_on_image, world.now.calendar) = (true, true, now.max(world.now.calendar));
+        (world.is_live, world.is_replayable, world.now.calendar) = (true, false, now.max(world.now.calendar));
         (self.horizon, self.timeline) = (Some(world.now.calendar), Default::default());
     }
 
@@ -24,10 +24,13 @@ impl Session {
         if let Some(horizon) = self.horizon.filter(|_| progress.done) {
             let world = &mut self.now.world;
             world.now.calendar = world.now.calendar.max(horizon - MAX_CATCH_UP_MS);
-            (0..budget).all(|_| world.advance(horizon, true));
+            let most_stored = MAX_STORED_BYTES.max(world.stored_bytes());
+            (0..budget).all(|_| world.advance(horizon, true) && world.stored_bytes() <= most_stored);
+        }
+        if self.world().stored_bytes() > MAX_STORED_BYTES {
+            producers::cancel_all(&mut self.now.world);
         }
         self.now.world.script.clear();
-
         self.now.take_news();
         progress
     }

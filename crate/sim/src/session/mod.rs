@@ -4,15 +4,18 @@
 //! drives the work in slices, so a page stays responsive and can cancel. Bad input changes nothing: what reading and
 //! checking a script cannot catch is undone by going back to a clone.
 
+mod answers;
 mod ask;
 mod clients;
 mod commands;
 mod consumers;
+mod expect;
 mod faults;
 mod live;
 mod look;
 pub(crate) mod names;
 mod outcome;
+mod producers;
 mod requests;
 mod running;
 pub(crate) mod subjects;
@@ -45,8 +48,16 @@ pub(crate) type Refusal = String;
 
 type Marks = Map<String, Rc<Branch>>;
 
-/// A command's report, and whether it was waited for to its end.
-type Ending = (Report, bool);
+/// What came of working on a line.
+enum Worked {
+    /// `is_whole` is false if it was not waited for to its end.
+    Ended {
+        report: Report,
+        started_at: i64,
+        is_whole: bool,
+    },
+    Paused,
+}
 
 #[derive(Clone)]
 pub struct Moment {
@@ -83,11 +94,14 @@ pub struct Session {
 }
 
 #[derive(Debug, Default, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Progress {
     pub outcomes: Vec<Outcome>,
     pub failure: Option<Failure>,
     pub done: bool,
+    /// The slice was one `rewind` and nothing else. No event in it is news.
+    pub is_rewind: bool,
 }
 
 /// A line that the session adds by itself. It has no number, and gives no outcome.
@@ -135,8 +149,14 @@ impl Session {
     /// Runs a whole script.
     pub fn run(&mut self, script: &str) -> Result<Vec<Outcome>, Failure> {
         self.submit(script, false)?;
-        let progress = self.resume(u64::MAX);
-        progress.failure.map_or(Ok(progress.outcomes), Err)
+        let mut all = Vec::new();
+        loop {
+            let Progress { outcomes, failure, done, .. } = self.resume(u64::MAX);
+            all.extend(outcomes);
+            if done {
+                return failure.map_or(Ok(all), Err);
+            }
+        }
     }
 
     /// Checks a script and queues it. With `until_pause`, returns what follows its first `pause` instead of queueing that.
@@ -175,7 +195,10 @@ impl Session {
         self.timeline.stop_seeking();
         if let Some(running) = self.running.take() {
             running.cut(&mut self.now.world);
-            if let Task::Produce { pid, .. } = running.task {
+            // Otherwise `cancel` would fall on an earlier job.
+            if let Task::Produce { pid, job } = running.task
+                && producers::has_more_to_send(self.world(), pid, job)
+            {
                 self.queue.extend(own_line(&format!("cancel {}", self.world().processes[pid].name)));
                 self.resume(2);
             }
@@ -187,13 +210,23 @@ impl Session {
     pub fn resume(&mut self, mut budget: u64) -> Progress {
         let mut progress = Progress::default();
         self.replay(&mut budget);
-        while budget > 0 && progress.failure.is_none() {
+        let whole_budget = budget;
+        while budget > 0 && progress.failure.is_none() && !progress.is_rewind {
+            // A rewind takes the events' ids back, so it has a slice to itself.
+            if self.running.is_none() && matches!(self.queue.front(), Some(Line { command: Command::Rewind(_), .. })) {
+                if budget < whole_budget {
+                    break;
+                }
+                progress.is_rewind = true;
+            }
             budget -= 1;
-            let Some((line, started_at, outcome)) = self.work(&mut budget) else { break };
+            let Some((line, outcome)) = self.work(&mut budget) else { break };
             self.now.take_news();
             match outcome {
-                Ok(Some((report, is_whole))) => self.finish(&line, started_at, is_whole, report, &mut progress),
-                Ok(None) => {}
+                Ok(Worked::Ended { report, started_at, is_whole }) => {
+                    self.finish(&line, started_at, is_whole, report, &mut progress)
+                }
+                Ok(Worked::Paused) => {}
                 Err(message) => {
                     if let Some(before) = self.before_script.take() {
                         (self.now, self.timeline, self.marks) = *before;
@@ -219,8 +252,8 @@ impl Session {
         progress
     }
 
-    /// Goes on with a line. Gives the line, when it began, and how it ended if it has.
-    fn work(&mut self, budget: &mut u64) -> Option<(Line, i64, Result<Option<Ending>, Refusal>)> {
+    /// Goes on with the line that is under way, or with the next.
+    fn work(&mut self, budget: &mut u64) -> Option<(Line, Result<Worked, Refusal>)> {
         let mut running = match self.running.take() {
             Some(running) => running,
             None => {
@@ -228,9 +261,10 @@ impl Session {
                 match self.start(&line.command) {
                     Ok(Status::Running(task)) => Running::new(line, task, self.world()),
                     Ok(Status::Done(report)) => {
-                        return Some((line, self.world().now.calendar, Ok(Some((report, true)))));
+                        let started_at = self.world().now.calendar;
+                        return Some((line, Ok(Worked::Ended { report, started_at, is_whole: true })));
                     }
-                    Err(refusal) => return Some((line, 0, Err(refusal))),
+                    Err(refusal) => return Some((line, Err(refusal))),
                 }
             }
         };
@@ -239,30 +273,41 @@ impl Session {
         self.timeline.events_since_checkpoint += before - *budget;
         let (line, started_at) = (running.line.clone(), running.started_at);
         let outcome = match driven {
-            Ok(Driven::Done(report)) => Ok(Some((report, true))),
+            Ok(Driven::Done(report)) => Ok(Worked::Ended { report, started_at, is_whole: true }),
             Ok(Driven::Late) => {
                 running.task.abandon(&mut self.now.world);
-                Ok(Some((Report::say("It is not done yet, and is no longer waited for."), false)))
+                let report = Report::say("It is not done yet, and is no longer waited for.");
+                Ok(Worked::Ended { report, started_at, is_whole: false })
             }
             Ok(Driven::Paused) => {
                 self.running = Some(running);
-                Ok(None)
+                Ok(Worked::Paused)
             }
             Err(refusal) => {
                 running.cut(&mut self.now.world);
                 Err(refusal)
             }
         };
-        Some((line, started_at, outcome))
+        Some((line, outcome))
     }
 
     fn next_line(&mut self) -> Option<Line> {
-        let line = self.queue.pop_front()?;
-        if !self.world().has_cluster() && !line.command.only_talks() && !matches!(line.command, Command::Cluster(_)) {
+        let mut line = self.queue.pop_front()?;
+        if !self.world().has_cluster()
+            && !line.command.only_talks()
+            && !matches!(line.command, Command::Cluster(_) | Command::Rewind(_))
+        {
             self.queue.push_front(line);
-            return own_line("cluster");
+            line = own_line("cluster")?;
         }
-        if !line.command.only_looks() && !matches!(line.command, Command::Rewind(_)) {
+        // The script must lead here by itself, wherever it is replayed.
+        if let Some(seed) = self.seed.filter(|_| !IS_LIGHT && matches!(line.command, Command::Cluster(_))) {
+            line = Line {
+                number: line.number,
+                ..own_line(&language::what_if(&line.text, &format!("seed={seed}")).ok()?)?
+            };
+        }
+        if line.command.is_scripted() {
             self.begin_new_future();
         }
         Some(line)
@@ -270,7 +315,7 @@ impl Session {
 
     fn finish(&mut self, line: &Line, started_at: i64, is_whole: bool, report: Report, progress: &mut Progress) {
         self.revision += u64::from(!line.command.only_looks());
-        if !line.command.only_looks() && !matches!(line.command, Command::Rewind(_)) {
+        if line.command.is_scripted() {
             self.now.world.note(running::deed(line, is_whole), started_at);
         }
         self.now.remember(&report);

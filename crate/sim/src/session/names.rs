@@ -48,9 +48,15 @@ pub(crate) fn check<'a>(
     }
     let node = |id: NodeId| Named::Process(id.to_string());
     known.extend((1..=brokers).map(NodeId).chain((1..=controllers).map(NodeId::controller)).map(node));
+    // The past may have had other things in it. Those are checked when their line runs.
+    let mut has_rewound = false;
     let mut creates_topics = world.settings.broker.auto_create_topics;
     for line in lines {
-        let excused = |named: &Named| known.contains(named) || (creates_topics && matches!(named, Named::Topic(_)));
+        let excused = |named: &Named| match named {
+            Named::Mark(_) => known.contains(named),
+            Named::Topic(_) => known.contains(named) || has_rewound || creates_topics,
+            Named::Process(_) => known.contains(named) || has_rewound,
+        };
         if let Some((named, column)) = line.mentions.iter().find(|(named, _)| !excused(named)) {
             return Err(InputError { line: line.number, column: *column, message: unknown(named, &known) });
         }
@@ -64,6 +70,7 @@ pub(crate) fn check<'a>(
             }
             Command::Ask(Question::CreateTopic { topic, .. }) => known.insert(Named::Topic(topic.clone())),
             Command::Client(name, _) => known.insert(Named::Process(name.clone())),
+            Command::Rewind(_) => has_rewound = true,
             Command::Mark(name) => known.insert(Named::Mark(name.clone())),
             _ => {}
         }

@@ -39,10 +39,11 @@ pub enum Detail {
     Reasons {
         reasons: Vec<crate::why::Reason>,
     },
-    /// A part of the page to open, and for `bytes` perhaps a node, its file and an offset in that.
+    /// A part of the page to open, and for `bytes` perhaps a node, the path of its file and an offset in that.
     View {
         panel: String,
-        file: Option<(String, String)>,
+        node: Option<String>,
+        path: Option<String>,
         offset: Option<i64>,
     },
     Caption,
@@ -88,6 +89,8 @@ pub struct RecordView {
     pub topic: String,
     pub partition: i32,
     pub offset: i64,
+    #[serde(serialize_with = "any_size")]
+    #[cfg_attr(test, ts(type = "number"))]
     pub timestamp: i64,
     pub key: Option<Data>,
     pub value: Option<Data>,
@@ -158,7 +161,11 @@ impl RecordView {
 pub enum Value {
     None,
     Flag(bool),
-    Number(i64),
+    Number(
+        #[serde(serialize_with = "any_size")]
+        #[cfg_attr(test, ts(type = "number"))]
+        i64,
+    ),
     Text(String),
 }
 
@@ -221,4 +228,9 @@ impl Report {
         };
         Self { text, detail: Detail::Answer(answer) }
     }
+}
+
+/// A record may have any timestamp. Where JavaScript has no exact number for it, it gets the nearest.
+fn any_size<S: serde::Serializer>(number: &i64, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_f64(*number as f64)
 }

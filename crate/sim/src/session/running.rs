@@ -36,7 +36,7 @@ pub(super) fn deed(line: &Line, is_whole: bool) -> Deed {
         Command::Step { exact, .. } => Deed::Step { exact },
         Command::StepNext => Deed::Step { exact: false },
         _ if is_whole => Deed::Line(line.text.clone()),
-        _ => Deed::Cut(line.text[line.verb_at..].into()),
+        _ => Deed::Unfinished(line.text[line.verb_at..].into()),
     }
 }
 

@@ -4,12 +4,12 @@ use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
 
-use logarium_node::message::{check, error_name};
+use logarium_node::message::code_name;
 use logarium_node::{NodeId, TopicPartition};
 
-use super::outcome::{Detail, Report, Value};
+use super::outcome::Value;
 use super::{Moment, Refusal, names};
-use crate::language::{Check, DEFAULT_PRODUCER, Subject, Target};
+use crate::language::{DEFAULT_PRODUCER, Subject, Target};
 use crate::world::{Process, World};
 
 fn number(number: impl TryInto<i64>) -> Value {
@@ -30,7 +30,7 @@ fn sorted(ids: &[NodeId]) -> Value {
 }
 
 fn error(code: Option<i16>) -> Value {
-    text(Some(code.and_then(|code| check(code).err()).map_or("NONE".into(), error_name)))
+    text(Some(code_name(code.unwrap_or(0))))
 }
 
 /// The leader's copy of a partition, or that of the broker named by `on=`.
@@ -249,39 +249,4 @@ fn group(world: &World, id: &str, partition: Option<&TopicPartition>) -> Result<
         ]);
     }
     Ok(values)
-}
-
-fn holds(check: &Check, actual: &Value) -> bool {
-    let (wanted, shown) = (check.value.as_str(), actual.to_string());
-    let order = match (actual, wanted.strip_prefix("broker-").unwrap_or(wanted).parse::<i64>()) {
-        (Value::Number(actual), Ok(wanted)) => Some(actual.cmp(&wanted)),
-        _ => {
-            let same = match check.field {
-                "key" | "value" => {
-                    shown == Literal(Some(wanted.as_bytes())).to_string() || (!check.is_quoted && shown == wanted)
-                }
-                // A node may be given by its number alone.
-                "leader" | "coordinator" => {
-                    shown == wanted || shown.rsplit_once('-').is_some_and(|(_, number)| number == wanted)
-                }
-                "assigned" | "owner" | "believers" => shown == wanted,
-                _ => shown.eq_ignore_ascii_case(wanted),
-            };
-            same.then_some(std::cmp::Ordering::Equal).filter(|_| matches!(check.comparison.0, "=" | "!="))
-        }
-    };
-    check.comparison.holds(order)
-}
-
-pub(super) fn expect(now: &Moment, subject: &Subject, checks: &[Check]) -> Result<Report, Refusal> {
-    let fields: Vec<_> = subject.fields().iter().zip(values(now, subject)?).collect();
-    let misses = checks.iter().filter_map(|check| {
-        let (field, actual) = fields.iter().find(|(field, actual)| **field == check.field && !holds(check, actual))?;
-        Some(format!("Expected {field}{}{}, but it is {actual}.", check.comparison.0, check.value.escape_debug()))
-    });
-    let text = misses.collect::<Vec<_>>().join(" ");
-    Ok(Report {
-        detail: Detail::Expectation { holds: text.is_empty() },
-        text: if text.is_empty() { "As expected.".into() } else { text },
-    })
 }

@@ -7,7 +7,7 @@ use logarium_node::{Liveness, TopicPartition};
 
 use super::ask::Asking;
 use super::outcome::Report;
-use super::{END_OF_CALENDAR, Refusal, clients, consumers};
+use super::{END_OF_CALENDAR, Refusal, consumers, producers};
 use crate::world::{Pid, Process, World};
 
 const READY_TIMEOUT_MS: i64 = 30 * SECOND;
@@ -107,7 +107,7 @@ impl Task {
                 world.processes[*pid].is_down().then(|| Report::say(format!("{} is down.", world.processes[*pid].name)))
             }
             Self::Ask(asking) => asking.check(world),
-            Self::Produce { pid, job } => clients::check_produce(world, *pid, *job)?,
+            Self::Produce { pid, job } => producers::check_produce(world, *pid, *job)?,
             Self::Consumer { pid, deadline, wait } => consumers::check(world, *pid, *deadline, wait)?,
         })
     }
@@ -115,7 +115,7 @@ impl Task {
     /// Nobody waits for it any more. A producer goes on in the background.
     pub fn abandon(&self, world: &mut World) {
         match self {
-            Self::Produce { pid, .. } => clients::stop_waiting(world, *pid),
+            Self::Produce { pid, .. } => producers::stop_waiting(world, *pid),
             Self::Consumer { pid, .. } => consumers::cancel(world, *pid),
             _ => {}
         }

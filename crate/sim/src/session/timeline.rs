@@ -92,7 +92,7 @@ impl Session {
     pub fn earliest(&self) -> Position {
         let world = &self.present().world;
         match (self.timeline.checkpoints.first(), world.script.first()) {
-            (_, Some(first)) if !world.rests_on_image => Position { at: first.until, acts: 1 },
+            (_, Some(first)) if world.is_replayable => Position { at: first.until, acts: 1 },
             (Some(oldest), _) => position(&oldest.moment, oldest.running.as_ref()),
             _ => position(self.present(), None),
         }

@@ -26,7 +26,7 @@ views! {
 
 /// `None` unless the log is compacted.
 pub(super) fn compaction(world: &World, process: &Process, log: &Log) -> Option<CompactionView> {
-    let (now, pass) = (world.now.calendar + process.conditions.skew_ms, log.last_cleaning());
+    let (now, pass) = (world.clock_of(process), log.last_cleaning());
     let judged = pass.into_iter().flat_map(|pass| &pass.sample).map(|(offset, key, fate)| JudgedView {
         offset: *offset,
         key: key.as_deref().map(key_label),

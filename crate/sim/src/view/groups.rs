@@ -126,7 +126,7 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
             heartbeat_in_ms: membership
                 .filter(|own| own.is_settled())
                 .map(|own| (own.next_heartbeat - world.now.live).max(0)),
-            cache: cache(world, &consumer.cluster, world.now.calendar + process.conditions.skew_ms),
+            cache: cache(world, &consumer.cluster, world.clock_of(process)),
         })
     });
     views.collect()

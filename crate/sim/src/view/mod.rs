@@ -15,6 +15,7 @@ use logarium_log::collections::sorted_by;
 use logarium_log::units::{Count, Span};
 use logarium_node::Liveness;
 use logarium_node::event::Weight;
+use logarium_node::metadata::is_internal;
 use serde::Serialize;
 
 pub use compaction::outlook;
@@ -155,13 +156,7 @@ pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) ->
         controllers: nodes::controllers(world),
         quorum_leader: world.quorum_leader().map(|leader| leader.name.to_string()),
         scale: world.settings.broker.scale,
-        topic_names: world
-            .metadata
-            .topics
-            .keys()
-            .filter(|name| !name.starts_with("__"))
-            .map(ToString::to_string)
-            .collect(),
+        topic_names: world.metadata.topics.keys().filter(|name| !is_internal(name)).map(ToString::to_string).collect(),
         health: topics::health(&listed),
         first_partition,
         topics: topics::topics(world, drawn, options),
@@ -233,10 +228,7 @@ fn due(world: &World, view: &ClusterView) -> Vec<String> {
     // A producer's next record is the least of the news, so it comes last.
     let sends = world.processes.iter().filter(|process| process.is_up()).filter_map(|process| {
         let jobs = process.producer()?.app.jobs.iter().filter(|job| job.remaining() > 0);
-        Some((
-            jobs.map(|job| job.next_burst_at).min()? - world.now.calendar - process.conditions.skew_ms,
-            format!("{} sends", process.name),
-        ))
+        Some((jobs.map(|job| job.next_burst_at).min()? - world.clock_of(process), format!("{} sends", process.name)))
     });
     let listed = sorted_by(due, |(ms, _)| *ms).into_iter().chain(sorted_by(sends, |(ms, _)| *ms)).take(MAX_LISTED);
     listed.map(|(ms, what)| format!("In {}, {what}", Span((ms.max(0) + 999) / 1000 * 1000))).collect()

@@ -77,7 +77,7 @@ pub(super) fn producers(world: &World) -> Vec<ProducerView> {
             last_error: last_error(producer.app.last_error),
             jobs: jobs.collect(),
             batches: if process.is_down() { Vec::new() } else { batches(world, producer) },
-            cache: cache(world, &producer.cluster, world.now.calendar + process.conditions.skew_ms),
+            cache: cache(world, &producer.cluster, world.clock_of(process)),
             trials: producer.trials.iter().map(trial).collect(),
         })
     });

@@ -42,7 +42,7 @@ pub fn segment_note(world: &World, process: &Process, path: &str) -> String {
 
 /// Those that overlap `offsets`.
 pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>) -> Vec<SegmentView> {
-    let now = world.now.calendar + process.conditions.skew_ms;
+    let now = world.clock_of(process);
     let check_in = |time: i64| {
         process.broker().map(|broker| Span(broker.schedule().retention_check(log, time).saturating_sub(now)))
     };

@@ -34,7 +34,7 @@ views! {
         /// The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
         pub index: usize,
         pub is_at_stop: bool,
-        pub is_in_past: bool,
+
         /// What set each future that was left behind apart from this run.
         pub futures: Vec<String>,
     }
@@ -65,7 +65,8 @@ pub fn timeline(session: &Session) -> TimelineView {
     let commands = script.iter().enumerate().filter(|(_, act)| !act.is_step()).collect();
     let commands = thinned(commands, MAX_COMMANDS).map(|(acts, act)| {
         let text = act.to_string();
-        let is_fault = text.split(' ').next().is_some_and(|verb| FAULTS.contains(&verb));
+        let verb = text.split_whitespace().nth(if text.to_ascii_lowercase().starts_with("within") { 2 } else { 0 });
+        let is_fault = FAULTS.iter().any(|fault| verb.is_some_and(|verb| verb.eq_ignore_ascii_case(fault)));
         Stop {
             at: act.at,
             acts,
@@ -103,7 +104,7 @@ pub fn timeline(session: &Session) -> TimelineView {
         stops.len() - 1
     };
     let futures = session.futures().map(|future| describe_future(future, script)).collect();
-    TimelineView { is_at_stop: place(&stops[index]) == here, stops, index, is_in_past: session.is_in_past(), futures }
+    TimelineView { is_at_stop: place(&stops[index]) == here, stops, index, futures }
 }
 
 fn describe_future(future: &[Act], current: &[Act]) -> String {

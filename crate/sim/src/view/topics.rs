@@ -52,6 +52,7 @@ pub newer: i64,
         /// Each group's committed offset, and the position of each consumer that has no group.
         pub readers: Vec<(String, i64)>,
         /// The segment that retention will delete next, and in how many milliseconds.
+        #[serde(skip)]
         pub next_deletion: Option<(i64, i64)>,
     }
 
@@ -172,7 +173,7 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
             .collect(),
         readers: groups.chain(loners).collect(),
         next_deletion: reference.filter(|(process, _)| process.is_up()).and_then(|(process, log)| {
-            let now = world.now.calendar + process.conditions.skew_ms;
+            let now = world.clock_of(process);
             let wait_ms = process.broker()?.schedule().retention_check(log, log.retention_due(now)?) - now;
             (wait_ms < 1 << 50).then_some((log.segments()[0].base_offset, wait_ms))
         }),

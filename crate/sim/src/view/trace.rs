@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use logarium_log::Batch;
-use logarium_node::message::{check, error_name};
+use logarium_node::message::code_name;
 use logarium_node::{Request, Response, TopicPartition, Uuid};
 
 use super::views;
@@ -57,14 +57,10 @@ fn offsets(records: Option<&[u8]>) -> Range<i64> {
     headers().next().map_or(0, |first| first.base_offset)..headers().last().map_or(0, |last| last.next_offset())
 }
 
-fn outcome(code: i16) -> String {
-    check(code).err().map_or("NONE".into(), error_name)
-}
-
 type Told = (String, &'static str, Vec<(&'static str, String)>);
 
 /// Follows one record through the messages that are remembered.
-struct Follower<'a> {
+struct Tracer<'a> {
     name: &'a TopicPartition,
     topic_id: Uuid,
     offset: i64,
@@ -72,7 +68,7 @@ struct Follower<'a> {
     awaited: Vec<&'a Message>,
 }
 
-impl<'a> Follower<'a> {
+impl<'a> Tracer<'a> {
     fn awaits(&mut self, test: impl Fn(&Message) -> bool) -> bool {
         self.awaited.extract_if(.., |earlier| test(earlier)).count() > 0
     }
@@ -184,12 +180,12 @@ impl<'a> Follower<'a> {
                     .flat_map(|data| &data.partition_responses)
                     .find(|data| data.index == index)?;
                 let fields = [
-                    vec![("error_code", outcome(data.error_code))],
+                    vec![("error_code", code_name(data.error_code))],
                     spelled(&[("base_offset", data.base_offset), ("log_start_offset", data.log_start_offset)]),
                 ]
                 .concat();
                 Some((
-                    if data.error_code == 0 { "acknowledged".into() } else { outcome(data.error_code) },
+                    if data.error_code == 0 { "acknowledged".into() } else { code_name(data.error_code) },
                     "The leader answers the Produce request.",
                     fields,
                 ))
@@ -198,9 +194,9 @@ impl<'a> Follower<'a> {
                 let code =
                     commit.topics.iter().flat_map(|topic| &topic.partitions).map(|answer| answer.error_code).max()?;
                 Some((
-                    if code == 0 { "committed".into() } else { outcome(code) },
+                    if code == 0 { "committed".into() } else { code_name(code) },
                     "The coordinator answers once the commit is replicated.",
-                    vec![("error_code", outcome(code))],
+                    vec![("error_code", code_name(code))],
                 ))
             }
             _ => None,
@@ -214,7 +210,7 @@ fn spelled(numbers: &[(&'static str, i64)]) -> Vec<(&'static str, String)> {
 
 pub fn trace(Moment { world, history, .. }: &Moment, name: &TopicPartition, offset: i64) -> Vec<Arrow> {
     let topic_id = world.metadata.topics.get(&name.topic).map(|topic| topic.id).unwrap_or_default();
-    let mut follower = Follower { name, topic_id, offset, awaited: Vec::new() };
+    let mut follower = Tracer { name, topic_id, offset, awaited: Vec::new() };
     let arrows = history.traffic.messages.iter().filter_map(|message| {
         let (label, meaning, fields) = match &message.response {
             Some(response) => follower.response(message, response),

@@ -6,12 +6,12 @@ use logarium_node::client::{Consumer, Producer};
 use logarium_node::coordinator::{GroupState, Member};
 use logarium_node::{Event, KafkaError, TopicPartition};
 
-use super::Answer;
+use super::Explanation;
 use crate::world::Process;
 
 const MAX_PARTITIONS: usize = 6;
 
-impl<'a> Answer<'a> {
+impl<'a> Explanation<'a> {
     fn speak_of(&mut self, client: &str) {
         self.client = self.world.pid_named(client).map(|pid| &self.world.processes[pid]);
     }

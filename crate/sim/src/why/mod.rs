@@ -1,17 +1,19 @@
 //! "Why?" Each answer comes from the code that decides, or from the event in which it did, and names the setting
-//! that governs it. Nothing here decides anything again.
+//! that governs it. Only the ledger's repeats and skips are explained in general, as no one event causes them.
 
 mod clients;
+mod disk;
 mod log;
 mod nodes;
 
 use std::fmt::{self, Display};
 
 use logarium_log::units::Span;
+use logarium_node::metadata::is_internal;
 use logarium_node::settings::Overrides;
 
 use crate::history::Entry;
-use crate::language::{Scope, Subject};
+use crate::language::{DEFAULT_PRODUCER, Scope, Subject};
 use crate::session::{Moment, Refusal, names, subjects};
 use crate::view::{self, views};
 use crate::world::{Process, World};
@@ -40,7 +42,7 @@ impl Display for Reason {
 }
 
 /// An answer in the making, about a topic and perhaps a client.
-struct Answer<'a> {
+struct Explanation<'a> {
     now: &'a Moment,
     world: &'a World,
     topic: &'a str,
@@ -48,7 +50,7 @@ struct Answer<'a> {
     reasons: Vec<Reason>,
 }
 
-impl<'a> Answer<'a> {
+impl<'a> Explanation<'a> {
     fn say(&mut self, text: impl Into<String>, settings: &[&str]) {
         let settings = settings.iter().filter_map(|name| self.lever(name)).collect();
         self.reasons.push(Reason { text: text.into(), settings });
@@ -80,11 +82,8 @@ impl<'a> Answer<'a> {
         });
         let topic = || {
             let setting = view::topic_settings(world, self.topic).into_iter().find(|setting| setting.name == name)?;
-            let command = if self.topic.starts_with("__") {
-                "cluster alter".into()
-            } else {
-                format!("topic alter {}", self.topic)
-            };
+            let command =
+                if is_internal(self.topic) { "cluster alter".into() } else { format!("topic alter {}", self.topic) };
             Some(Lever { name: setting.name, value: setting.value, command })
         };
         client.or_else(topic).or_else(|| of(Scope::Cluster, &world.settings.properties, "cluster alter".into()))
@@ -93,7 +92,7 @@ impl<'a> Answer<'a> {
 
 pub fn explain(now: &Moment, subject: &Subject) -> Result<Vec<Reason>, Refusal> {
     let world = &now.world;
-    let mut answer = Answer { now, world, topic: "", client: None, reasons: Vec::new() };
+    let mut answer = Explanation { now, world, topic: "", client: None, reasons: Vec::new() };
     match subject {
         Subject::Partition(name, on) | Subject::Segment(name, _, on) | Subject::Record(name, _, on) => {
             answer.topic = &name.topic;
@@ -109,6 +108,9 @@ pub fn explain(now: &Moment, subject: &Subject) -> Result<Vec<Reason>, Refusal> 
             answer.topic_bytes();
         }
         Subject::Node(target) => answer.process(&world.processes[names::target(world, target)?]),
+        Subject::Producer(name) if name == DEFAULT_PRODUCER && world.pid_named(name).is_none() => {
+            answer.say("It has sent nothing yet.", &[])
+        }
         Subject::Producer(name) | Subject::Consumer(name, _) => {
             answer.process(&world.processes[names::process(world, name)?])
         }

@@ -3,12 +3,12 @@
 use logarium_log::units::Count;
 use logarium_node::Event;
 
-use super::Answer;
+use super::Explanation;
 use crate::history::Happening;
 use crate::view;
 use crate::world::Process;
 
-impl<'a> Answer<'a> {
+impl<'a> Explanation<'a> {
     pub(super) fn process(&mut self, process: &'a Process) {
         let (world, name) = (self.world, &process.name);
         self.client = Some(process).filter(|process| process.node_id().is_none());
@@ -32,6 +32,9 @@ impl<'a> Answer<'a> {
         } else if process.is_up() {
             process.producer().into_iter().for_each(|producer| self.producer(process, producer));
             process.consumer().into_iter().for_each(|consumer| self.consumer(process, consumer));
+            if process.remote().is_some() {
+                self.say("It is a real client, so only its requests can be seen from here. Try show.", &[]);
+            }
         }
     }
 

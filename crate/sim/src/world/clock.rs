@@ -16,12 +16,22 @@ use super::{Pid, Program, World};
 /// Added to the longest timeout, for the elections and retries that come before it starts to run.
 const UPSET_SLACK_MS: i64 = 5000;
 
+/// Of those that are due in the same millisecond, the first here goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    Visit,
+    Live(Pid),
+    Calendar(Pid),
+    /// From here on, only keep-alives are left.
+    Calm,
+}
+
 impl World {
-    pub fn stir(&mut self) {
+    pub(crate) fn stir(&mut self) {
         self.exact_until = self.exact_until.max(self.now.live + 4 * self.slowest_trip_ms());
     }
 
-    pub fn upset(&mut self) {
+    pub(crate) fn upset(&mut self) {
         let server = &self.settings.broker;
         let of_servers = [
             server.session_timeout_ms * 9 / 8 + server.heartbeat_interval_ms,
@@ -47,7 +57,7 @@ impl World {
     }
 
     /// Whether anything but keep-alives is still to come.
-    pub fn has_plans(&self) -> bool {
+    pub(crate) fn has_plans(&self) -> bool {
         let has_plans = |process: &super::Process| {
             let patience = process.waiting_since.zip(process.wake.patience_ms);
             process.wake.calendar.is_some()
@@ -61,7 +71,7 @@ impl World {
         while self.advance(self.now.calendar, true) {}
     }
 
-    pub fn next_event_in(&self) -> i64 {
+    pub(crate) fn next_event_in(&self) -> i64 {
         let wakes = self.processes.iter().filter(|process| process.is_up()).filter_map(|process| process.wake.live);
         let live = wakes.chain(self.network.next_visit()).min().map_or(i64::MAX, |time| time - self.now.live);
         live.min(self.next_on_calendar().saturating_sub(self.now.calendar)).max(0)
@@ -76,7 +86,7 @@ impl World {
     }
 
     /// Like `advance`, but the liveness clock stands still whatever is going on.
-    pub fn skip(&mut self, until: i64) -> bool {
+    pub(crate) fn skip(&mut self, until: i64) -> bool {
         let now = self.now.calendar;
         self.advance(now, true) || {
             self.now.calendar = self.next_on_calendar().clamp(now, until.max(now));
@@ -86,44 +96,48 @@ impl World {
 
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
-    pub fn advance(&mut self, until: i64, exact: bool) -> bool {
-        let mut busy_until = if exact || self.is_live { Liveness(i64::MAX) } else { self.exact_until };
-        let mut live: Option<(Liveness, Pid)> = None;
-        let mut calendar: Option<(i64, Pid)> = None;
-        for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
-            live = earlier(live, process.wake.live.map(|time| (time, pid)));
-            calendar = earlier(
-                calendar,
-                process.wake.calendar.map(|time| (time.saturating_sub(process.conditions.skew_ms), pid)),
-            );
-            if let Some((since, patience)) = process.waiting_since.zip(process.wake.patience_ms) {
-                busy_until = busy_until.max(since + patience);
-            }
-        }
-        let live_wait = |time: Option<Liveness>| time.map_or(i64::MAX, |time| (time - self.now.live).max(0));
-        let (visit_in, live_in) = (live_wait(self.network.next_visit()), live_wait(live.map(|(time, _)| time)));
-        let calendar_in = calendar.map_or(i64::MAX, |(time, _)| time.saturating_sub(self.now.calendar).max(0));
-
-        let jumps = busy_until <= self.now.live && visit_in.min(live_in) > 0;
-        let idle_in = if busy_until > self.now.live { busy_until - self.now.live } else { i64::MAX };
-        let next_in = if jumps { calendar_in } else { visit_in.min(live_in).min(calendar_in).min(idle_in) };
-        let passing = next_in.min(until - self.now.calendar);
+    pub(crate) fn advance(&mut self, until: i64, exact: bool) -> bool {
+        let (wait_ms, jumps, due) = self.next_due(exact || self.is_live);
+        let passing = wait_ms.min(until - self.now.calendar);
         self.now.calendar += passing;
         if !jumps {
             self.now.live = self.now.live + passing;
         }
-        match (live, calendar) {
-            _ if passing < next_in => return false,
-            _ if !jumps && visit_in == next_in => {
-                self.network.take_visit().into_iter().for_each(|id| self.visit_connection(id))
-            }
-            (Some((_, pid)), _) if !jumps && live_in == next_in => self.wake(pid),
-            (_, Some((_, pid))) if calendar_in == next_in => {
+        match due {
+            _ if passing < wait_ms => return false,
+            Due::Visit => self.network.take_visit().into_iter().for_each(|id| self.visit_connection(id)),
+            Due::Live(pid) => self.wake(pid),
+            Due::Calendar(pid) => {
                 self.wake(pid);
                 self.stir();
             }
-            _ => {}
+            Due::Calm => {}
         }
         true
+    }
+
+    /// In how many milliseconds the next thing is due, whether the calendar jumps there alone, and what it is.
+    fn next_due(&self, exact: bool) -> (i64, bool, Due) {
+        let now = self.now;
+        let mut busy_until = if exact { Liveness(i64::MAX) } else { self.exact_until };
+        let (mut live, mut calendar) = (None, None);
+        for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
+            let (wake, skew_ms) = (process.wake, process.conditions.skew_ms);
+            live = earlier(live, wake.live.map(|time| (time, pid)));
+            calendar = earlier(calendar, wake.calendar.map(|time| (time.saturating_sub(skew_ms), pid)));
+            if let Some((since, patience)) = process.waiting_since.zip(wake.patience_ms) {
+                busy_until = busy_until.max(since + patience);
+            }
+        }
+        let on_liveness = earlier(
+            self.network.next_visit().map(|time| ((time - now.live).max(0), Due::Visit)),
+            live.map(|(time, pid)| ((time - now.live).max(0), Due::Live(pid))),
+        );
+        let on_calendar = calendar.map(|(time, pid)| (time.saturating_sub(now.calendar).max(0), Due::Calendar(pid)));
+        let calm = (busy_until > now.live).then(|| (busy_until - now.live, Due::Calm));
+        let jumps = calm.is_none() && on_liveness.is_none_or(|(wait_ms, _)| wait_ms > 0);
+        let next = if jumps { on_calendar } else { earlier(earlier(on_liveness, on_calendar), calm) };
+        let (wait_ms, due) = next.unwrap_or((i64::MAX, Due::Calm));
+        (wait_ms, jumps, due)
     }
 }

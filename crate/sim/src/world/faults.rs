@@ -77,7 +77,7 @@ impl World {
     }
 
     /// Also works on a process that is already dead: its page cache may still hold unsynced bytes.
-    pub fn power_off(&mut self, pid: Pid) {
+    pub(crate) fn power_off(&mut self, pid: Pid) {
         let process = &mut self.processes[pid];
         process.disk.set_time(self.now.calendar);
         let lost_bytes = process.disk.lose_power(|length| process.random.of(Purpose::Faults).below(length));
@@ -102,7 +102,9 @@ impl World {
         let (mut disk, mut random) = (process.disk.clone(), process.random.clone());
         disk.capacity = None;
         let logs = recover_logs(&mut Context::new(self.now, &mut disk, &mut random), |name| {
-            self.topic_settings(&name.topic).map(|topic| self.settings.log_config(&topic)).unwrap_or_default()
+            self.topic_settings(&name.topic)
+                .map(|topic| self.settings.log_config(&name.topic, &topic))
+                .unwrap_or_default()
         });
         self.processes[pid].program = Program::Offline(id, Rc::new(logs));
     }
@@ -114,7 +116,7 @@ impl World {
         }
     }
 
-    pub fn thaw(&mut self, pid: Pid) {
+    pub(crate) fn thaw(&mut self, pid: Pid) {
         if self.processes[pid].state == State::Frozen {
             self.processes[pid].state = State::Up;
             self.note_fault(pid, "thawed".into());
@@ -122,7 +124,7 @@ impl World {
     }
 
     /// A running node is killed first. It stays down until it is started.
-    pub fn wipe(&mut self, pid: Pid) {
+    pub(crate) fn wipe(&mut self, pid: Pid) {
         self.kill(pid);
         let process = &mut self.processes[pid];
         let capacity = std::mem::take(&mut process.disk).capacity;
@@ -155,7 +157,7 @@ impl World {
     }
 
     /// Changes files behind a node's back.
-    pub fn tamper(&mut self, pid: Pid, path: &str, words: String, damage: impl FnOnce(&mut MemoryDisk)) {
+    pub(crate) fn tamper(&mut self, pid: Pid, path: &str, words: String, damage: impl FnOnce(&mut MemoryDisk)) {
         let process = &mut self.processes[pid];
         damage(&mut process.disk);
         process.disk.sync(path);
@@ -165,7 +167,7 @@ impl World {
     }
 
     /// After any change to a process's conditions.
-    pub fn note_fault(&mut self, pid: Pid, words: String) {
+    pub(crate) fn note_fault(&mut self, pid: Pid, words: String) {
         self.tell(pid, Happening::Fault(words));
         self.network.visit_all(self.now.live);
         self.wake(pid);

@@ -4,12 +4,14 @@ mod clock;
 mod console;
 mod faults;
 mod lookup;
+mod metadata;
 mod network;
 mod process;
 mod remote;
 mod saved;
 mod script;
 mod tap;
+mod traffic;
 mod turn;
 
 use std::rc::Rc;
@@ -50,8 +52,8 @@ pub struct World {
     decisions: Vec<(Pid, Decision)>,
     /// The commands that led here.
     pub script: Vec<Act>,
-    /// Records were loaded from outside, or another version of the engine ran the script, so it alone does not lead here.
-    pub rests_on_image: bool,
+    /// Whether the script alone leads here. It does not once records have come from outside, or another engine has run it.
+    pub is_replayable: bool,
     /// It serves real clients, on the real clock.
     pub is_live: bool,
     /// Entries that the session has yet to move to its history.
@@ -86,7 +88,7 @@ impl World {
             metadata_epoch: 0,
             decisions: Vec::new(),
             script: Vec::new(),
-            rests_on_image: false,
+            is_replayable: true,
             is_live: false,
             news: Vec::new(),
             traffic: Vec::new(),
@@ -104,19 +106,24 @@ impl World {
         !self.voters.is_empty()
     }
 
-    pub fn start_cluster(&mut self, brokers: i32, controllers: i32) {
+    pub(crate) fn start_cluster(&mut self, brokers: i32, controllers: i32) {
         self.voters = (1..=controllers).map(NodeId::controller).collect();
         for id in self.voters.clone().into_iter().chain((1..=brokers).map(NodeId)) {
             self.add_node(id);
         }
     }
 
-    pub fn add_node(&mut self, id: NodeId) -> Pid {
+    pub(crate) fn add_node(&mut self, id: NodeId) -> Pid {
         self.processes.push(Process::new(self.seed, &id.to_string(), Program::Offline(id, Rc::default())));
         let pid = self.processes.len() - 1;
         self.format(pid, id);
         self.start(pid);
         pid
+    }
+
+    pub(crate) fn has_room_for_a_client(&self) -> bool {
+        self.processes[CONSOLE + 1..].iter().filter(|process| process.node_id().is_none()).count()
+            < crate::language::MAX_CLIENTS
     }
 
     pub fn add_client(&mut self, name: &str, program: Program) -> Pid {
@@ -142,7 +149,7 @@ impl World {
     }
 
     /// As if `server.properties` were edited and every node had read it again.
-    pub fn change_properties(&mut self, changes: Overrides) {
+    pub(crate) fn change_properties(&mut self, changes: Overrides) {
         let mut properties = self.settings.properties.clone();
         properties.extend(changes);
         self.settings = Rc::new(ServerSettings::new(properties));

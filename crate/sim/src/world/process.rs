@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Console, Remote};
 
-/// An index into `World::processes`. Processes are never removed.
+/// An index into `World::processes`. It holds for good, except that `restart all` forgets real clients.
 pub type Pid = usize;
 
 #[derive(Clone)]
@@ -28,6 +28,7 @@ pub enum Program {
     Remote(Box<Remote>),
 }
 
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
@@ -40,6 +41,7 @@ pub enum State {
 }
 
 /// Standing faults. They outlast a restart.
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conditions {
     pub skew_ms: i64,

@@ -6,7 +6,7 @@ use logarium_log::collections::Map;
 use logarium_node::{Context, Lane, Machine, NodeId, Request, Response, TopicPartition};
 
 use super::{Pid, Program, World};
-use crate::language::{DEFAULT_PRODUCER, MAX_CLIENTS};
+use crate::language::{DEFAULT_PRODUCER, is_reserved};
 
 #[derive(Clone, Default)]
 pub struct Remote {
@@ -36,10 +36,10 @@ impl World {
     pub fn remote_named(&mut self, client_id: &str) -> Pid {
         let legal = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
         let own: String = client_id.chars().map(legal).take(56).collect();
-        let is_reserved = own.is_empty() || own == DEFAULT_PRODUCER || own.starts_with("broker-");
-        let has_room = self.processes.iter().filter(|process| process.node_id().is_none()).count() <= MAX_CLIENTS;
+        let needs_prefix = own.is_empty() || own == DEFAULT_PRODUCER || is_reserved(&own);
+        let has_room = self.has_room_for_a_client();
         let prefixed = format!("client-{own}");
-        for name in [own, prefixed].into_iter().skip(is_reserved.into()) {
+        for name in [own, prefixed].into_iter().skip(needs_prefix.into()) {
             match self.pid_named(&name) {
                 Some(pid) if self.processes[pid].remote().is_some() => return pid,
                 None if has_room => return self.add_client(&name, Program::Remote(Box::default())),

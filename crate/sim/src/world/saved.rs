@@ -65,7 +65,7 @@ struct Manifest {
     cuts: Vec<(Rc<str>, Rc<str>)>,
     ledger: Ledger,
     script: Vec<Act>,
-    rests_on_image: bool,
+    is_replayable: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -114,7 +114,7 @@ impl World {
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
             ledger: self.ledger.clone(),
             script: self.script.clone(),
-            rests_on_image: self.rests_on_image,
+            is_replayable: self.is_replayable,
         };
         Saved { manifest: serde_json::to_string(&manifest).expect("every map key is a string"), files }
     }
@@ -167,10 +167,10 @@ impl World {
         let manifest: Manifest = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
         (world.now.calendar, world.ledger, world.script) = (manifest.now, manifest.ledger, manifest.script);
-        (world.next_entry_id, world.next_serial, world.rests_on_image) = (
+        (world.next_entry_id, world.next_serial, world.is_replayable) = (
             manifest.next_entry_id,
             manifest.next_serial,
-            manifest.rests_on_image || manifest.engine != crate::ENGINE_VERSION,
+            manifest.is_replayable && manifest.engine == crate::ENGINE_VERSION,
         );
         world.processes.extend(
             manifest.processes.iter().map(|process| stopped_process(process, saved, manifest.now, manifest.seed)),

@@ -3,12 +3,12 @@
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use logarium_log::units::{DAY, TIME_UNITS};
+use logarium_log::units::TIME_UNITS;
 use serde::{Deserialize, Serialize};
 
-/// The longest `step` that can be written.
-const MAX_STEP_MS: i64 = 36_500 * DAY;
+use crate::language::MAX_DURATION_MS;
 
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Act {
     pub deed: Deed,
@@ -24,7 +24,7 @@ pub enum Deed {
     },
     Line(Rc<str>),
     /// A command that was not waited for to its end.
-    Cut(Rc<str>),
+    Unfinished(Rc<str>),
 }
 
 impl Act {
@@ -50,7 +50,7 @@ impl Display for Act {
         match &self.deed {
             Deed::Step { exact } => write!(f, "step {duration}{}", if *exact { " exact" } else { "" }),
             Deed::Line(text) => f.write_str(text),
-            Deed::Cut(text) => write!(f, "within {duration} {text}"),
+            Deed::Unfinished(text) => write!(f, "within {duration} {text}"),
         }
     }
 }
@@ -60,7 +60,9 @@ impl super::World {
     pub(crate) fn note(&mut self, deed: Deed, at: i64) {
         let until = self.now.calendar;
         match self.script.last_mut() {
-            Some(last) if last.is_step() && last.deed == deed && until - last.at <= MAX_STEP_MS => last.until = until,
+            Some(last) if last.is_step() && last.deed == deed && until - last.at <= MAX_DURATION_MS => {
+                last.until = until
+            }
             _ => self.script.push(Act { deed, at, until }),
         }
     }
@@ -70,7 +72,7 @@ impl super::World {
         self.script.iter().filter(|act| !act.is_step())
     }
 
-    pub fn script_text(&self) -> String {
+    pub(crate) fn script_text(&self) -> String {
         self.script.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
     }
 }

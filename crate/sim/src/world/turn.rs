@@ -1,15 +1,10 @@
 //! Giving a process a turn, and carrying out what it asked for.
 
-use std::rc::Rc;
-
-use logarium_node::{
-    Caller, Context, Decision, Event, Exit, NodeId, Now, Observation, Output, Purpose, Request, Response, SendIds,
-};
+use logarium_node::{Caller, Context, Exit, Now, Observation, Output, Purpose, Request, Response, SendIds};
 
 use super::network::{Delivery, Trip};
 use super::{Pid, Program, State, World};
 use crate::history::Happening;
-use crate::traffic::{Message, fetched_bytes};
 
 /// A sync waits for the device. A plain write only reaches the page cache, and is free unless the disk is slow.
 const SYNC_MS: i64 = 2;
@@ -42,12 +37,14 @@ impl World {
             ctx.settle(machine);
         }
         let Context { outputs, wake, .. } = ctx;
-        process.wake = wake;
+        // What it was busy with may have been long, such as lingering, and have used up its patience for what comes of that.
+        let is_done = std::mem::replace(&mut process.wake, wake).is_busy() && !wake.is_busy();
         process.waiting_since = wake.patience_ms.map(|_| process.waiting_since.unwrap_or(now.live));
         let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
         let disk_ms =
             i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced && !self.is_live) * SYNC_MS;
-        if wrote || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_))) {
+        if wrote || is_done || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_)))
+        {
             self.stir();
         }
         self.follow_metadata(pid);
@@ -149,82 +146,6 @@ impl World {
                         requests.iter().for_each(|request| machine.on_response(ctx, from, request, None));
                     }
                 }),
-            }
-        }
-    }
-
-    /// The news from `told` on came of this request.
-    fn note_request(&mut self, from: Pid, to: Pid, request: Rc<Request>, told: usize) {
-        let is_worth_noting = match &*request {
-            Request::Fetch(_) => self.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
-            other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
-        };
-        if is_worth_noting && !self.is_live {
-            let stored = self.news[told..].iter().filter_map(|entry| match entry.event()? {
-                Event::Appended { partition, offsets } | Event::RetryRecognised { partition, offsets } => {
-                    Some((partition.clone(), offsets.clone()))
-                }
-                _ => None,
-            });
-            self.traffic.push(Message {
-                at: self.now.calendar,
-                from,
-                to,
-                request,
-                response: None,
-                stored: stored.collect(),
-            });
-        }
-    }
-
-    fn note_response(&mut self, server: NodeId, to: Pid, request: &Rc<Request>, response: &Response) {
-        let has_records = !server.is_controller() && fetched_bytes(response) > 0;
-        if !self.is_live && (has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_))) {
-            let from = self.pid_of(server).unwrap_or_default();
-            self.acknowledging.extend((has_records && self.processes[to].broker().is_some()).then_some((to, from)));
-            self.traffic.push(Message {
-                at: self.now.calendar,
-                from,
-                to,
-                request: request.clone(),
-                response: Some(response.clone()),
-                stored: Vec::new(),
-            });
-        }
-    }
-
-    fn follow_metadata(&mut self, pid: Pid) {
-        if let Some(store) =
-            self.processes[pid].raft().map(|raft| &raft.store).filter(|store| store.applied > self.metadata_offset)
-        {
-            (self.metadata, self.metadata_offset, self.metadata_epoch) =
-                (store.image.clone(), store.applied, store.applied_epoch);
-            self.tell_producers_of_limits();
-        }
-    }
-
-    /// The first node to have a decision's place committed knows whether the decision is what stands there.
-    fn tell_decisions(&mut self, pid: Pid) {
-        while let Some(store) = self.processes[pid].raft().map(|raft| &raft.store)
-            && let Some(at) = self.decisions.iter().position(|(_, decision)| decision.until_offset <= store.applied)
-        {
-            let (controller, Decision { epoch, until_offset, events }) = self.decisions.remove(at);
-            if store.applied_epoch == epoch || store.log.epochs().epoch_at(until_offset - 1) == Some(epoch) {
-                self.stir();
-                events.into_iter().for_each(|event| self.tell(controller, Happening::Event(event)));
-            }
-        }
-    }
-
-    /// Producers keep their batches within `segment.bytes`, which real Kafka makes sure of by having a minimum for it.
-    pub(super) fn tell_producers_of_limits(&mut self) {
-        let limits = self.metadata.topics.keys().filter_map(|name| {
-            Some((name.clone(), (self.topic_settings(name)?.segment_bytes / self.settings.broker.scale) as usize))
-        });
-        let limits: logarium_log::collections::Map<_, _> = limits.collect();
-        for process in &mut self.processes {
-            if let Program::Producer(producer) = &mut process.program {
-                producer.batch_limits = limits.clone();
             }
         }
     }

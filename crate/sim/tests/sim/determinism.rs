@@ -60,3 +60,13 @@ fn a_saved_world_comes_back_working() {
     after.run("expect node broker-1 state=down\nstep 1h\nexpect group g state=Stable lag=0").unwrap();
     after.run("expect ledger lost=0 duplicated=0 redelivered=0 skipped=0 acked>=199").unwrap();
 }
+
+#[test]
+fn a_seed_from_outside_becomes_part_of_the_script() {
+    for script in [BUSY, "cluster seed=9 brokers=2\ntopic create t"] {
+        let mut first = Session::new(Some(5));
+        first.run(script).unwrap();
+        assert!(first.script().starts_with("cluster seed=5"));
+        assert!(state(&first) == state(&run(&first.script())));
+    }
+}

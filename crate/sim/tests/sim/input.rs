@@ -1,6 +1,6 @@
 //! Bad input gets a message that names it, and changes nothing.
 
-use logarium_sim::language::VERBS;
+use logarium_sim::language::{Scope, VERBS};
 use logarium_sim::{FailureKind, Session};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -19,6 +19,8 @@ fn a_mistake_is_named_with_its_place_and_nothing_runs() {
         ("produce orders value=\"open", 16, "never closed"),
         ("produce orders count=999999999999", 16, "from 0 to 1000000000"),
         ("step 9999999d", 6, "at most 36500d"),
+        ("consumer add c topic=orders group=a group.id=b", 37, "not both"),
+        ("cluster alter scale=10", 1, "cannot change later"),
         ("step 10", 6, "a duration such as"),
         ("kill brokr-1", 6, r#"Did you mean "broker-1"?"#),
         ("fetch orders-7 offset=0", 7, "There is no partition orders-7"),
@@ -67,4 +69,53 @@ fn no_line_panics_and_no_message_holds_a_control_character() {
         },
     );
     outcome.unwrap();
+}
+
+#[test]
+fn every_setting_works_at_its_greatest_value() {
+    let owners = [
+        (Scope::Cluster, "cluster alter"),
+        (Scope::Topic, "topic alter t"),
+        (Scope::Producer, "producer alter default"),
+        (Scope::Consumer, "consumer alter c"),
+    ];
+    let base = run("topic create t replicas=2 segment.bytes=200\nconsumer add c topic=t group=g\nproduce t\nstep 10s");
+    for (scope, alter) in owners {
+        for (name, setting, _) in scope.names() {
+            let values = [i64::MAX, i32::MAX.into()].map(|value| value.to_string());
+            let Some(value) = values.iter().find(|value| setting.parse(value).is_ok()) else { continue };
+            // Tests are built to panic on overflow.
+            let script = format!("{alter} {name}={value}\nwithin 1s produce t count=5 key=k\nkill c\nstep 5s");
+            let mut session = Session::new(None);
+            session.now = base.now.clone();
+            if session.submit(&script, false).is_ok() {
+                assert!(session.resume(50_000).done, "{script}");
+            }
+        }
+    }
+}
+
+#[test]
+fn offsets_that_are_never_checked_never_expire() {
+    run("cluster offsets.retention.check.interval.ms=9223372036854775807
+        topic create t\nconsumer add c topic=t group=g\nstep 5s\nproduce t\nstep 10s\nstop c\nstep 30d
+        expect group g t-0 committed=1");
+}
+
+#[test]
+fn cancelling_a_produce_spares_the_one_in_the_background() {
+    let mut session = run("topic create t\nproduce t count=forever every=1s\nfreeze leader:t-0");
+    session.submit("produce t", false).unwrap();
+    assert!(!session.resume(20).done);
+    session.cancel();
+    session.run("thaw broker-1\nstep 1m\nexpect topic t records>50").unwrap();
+}
+
+#[test]
+fn on_the_real_clock_producers_stop_at_the_limit_of_the_disks() {
+    let mut session = run("topic create t replicas=3\nproduce t count=forever size=900KiB");
+    session.go_live(0);
+    (0..100).for_each(|_| drop(session.keep_up(100, 2000)));
+    let over = session.world().stored_bytes() - logarium_sim::session::MAX_STORED_BYTES;
+    assert!(over < 8 << 20, "{over}");
 }

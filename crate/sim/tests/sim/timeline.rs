@@ -94,3 +94,15 @@ fn futures_in_which_only_time_passed_are_forgotten_first() {
     let futures = timeline(&session).futures;
     assert_eq!((futures.len(), futures[0].as_str()), (3, "topic create mine"));
 }
+
+#[test]
+fn a_fault_is_a_fault_however_it_is_written() {
+    let stops = timeline(&run("KILL broker-1\nstep 1s\nwithin 1s stop broker-2\nstep 1s\nheal")).stops;
+    assert_eq!(stops.iter().filter(|stop| stop.kind == "fault").count(), 2);
+}
+
+#[test]
+fn a_mark_needs_no_cluster() {
+    let session = run("mark blank\ncluster brokers=1\nrewind blank\ncluster brokers=2");
+    assert_eq!(session.script(), "cluster brokers=2");
+}

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use js_sys::Uint8Array;
 use logarium_log::disk::{Chunk, Chunks};
+use logarium_sim::session::MAX_STORED_BYTES;
 use wasm_bindgen::prelude::*;
 
 pub type Files = BTreeMap<String, Chunks>;
@@ -15,7 +16,9 @@ pub fn key(path: &str, index: usize) -> String {
 }
 
 /// IndexedDB is several times quicker with values of 256 KiB than with smaller ones.
-const CHUNKS_PER_ROW: usize = 4;
+const ROW_BYTES: usize = 256 << 10;
+const CHUNKS_PER_ROW: usize = ROW_BYTES / Chunks::SIZE;
+const _: () = assert!(CHUNKS_PER_ROW * Chunks::SIZE == ROW_BYTES);
 
 /// An empty file has one empty row.
 fn rows(file: &Chunks) -> impl Iterator<Item = &[Chunk]> {
@@ -87,9 +90,15 @@ pub fn unseal(value: &JsValue) -> (Vec<Vec<u8>>, bool) {
 /// Adds a row to its file, even a damaged one. Fails with the file's path if it was not sound.
 pub fn add_row<'k>(files: &mut Files, key: &'k str, value: &JsValue) -> Result<(), &'k str> {
     let (path, index) = key.rsplit_once('#').ok_or(key)?;
+    let position = index.parse::<u32>().map(|index| u64::from(index) * ROW_BYTES as u64);
+    let position = position.ok().filter(|position| *position <= 2 * MAX_STORED_BYTES).ok_or(path)?;
     let (file, (chunks, is_sound)) = (files.entry(path.into()).or_default(), unseal(value));
-    let is_next =
-        index.parse::<usize>().is_ok_and(|index| index.checked_mul(CHUNKS_PER_ROW) == Some(file.chunks().len()));
-    let fits = is_next && chunks.into_iter().all(|chunk| file.push_chunk(chunk).is_some());
-    if fits && is_sound { Ok(()) } else { Err(path) }
+    let is_next = file.size() == position;
+    // Zeros stand for what is missing, so that the rows after it can be salvaged in their places.
+    file.truncate(position);
+    while file.size() < position {
+        file.append(&vec![0; (position - file.size()).min(ROW_BYTES as u64) as usize]);
+    }
+    let fits = chunks.into_iter().all(|chunk| file.push_chunk(chunk).is_some());
+    if is_next && fits && is_sound { Ok(()) } else { Err(path) }
 }

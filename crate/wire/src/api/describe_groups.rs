@@ -10,7 +10,7 @@ use logarium_node::{KafkaError, TopicPartition};
 use super::{Call, Next, distinct, look};
 
 /// The brokers never see an address.
-const HOST: &str = "/127.0.0.1";
+use logarium_node::coordinator::MEMBER_HOST;
 
 fn find<'b>(broker: &'b Broker, id: &str) -> Result<Option<&'b Group>, KafkaError> {
     let shard = partition_for_group(broker.image(), id).and_then(|name| broker.coordinator.shards.get(&name));
@@ -57,7 +57,7 @@ pub(super) fn classic(_: &mut Call, request: DescribeGroupsRequest) -> Next {
                     .with_member_id(text(id))
                     .with_group_instance_id(member.instance_id.as_deref().map(text))
                     .with_client_id(text(&member.client_id))
-                    .with_client_host(text(HOST))
+                    .with_client_host(text(MEMBER_HOST))
                     .with_member_metadata(
                         protocol.and_then(|name| member.subscription(name)).cloned().unwrap_or_default(),
                     )
@@ -100,7 +100,7 @@ pub(super) fn consumer(_: &mut Call, request: ConsumerGroupDescribeRequest) -> N
                     .with_instance_id(member.instance_id.as_deref().map(text))
                     .with_member_epoch(member.reconciliation.epoch)
                     .with_client_id(text(&member.client_id))
-                    .with_client_host(text(HOST))
+                    .with_client_host(text(MEMBER_HOST))
                     .with_subscribed_topic_names(member.topics.iter().map(|topic| text(topic)).collect())
                     .with_assignment(assignment(&member.reconciliation.granted))
                     .with_target_assignment(assignment(&member.assigned))

@@ -35,29 +35,6 @@ pub(super) fn heartbeat(_: &mut Call, mut request: HeartbeatRequest) -> Next {
     pass(request)
 }
 
-pub(super) fn leave(call: &mut Call, mut request: LeaveGroupRequest) -> Next {
-    if call.header.version < 3 {
-        request.members =
-            vec![leave_group_request::MemberIdentity::default().with_member_id(request.member_id.clone())];
-        return pass(request);
-    }
-    // From version 3 on, each member has an outcome of its own.
-    let members = request.members.clone();
-    relay(request, |_, response| {
-        let is_personal = [KafkaError::UnknownMemberId, KafkaError::FencedInstanceId]
-            .map(|error| error.code())
-            .contains(&response.error_code);
-        let error_code = if is_personal { std::mem::take(&mut response.error_code) } else { 0 };
-        let outcomes = members.into_iter().map(|member| {
-            leave_group_response::MemberResponse::default()
-                .with_member_id(member.member_id)
-                .with_group_instance_id(member.group_instance_id)
-                .with_error_code(error_code)
-        });
-        response.members = outcomes.collect();
-    })
-}
-
 pub(super) fn consumer_heartbeat(call: &mut Call, mut request: ConsumerGroupHeartbeatRequest) -> Next {
     if request.subscribed_topic_regex.as_ref().is_some_and(|pattern| !pattern.is_empty()) {
         let why = "Logarium's coordinator matches no patterns. Name the topics, or use group.protocol=classic.";
@@ -108,5 +85,16 @@ pub(super) fn delete(_: &mut Call, request: DeleteGroupsRequest) -> Next {
             }
         });
         call.reply(&response)
+    })
+}
+
+pub(super) fn leave(call: &mut Call, mut request: LeaveGroupRequest) -> Next {
+    if call.header.version >= 3 {
+        return pass(request);
+    }
+    // Before version 3, one member leaves, and its outcome is the request's.
+    request.members = vec![leave_group_request::MemberIdentity::default().with_member_id(request.member_id.clone())];
+    relay(request, |_, response| {
+        response.error_code = response.members.pop().map_or(response.error_code, |member| member.error_code);
     })
 }

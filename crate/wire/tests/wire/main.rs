@@ -1,3 +1,4 @@
+mod clients;
 mod frames;
 mod outlines;
 

@@ -3,6 +3,9 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use logarium_log::{Batch, Error, Result};
+
+use super::{Cursor, Position};
 
 /// Records of one batch, with no gap between their offsets.
 #[derive(Clone, Debug)]
@@ -25,5 +28,53 @@ impl Fetched {
         let end = (count < self.count()).then(|| self.offsets.start + count as i64)?;
         let offsets = std::mem::replace(&mut self.offsets.start, end)..end;
         Some(Self { offsets, next: end, ..self.clone() })
+    }
+}
+
+impl Cursor {
+    /// Buffers the records from `offset` on, up to the first bad batch, and notes the offsets that hold no record.
+    pub(super) fn take_in(
+        &mut self,
+        bytes: &Bytes,
+        offset: i64,
+        check_crcs: bool,
+        gaps: &mut Vec<Range<i64>>,
+    ) -> Result<()> {
+        let mut next = offset;
+        let decoded = Batch::all(bytes).try_for_each(|batch| {
+            let batch = if check_crcs { batch?.verified()? } else { batch? };
+            let (header, whole) = (batch.header, bytes.slice_ref(batch.bytes));
+            batch.each_record(|record| {
+                if record.offset > header.last_offset() {
+                    return Err(Error::Corrupt("a record's offset lies outside its batch"));
+                }
+                // The response starts at a batch's start, which may be before the offset that was asked for.
+                if record.offset >= next && !header.is_control() {
+                    gaps.extend((next < record.offset).then_some(next..record.offset));
+                    next = record.offset + 1;
+                    match self.buffer.back_mut() {
+                        Some(run) if run.next == record.offset && run.batch.as_ptr() == whole.as_ptr() => {
+                            (run.offsets.end, run.next) = (next, next)
+                        }
+                        _ => self.buffer.push_back(Fetched {
+                            offsets: record.offset..next,
+                            next,
+                            leader_epoch: header.leader_epoch,
+                            batch: whole.clone(),
+                        }),
+                    }
+                }
+                Ok(())
+            })?;
+            gaps.extend((next < header.next_offset()).then_some(next..header.next_offset()));
+            next = next.max(header.next_offset());
+            Ok(())
+        });
+        match self.buffer.back_mut() {
+            Some(last) => last.next = next,
+            None => self.position = Position::At(next),
+        }
+        self.at_end = next == offset;
+        decoded
     }
 }

@@ -4,10 +4,9 @@ use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
 use kafka_protocol::messages::fetch_response::PartitionData;
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
-use logarium_log::Batch;
 use logarium_log::collections::Map;
 
-use super::{Consumer, Fetched, Position, patience};
+use super::{Consumer, Position, patience};
 use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
@@ -105,8 +104,8 @@ impl Consumer {
                     continue;
                 };
                 cursor.in_flight = false;
-                // The position may have been moved while the fetch was out.
                 let is_wanted = !self.app.manual || self.manual_poll.is_some();
+                // The position may have been moved while the fetch was out.
                 if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
                     let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked.fetch_offset, answer));
                     self.note_outcome(ctx, &name, outcome);
@@ -138,44 +137,12 @@ impl Consumer {
             return Ok(());
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
-        let (mut next, mut gaps) = (offset, Vec::new());
-        let decoded = Batch::all(bytes).try_for_each(|batch| {
-            let batch = if self.settings.check_crcs { batch?.verified()? } else { batch? };
-            let (header, whole) = (batch.header, bytes.slice_ref(batch.bytes));
-            batch.each_record(|record| {
-                if record.offset > header.last_offset() {
-                    return Err(logarium_log::Error::Corrupt("a record's offset lies outside its batch"));
-                }
-                // The response starts at a batch's start, which may be before the offset that was asked for.
-                if record.offset >= next && !header.is_control() {
-                    gaps.extend((next < record.offset).then_some(next..record.offset));
-                    next = record.offset + 1;
-                    match cursor.buffer.back_mut() {
-                        Some(run) if run.next == record.offset && run.batch.as_ptr() == whole.as_ptr() => {
-                            (run.offsets.end, run.next) = (next, next)
-                        }
-                        _ => cursor.buffer.push_back(Fetched {
-                            offsets: record.offset..next,
-                            next,
-                            leader_epoch: header.leader_epoch,
-                            batch: whole.clone(),
-                        }),
-                    }
-                }
-                Ok(())
-            })?;
-            gaps.extend((next < header.next_offset()).then_some(next..header.next_offset()));
-            next = next.max(header.next_offset());
-            Ok(())
-        });
-        match cursor.buffer.back_mut() {
-            Some(last) => last.next = next,
-            None => cursor.position = Position::At(next),
-        }
+        let mut gaps = Vec::new();
+        let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, &mut gaps);
+        cursor.fetched_at = ctx.now.live;
         for offsets in gaps {
             ctx.observe(Observation::Gap { partition: name.clone(), group: self.app.group.clone(), offsets });
         }
-        cursor.at_end = next == offset;
         // The good records before a bad batch are delivered first. The next fetch then meets it again.
         if cursor.at_end { decoded.map_err(log_error) } else { Ok(()) }
     }

@@ -1,9 +1,6 @@
-//! The consumer, and the application that polls it. Kafka's counterpart is `ClassicKafkaConsumer`.
-//!
-//! The application polls, works through what it got, and polls again. Heartbeats go on meanwhile, but commits and
-//! rebalances happen only inside a poll. That is why a slow application holds up its group, and why an automatic
-//! commit covers only records that were processed.
+//! The consumer: which partitions it has, and where it is in each. Kafka's counterpart is `ClassicKafkaConsumer`.
 
+mod application;
 mod classic;
 mod consumer_protocol;
 mod fetched;
@@ -26,11 +23,11 @@ use super::{Cluster, patience};
 use crate::context::Gate;
 use crate::settings::{ConsumerSettings, OffsetReset, Overrides};
 use crate::{
-    Bug, Context, Event, Exit, KafkaError, Liveness, Machine, NodeId, Observation, Request, Response, TopicPartition,
-    Uuid,
+    Context, Event, Exit, KafkaError, Liveness, Machine, NodeId, Observation, Request, Response, TopicPartition, Uuid,
 };
 
 /// What outlives a consumer's process: its configuration and its score.
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ConsumerApp {
     pub topics: Vec<Rc<str>>,
@@ -44,6 +41,7 @@ pub struct ConsumerApp {
 }
 
 /// What lets a new process go on as the old one, with no wait for its session to expire and no record repeated.
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Handover {
     member_id: String,
@@ -67,6 +65,7 @@ pub struct Cursor {
     last_epoch: i32,
     topic_id: Option<Uuid>,
     buffer: VecDeque<Fetched>,
+    fetched_at: Liveness,
     in_flight: bool,
     /// The last fetch brought nothing.
     at_end: bool,
@@ -121,18 +120,8 @@ impl Consumer {
         }
     }
 
-    /// How many records it has polled and not processed yet.
-    pub fn unprocessed(&self) -> usize {
-        count(&self.working)
-    }
-
     pub fn position(&self, name: &TopicPartition) -> Option<i64> {
         if let Position::At(offset) = self.cursors.get(name)?.position { Some(offset) } else { None }
-    }
-
-    /// The next offset that the application will process. It trails the position by what was polled and is waiting.
-    pub fn processed_up_to(&self, name: &TopicPartition) -> Option<i64> {
-        self.working.iter().find(|(from, _)| from == name).map(|(_, run)| run.offsets.start).or(self.position(name))
     }
 
     /// Commits if that is automatic, leaves the group, and exits.
@@ -159,6 +148,7 @@ impl Consumer {
             last_epoch: -1,
             topic_id: None,
             buffer: VecDeque::new(),
+            fetched_at: ctx.now.live,
             in_flight: false,
             at_end: false,
             retry_at: ctx.now.live,
@@ -189,44 +179,9 @@ impl Consumer {
         }
     }
 
-    /// What one `poll()` returns. The positions move now, before anything is processed.
-    fn take(&mut self, ctx: &Context, mut max: usize) -> Vec<(TopicPartition, Fetched)> {
-        let mut taken = Vec::new();
-        for (name, cursor) in &mut self.cursors {
-            while let Some(first) = cursor.buffer.front_mut().filter(|_| max > 0) {
-                let Some(run) = first.split_front(max).or_else(|| cursor.buffer.pop_front()) else { break };
-                (cursor.position, cursor.last_epoch) = (Position::At(run.next), run.leader_epoch);
-                max -= run.count();
-                taken.push((name.clone(), run));
-            }
-        }
-        if ctx.planted(Bug::ConsumeOutOfOrder) {
-            taken.reverse();
-        }
-        taken
-    }
-
-    /// Starts a poll by hand. It reads until it has `max` records or has reached the end of every partition.
-    pub fn begin_poll(&mut self, max: Option<usize>) {
-        self.cursors.values_mut().for_each(|cursor| cursor.at_end = false);
-        self.manual_poll = Some((max.unwrap_or(self.settings.max_poll_records as usize), Vec::new()));
-    }
-
     /// Whether it knows which partitions are its own.
     pub fn is_assigned(&self) -> bool {
         self.membership.as_ref().map_or(!self.cluster.has_unasked_interests(), Membership::is_settled)
-    }
-
-    pub fn is_poll_complete(&self) -> bool {
-        let exhausted = |cursor: &Cursor| cursor.at_end || cursor.position == Position::Reset(OffsetReset::None);
-        self.manual_poll.as_ref().is_none_or(|(max, taken)| {
-            count(taken) >= *max || (self.is_assigned() && self.cursors.values().all(exhausted))
-        })
-    }
-
-    /// Why a poll could not read some partition to its end.
-    pub fn poll_error(&self) -> Option<KafkaError> {
-        self.cursors.values().find_map(|cursor| cursor.error)
     }
 
     /// A classic coordinator learns of new timeouts and assignors only from a JoinGroup.
@@ -246,70 +201,10 @@ impl Consumer {
         self.settings = settings;
     }
 
-    pub fn end_poll(&mut self) -> Vec<(TopicPartition, Fetched)> {
-        self.cursors.values_mut().for_each(|cursor| cursor.buffer.clear());
-        self.manual_poll.take().map(|(_, taken)| taken).unwrap_or_default()
-    }
-
-    fn finish(&mut self, ctx: &mut Context, records: &[(TopicPartition, Fetched)]) {
-        self.app.received += count(records) as u64;
-        for runs in records.chunk_by(|(a, first), (b, next)| {
-            a == b && (first.leader_epoch, first.offsets.end) == (next.leader_epoch, next.offsets.start)
-        }) {
-            let (partition, first) = &runs[0];
-            let (offsets, group) = (first.offsets.start..runs[runs.len() - 1].1.offsets.end, self.app.group.clone());
-            ctx.emit(Event::Processed { partition: partition.clone(), offsets: offsets.clone() });
-            ctx.observe(Observation::Consumed {
-                partition: partition.clone(),
-                group,
-                epoch: first.leader_epoch,
-                offsets,
-            });
-        }
-    }
-
-    fn process(&mut self, ctx: &mut Context) {
-        if !self.working.is_empty() && ctx.due_on(self.next_done_at) {
-            let (name, first) = &mut self.working[0];
-            let done: Vec<_> = match self.app.process_ms {
-                0 => self.working.drain(..).collect(),
-                _ => Vec::from_iter(
-                    first.split_front(1).map(|one| (name.clone(), one)).or_else(|| self.working.pop_front()),
-                ),
-            };
-            self.finish(ctx, &done);
-            self.next_done_at = ctx.now.calendar + self.app.process_ms;
-        }
-    }
-
-    fn poll_for_records(&mut self, ctx: &mut Context) {
-        self.polled_at = ctx.now.calendar;
-        let may_read = self.membership.as_ref().is_none_or(Membership::may_read);
-        if !may_read || self.closing.is_some() {
-            return;
-        }
-        if let Some((max, mut taken)) = self.manual_poll.take() {
-            let more = self.take(ctx, max - count(&taken));
-            self.finish(ctx, &more);
-            taken.extend(more);
-            self.manual_poll = Some((max, taken));
-        } else if !self.app.manual {
-            self.working = self.take(ctx, self.settings.max_poll_records as usize).into();
-            self.next_done_at = ctx.now.calendar + self.app.process_ms;
-            if !self.working.is_empty() {
-                ctx.due_on(self.next_done_at);
-            }
-        }
-    }
-
     fn report(&mut self, ctx: &mut Context, partition: Option<&TopicPartition>, error: KafkaError) {
         self.app.last_error = Some(error.code());
         ctx.emit(Event::ConsumerError { partition: partition.cloned(), error });
     }
-}
-
-fn count<'a>(runs: impl IntoIterator<Item = &'a (TopicPartition, Fetched)>) -> usize {
-    runs.into_iter().map(|(_, run)| run.count()).sum()
 }
 
 impl Machine for Consumer {

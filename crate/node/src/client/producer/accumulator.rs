@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use logarium_log::batch::sequence_after;
 use logarium_log::{BatchBuilder, Compression, ProducerStamp, Record};
 
 use crate::{KafkaError, Liveness, Now, SendIds, TopicPartition};
@@ -102,7 +103,7 @@ impl Queue {
         let batch = &mut self.batches[index];
         *batch.stamp.get_or_insert_with(|| {
             let base_sequence = self.next_sequence;
-            self.next_sequence = base_sequence.wrapping_add(batch.builder.count()) & i32::MAX;
+            self.next_sequence = sequence_after(base_sequence, batch.builder.count());
             ProducerStamp { id: producer_id, epoch: self.epoch, base_sequence }
         })
     }
@@ -128,7 +129,7 @@ impl Queue {
         let ([head_shares, tail_shares], arrivals_ms) = (shares, whole.arrivals_ms / 2);
         let stamp = whole
             .stamp
-            .map(|stamp| ProducerStamp { base_sequence: stamp.base_sequence.wrapping_add(count) & i32::MAX, ..stamp });
+            .map(|stamp| ProducerStamp { base_sequence: sequence_after(stamp.base_sequence, count), ..stamp });
         self.batches[index] =
             PendingBatch { builder: head, shares: head_shares, arrivals_ms, is_full: true, ..whole.clone() };
         let first_id = whole.first_id + i64::from(count);

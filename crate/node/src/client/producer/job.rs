@@ -1,4 +1,5 @@
 //! What the application in front of a producer has been told to send: one `produce` command.
+//! A job is part of a stored format: see docs/storage.md.
 
 use std::rc::Rc;
 

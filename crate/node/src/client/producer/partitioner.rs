@@ -1,7 +1,9 @@
 //! Which partition a record goes to. Client libraries disagree, so the same key can land in different places.
+//! Kafka's counterpart is `BuiltInPartitioner`.
 
 use serde::{Deserialize, Serialize};
 
+/// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Partitioner {

@@ -38,6 +38,8 @@ impl Producer {
         if self.settings.idempotent && self.producer_id.is_none() {
             return;
         }
+        // Nothing lingers when the producer is closing, or when the application may be waiting for room.
+        let is_urgent = self.closing || self.buffered_bytes() >= self.settings.buffer_memory as usize;
         // For each broker: whether any batch has waited long enough, and all the batches that could go along.
         let mut loads: Map<NodeId, (bool, Vec<(TopicPartition, usize)>)> = Map::new();
         for (name, queue) in &self.queues {
@@ -46,7 +48,7 @@ impl Producer {
             let (batch, in_flight) =
                 (&queue.batches[index], self.in_flight.get(&leader).map_or(0, |requests| requests.len()));
             if in_flight < self.settings.max_in_flight as usize && ctx.reached(batch.retry_at) {
-                let ready = batch.is_full || self.closing || ctx.reached(batch.created.live + self.settings.linger_ms);
+                let ready = batch.is_full || is_urgent || ctx.reached(batch.created.live + self.settings.linger_ms);
                 if !ready {
                     ctx.busy();
                 }
