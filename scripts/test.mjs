@@ -24,7 +24,7 @@ const steps = [
   `${inBrowser} --firefox crate/wasm --lib`,
   "node scripts/build.mjs",
   "npx tsc",
-  `node --test --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
+  `node --test --test-concurrency=2 --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
   "npx playwright test",
 ];
 for (const step of steps) {

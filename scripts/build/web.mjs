@@ -1,6 +1,6 @@
 // From web/ to dist/: the static site, the library for browsers, and the library and command for Node.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { root, run } from "../setup/shell.mjs";
@@ -84,7 +84,27 @@ export async function buildWeb() {
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
   await buildSingleFile();
+  buildTypes();
+}
+
+/** tsc declares every module. Only those that the two entries lead to are kept. */
+function buildTypes() {
   run("npx", ["tsc", "-p", "web/tsconfig.types.json"]);
+  const folder = join(dist, "types");
+  const kept = new Map([join(folder, "index.d.ts"), join(folder, "node", "index.d.ts")].map((path) => [path, ""]));
+  for (const path of kept.keys()) {
+    const text = readFileSync(path, "utf8");
+    kept.set(path, text);
+    for (const [, name] of text.matchAll(/from "(\..*)\.js"/g)) {
+      const imported = join(dirname(path), `${name}.d.ts`);
+      kept.set(imported, kept.get(imported) ?? "");
+    }
+  }
+  rmSync(folder, { recursive: true });
+  for (const [path, text] of kept) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
 }
 
 async function buildParts() {

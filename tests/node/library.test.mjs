@@ -54,3 +54,13 @@ test("scripts take turns, and one can be cancelled", async () => {
   await assert.rejects(endless, { name: "TimeoutError" });
   assert.equal((await next)[0].offset, 0);
 });
+
+test("a subscriber hears what follows a rewind, and nothing twice", async () => {
+  const [cluster, heard] = [await Cluster.open(), []];
+  await cluster.run("topic create t\nmark early\nproduce t count=50\nkill broker-2\nmark late");
+  cluster.subscribe(({ text }) => heard.push(text));
+  await cluster.run("rewind early\nkill broker-3\nrewind late");
+  assert.deepEqual(heard, ["broker-3 was killed."]);
+  await assert.rejects(cluster.run("step 1s", { signall: null }), /no option "signall"/);
+  await cluster.close({ save: false });
+});

@@ -48,19 +48,26 @@ test("the library imports in Node, with types, and so does the browser's build",
     await (await Server.start()).close();
     console.log(written?.kind === "answer" && written.offset);`;
   writeFileSync(join(app, "use.ts"), program);
-  inApp(join(root, "node_modules/.bin/tsc"), [
-    "--noEmit",
-    "--strict",
-    "--module",
-    "nodenext",
-    "--target",
-    "es2022",
-    "use.ts",
-  ]);
-  assert.match(
-    inApp(process.execPath, ["--input-type=module"], `await import("logarium/dist/logarium.js");${program}`),
-    /0/,
+  writeFileSync(
+    join(app, "page.ts"),
+    `import "logarium";
+    document.querySelector("logarium-playground")?.addEventListener("logarium-event", ({ detail }) => detail.text.length);`,
   );
+  for (const [module, file] of [
+    ["nodenext", "use.ts"],
+    ["preserve", "page.ts"],
+  ])
+    inApp(join(root, "node_modules/.bin/tsc"), [
+      "--noEmit",
+      "--strict",
+      "--module",
+      module,
+      "--target",
+      "es2022",
+      file,
+    ]);
+  const withBoth = `await import("./node_modules/logarium/dist/logarium.js");${program}`;
+  assert.equal(inApp(process.execPath, ["--input-type=module"], withBoth), "0\n");
 });
 
 test("a Vite app shows a figure with no configuration, served and built", async (context) => {

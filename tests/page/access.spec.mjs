@@ -1,8 +1,9 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect, run, test } from "./fixtures.mjs";
 
-async function violations(page) {
+async function violations(page, part = "html") {
   const { violations } = await new AxeBuilder({ page })
+    .include(part)
     .setLegacyMode()
     .options({ resultTypes: ["violations"] })
     .analyze();
@@ -10,6 +11,8 @@ async function violations(page) {
     nodes.slice(0, 3).map(({ target, failureSummary }) => `${id}: ${target} ${failureSummary}`),
   );
 }
+
+const within = (selector) => ({ fromShadowDom: ["logarium-playground", selector] });
 
 // The second look is for colours and sizes, so it needs fewer of the parts.
 const LOOKS = [
@@ -28,16 +31,16 @@ for (const [colorScheme, width, panels, cards] of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await run(page, "kill broker-1\nstep 5s\nfetch orders-1 offset=0\nview replicas");
-    const found = [];
+    const found = await violations(page);
     for (const name of panels) {
       await app.panel(name);
       await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
-      found.push(...(await violations(page)));
+      found.push(...(await violations(page, within(".panels"))));
     }
     for (const name of cards) {
       await app.button(name).click();
       await expect(app.card).toBeVisible();
-      found.push(...(await violations(page)));
+      found.push(...(await violations(page, within(".card"))));
       await page.keyboard.press("Escape");
     }
     await page.goto(`${site.dist}post.html`);
@@ -63,6 +66,9 @@ test("the keyboard alone can break a broker and go back in time", async ({ page,
   await page.keyboard.press("ArrowLeft");
   await expect(page.locator(".past")).toContainText("Before kill broker-1");
   await expect(page.locator(".notice [aria-live=polite]")).not.toBeEmpty();
+  await reach(app.button("Return to the present"));
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".time")).toBeFocused();
 });
 
 test("with reduced motion, nothing plays until asked", async ({ page, site }) => {

@@ -240,3 +240,25 @@ test("a group without a coordinator has no known lag", async ({ page, site }) =>
   await run(page, "step 30s");
   await expect(lag).toHaveText("0");
 });
+
+test("a framework can set its focus, and its first page can come before its cluster", async ({ page, site }) => {
+  const script = 'say "Wait for it."\npause\ncluster brokers=1\ntopic create t partitions=3';
+  await page.goto(site.add(library(site) + figure('view="log"', script)));
+  await page.getByRole("button", { name: "Next" }).click();
+  await expect(page.locator(".partition")).toHaveCount(3);
+  await page.locator("logarium-playground").evaluate((element) => {
+    element.focus = "t-1";
+    element.focus();
+  });
+  await expect(page.locator(".partition")).toHaveCount(1);
+});
+
+test("a lesson that did not load can be tried again, and is then ready", async ({ page, site }) => {
+  await page.route("**/lesson-offsets.js", (route) => route.abort(), { times: 1 });
+  await page.goto(
+    site.add(`${library(site)}<logarium-playground view="log" lesson="offsets"></logarium-playground>
+    <script>addEventListener("logarium-ready", () => (document.title = "Ready"))</script>`),
+  );
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page).toHaveTitle("Ready");
+});

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
 
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
 const alert = (page) => page.locator(".alert");
-const values = async (page, partition = "kept-0") =>
-  (await run(page, `fetch ${partition} offset=0`)).records.map(({ value }) => value);
+const values = async (page, partition = "kept-0", offset = 0) =>
+  (await run(page, `fetch ${partition} offset=${offset}`)).records.map(({ value }) => value);
 
 async function keep(page, value) {
   await run(page, `${value === "first" ? "topic create kept\n" : ""}produce kept value=${value}`);
@@ -203,6 +204,40 @@ test("a figure that saves asks before it resets, and lets go when it is removed"
   expect(await values(page)).toEqual(["first"]);
 });
 
+test("an element that is given other attributes leaves its saved work alone", async ({ page, site }) => {
+  await page.goto(
+    site.add(`<script type="module" src="${site.dist}logarium.js"></script>
+    <logarium-playground view="log" storage="idb://a"><script type="text/logarium">cluster brokers=1</script></logarium-playground>`),
+  );
+  await page.evaluate(() => customElements.whenDefined("logarium-playground").then(() => {}));
+  await keep(page, "first");
+  const element = page.locator("logarium-playground");
+  await element.evaluate((element) => {
+    element.removeAttribute("storage");
+    element.setAttribute("lesson", "offsets");
+  });
+  await expect(run(page, "show topic kept")).rejects.toThrow("no topic");
+  await element.evaluate((element) => element.setAttribute("storage", "idb://a"));
+  expect(await values(page)).toEqual(["first"]);
+});
+
+test("a save that cannot be claimed is shown as a copy, and can be tried again", async ({ page, app }) => {
+  await keep(page, "first");
+  await page.addInitScript(() => {
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = () => {
+      IDBObjectStore.prototype.put = put;
+      throw new DOMException("No room.", "QuotaExceededError");
+    };
+  });
+  await page.reload();
+  await expect(alert(page)).toContainText("this is a copy");
+  expect(await values(page)).toEqual(["first"]);
+  await app.button("Discard the copy and try again").click();
+  await keep(page, "second");
+  expect(await values(page)).toEqual(["first", "second"]);
+});
+
 test("workspaces are made, switched between and deleted", async ({ page, app }) => {
   await keep(page, "first");
   await app.button("Saved").click();
@@ -248,12 +283,24 @@ test("after a panic, it says so, offers the script and restarts from the last sa
 
 // Every later build must open these. They are never made again.
 test.describe("format 1", () => {
-  const isWhole = async (page) => {
+  const isWhole = async (page, ledger = "acked=2 lost=0") => {
     expect(await values(page)).toEqual(["first", "zipped"]);
     await run(
       page,
-      "expect group readers kept-0 committed=2\nexpect node broker-2 state=down\nexpect ledger acked=2 lost=0\nexpect consumer reader received=2",
+      `expect group readers kept-0 committed=2\nexpect node broker-2 state=down\nexpect ledger ${ledger}\nexpect consumer reader received=2`,
     );
+  };
+
+  // Each part of the manifest: a loss, a deletion, a job under way, and nodes that are frozen or without power.
+  const isWholeImage = async (page) => {
+    await isWhole(page, "acked=6 lost=1");
+    await run(
+      page,
+      `expect partition big-0 log-start=1 records=2\nexpect node sleeper state=frozen\nexpect node broker-3 state=down
+      start idle\nstep 3h\nexpect record later-0 0 key=key-1 value=hex:00ff`,
+    );
+    expect((await values(page, "big-0", 1)).map((value) => value.length)).toEqual([102_400, 102_400]);
+    expect((await run(page, "why ledger")).text).toContain("leader of lossy-0");
   };
 
   test("of the database", async ({ page, site }) => {
@@ -265,16 +312,16 @@ test.describe("format 1", () => {
           key,
         );
     };
-    await inDatabase(page, fill, JSON.parse(readFileSync(fixture("database-1.json"))));
+    await inDatabase(page, fill, JSON.parse(gunzipSync(readFileSync(fixture("database-1.json.gz")))));
     await page.goto(site.dist);
-    await isWhole(page);
+    await isWholeImage(page);
   });
 
   test("of the zip", async ({ page, app }) => {
     await app.button("Open files").click();
     await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-1.zip").pathname);
     await expect(page).toHaveURL(/workspace=workspace-1/);
-    await isWhole(page);
+    await isWholeImage(page);
   });
 
   test("of the link, which names another engine", async ({ page, site }) => {

@@ -1,4 +1,4 @@
-import { refuseOthers } from "./engine/errors.js";
+import { checkRun, refuseOthers, shielded } from "./arguments.js";
 import type { EventView, Outcome } from "./engine/types.js";
 import { Workspace } from "./engine/workspace.js";
 
@@ -16,6 +16,11 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Called with each command's result as soon as there is one. */
   onOutcome?: (outcome: Outcome) => void;
+}
+
+export interface CloseOptions {
+  /** With `false`, what is not saved yet is given up. */
+  save?: boolean;
 }
 
 /** A Kafka cluster on a simulated clock. Time passes only while a script runs. */
@@ -41,9 +46,8 @@ export class Cluster {
   }
 
   /** One result for each command. A Kafka error is a result; bad input or a failed `expect` rejects with a `ScriptError`. */
-  async run(script: string, { signal, onOutcome }: RunOptions = {}): Promise<Outcome[]> {
-    if (typeof script !== "string") throw new TypeError("The script must be a string.");
-    return (await this.#open.driver.run(script, { signal, onOutcome: onOutcome && shielded(onOutcome) })).outcomes;
+  async run(script: string, options?: RunOptions): Promise<Outcome[]> {
+    return (await this.#open.driver.run(script, checkRun(script, options))).outcomes;
   }
 
   /** Calls `listener` with every event from now on. Returns a function that stops that. */
@@ -71,13 +75,14 @@ export class Cluster {
   }
 
   /** Waits for running scripts, saves, and lets go. If the save fails, it rejects and the cluster stays open. */
-  async close(): Promise<void> {
+  async close({ save = true, ...others }: CloseOptions = {}): Promise<void> {
+    refuseOthers(others);
     const workspace = this.#workspace;
     if (!workspace) return this.#closing;
     // From now on nothing is taken, for it would come after the last save.
     this.#workspace = undefined;
     this.#closing = workspace.driver
-      .inTurn(() => workspace.save())
+      .inTurn(async () => save && workspace.save())
       .then(
         () => workspace.close(),
         (error: unknown) => {
@@ -87,16 +92,4 @@ export class Cluster {
       );
     return this.#closing;
   }
-}
-/** A caller's mistake is reported as uncaught, as in any event listener, and does not stop a command halfway. */
-export function shielded<T>(callback: (value: T) => void): (value: T) => void {
-  return (value) => {
-    try {
-      callback(value);
-    } catch (error) {
-      queueMicrotask(() => {
-        throw error;
-      });
-    }
-  };
 }

@@ -1,5 +1,7 @@
 // The library for browsers. Importing it defines <logarium-playground>.
+
 import { LogariumPlayground } from "./element/playground.js";
+import type { ClusterEvent, Outcome } from "./library.js";
 
 export * from "./library.js";
 export type { LogariumPlayground };
@@ -12,5 +14,12 @@ if (globalThis.customElements && !customElements.get("logarium-playground")) {
 declare global {
   interface HTMLElementTagNameMap {
     "logarium-playground": LogariumPlayground;
+  }
+
+  interface HTMLElementEventMap {
+    "logarium-ready": CustomEvent<null>;
+    "logarium-outcome": CustomEvent<Outcome>;
+    "logarium-event": CustomEvent<ClusterEvent>;
+    "logarium-error": CustomEvent<Error>;
   }
 }

@@ -11,6 +11,7 @@ import { exportSalvage, exportWorkspace } from "./workspace-zip.js";
 type Way = Alert["ways"][number];
 
 function keepAs(host: Host, label: string, wanted: string): Way {
+  if (!host.offersWorkspaces) return exporting(host);
   return [label, async () => host.scene && host.keep(host.scene, await freeName(wanted))];
 }
 
@@ -28,9 +29,18 @@ export async function withoutStorage(
     const text = "This workspace is open in another tab. What you see here is a copy, in memory only.";
     const ways: Way[] = [
       keepAs(host, "Keep the copy", `${name} copy`),
-      ["Discard the copy and take over", () => host.takeOver()],
+      ["Discard the copy and take over", () => host.reopen("take over")],
     ];
     return { workspace: await Workspace.copyOf(name), alert: { text, ways } };
+  }
+  // The save may well be sound, as when the quota is too full even to claim it.
+  const copy = await Workspace.copyOf(name).catch(() => undefined);
+  if (copy?.driver.engine.hasCluster()) {
+    const text = `This workspace could not be opened for saving, so this is a copy, in memory only. (${messageOf(error)})`;
+    return {
+      workspace: copy,
+      alert: { text, ways: [["Discard the copy and try again", () => host.reopen("again")], exporting(host)] },
+    };
   }
   const workspace = await Workspace.open("memory");
   const untouched = "It is left as it is. What you see here is a new cluster, in memory only.";
@@ -42,8 +52,16 @@ export async function withoutStorage(
     },
     VersionError: { text: `A newer Logarium saved this workspace. ${untouched}`, ways: [keep] },
   };
-  const text = `This browser lets nothing be stored here, so the cluster is in memory only. (${messageOf(error)})`;
-  return { workspace, alert: alerts[nameOf(error)] ?? { text, ways: [exporting(host)] } };
+  const other: Alert = ["SecurityError", "NotSupportedError"].includes(nameOf(error))
+    ? {
+        text: `This browser lets nothing be stored here, so the cluster is in memory only. (${messageOf(error)})`,
+        ways: [exporting(host)],
+      }
+    : {
+        text: `The workspace could not be opened. (${messageOf(error)}) ${untouched}`,
+        ways: [["Try again", () => host.reopen("again")], exporting(host)],
+      };
+  return { workspace, alert: alerts[nameOf(error)] ?? other };
 }
 
 export function saveAlert(scene: Scene, { kind, text }: SaveFailure): Alert {
@@ -52,23 +70,24 @@ export function saveAlert(scene: Scene, { kind, text }: SaveFailure): Alert {
   const ways: Record<typeof kind, Way[]> = {
     taken: [
       keepAs(host, "Keep this as a copy", `${name} copy`),
-      ["Discard this and take it back", () => host.takeOver()],
+      ["Discard this and take it back", () => host.reopen("take over")],
     ],
     cleared: [["Save it again", () => host.keep(scene, name)]],
     forked: [
       ["Save this one instead", () => scene.workspace.save().then(() => scene.autosave.soon(0))],
       keepAs(host, "Keep both", name),
-      ["Discard this one", () => host.takeOver()],
+      ["Discard this one", () => host.reopen("take over")],
     ],
     other: [["Try now", () => scene.autosave.soon(0)]],
   };
-  return { text, ways: kind === "forked" ? ways[kind] : [...ways[kind], exporting(host)] };
+  const isEnough = kind === "forked" || (kind === "taken" && !host.offersWorkspaces);
+  return { text, ways: isEnough ? ways[kind] : [...ways[kind], exporting(host)] };
 }
 
 export function crashAlert(host: Host, script: string, hasRestarted: boolean, reopen: () => unknown): Alert {
   const ways: Way[] = [["Download the script that led to it", () => download("crash.scenario", new Blob([script]))]];
   const fresh: Way = ["New workspace", async () => host.go({ workspace: await freeName("workspace") })];
-  if (!hasRestarted) ways.push(["Start again", reopen], ...(host.savesWork ? [fresh] : []));
+  if (!hasRestarted) ways.push(["Start again", reopen], ...(host.savesWork && host.offersWorkspaces ? [fresh] : []));
   const sequel = hasRestarted ? " The cluster has restarted from its last save." : "";
   return {
     text: `Logarium's engine crashed. That is a bug in Logarium, not something that Kafka does.${sequel}`,

@@ -62,7 +62,9 @@ export class Autosave {
     }
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      void this.#save();
+      // A script that is refused halfway is undone, so half of one is not saved.
+      if (this.scene.running) this.soon();
+      else void this.#save();
     }, delayMs);
   }
 

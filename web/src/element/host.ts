@@ -1,10 +1,13 @@
 // Which scene an element shows. Its *home* is its own script or workspace. A lesson or a link is a *visit*: it runs in
 // memory while the home waits, so it can never cost anyone their work.
+
 import lessons from "all:lessons";
 import { messageOf, nameOf } from "../engine/errors.js";
+import { Turns } from "../engine/turns.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
-import { loadZipWriter } from "../inspector/zip.js";
+import { FROM_OTHER_ENGINE } from "../text.js";
 import { crashAlert, withoutStorage } from "./alerts.js";
+import { loadZipWriter } from "./download.js";
 import opening from "./opening.scenario";
 import { type Alert, Scene } from "./scene.js";
 import { restoreSight } from "./sight.js";
@@ -15,11 +18,15 @@ const CRASH_LOOP_MS = 10_000;
 /** What a scene is made from when nothing is saved. */
 export type Origin = { script: string } | { lesson: string } | { link: string };
 
-export interface HostElement {
+/** To open the home's workspace again, in place of what stands for it in memory. */
+type Reopening = "again" | "take over";
+
+interface HostElement {
   origin: Origin;
   storage: string;
   autoplays: boolean;
   usesUrl: boolean;
+  isFigure: boolean;
   /** Whether what it shows at first is likely to need only the light engine. */
   startsLight: boolean;
 }
@@ -36,7 +43,7 @@ export class Host {
   #isVisible = false;
   #hasOpened = false;
   #crashedAt = Number.NEGATIVE_INFINITY;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #changes = new Turns();
 
   constructor(
     private readonly element: () => HostElement,
@@ -52,9 +59,19 @@ export class Host {
     return this.element().storage !== "memory";
   }
 
+  /** A figure has no list of workspaces, so one that it made could not be found again. */
+  get offersWorkspaces(): boolean {
+    return !this.element().isFigure;
+  }
+
+  /** Whether leaving the home would lose something. */
+  get hasUnsavedWork(): boolean {
+    return !!this.home && (!this.home.workspace.slot || !!this.home.autosave.failure);
+  }
+
   /** Resolves when no change of scene is under way. */
   get settled(): Promise<unknown> {
-    return this.#queue;
+    return this.#changes.idle;
   }
 
   close(): Promise<void> {
@@ -71,10 +88,10 @@ export class Host {
   }
 
   /** To `lesson=NAME`, `run=CODE` or `workspace=NAME`, or with nothing, home. */
-  go(place: Record<string, string> = {}): Promise<void> {
+  go(place: Record<string, string> = {}, reopening?: Reopening): Promise<void> {
     const address = String(new URLSearchParams(place));
     if (this.element().usesUrl && address !== location.hash.slice(1)) history.pushState(null, "", `#${address}`);
-    return this.open(address);
+    return this.open(address, reopening);
   }
 
   goHome(): Promise<void> {
@@ -82,7 +99,7 @@ export class Host {
     return this.go(name && name !== nameIn(this.element().storage) ? { workspace: name } : {});
   }
 
-  open(address: string, takeOver = false): Promise<void> {
+  open(address: string, reopening?: Reopening): Promise<void> {
     return this.#change(async () => {
       const place = new URLSearchParams(address);
       const [lesson, link, name] = [place.get("lesson"), place.get("run"), place.get("workspace")];
@@ -90,9 +107,9 @@ export class Host {
       this.visit = undefined;
       this.#visited = lesson !== null ? { lesson } : link !== null ? { link } : undefined;
       if (this.#visited) return this.#begin("visit", await this.#inMemory(), this.#visited);
-      const storage = name ? `idb://${name}` : this.element().storage;
+      const storage = name && this.savesWork ? `idb://${name}` : this.element().storage;
       const isOpen = this.home && (this.home.workspace.slot?.name ?? this.#homeName) === nameIn(storage);
-      if (!isOpen || takeOver) await this.#openHome(storage, takeOver);
+      if (!isOpen || reopening) await this.#openHome(storage, reopening === "take over");
     });
   }
 
@@ -101,7 +118,7 @@ export class Host {
     this.visit?.stop();
     this.home?.running?.abort();
     this.scene?.show({ card: undefined });
-    const done = this.#queue.then(async () => {
+    return this.#changes.take(async () => {
       this.problem = undefined;
       await work().catch((error: unknown) => {
         const ways: Alert["ways"] = this.#visited ? [["Go to the playground", () => this.goHome()]] : [];
@@ -114,8 +131,6 @@ export class Host {
       if (this.scene && !this.#hasOpened) this.emit("ready", null);
       this.#hasOpened = this.#hasOpened || !!this.scene;
     });
-    this.#queue = done;
-    return done;
   }
 
   #inMemory(): Promise<Workspace> {
@@ -146,8 +161,8 @@ export class Host {
   }
 
   async #begin(role: "home" | "visit", workspace: Workspace, origin: Origin, alert?: Alert): Promise<void> {
-    const isSaved = workspace.driver.engine.hasCluster();
-    const lesson = "lesson" in origin && !isSaved ? lessonNamed(origin.lesson) : undefined;
+    const isRestored = workspace.driver.engine.hasCluster();
+    const lesson = "lesson" in origin && !isRestored ? lessonNamed(origin.lesson) : undefined;
     const taught = await lesson?.load().then(
       (module) => module.default,
       // Some browsers remember that a script failed to load.
@@ -156,14 +171,14 @@ export class Host {
           new DOMException("The lesson could not be loaded. Try again, or reload the page.", "NetworkError"),
         ),
     );
-    const linked = "link" in origin && !isSaved ? workspace.bindings.decodeLink(origin.link) : undefined;
+    const linked = "link" in origin && !isRestored ? workspace.bindings.decodeLink(origin.link) : undefined;
     const scene = Object.assign(new Scene(this, workspace), { alert, lesson: lesson?.name });
     this[role] = scene;
     scene.autosave.watch();
     if (linked?.isFromOtherEngine) {
-      scene.alert = { text: "Another version of Logarium made this link, so its timing may differ here.", ways: [] };
+      scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
     }
-    if (isSaved) {
+    if (isRestored) {
       scene.greet("Welcome back. The brokers have restarted from the files that you left.");
       await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
       scene.autosave.soon(0);
@@ -197,8 +212,8 @@ export class Host {
     return this.restart();
   }
 
-  takeOver(): Promise<void> {
-    return this.open(this.#address, true);
+  reopen(reopening: Reopening): Promise<void> {
+    return this.open(this.#address, reopening);
   }
 
   /** Saves a scene as a workspace, which becomes the home. */

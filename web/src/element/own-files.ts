@@ -1,4 +1,4 @@
-// The person's own files: opening them, loading them into the cluster, and handing files back. Nothing is uploaded.
+// The person's own files: opening them, and loading them into the cluster. Nothing is uploaded.
 
 import { messageOf } from "../engine/errors.js";
 import { type FileSources, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";

@@ -1,5 +1,7 @@
 // <logarium-playground>: its attributes, its methods and its life in a page. What it draws is in views/.
+
 import { render } from "lit/html.js";
+import { checkRun } from "../arguments.js";
 import type { Outcome } from "../engine/types.js";
 import { settleCard } from "./cards/card.js";
 import { Host, type Origin } from "./host.js";
@@ -14,7 +16,7 @@ import { page, placeholder } from "./views/page.js";
 const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
 
 export class LogariumPlayground extends Base {
-  static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link"];
+  static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link", "storage"];
   readonly #root = this.attachShadow({ mode: "open" });
   readonly #host = new Host(
     () => ({
@@ -22,6 +24,7 @@ export class LogariumPlayground extends Base {
       storage: this.getAttribute("storage") ?? "memory",
       autoplays: this.hasAttribute("autoplay"),
       usesUrl: this.hasAttribute("use-url"),
+      isFigure: !!this.getAttribute("view")?.trim(),
       startsLight: readLayout(this, this.#origin, this.#trackWidth).startsLight,
     }),
     () => this.#redraw(),
@@ -37,16 +40,31 @@ export class LogariumPlayground extends Base {
     (entries) => entries.some((entry) => entry.isIntersecting) && this.#open(),
     { rootMargin: "400px" },
   );
-  readonly #sight = new IntersectionObserver((entries) => {
+  readonly #visibility = new IntersectionObserver((entries) => {
     this.#isOnScreen = entries.at(-1)?.isIntersecting ?? false;
     this.#onVisibility();
   });
   readonly #onVisibility = (): void => this.#host.setVisible(this.#isOnScreen && !document.hidden);
-  readonly #onAddress = (): void => void (this.#opening && this.#host.open(this.#address));
+  readonly #onAddress = (): void => {
+    // Any other anchor is the page's own business.
+    const isOurs = /^$|(^|&)(run|lesson|workspace)=/.test(this.#address);
+    if (this.#opening && isOurs) void this.#host.open(this.#address);
+  };
+
+  static {
+    // Frameworks set an attribute through the property of its name if there is one, and `focus` is a method.
+    Object.defineProperty(LogariumPlayground.prototype, "focus", {
+      get: () => Base.prototype.focus,
+      set(this: HTMLElement, value: unknown) {
+        if (value) this.setAttribute("focus", String(value));
+        else this.removeAttribute("focus");
+      },
+    });
+  }
 
   /** Runs commands as if the reader had. It rejects as `Cluster.run` does, and the figure shows the error too. */
   async run(script: string): Promise<Outcome[]> {
-    if (typeof script !== "string") throw new TypeError("The script must be a string.");
+    checkRun(script);
     return this.#withScene((scene) => scene.perform(script));
   }
 
@@ -75,29 +93,36 @@ export class LogariumPlayground extends Base {
 
   connectedCallback(): void {
     this.#root.adoptedStyleSheets = [styles()];
-    for (const observer of [this.#sizes, this.#nearness, this.#sight]) observer.observe(this);
+    for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.observe(this);
     document.addEventListener("visibilitychange", this.#onVisibility);
     if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
     this.#draw();
   }
 
   disconnectedCallback(): void {
-    for (const observer of [this.#sizes, this.#nearness, this.#sight]) observer.disconnect();
+    for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.disconnect();
     document.removeEventListener("visibilitychange", this.#onVisibility);
     removeEventListener("hashchange", this.#onAddress);
     this.#isOnScreen = false;
     this.#onVisibility();
     // One that is only being moved is back by then. One that is gone lets go of its workspace.
     setTimeout(() => {
-      if (this.isConnected || !this.#opening || !this.#host.savesWork) return;
-      this.#opening = undefined;
-      void this.#host.close();
+      if (!this.isConnected && this.#opening && this.#host.savesWork) this.#close();
     });
   }
 
+  #close(): void {
+    this.#opening = undefined;
+    void this.#host.close();
+  }
+
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
-    const changesOrigin = (name === "lesson" || name === "link") && before !== now;
-    if (changesOrigin && this.#opening && !this.#host.savesWork) void this.#host.reset();
+    const hasChanged = this.#opening && before !== now;
+    if (hasChanged && name === "storage") {
+      this.#close();
+      if (this.isConnected) void this.#open();
+    }
+    if (hasChanged && (name === "lesson" || name === "link") && !this.#host.savesWork) void this.#host.reset();
     this.#redraw();
   }
 
@@ -148,7 +173,12 @@ export class LogariumPlayground extends Base {
     try {
       render(page(scene, layout), this.#root);
     } catch (error) {
-      this.#host.onCrash(scene, error);
+      // A fault in drawing a panel or a card should not cost the cluster.
+      if (error instanceof WebAssembly.RuntimeError || !(scene.panel || scene.card)) this.#host.onCrash(scene, error);
+      else {
+        scene.show({ panel: undefined, card: undefined });
+        scene.fail(error);
+      }
       return;
     }
     settleCard(scene, this.#root);

@@ -2,7 +2,8 @@
 import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
 import type { Driver } from "../engine/driver.js";
-import { messageOf, nameOf, ScriptError } from "../engine/errors.js";
+import { messageOf, nameOf } from "../engine/errors.js";
+import { ScriptError } from "../engine/script-error.js";
 import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import { Autosave } from "./autosave.js";

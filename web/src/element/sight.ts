@@ -14,7 +14,7 @@ type Unknowns = Record<string, unknown>;
 
 const fieldsOf = (value: unknown): Unknowns => (typeof value === "object" && value ? (value as Unknowns) : {});
 const text = (value: unknown): string => (typeof value === "string" ? value : "");
-const whole = (value: unknown, most = Number.MAX_SAFE_INTEGER): number =>
+const integer = (value: unknown, most = Number.MAX_SAFE_INTEGER): number =>
   Number.isInteger(value) ? Math.min(Math.max(value as number, 0), most) : 0;
 
 /** A link can hold anything, so whatever is not as expected is left out. */
@@ -27,24 +27,26 @@ export function restoreSight(scene: Scene, line: string): void {
   }
   const [followed, file] = [fieldsOf(sight.followed), fieldsOf(sight.file)];
   if (sight.file) {
-    const inner = typeof file.inner === "number" ? whole(file.inner) : null;
-    const spot = { path: text(file.path), position: whole(file.position), inner, depth: whole(file.depth, 99) };
+    const inner = typeof file.inner === "number" ? integer(file.inner) : null;
+    const spot = { path: text(file.path), position: integer(file.position), inner, depth: integer(file.depth, 99) };
     void scene.inspect(text(file.node), spot.path, spot);
   }
   scene.show({
     panel: PANELS.find((name) => name === sight.panel),
     caption: text(sight.caption) || scene.caption,
     expanded: new Set(Array.isArray(sight.expanded) ? sight.expanded.map(text) : []),
-    firstPartition: whole(sight.firstPartition, 1e6),
-    windowEnds: Object.fromEntries(Object.entries(fieldsOf(sight.windowEnds)).map(([name, end]) => [name, whole(end)])),
+    firstPartition: integer(sight.firstPartition, 1e6),
+    windowEnds: Object.fromEntries(
+      Object.entries(fieldsOf(sight.windowEnds)).map(([name, end]) => [name, integer(end)]),
+    ),
     showsInternalTopics: sight.showsInternalTopics === true,
-    followed: sight.followed ? { partition: text(followed.partition), offset: whole(followed.offset) } : undefined,
+    followed: sight.followed ? { partition: text(followed.partition), offset: integer(followed.offset) } : undefined,
   });
 }
 
 /** Carries out a `view` command. */
-export function turnTo(scene: Scene, { panel, file, offset }: Extract<Outcome, { kind: "view" }>): void {
-  if (file) void scene.inspect(...file, offset ?? undefined);
+export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outcome, { kind: "view" }>): void {
+  if (node && path) void scene.inspect(node, path, offset ?? undefined);
   else if (panel === "replicas") {
     const partitions = scene.look(null).topics.flatMap((topic) => topic.partitions);
     scene.show({ expanded: new Set(partitions.map(({ name }) => name)) });

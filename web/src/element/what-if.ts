@@ -1,6 +1,7 @@
 // The run so far, again in a cluster of its own, with one setting changed.
 import { Driver } from "../engine/driver.js";
-import { messageOf, ScriptError, unlessAborted } from "../engine/errors.js";
+import { messageOf, unlessAborted } from "../engine/errors.js";
+import { ScriptError } from "../engine/script-error.js";
 import type { Totals } from "../engine/types.js";
 import type { Scene } from "./scene.js";
 

@@ -1,4 +1,6 @@
 // Numbers as people read them, and people's text as commands need it.
+import { escaped } from "../text.js";
+
 const UNITS = [
   [86_400_000, "d"],
   [3_600_000, "h"],
@@ -22,16 +24,15 @@ export function count(number: number, noun: string): string {
 /** As in `day 2, 03:14:07`. */
 export function clock(time: number, start: number): string {
   const day = Math.floor(time / 86_400_000) - Math.floor(start / 86_400_000) + 1;
-  return `day ${day}, ${new Date(time).toISOString().slice(11, 19)}`;
+  // A record may have a timestamp that no date stands for.
+  const hours = new Date(time).toJSON()?.slice(-13, -5);
+  return hours ? `day ${day}, ${hours}` : String(time);
 }
 
 /** One word of a command that means exactly this text. */
 export function quoted(text: string): string {
   if (/^[\w.,-]+$/.test(text) && !/^null$/i.test(text)) return text;
-  return JSON.stringify(text).replace(
-    /\p{Cc}/gu,
-    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(text).replace(/\p{Cc}/gu, escaped);
 }
 
 /** ` name=value`, or nothing if the field was left empty. */

@@ -1,14 +1,17 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
+
 import type { Engine } from "../../engine/logarium.js";
-import { ScriptError, unlessAborted } from "./errors.js";
+import { unlessAborted } from "./errors.js";
 import { Pacer } from "./pacer.js";
+import { ScriptError } from "./script-error.js";
+import { Turns } from "./turns.js";
 import type { EventView, Failure, Outcome, Progress } from "./types.js";
 
 /** An event costs a microsecond or, in a large cluster, milliseconds. The budget follows, to keep a call this short. */
 const CALL_MS = 4;
 const MAX_BUDGET = 500;
 
-export interface DriveOptions {
+interface DriveOptions {
   signal?: AbortSignal;
   /** Called when it is the script's turn. */
   onStart?: () => void;
@@ -17,7 +20,7 @@ export interface DriveOptions {
   untilPause?: boolean;
 }
 
-export interface Driven {
+interface Driven {
   outcomes: Outcome[];
   rest: string | undefined;
 }
@@ -28,7 +31,7 @@ export class Driver {
   /** Called with each new event. Routine ones are so many that they must be asked for. */
   onEvent: ((event: EventView) => void) | undefined;
   tellsRoutineEvents = false;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   #budget = 50;
 
   /** Before a script is submitted, in its turn. */
@@ -47,7 +50,7 @@ export class Driver {
     return this.#journal?.length ?? 0;
   }
 
-  /** Whatever changes the engine goes through here. */
+  /** Whatever changes a light engine must go through here. */
   change<T>(step: (engine: Engine) => T): T {
     const result = step(this.engine);
     this.#journal?.push(step);
@@ -75,9 +78,7 @@ export class Driver {
   }
 
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
+    return this.#turns.take(work);
   }
 
   #submit(script: string, untilPause: boolean): string | undefined {
@@ -94,8 +95,8 @@ export class Driver {
     const progress = this.change((each) => each.resume(budget));
     if (performance.now() - started > CALL_MS) this.#budget = Math.ceil(this.#budget / 2);
     else if (!progress.done) this.#budget = Math.min(2 * this.#budget, MAX_BUDGET);
-    // A replay tells nothing new.
-    if (onEvent && !engine.isInPast()) {
+    // A replay or a rewind tells nothing new.
+    if (onEvent && !engine.isInPast() && !progress.isRewind) {
       const count = Math.max(0, engine.nextEventId() - firstEvent);
       for (const event of count > 0 ? engine.events(firstEvent, this.tellsRoutineEvents, count) : []) onEvent(event);
     }

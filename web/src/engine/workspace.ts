@@ -1,14 +1,17 @@
 // A cluster and the place where it is saved.
+
 import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
 import { nameOf } from "./errors.js";
 import { type Bindings, lightEngine, wholeEngine } from "./load.js";
 import { peek, Slot } from "./slot.js";
+import { Turns } from "./turns.js";
 
 /** Calls to the light engine: about a quarter of an hour of playing. The whole engine needs no journal. */
 const LONG_JOURNAL = 20_000;
+const CLAIM_ATTEMPTS = 3;
 
-export interface OpenOptions {
+interface OpenOptions {
   seed?: number;
   takeOver?: boolean;
 }
@@ -24,7 +27,7 @@ export class Workspace {
   driver: Driver;
   #savedRevision: number;
   #savedCommands: string;
-  #saving: Promise<unknown> = Promise.resolve();
+  readonly #saves = new Turns();
 
   #becomingWhole: Promise<void> | undefined;
 
@@ -115,25 +118,19 @@ export class Workspace {
     return this.#savedRevision === this.driver.engine.revision() && !this.slot?.isInDoubt;
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#saving.then(work);
-    this.#saving = done.catch(() => {});
-    return done;
-  }
-
   /**
    * Resolves once the cluster, as it is now or later, is committed.
    * Unless someone asked for the save, it refuses to put a new future in the place of commands that are saved.
    */
   save({ isAskedFor = true } = {}): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#saves.take(async () => {
       if (this.slot && !this.isSaved) await this.#write(this.slot, isAskedFor ? "" : this.#savedCommands);
     });
   }
 
   /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
   saveAs(name: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#saves.take(async () => {
       await this.becomeWhole();
       if (this.slot?.name === name) this.slot.close();
       const slot = await Slot.take(this.bindings, name);
@@ -172,12 +169,12 @@ export class Workspace {
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => this.abandon());
+    return this.#saves.take(async () => this.abandon());
   }
 }
 
 /** A tab that is being taken over may get one more save in between the two. */
-async function loadAndClaim({ store }: Slot, attempts = 3): Promise<Engine | undefined> {
+async function loadAndClaim({ store }: Slot): Promise<Engine | undefined> {
   for (let attempt = 1; ; attempt++) {
     const engine = await store.load();
     try {
@@ -185,7 +182,7 @@ async function loadAndClaim({ store }: Slot, attempts = 3): Promise<Engine | und
       return engine;
     } catch (error) {
       engine?.free();
-      if (attempt === attempts || nameOf(error) !== "ConflictError") throw error;
+      if (attempt === CLAIM_ATTEMPTS || nameOf(error) !== "ConflictError") throw error;
     }
   }
 }

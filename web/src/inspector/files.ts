@@ -20,6 +20,11 @@ export function fromBlob(blob: Blob): FileSource {
   };
 }
 
+/** Whether it is the file that makes its folder a workspace. */
+export function isManifest(path: string): boolean {
+  return /(^|\/)logarium\.json$/.test(path);
+}
+
 /** What macOS and Windows leave in folders and zips. */
 export function isClutter(path: string): boolean {
   return /(^|\/)(__MACOSX\/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)/i.test(path);
@@ -64,14 +69,10 @@ export class Files {
   /** Asks for one slice of a file after another. */
   async *slices(
     question: (inspector: Inspector, position: number) => [Uint8Array, number | null],
-    signal?: AbortSignal,
   ): AsyncGenerator<Uint8Array> {
     for (let position: number | null = 0; position !== null; ) {
       const from: number = position;
-      const [bytes, next]: [Uint8Array, number | null] = await this.ask(
-        (inspector) => question(inspector, from),
-        signal,
-      );
+      const [bytes, next]: [Uint8Array, number | null] = await this.ask((inspector) => question(inspector, from));
       yield bytes;
       position = next;
     }

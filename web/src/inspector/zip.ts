@@ -1,14 +1,13 @@
-// Reading and writing zips.
+// Reading zips.
 //
-// Reading goes by the directory at the zip's end and unpacks a file only when it is first read, so a large zip opens
+// It goes by the directory at the zip's end and unpacks a file only when it is first read, so a large zip opens
 // at once. The unpacking is the platform's, and stops as soon as a file outgrows the size that it claims.
 
-import { Pacer } from "../engine/pacer.js";
-import { type FileSource, type FileSources, fromBlob, isClutter, MAX_FILES } from "./files.js";
+import { type FileSource, type FileSources, fromBlob, isClutter, isManifest, MAX_FILES } from "./files.js";
 
 const MAX_ENTRY_BYTES = 2 ** 30 + 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 30;
-const MAX_DIRECTORY_BYTES = 32 << 20;
+const MAX_DIRECTORY_BYTES = 256 << 20;
 const [DIRECTORY_END, DIRECTORY_ENTRY, STORED, DEFLATED] = [0x06054b50, 0x02014b50, 0, 8];
 const CHUNK = 1 << 16;
 
@@ -36,14 +35,11 @@ async function directory(zip: FileSource): Promise<Entry[]> {
   let end = tailSize - 22;
   while (end >= 0 && tail.getUint32(end, true) !== DIRECTORY_END) end--;
   if (end < 0) throw new Error("This zip is damaged or cut short.");
-  const [count, size, from] = [
-    tail.getUint16(end + 10, true),
-    tail.getUint32(end + 12, true),
-    tail.getUint32(end + 16, true),
-  ];
-  if (count > MAX_FILES || size > MAX_DIRECTORY_BYTES || from === 0xffffffff) throw tooLarge();
+  const [size, from] = [tail.getUint32(end + 12, true), tail.getUint32(end + 16, true)];
+  if (size > MAX_DIRECTORY_BYTES || from === 0xffffffff) throw tooLarge();
   const [list, entries] = [await view(zip, from, size), [] as Entry[]];
-  for (let at = 0; entries.length < count; ) {
+  // The directory's own count has only 16 bits.
+  for (let at = 0; at < size; ) {
     if (at + 46 > size || list.getUint32(at, true) !== DIRECTORY_ENTRY)
       throw new Error("This zip's directory is damaged.");
     const [short, long] = [
@@ -66,6 +62,8 @@ function tooLarge(): Error {
 export async function openZip(zip: FileSource): Promise<FileSources> {
   const entries = (await directory(zip)).filter(({ path }) => !path.endsWith("/") && !isClutter(path));
   const total = entries.reduce((sum, { size }) => sum + size, 0);
+  // Whatever was exported must open again.
+  if (entries.length > MAX_FILES && !entries.some(({ path }) => isManifest(path))) throw tooLarge();
   if (total > MAX_TOTAL_BYTES || entries.some(({ size }) => size > MAX_ENTRY_BYTES)) throw tooLarge();
   // Only the latest few stay unpacked.
   const unpacked = new Map<Entry, Promise<FileSource>>();
@@ -109,25 +107,4 @@ async function unpack(zip: FileSource, { path, method, packedSize, size, headerA
     .catch(() => undefined);
   if (blob?.size !== size) throw new Error(`${path} does not unpack to the size that its zip claims.`);
   return fromBlob(blob);
-}
-
-export const loadZipWriter = (): Promise<typeof import("./zip-writer.js")> => import("./zip-writer.js");
-
-export async function makeZip(files: Iterable<[string, Uint8Array]>): Promise<Blob> {
-  const { Zip, ZipDeflate } = await loadZipWriter();
-  const [parts, pacer] = [[] as Uint8Array<ArrayBuffer>[], new Pacer()];
-  const zip = new Zip((error, bytes) => {
-    if (error) throw error;
-    parts.push(bytes as Uint8Array<ArrayBuffer>);
-  });
-  for (const [path, bytes] of files) {
-    const entry = new ZipDeflate(path, { level: 1 });
-    zip.add(entry);
-    for (let from = 0; from === 0 || from < bytes.length; from += CHUNK) {
-      entry.push(bytes.subarray(from, from + CHUNK), from + CHUNK >= bytes.length);
-      if (pacer.isDue) await pacer.rest();
-    }
-  }
-  zip.end();
-  return new Blob(parts, { type: "application/zip" });
 }

@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { wholeEngine } from "../engine/load.js";
 import { type FileSource, type FileSources, Files, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
 import { isZip, openZip } from "../inspector/zip.js";
-import { complain, EXIT_FAILED, print, UsageError } from "./terminal.js";
+import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print } from "./terminal.js";
 
 const MAX_PIPED_BYTES = 2 ** 30;
 
@@ -17,7 +17,7 @@ export async function dump(args: string[]): Promise<number> {
     allowPositionals: true,
     options: { json: { type: "boolean" }, verify: { type: "boolean" } },
   });
-  if (paths.length === 0) throw new UsageError('Name a file, a folder or a zip, or "-" for standard input.');
+  if (paths.length === 0) throw new Error('Name a file, a folder or a zip, or "-" for standard input.');
   const [json, bindings] = [values.json ?? false, await wholeEngine.instantiate()];
   let exitCode = 0;
   for (const path of paths) {
@@ -25,7 +25,11 @@ export async function dump(args: string[]): Promise<number> {
     if (!values.verify && !(await printFiles(files, json))) return exitCode;
     const { health, summary, findings, notes } = await files.ask((inspector) => inspector.verdict());
     files.inspector.free();
-    if (health === "foreign") throw new UsageError(`${path}: ${summary}`);
+    if (health === "foreign") {
+      complain(`logarium: ${path}: ${summary}`);
+      exitCode ||= EXIT_BAD_INPUT;
+      continue;
+    }
     if (health === "damaged") exitCode = EXIT_FAILED;
     const text = [summary, ...findings.flatMap(({ lines }) => lines), ...notes].join("\n");
     // In JSON, standard output has only the records.
@@ -62,7 +66,7 @@ async function sourcesAt(path: string): Promise<FileSources> {
     path === "-"
       ? undefined
       : await stat(path).catch((error: NodeJS.ErrnoException) => {
-          throw error.code === "ENOENT" ? new UsageError(`There is no ${path}.`) : error;
+          throw error.code === "ENOENT" ? new Error(`There is no ${path}.`) : error;
         });
   if (found?.isDirectory()) return folderSources(path, basename(resolve(path)), new Map());
   const file = found?.isFile() ? onDisk(path, found.size) : await piped(found ? createReadStream(path) : process.stdin);
@@ -77,7 +81,7 @@ async function folderSources(folder: string, shownAs: string, sources: FileSourc
     const found = await stat(path).catch(() => undefined);
     if (entry.isDirectory()) await folderSources(path, name, sources);
     else if (found?.isFile() && !isClutter(name)) sources.set(name, onDisk(path, found.size));
-    if (sources.size > MAX_FILES) throw new UsageError("That folder has more than 50,000 files, which is the limit.");
+    if (sources.size > MAX_FILES) throw new Error("That folder has more than 50,000 files, which is the limit.");
   }
   return sources;
 }
@@ -99,7 +103,7 @@ async function piped(stream: AsyncIterable<Uint8Array<ArrayBuffer>>): Promise<Fi
   let size = 0;
   for await (const part of stream) {
     size += part.length;
-    if (size > MAX_PIPED_BYTES) throw new UsageError("A pipe may bring 1 GiB. Save more than that to a file first.");
+    if (size > MAX_PIPED_BYTES) throw new Error("A pipe may bring 1 GiB. Save more than that to a file first.");
     parts.push(part);
   }
   return fromBlob(new Blob(parts));

@@ -3,6 +3,6 @@ import { readFile } from "node:fs/promises";
 import { wholeEngine } from "../engine/load.js";
 
 export * from "../library.js";
-export { type ServeOptions, Server } from "./server/server.js";
+export { Server, type ServerOptions } from "./server/server.js";
 
 wholeEngine.readWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));

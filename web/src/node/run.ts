@@ -4,11 +4,13 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Cluster } from "../cluster.js";
-import { messageOf, ScriptError } from "../engine/errors.js";
+import { messageOf } from "../engine/errors.js";
 import { wholeEngine } from "../engine/load.js";
+import { ScriptError } from "../engine/script-error.js";
 import type { Outcome } from "../engine/types.js";
-import { decodeText } from "../text.js";
-import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print, UsageError, wholeNumber } from "./terminal.js";
+import { FROM_OTHER_ENGINE } from "../text.js";
+import { decodeText } from "./decode.js";
+import { complain, EXIT_BAD_INPUT, EXIT_FAILED, failureOf, print, wholeNumber } from "./terminal.js";
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals: files } = parseArgs({
@@ -16,7 +18,7 @@ export async function run(args: string[]): Promise<number> {
     allowPositionals: true,
     options: { seed: { type: "string" }, json: { type: "boolean" }, export: { type: "string" } },
   });
-  if (files.length === 0) throw new UsageError('Name a scenario file, or "-" for standard input.');
+  if (files.length === 0) throw new Error('Name a scenario file, or "-" for standard input.');
   const seed = wholeNumber("seed", values.seed, Number.MAX_SAFE_INTEGER);
   if (values.export !== undefined) await checkEmpty(values.export);
   const scripts = await Promise.all(files.map(async (file) => ({ file: shown(file), script: await read(file) })));
@@ -32,6 +34,7 @@ export async function run(args: string[]): Promise<number> {
       if (!(error instanceof ScriptError)) throw error;
       const { line, column, message } = error;
       complain(`${file}:${line}:${column}: ${message}`);
+      if (values.json && error.kind === "input") print(JSON.stringify({ file, ...failureOf(error) }));
       if (error.kind === "input") return EXIT_BAD_INPUT;
       exitCode = EXIT_FAILED;
       break;
@@ -50,10 +53,10 @@ async function read(file: string): Promise<string> {
     const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
     if (code === undefined) return text;
     const { script, isFromOtherEngine } = (await wholeEngine.instantiate()).decodeLink(code);
-    if (isFromOtherEngine) complain("Another version of Logarium made this link, so its timing may differ here.");
+    if (isFromOtherEngine) complain(FROM_OTHER_ENGINE);
     return script;
   } catch (error) {
-    throw new UsageError(`Cannot read ${shown(file)}.  ${messageOf(error)}`);
+    throw new Error(`Cannot read ${shown(file)}. ${messageOf(error)}`);
   }
 }
 
@@ -68,12 +71,12 @@ function describe({ kind, command, text }: Outcome): string {
 
 /** Files from an earlier run would mix with this one's, and the user's own must never be overwritten. */
 async function checkEmpty(folder: string): Promise<void> {
-  if (folder === "") throw new UsageError("--export takes a folder.");
+  if (folder === "") throw new Error("--export takes a folder.");
   const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
     if (error.code === "ENOENT") return [];
     throw error;
   });
-  if (names.length > 0) throw new UsageError(`--export needs a new or empty folder, and ${folder} has files in it.`);
+  if (names.length > 0) throw new Error(`--export needs a new or empty folder, and ${folder} has files in it.`);
 }
 
 async function exportFiles(cluster: Cluster, folder: string): Promise<void> {

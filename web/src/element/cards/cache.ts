@@ -2,6 +2,7 @@
 
 import { html, type TemplateResult } from "lit/html.js";
 import type { CacheView } from "../../engine/types.js";
+import { consumersOf } from "../nodes.js";
 import type { Scene } from "../scene.js";
 import { table } from "../views/widgets.js";
 import { duration } from "../words.js";
@@ -13,8 +14,8 @@ export function cacheLink(scene: Scene, name: string, { isStale }: CacheView): T
 }
 
 function cacheCard(scene: Scene, name: string): TemplateResult | undefined {
-  const { producers, consumers, groups } = scene.look();
-  const clients = [...producers, ...consumers, ...groups.flatMap((group) => group.members)];
+  const view = scene.look();
+  const clients = [...view.producers, ...consumersOf(view)];
   const cache = clients.find(({ node }) => node.name === name)?.cache;
   if (!cache) return undefined;
   const rows = cache.routes.map(({ partition, cached, actual }) => [

@@ -1,8 +1,7 @@
 // What can be done with files: opening, damaging, downloading and loading them.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { makeZip } from "../../inspector/zip.js";
-import { download } from "../download.js";
+import { download, downloadZip } from "../download.js";
 import { folderOf, type Inspection } from "../inspection.js";
 import { loadAsTopic, pick } from "../own-files.js";
 import type { Scene } from "../scene.js";
@@ -35,7 +34,7 @@ export function downloadCard(scene: Scene, { node, spot: { path } }: Inspection)
     download(path.slice(folderOf(path).length), new Blob(bytes ? [bytes] : []));
   };
   const zip = (name: string, prefix: string) => () =>
-    attemptFromCard(scene, async () => download(`${name}.zip`, await makeZip(scene.engine.files(prefix))));
+    attemptFromCard(scene, () => downloadZip(name, scene.engine.files(prefix)));
   const folder = folderOf(path).slice(0, -1);
   return html`<p>These are Kafka's own formats, so its tools read them.</p>
     <div class="row">

@@ -36,7 +36,7 @@ export function groupCard(scene: Scene, id: string): TemplateResult | undefined 
     ])}`;
 }
 
-export function shareCard(scene: Scene, id: string, name: string): TemplateResult | undefined {
+export function assignmentCard(scene: Scene, id: string, name: string): TemplateResult | undefined {
   const group = scene.look().groups.find((each) => each.id === id);
   const share = group?.partitions.find((each) => each.name === name);
   if (!group || !share) return undefined;

@@ -33,7 +33,7 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
       name === workspace.slot?.name
         ? html`<small>open</small>`
         : html`
-      <button aria-label="Open ${name}" @click=${() => host.go({ workspace: name })}>Open</button>
+      <button aria-label="Open ${name}" @click=${() => host.go({ workspace: name }, host.home?.workspace.slot ? undefined : "again")}>Open</button>
       <button aria-label="Delete ${name}" @click=${opens(scene, `Delete ${name}?`, confirm(name))}>Delete</button>`
     }
   </li>`;
@@ -48,7 +48,7 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
     ${
       names
         ? html`<ul class="workspaces">${names.map(row)}</ul>
-      ${!host.home || (host.home.workspace.slot && !host.home.autosave.failure) ? nothing : html`<p class="warn">Going to another workspace leaves behind what is not saved.</p>`}
+      ${host.hasUnsavedWork ? html`<p class="warn">Opening a workspace leaves behind what is not saved.</p>` : nothing}
       ${named("Save", "Save this cluster as", (name) => host.keep(scene, name))}
       ${named("Start", "Start a new one named", (name) => host.go({ workspace: name }))}`
         : nothing

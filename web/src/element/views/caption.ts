@@ -1,37 +1,11 @@
-// The top of the page: what must be known, and what the script has to say.
+// What the script has to say, and its buttons and pages.
 import lessons from "all:lessons";
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { saveAlert } from "../alerts.js";
 import { opens } from "../cards/card.js";
 import { startOverCard } from "../cards/workspaces.js";
 import { playgroundUrl, shareLink } from "../links.js";
-import type { Alert, Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 import { action, type Drawn } from "./widgets.js";
-
-export function alertBar(
-  { text, ways }: Alert,
-  attempt = (take: () => unknown) => take(),
-  more: Drawn = nothing,
-): TemplateResult {
-  return html`<div class="alert">
-    <p role="alert">${text}</p>
-    <div class="row">${ways.map(([label, take]) => html`<button @click=${() => attempt(take)}>${label}</button>`)}${more}</div>
-  </div>`;
-}
-
-export function alerts(scene: Scene): unknown {
-  const attempt = async (take: () => unknown) =>
-    Promise.resolve()
-      .then(take)
-      .catch((error: unknown) => scene.fail(error));
-  const dismiss = html`<button class="quiet" aria-label="Dismiss" @click=${() => scene.show({ alert: undefined })}>✕</button>`;
-  const { failure } = scene.autosave;
-  return [
-    scene.alert ? alertBar(scene.alert, attempt, dismiss) : nothing,
-    failure ? alertBar(saveAlert(scene, failure), attempt) : nothing,
-  ];
-}
 
 export function caption(frame: Frame): Drawn {
   const { scene, isFigure } = frame;

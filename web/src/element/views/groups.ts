@@ -4,7 +4,7 @@ import { cacheLink } from "../cards/cache.js";
 import { opens } from "../cards/card.js";
 import { newConsumerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
-import { gap, groupCard, shareCard } from "../cards/group.js";
+import { assignmentCard, gap, groupCard } from "../cards/group.js";
 import { whyButton } from "../cards/why.js";
 import type { Scene } from "../scene.js";
 import { duration, quoted } from "../words.js";
@@ -29,7 +29,7 @@ function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
   const { id, state, generation, members, partitions, sampledAt } = shown;
   const facts = html`<span class=${state === "Stable" ? "" : "warn"}>${state}</span>${generation === null ? nothing : html`, ${term(scene, "generation")} ${generation}`}`;
   const share = (each: ShareView) => html`<li>
-    <button class="share" @click=${opens(scene, `${each.name} in ${id}`, () => shareCard(scene, id, each.name))}>
+    <button class="share" @click=${opens(scene, `${each.name} in ${id}`, () => assignmentCard(scene, id, each.name))}>
       <span>${each.name}</span><span>${each.owner ?? "–"}</span>
       ${sparkline(sampledAt, each.lags, view.now, "lag")}<span>${each.lag?.toLocaleString("en") ?? "–"}</span>
     </button>

@@ -2,11 +2,12 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ClusterView } from "../../engine/types.js";
 import { card } from "../cards/card.js";
-import { hasTimeControls, type Layout } from "../layout.js";
+import type { Layout } from "../layout.js";
 import { drop } from "../own-files.js";
 import { type Alert, PANELS, type Panel, type Scene } from "../scene.js";
+import { alertBar, alerts } from "./alerts.js";
 import { bytes } from "./bytes.js";
-import { alertBar, alerts, caption } from "./caption.js";
+import { caption } from "./caption.js";
 import { cluster } from "./cluster.js";
 import { consoleView } from "./console.js";
 import { events } from "./events.js";
@@ -70,7 +71,7 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
       ${messages(frame)}
     </div>
     ${panels(frame, has)}
-    <div class="foot">${notice(frame)}${hasTimeControls(frame) ? time(frame) : nothing}</div>
+    <div class="foot">${notice(frame)}${frame.hasTimeControls ? time(frame) : nothing}</div>
     ${card(scene)}
   </div>`;
 }

@@ -6,22 +6,24 @@ import { whyButton } from "../cards/why.js";
 import type { Scene } from "../scene.js";
 import { chip } from "./cluster.js";
 import type { Frame } from "./page.js";
-import { countdown, scroller } from "./widgets.js";
+import { countdown, scroller, table } from "./widgets.js";
 
 export function quorum({ scene, view }: Frame): TemplateResult {
-  const entry = ({ offset, epoch, text, isCommitted }: MetadataEntry) => html`<tr>
-    <td>${offset}</td><td>${epoch}</td><td>${text} ${isCommitted ? nothing : html`<b class="warn">uncommitted</b>`}</td>
-  </tr>`;
-  const table = html`<table>
-    <thead><tr><th>Offset</th><th>Epoch</th><th>${term(scene, "Metadata log")}</th></tr></thead>
-    <tbody>${scene.engine.metadataLog(40).reverse().map(entry)}</tbody>
-  </table>`;
+  const row = ({ offset, epoch, text, isCommitted }: MetadataEntry) => [
+    offset,
+    epoch,
+    html`${text} ${isCommitted ? nothing : html`<b class="warn">uncommitted</b>`}`,
+  ];
+  const entries = table(
+    ["Offset", "Epoch", term(scene, "Metadata log")],
+    scene.engine.metadataLog(40).reverse().map(row),
+  );
   return html`<div class="split">
     ${scroller("Controllers", "controllers", [
       view.controllers.map((each) => controller(scene, each)),
       html`<p>${whyButton(scene, "quorum")}</p>`,
     ])}
-    ${scroller("Metadata log", "", table)}
+    ${scroller("Metadata log", "", entries)}
   </div>`;
 }
 

@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Data, RecordView } from "../../engine/types.js";
 import { clock, quoted } from "../words.js";
 import type { Frame } from "./page.js";
-import { choice, field, form, scroller } from "./widgets.js";
+import { choice, field, form, scroller, table } from "./widgets.js";
 
 const MAX_ROWS = 200;
 const MAX_LETTERS = 300;
@@ -24,18 +24,18 @@ export function records({ scene, view }: Frame): TemplateResult {
       `fetch ${read("partition")} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}`,
     );
   };
-  const row = ({ offset, timestamp, key, value, headers }: RecordView) => html`<tr>
-    <td>${offset}</td><td>${clock(timestamp, view.start)}</td><td>${data(key)}</td><td>${data(value)}</td>
-    <td>${headers.map((header) => html`<div>${header.key}: ${data(header.value)}</div>`)}</td>
-  </tr>`;
+  const row = ({ offset, timestamp, key, value, headers }: RecordView) => [
+    offset,
+    clock(timestamp, view.start),
+    data(key),
+    data(value),
+    headers.map((header) => html`<div>${header.key}: ${data(header.value)}</div>`),
+  ];
   const { answer, text } = scene.fetched ?? {};
-  const table = html`<table>
-    <thead><tr><th>Offset</th><th>Time</th><th>Key</th><th>Value</th><th>Headers</th></tr></thead>
-    <tbody>${answer?.records.slice(0, MAX_ROWS).map(row)}</tbody>
-  </table>`;
+  const rows = answer?.records.slice(0, MAX_ROWS).map(row) ?? [];
   return html`${partitions.length > 0 ? form("Fetch", fields, fetch) : nothing}
     <p class=${answer?.error ? "bad" : "hint"}>${text?.split("\n")[0] ?? "Reading removes nothing. Fetch from any offset, as often as you like."}</p>
-    ${answer?.records.length ? scroller("Records", "", table) : nothing}`;
+    ${rows.length > 0 ? scroller("Records", "", table(["Offset", "Time", "Key", "Value", "Headers"], rows)) : nothing}`;
 }
 
 function data(content: Data | null): TemplateResult | string {

@@ -8,8 +8,8 @@ import { duration } from "../words.js";
 export type Drawn = TemplateResult | typeof nothing;
 
 /** A button that issues a command. */
-export function action(scene: Scene, label: string, command: string, hint = command): TemplateResult {
-  return html`<button title=${hint} @click=${() => scene.run(command)}>${label}</button>`;
+export function action(scene: Scene, label: string, command: string): TemplateResult {
+  return html`<button title=${command} @click=${() => scene.run(command)}>${label}</button>`;
 }
 
 /** A bar that empties. It says what will happen only once that is likely. */

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import type { RunOptions } from "../../cluster.js";
-import { messageOf, ScriptError } from "../../engine/errors.js";
+import { messageOf } from "../../engine/errors.js";
 import type { Outcome } from "../../engine/types.js";
-import { harmless } from "../terminal.js";
+import { failureOf, harmless } from "../terminal.js";
 
 const MAX_LINE_LETTERS = 1 << 20;
 /** A web page can make a browser send HTTP or TLS to any port. No command looks like the start of either. */
@@ -26,7 +26,7 @@ export async function converse(socket: Socket, run: Run): Promise<void> {
         ]
       : await run(line, { signal: gone.signal }).then(
           (outcomes) => outcomes.map((outcome) => (isJson ? JSON.stringify(outcome) : outcome.text)),
-          (error: unknown) => [describe(error, isJson)],
+          (error: unknown) => [isJson ? JSON.stringify(failureOf(error)) : `error: ${messageOf(error)}`],
         );
     if (!socket.write(replies.map((reply) => `${harmless(reply)}\n`).join("")))
       await once(socket, "drain", { signal: gone.signal });
@@ -46,11 +46,4 @@ export async function converse(socket: Socket, run: Run): Promise<void> {
   }
   await answer(pending);
   socket.end();
-}
-
-function describe(error: unknown, isJson: boolean): string {
-  const { kind = "input", column = 1 } = error instanceof ScriptError ? error : {};
-  return isJson
-    ? JSON.stringify({ kind: "failure", failure: kind, column, text: messageOf(error) })
-    : `error: ${messageOf(error)}`;
 }

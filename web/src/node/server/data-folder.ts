@@ -20,7 +20,7 @@ export class DataFolder {
     fs.mkdirSync(resolve(path), { recursive: true });
     this.#path = fs.realpathSync(resolve(path));
     const names = fs.readdirSync(this.#path).filter((name) => !/^(\.|lost\+found$)/.test(name));
-    if (names.length > 0 && !names.some((name) => name.startsWith("logarium."))) {
+    if (names.length > 0 && !names.some((name) => /^logarium\.(json|journal|lock)\b/.test(name))) {
       throw new Error(`${path} has files in it that are not Logarium's. Give a new or empty folder.`);
     }
     this.#lock();

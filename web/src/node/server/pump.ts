@@ -2,7 +2,7 @@
 import type { Socket } from "node:net";
 import type { Server as Engine } from "../../../engine/logarium.js";
 import type { RunOptions } from "../../cluster.js";
-import { ScriptError } from "../../engine/errors.js";
+import { ScriptError } from "../../engine/script-error.js";
 import type { Failure, Outcome, Progress } from "../../engine/types.js";
 import { Connection } from "./connection.js";
 import type { DataFolder } from "./data-folder.js";
@@ -100,21 +100,25 @@ export class Pump {
   #onReply(id: number, frame: Uint8Array | null): () => void {
     const connection = this.#connections.get(id);
     if (connection && frame) connection.isWaiting = false;
-    return () => void (frame ? frame.length > 0 && connection?.socket.write(frame) : connection?.socket.destroy());
+    return () => {
+      if (!frame) connection?.socket.destroy();
+      else if (frame.length > 0) connection?.socket.write(frame);
+    };
   }
 
   #startJob(): void {
     const [job] = this.#jobs;
-    try {
-      if (job?.isSubmitted && job.signal?.aborted) this.engine.cancel();
-      job?.signal?.throwIfAborted();
-      if (job && !job.isSubmitted) this.engine.submit(job.script);
-      if (job) job.isSubmitted = true;
-    } catch (error) {
-      if (error instanceof WebAssembly.RuntimeError) throw error;
-      this.#jobs
-        .shift()
-        ?.reject(job?.signal?.aborted || error instanceof Error ? error : new ScriptError(error as Failure, []));
+    if (job?.signal?.aborted) {
+      if (job.isSubmitted) this.engine.cancel();
+      this.#jobs.shift()?.reject(job.signal.reason);
+    } else if (job && !job.isSubmitted) {
+      try {
+        this.engine.submit(job.script);
+        job.isSubmitted = true;
+      } catch (error) {
+        if (error instanceof WebAssembly.RuntimeError) throw error;
+        this.#jobs.shift()?.reject(error instanceof Error ? error : new ScriptError(error as Failure, []));
+      }
     }
   }
 

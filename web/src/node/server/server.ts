@@ -3,9 +3,9 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server as Listener, type Socket } from "node:net";
 import { hostname } from "node:os";
-import { type RunOptions, shielded } from "../../cluster.js";
+import { checkRun, refuseOthers } from "../../arguments.js";
+import type { RunOptions } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
-import { refuseOthers } from "../../engine/errors.js";
 import { wholeEngine } from "../../engine/load.js";
 import type { Outcome } from "../../engine/types.js";
 import { converse } from "./control.js";
@@ -14,7 +14,7 @@ import { Pump } from "./pump.js";
 
 const MAX_CONNECTIONS_PER_PORT = 1024;
 
-export interface ServeOptions {
+export interface ServerOptions {
   /** 3, or as many as `data` has. */
   brokers?: number;
   /** Of the first broker. The others follow it. With 0, the default, each gets a free port. */
@@ -28,12 +28,11 @@ export interface ServeOptions {
 }
 
 export class Server {
-  /** As in `127.0.0.1:9092`, for broker-1, broker-2 and so on. */
-  brokers: string[] = [];
-  controlPort: number | undefined;
   /** Resolves after `close()`. Rejects if the server had to stop, as when its folder cannot be written. */
   readonly closed: Promise<void>;
   #end: (error?: unknown) => void = () => {};
+  #brokers: string[] = [];
+  #controlPort: number | undefined;
   #pump!: Pump;
   #folder: DataFolder | undefined;
   #listening: Promise<void> = Promise.resolve();
@@ -43,14 +42,14 @@ export class Server {
   readonly #host: string;
   readonly #firstPort: number;
 
-  private constructor({ host = "127.0.0.1", port = 0 }: ServeOptions) {
+  private constructor({ host = "127.0.0.1", port = 0 }: ServerOptions) {
     [this.#host, this.#firstPort] = [host, port];
     this.closed = new Promise((resolve, reject) => {
       this.#end = (error) => (error ? reject(error) : resolve());
     });
   }
 
-  static async start(options: ServeOptions = {}): Promise<Server> {
+  static async start(options: ServerOptions = {}): Promise<Server> {
     const { brokers, port, controlPort, host, data, ...others } = options;
     refuseOthers(others);
     if (
@@ -67,7 +66,16 @@ export class Server {
     return server;
   }
 
-  async #open({ brokers, controlPort, data }: ServeOptions): Promise<void> {
+  /** As in `127.0.0.1:9092`, for broker-1, broker-2 and so on. */
+  get brokers(): string[] {
+    return [...this.#brokers];
+  }
+
+  get controlPort(): number | undefined {
+    return this.#controlPort;
+  }
+
+  async #open({ brokers, controlPort, data }: ServerOptions): Promise<void> {
     const bindings = await wholeEngine.instantiate();
     this.#folder = data === undefined ? undefined : new DataFolder(data);
     const stored = this.#folder?.read();
@@ -81,7 +89,7 @@ export class Server {
     this.#pump = new Pump(engine, bindings.Server.maxFrameBytes(), this.#folder, (error) => void this.#stop(error));
     await this.#listenForBrokers();
     if (controlPort !== undefined)
-      this.controlPort = await this.#listen(controlPort, (socket) => this.#control(socket));
+      this.#controlPort = await this.#listen(controlPort, (socket) => this.#control(socket));
     this.#folder?.write(engine.takeFileChanges());
     this.#pump.wake();
   }
@@ -99,12 +107,12 @@ export class Server {
       const port = this.#firstPort && this.#firstPort + broker - 1;
       const listen = (port: number) => this.#listen(port, (socket) => this.#pump.accept(socket, broker));
       // A broker that is added later exists whether or not its port is free, and clients learn the port from the others.
-      this.#ports.push(await (this.brokers.length > 0 ? listen(port).catch(() => listen(0)) : listen(port)));
+      this.#ports.push(await (this.#brokers.length > 0 ? listen(port).catch(() => listen(0)) : listen(port)));
     }
     // A client cannot connect to "any address".
     const host = /^(0\.0\.0\.0|::)$/.test(this.#host) ? hostname() : this.#host;
     engine.advertise(host, Uint16Array.from(this.#ports));
-    this.brokers = this.#ports.map((port) => `${host.includes(":") ? `[${host}]` : host}:${port}`);
+    this.#brokers = this.#ports.map((port) => `${host.includes(":") ? `[${host}]` : host}:${port}`);
   }
 
   async #listen(port: number, onSocket: (socket: Socket) => void): Promise<number> {
@@ -118,9 +126,8 @@ export class Server {
   }
 
   /** As `Cluster.run`, in real time. `step` moves only the calendar, and there is no `rewind`. */
-  async run(script: string, { signal, onOutcome }: RunOptions = {}): Promise<Outcome[]> {
-    if (typeof script !== "string") throw new TypeError("The script must be a string.");
-    return this.#pump.run(script, { signal, onOutcome: onOutcome && shielded(onOutcome) }).finally(() => {
+  async run(script: string, options?: RunOptions): Promise<Outcome[]> {
+    return this.#pump.run(script, checkRun(script, options)).finally(() => {
       const listen = () => (this.#listeners.length > 0 ? this.#listenForBrokers() : undefined);
       this.#listening = this.#listening.then(listen, listen);
       return this.#listening;
