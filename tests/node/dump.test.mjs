@@ -165,3 +165,13 @@ test("files from real brokers have the counts that another reader found", {
     assert.doesNotMatch(records.map(({ decoded }) => decoded).join(), /unknown/, row.name);
   }
 });
+
+test("a workspace's zip opens again, even with more files than 16 bits can count", async (context) => {
+  const { writeZip } = await import("../../dist/parts/zip-writer.js");
+  const files = new Map(Array.from({ length: 66_000 }, (_, at) => [`empty-${at}/`, new Uint8Array()]));
+  files.set("logarium.json", Buffer.from("{}")).set(`broker-1/t-0/${FIRST}.log`, segment);
+  const zip = Buffer.from(await (await writeZip(files)).arrayBuffer());
+
+  const { status, stdout } = logarium(["dump", join(written(context, { "a.zip": zip }), "a.zip"), "--verify"]);
+  assert.deepEqual([status, /^Healthy/.test(stdout)], [0, true], stdout);
+});

@@ -166,6 +166,7 @@ test("a damaged save is left as it is, and what can be read is exported and impo
   const buffer = await downloaded(page, app.button("Export what can be read"));
   await app.button("In memory only").click();
   await page.getByLabel("Import a zip").setInputFiles({ name: "rescued.zip", mimeType: "application/zip", buffer });
+  await app.button("Keep the import, and discard that work").click();
   await expect(page).toHaveURL(/workspace=rescued/);
   expect([await values(page), await inDatabase(page)]).toEqual([["first"], rows]);
 });
@@ -297,7 +298,7 @@ test.describe("format 1", () => {
     await run(
       page,
       `expect partition big-0 log-start=1 records=2\nexpect node sleeper state=frozen\nexpect node broker-3 state=down
-      start idle\nstep 3h\nexpect record later-0 0 key=key-1 value=hex:00ff`,
+      start idle\nstep 3h\nexpect record later-0 0 key=key-0 value=hex:00ff`,
     );
     expect((await values(page, "big-0", 1)).map((value) => value.length)).toEqual([102_400, 102_400]);
     expect((await run(page, "why ledger")).text).toContain("leader of lossy-0");

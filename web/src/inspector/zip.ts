@@ -9,6 +9,8 @@ const MAX_ENTRY_BYTES = 2 ** 30 + 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 30;
 const MAX_DIRECTORY_BYTES = 256 << 20;
 const [DIRECTORY_END, DIRECTORY_ENTRY, STORED, DEFLATED] = [0x06054b50, 0x02014b50, 0, 8];
+/** The length counts the locator that follows it. */
+const [ZIP64_END, ZIP64_END_BYTES] = [0x06064b50, 76];
 const CHUNK = 1 << 16;
 
 interface Entry {
@@ -35,10 +37,15 @@ async function directory(zip: FileSource): Promise<Entry[]> {
   let end = tailSize - 22;
   while (end >= 0 && tail.getUint32(end, true) !== DIRECTORY_END) end--;
   if (end < 0) throw new Error("This zip is damaged or cut short.");
-  const [size, from] = [tail.getUint32(end + 12, true), tail.getUint32(end + 16, true)];
-  if (size > MAX_DIRECTORY_BYTES || from === 0xffffffff) throw tooLarge();
+  // Past 65,535 files, the numbers are in a longer record just before.
+  const zip64 = end - ZIP64_END_BYTES;
+  const [size, from] =
+    zip64 >= 0 && tail.getUint32(zip64, true) === ZIP64_END
+      ? [Number(tail.getBigUint64(zip64 + 40, true)), Number(tail.getBigUint64(zip64 + 48, true))]
+      : [tail.getUint32(end + 12, true), tail.getUint32(end + 16, true)];
+  if (size > MAX_DIRECTORY_BYTES || from >= 0xffffffff) throw tooLarge();
   const [list, entries] = [await view(zip, from, size), [] as Entry[]];
-  // The directory's own count has only 16 bits.
+
   for (let at = 0; at < size; ) {
     if (at + 46 > size || list.getUint32(at, true) !== DIRECTORY_ENTRY)
       throw new Error("This zip's directory is damaged.");

@@ -14,6 +14,7 @@ use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 use serde::{Deserialize, Serialize};
 
 pub use partition::{Cause, Loss, Totals};
+#[cfg(feature = "simulation")]
 pub(crate) use ranges::RangeSet;
 
 use crate::history::{Entry, Happening};
