@@ -80,12 +80,16 @@ test("a new future replaces saved work only when asked to", async ({ page, app }
     return values(page);
   };
   await keep(page, "first");
+  const asked = [];
+  page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.accept());
   await fork("a");
   expect(await saved()).toEqual(["first", "a-old"]);
 
   await fork("b");
+  await expect(page.locator(".notice")).toContainText("Not saved");
   await app.button("Discard this one").click();
   await expect(alert(page)).toHaveCount(0);
+  await expect(page.locator(".page")).toBeFocused();
   expect(await values(page)).toEqual(["first", "a-old", "b-old"]);
 
   await fork("c");
@@ -96,7 +100,9 @@ test("a new future replaces saved work only when asked to", async ({ page, app }
   await fork("d");
   await app.button("Keep both").click();
   await expect(page).toHaveURL(/workspace=/);
+  await expect(app.notice).toContainText("playground 2");
   expect((await saved()).at(-1)).toBe("d-new");
+  expect(asked).toEqual(["beforeunload"]);
   await page.goto(page.url().replace(/#.*/, ""));
   expect((await saved()).at(-1)).toBe("d-old");
 });

@@ -7,7 +7,6 @@ use logarium_sim::language::{self, Command, Look};
 use logarium_sim::session::Position;
 use logarium_sim::view::{self, EventView};
 use logarium_sim::{Session, TopicPartition, why};
-
 use wasm_bindgen::prelude::*;
 
 use crate::options::Options;

@@ -12,7 +12,16 @@ type Way = Alert["ways"][number];
 
 function keepAs(host: Host, label: string, wanted: string): Way {
   if (!host.offersWorkspaces) return exporting(host);
-  return [label, async () => host.scene && host.keep(host.scene, await freeName(wanted))];
+  const keep = async () => {
+    const [{ scene }, name] = [host, await freeName(wanted)];
+    if (scene) await host.keep(scene, name);
+    scene?.note({
+      command: label,
+      text: `This is now the workspace "${name}". Click "Saved" for the others.`,
+      isError: false,
+    });
+  };
+  return [label, keep];
 }
 
 function exporting(host: Host): Way {

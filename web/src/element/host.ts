@@ -69,6 +69,10 @@ export class Host {
     return !!this.home && (!this.home.workspace.slot || !!this.home.autosave.failure);
   }
 
+  get isFailingToSave(): boolean {
+    return this.savesWork && this.hasUnsavedWork;
+  }
+
   /** Resolves when no change of scene is under way. */
   get settled(): Promise<unknown> {
     return this.#changes.idle;
@@ -179,7 +183,11 @@ export class Host {
       scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
     }
     if (isRestored) {
-      scene.greet("Welcome back. The brokers have restarted from the files that you left.");
+      scene.greet(
+        role === "home"
+          ? "Welcome back. The brokers have restarted from the files that you left."
+          : "The brokers have started from the imported files.",
+      );
       await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
       scene.autosave.soon(0);
     } else {

@@ -9,7 +9,7 @@ import { readLayout } from "./layout.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
 import { styles } from "./styles/styles.js";
-import { afterDrawing, ancestry } from "./views/after-drawing.js";
+import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
 import { page, placeholder } from "./views/page.js";
 
 /** A server that renders pages may import this, though it never makes one. */
@@ -45,6 +45,10 @@ export class LogariumPlayground extends Base {
     this.#onVisibility();
   });
   readonly #onVisibility = (): void => this.#host.setVisible(this.#isOnScreen && !document.hidden);
+  /** No save depends on this. It only has the browser ask, once saving is known to have stopped. */
+  readonly #onLeaving = (event: Event): void => {
+    if (this.#host.home?.autosave.failure) event.preventDefault();
+  };
   readonly #onAddress = (): void => {
     // Any other anchor is the page's own business.
     const isOurs = /^$|(^|&)(run|lesson|workspace)=/.test(this.#address);
@@ -95,6 +99,7 @@ export class LogariumPlayground extends Base {
     this.#root.adoptedStyleSheets = [styles()];
     for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.observe(this);
     document.addEventListener("visibilitychange", this.#onVisibility);
+    if (this.#host.savesWork) addEventListener("beforeunload", this.#onLeaving);
     if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
     this.#draw();
   }
@@ -103,6 +108,7 @@ export class LogariumPlayground extends Base {
     for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.disconnect();
     document.removeEventListener("visibilitychange", this.#onVisibility);
     removeEventListener("hashchange", this.#onAddress);
+    removeEventListener("beforeunload", this.#onLeaving);
     this.#isOnScreen = false;
     this.#onVisibility();
     // One that is only being moved is back by then. One that is gone lets go of its workspace.
@@ -165,11 +171,13 @@ export class LogariumPlayground extends Base {
   #draw(): void {
     const { scene, problem } = this.#host;
     const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.panel);
+    const focused = ancestry(this.#root.activeElement);
     if (!scene || layout.mistake) {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
+      keepFocusNear(this.#root, focused);
       return;
     }
-    const focused = ancestry(this.#root.activeElement);
+
     try {
       render(page(scene, layout), this.#root);
     } catch (error) {

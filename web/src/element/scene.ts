@@ -121,7 +121,8 @@ export class Scene {
 
   /** The caption for a link or a snippet. */
   get sharedCaption(): string {
-    return this.caption === this.#greeting ? "" : this.caption;
+    // In the past, it may speak of what has not happened yet.
+    return this.caption === this.#greeting || this.engine.isInPast() ? "" : this.caption;
   }
 
   /** The cluster with next to none of its records, for a card. Without `focus` it has no topics, and with `null` all. */

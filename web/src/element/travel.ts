@@ -35,7 +35,7 @@ export class Travel {
       }
     });
     this.wanted = undefined;
-    this.scene.show({ notice: undefined });
+    this.scene.show({ notice: undefined, fetched: undefined });
   }
 
   back(): Promise<void> {
@@ -66,6 +66,6 @@ export class Travel {
       scene.driver.inTurn(async () => scene.driver.change((engine) => engine.returnToFuture(index))),
     );
     scene.autosave.soon(0);
-    scene.show({ card: undefined, notice: undefined });
+    scene.show({ card: undefined, notice: undefined, fetched: undefined });
   }
 }

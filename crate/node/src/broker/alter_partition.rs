@@ -1,10 +1,10 @@
 //! Putting a leader's proposals for the ISR to the controller. Kafka's counterpart is `AlterPartitionManager`.
 
-use super::Leadership;
-use super::{Broker, Replica, ReplicaRole};
+use kafka_protocol::messages::{AlterPartitionRequest, alter_partition_request, alter_partition_response};
+
+use super::{Broker, Leadership, Replica, ReplicaRole};
 use crate::message::{by_topic, check};
 use crate::{Context, KafkaError, Lane, NodeId, Response};
-use kafka_protocol::messages::{AlterPartitionRequest, alter_partition_request, alter_partition_response};
 
 const RETRY_BACKOFF_MS: i64 = 50;
 

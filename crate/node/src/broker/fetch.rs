@@ -150,11 +150,11 @@ impl Broker {
 
     /// Returns whether any log has moved since the last call.
     fn note_marks(&mut self) -> bool {
-        let moved = self.replicas.awake().filter(|replica| replica.has_news_for_fetches());
-        moved.fold(false, |_, replica| {
-            replica.marks_for_fetches = replica.marks();
-            true
-        })
+        let mut has_moved = false;
+        for replica in self.replicas.awake().filter(|replica| replica.has_news_for_fetches()) {
+            (replica.marks_for_fetches, has_moved) = (replica.marks(), true);
+        }
+        has_moved
     }
 
     /// After a change of metadata, any of them may have to be refused.

@@ -2,7 +2,7 @@
 //! Kafka's counterpart is `LogManager`.
 
 use logarium_log::collections::{Map, Set};
-use logarium_log::{Checkpointed, Disk, Log, LogConfig, Result, checkpoint};
+use logarium_log::{Checkpointed, Disk, Log, LogConfig, MAX_OFFSET, Result, checkpoint};
 
 use super::{Broker, Replica, Replicas};
 use crate::metadata::METADATA_TOPIC;
@@ -61,9 +61,7 @@ impl LogDir {
                 }
                 _ => None,
             });
-            for (name, offset) in
-                entries.into_iter().flatten().filter(|(_, offset)| (0..logarium_log::MAX_OFFSET).contains(offset))
-            {
+            for (name, offset) in entries.into_iter().flatten().filter(|(_, offset)| (0..MAX_OFFSET).contains(offset)) {
                 offsets.entry(name).or_default()[kind] = offset;
             }
         }

@@ -58,7 +58,6 @@ pub struct Broker {
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
-
     parked_deletes: Vec<delete_records::ParkedDelete>,
 }
 
@@ -89,7 +88,6 @@ impl Broker {
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
-
             parked_deletes: Vec::new(),
         })
     }
@@ -234,7 +232,6 @@ impl Machine for Broker {
         if ctx.or_halt(maintained).is_none() {
             return;
         }
-
         self.send_isr_proposals(ctx);
         self.coordinator.poll(ctx, &mut self.replicas, &self.image, &self.settings.broker);
         self.answer_parked_produces(ctx);

@@ -4,6 +4,7 @@
 //! until its next task on the calendar. Whoever borrows it to change it wakes it.
 
 use std::ops::Deref;
+use std::rc::Rc;
 
 use logarium_log::collections::Map;
 
@@ -34,7 +35,7 @@ impl Replicas {
         self.by_name.get_mut(name).map(woken)
     }
 
-    pub(crate) fn of_topic_mut(&mut self, topic: &std::rc::Rc<str>) -> impl Iterator<Item = &mut Replica> {
+    pub(crate) fn of_topic_mut(&mut self, topic: &Rc<str>) -> impl Iterator<Item = &mut Replica> {
         let from_first = self.by_name.tail_mut(&TopicPartition { topic: topic.clone(), partition: 0 });
         from_first.take_while(|(name, _)| name.topic == *topic).map(|(_, replica)| woken(replica))
     }

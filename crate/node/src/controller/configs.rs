@@ -1,12 +1,13 @@
 //! Changing the settings of a topic, or the cluster's defaults. Kafka's counterpart is `ConfigurationControlManager`.
 
+use kafka_protocol::messages::*;
+
 use super::topics::unknown_topic;
 use super::{Change, Refusal, outcome};
 use crate::event::PartitionCause;
 use crate::metadata::{ConfigResource, MetadataRecord};
 use crate::settings::{Setting, TopicSettings};
 use crate::{Event, KafkaError};
-use kafka_protocol::messages::*;
 
 pub(super) fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
     let setting = TopicSettings::table().iter().find(|setting| name_of(setting) == name);

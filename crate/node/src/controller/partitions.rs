@@ -5,9 +5,8 @@ use std::cmp::Ordering;
 
 use kafka_protocol::messages::*;
 
-use super::Change;
 use super::election::{self, Election, Wish};
-use super::{Refusal, outcome};
+use super::{Change, Refusal, outcome};
 use crate::event::PartitionCause;
 use crate::metadata::{Image, MetadataRecord, Partition, PartitionChange};
 use crate::settings::ServerSettings;

@@ -1,13 +1,15 @@
 //! Answering Fetch and FetchSnapshot. A node that does not lead answers too, and says who does.
 
+use std::cmp::Ordering;
+
+use kafka_protocol::messages::fetch_request::FetchPartition;
+use kafka_protocol::messages::*;
+use logarium_log::ReadLimit;
+
 use super::{METADATA_TOPIC_ID, Raft, Role, SnapshotId};
 use crate::message::{code, log_error, text};
 use crate::metadata::METADATA_TOPIC;
 use crate::{Caller, Context, KafkaError, Liveness, NodeId};
-use kafka_protocol::messages::fetch_request::FetchPartition;
-use kafka_protocol::messages::*;
-use logarium_log::ReadLimit;
-use std::cmp::Ordering;
 
 #[derive(Clone)]
 pub(super) struct ParkedFetch {

@@ -1,7 +1,7 @@
 //! What a file is, judged by its name and its first bytes. Copies get renamed, so a name need only hint at its kind.
 
-use logarium_log::AnyBatch;
 use logarium_log::annotate::{Table, TextKind, Topic};
+use logarium_log::{AnyBatch, MAX_OFFSET};
 use logarium_node::TopicPartition;
 use logarium_node::metadata::{METADATA_TOPIC, OFFSETS_TOPIC};
 
@@ -48,7 +48,7 @@ pub(super) fn split(path: &str) -> (&str, &str) {
 /// The offset that a file is named for.
 pub(super) fn named_offset(path: &str) -> Option<i64> {
     let digits = split(path).1.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 20)?;
-    digits.parse().ok().filter(|offset| *offset < logarium_log::MAX_OFFSET)
+    digits.parse().ok().filter(|offset| *offset < MAX_OFFSET)
 }
 
 /// It is on its way into or out of a log.

@@ -1,5 +1,6 @@
 //! Whether a set of files is healthy. If not: where the damage starts, what it costs, and what Kafka would do.
 
+use logarium_log::MAX_OFFSET;
 use logarium_log::units::Count;
 
 use super::kind::{self, Kind, named_offset};
@@ -112,10 +113,8 @@ impl Inspector {
         let later: Vec<_> = self.segments(path)?.into_iter().skip_while(|segment| segment != path).skip(1).collect();
         let (survey, position) = (self.survey(path), flaw.range.start);
         let header = self.source.read(path, position..position + 8)?;
-        let claimed = logarium_log::codec::Reader::new(&header)
-            .i64()
-            .ok()
-            .filter(|offset| (0..logarium_log::MAX_OFFSET).contains(offset));
+        let claimed =
+            logarium_log::codec::Reader::new(&header).i64().ok().filter(|offset| (0..MAX_OFFSET).contains(offset));
         let first = flaw.expected.or(named_offset(path)).or(claimed).unwrap_or(0);
         let resumes = flaw
             .resumes

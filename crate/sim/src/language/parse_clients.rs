@@ -1,5 +1,6 @@
 //! From the words of a line to a command for a producer or a consumer.
 
+use logarium_log::MAX_OFFSET;
 use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
 use logarium_node::client::producer::{Partitioner, Payload, Time, Workload};
 use logarium_node::settings::{ConsumerSettings, OffsetReset, ProducerSettings};
@@ -133,7 +134,7 @@ pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<Client
     let position = |word: &Word| {
         let end =
             choice(&[("earliest", OffsetReset::Earliest), ("latest", OffsetReset::Latest)])(word).map(Position::Reset);
-        end.or_else(|_| number(0, logarium_log::MAX_OFFSET)(word).map(Position::At))
+        end.or_else(|_| number(0, MAX_OFFSET)(word).map(Position::At))
             .map_err(|_| "earliest, latest or an offset".into())
     };
     Ok(match verb {
@@ -144,7 +145,7 @@ pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<Client
         _ if args.peek().is_none() => ClientCommand::Errand(Errand::Commit(None)),
         _ => ClientCommand::Errand(Errand::Commit(Some((
             args.partition()?,
-            args.required("offset", number(0, logarium_log::MAX_OFFSET))?,
+            args.required("offset", number(0, MAX_OFFSET))?,
         )))),
     })
 }

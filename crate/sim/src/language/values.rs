@@ -1,5 +1,6 @@
 //! Reading one value. An error says what was expected.
 
+use logarium_log::MAX_OFFSET;
 use logarium_log::units::{DAY, Date, HOUR, MINUTE, SECOND};
 use logarium_node::client::producer::{Payload, Time};
 use logarium_node::{NodeId, TopicPartition};
@@ -106,7 +107,7 @@ pub(super) fn number(least: i64, greatest: i64) -> impl Fn(&Word) -> Parsed<i64>
 }
 
 pub(super) fn offset(word: &Word) -> Parsed<i64> {
-    number(-1, logarium_log::MAX_OFFSET)(word).map_err(|_| "an offset".into())
+    number(-1, MAX_OFFSET)(word).map_err(|_| "an offset".into())
 }
 
 pub(super) fn choice<'c, T: Copy>(choices: &'c [(&str, T)]) -> impl Fn(&Word) -> Parsed<T> + 'c {

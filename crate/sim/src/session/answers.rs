@@ -1,13 +1,14 @@
 //! Putting a broker's response to the console into words.
 
-use super::outcome::{Answer, RecordView, Report};
-use crate::language::Question;
-use crate::world::World;
 use kafka_protocol::messages::fetch_response;
 use logarium_log::Batch;
 use logarium_log::units::Count;
 use logarium_node::message::check;
 use logarium_node::{KafkaError, NodeId, Response, TopicPartition};
+
+use super::outcome::{Answer, RecordView, Report};
+use crate::language::Question;
+use crate::world::World;
 
 impl Question {
     /// An `Err` is worth a retry.

@@ -1,10 +1,11 @@
 //! Testing the fields of a subject.
 
+use logarium_log::units::Harmless;
+
 use super::outcome::{Detail, Report, Value};
 use super::subjects::values;
 use super::{Moment, Refusal};
 use crate::language::{Check, Subject};
-use logarium_log::units::Harmless;
 
 fn holds(check: &Check, actual: &Value) -> bool {
     let (wanted, shown) = (check.value.as_str(), actual.to_string());

@@ -1,14 +1,15 @@
 //! Giving producers work, and waiting for it.
 
+use logarium_log::batch::HEADER_SIZE;
+use logarium_log::units::Count;
+use logarium_node::TopicPartition;
+use logarium_node::client::producer::{Job, JobProgress, Payload, Workload};
+
 use super::clients::{check_running, find_producer, producer_mut};
 use super::outcome::{Answer, Report};
 use super::task::{Status, Task};
 use super::{END_OF_CALENDAR, Refusal, names};
 use crate::world::{Pid, Program, World};
-use logarium_log::batch::HEADER_SIZE;
-use logarium_log::units::Count;
-use logarium_node::TopicPartition;
-use logarium_node::client::producer::{Job, JobProgress, Payload, Workload};
 
 const MAX_BURST_BYTES: i64 = 256 << 20;
 

@@ -3,7 +3,6 @@
 use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
-
 use logarium_node::message::code_name;
 use logarium_node::{NodeId, TopicPartition};
 

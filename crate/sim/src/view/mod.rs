@@ -83,7 +83,6 @@ views! {
         pub groups: Vec<GroupView>,
         /// Those that are in no group.
         pub consumers: Vec<ConsumerView>,
-
         pub losses: Vec<LossView>,
         /// Whether `heal` would mend anything.
         pub can_heal: bool,

@@ -34,7 +34,6 @@ views! {
         /// The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
         pub index: usize,
         pub is_at_stop: bool,
-
         /// What set each future that was left behind apart from this run.
         pub futures: Vec<String>,
     }

@@ -43,11 +43,11 @@ views! {
         /// The offsets that are drawn.
         pub from: i64,
         pub to: i64,
-/// How many offsets lie outside the window, before it and after it.
-pub older: i64,
-pub newer: i64,
+        /// How many offsets lie outside the window, before it and after it.
+        pub older: i64,
+        pub newer: i64,
         pub compaction: Option<CompactionView>,
-/// The leader, or its stand-in, comes first.
+        /// The leader, or its stand-in, comes first.
         pub replicas: Vec<ReplicaView>,
         /// Each group's committed offset, and the position of each consumer that has no group.
         pub readers: Vec<(String, i64)>,

@@ -4,7 +4,6 @@ use ts_rs::{Config, TS};
 
 use super::cache::*;
 use super::compaction::*;
-
 use super::groups::*;
 use super::producers::*;
 use super::segments::SegmentView;

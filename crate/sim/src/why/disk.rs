@@ -1,11 +1,12 @@
 //! What fills a topic or a disk, and why it is still there.
 
-use super::Explanation;
-use super::log::Replica;
-use crate::world::Process;
 use logarium_log::KeepReason;
 use logarium_log::collections::{Map, sorted_by};
 use logarium_log::units::Size;
+
+use super::Explanation;
+use super::log::Replica;
+use crate::world::Process;
 
 impl<'a> Explanation<'a> {
     pub(super) fn topic_bytes(&mut self) {

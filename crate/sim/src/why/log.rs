@@ -18,7 +18,7 @@ fn log_event(entry: &Entry, name: &TopicPartition) -> Option<LogEvent> {
     }
 }
 
-impl<'a> Explanation<'a> {
+impl Explanation<'_> {
     pub(super) fn segment(&mut self, name: &TopicPartition, (process, log): Replica, base: i64) {
         let Some(shown) =
             view::segments(self.world, process, log, base..base + 1).pop().filter(|shown| shown.base == base)

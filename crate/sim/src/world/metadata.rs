@@ -1,8 +1,9 @@
 //! Keeping up with what the quorum has committed, whichever node learns of it first.
 
+use logarium_node::Decision;
+
 use super::{Pid, Program, World};
 use crate::history::Happening;
-use logarium_node::Decision;
 
 impl World {
     pub(super) fn follow_metadata(&mut self, pid: Pid) {

@@ -1,9 +1,11 @@
 //! Noting the messages that carry records or speak of them, so that a record can be followed.
 
+use std::rc::Rc;
+
+use logarium_node::{Event, NodeId, Request, Response};
+
 use super::{Pid, World};
 use crate::traffic::{Message, fetched_bytes};
-use logarium_node::{Event, NodeId, Request, Response};
-use std::rc::Rc;
 
 impl World {
     /// The news from `told` on came of this request.

@@ -48,7 +48,7 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
     ${
       names
         ? html`<ul class="workspaces">${names.map(row)}</ul>
-      ${host.hasUnsavedWork ? html`<p class="warn">Opening a workspace leaves behind what is not saved.</p>` : nothing}
+      ${host.hasUnsavedWork ? html`<p class="warn">${scene === host.home ? "Opening or starting another workspace discards what is not saved here." : "Your own cluster has work that is not saved. Saving this one, or opening or starting another, discards that."}</p>` : nothing}
       ${named("Save", "Save this cluster as", (name) => host.keep(scene, name))}
       ${named("Start", "Start a new one named", (name) => host.go({ workspace: name }))}`
         : nothing

@@ -17,12 +17,12 @@ export function afterDrawing(scene: Scene, root: ShadowRoot, focused: Element[])
     root,
     focused.some((element) => element.matches(".fields")),
   );
-  keepFocusNear(focused);
+  keepFocusNear(root, focused);
 }
 
 /** When a button goes away as it is pressed, the keyboard goes on from where it was. */
-function keepFocusNear(focused: Element[]): void {
-  const nearest = focused.find((element) => element.isConnected);
+export function keepFocusNear(root: ShadowRoot, focused: Element[]): void {
+  const nearest = focused[0] && (focused.find((element) => element.isConnected) ?? root.querySelector(".page"));
   if (!(nearest instanceof HTMLElement) || nearest === focused[0] || document.activeElement !== document.body) return;
   if (nearest.tabIndex < 0) nearest.tabIndex = -1;
   nearest.focus({ preventScroll: true });

@@ -34,6 +34,7 @@ export function notice(frame: Frame): TemplateResult {
   return html`<div class="notice">
     <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${last.text.split("\n")[0]}` : nothing}</p>
     ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}
+    ${scene === scene.host.home && scene.host.isFailingToSave ? html`<b class="bad unsaved">Not saved</b>` : nothing}
     <p class="event ${event?.isTrouble ? "warn" : ""}" aria-hidden="true">${event?.text}</p>
     <span class="unseen" aria-live="polite">${announcement(frame, event?.text ?? "")}</span>
   </div>`;

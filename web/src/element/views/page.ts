@@ -66,7 +66,7 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
     @dragover=${onDrag} @drop=${(event: DragEvent) => has("bytes") && drop(scene, event)}>
     ${frame.isFigure ? nothing : header(frame)} ${alerts(scene)} ${caption(frame)}
     <div class="middle">
-      ${part("cluster", cluster)}
+      ${view.brokers.length > 0 ? part("cluster", cluster) : nothing}
       <div class="stage">${part("produce", producers)}${part("log", log)}${part("group", groups)}</div>
       ${messages(frame)}
     </div>

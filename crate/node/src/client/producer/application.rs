@@ -1,10 +1,10 @@
 //! The application in front of a producer: it hands over each job's records when they are due, and may be blocked.
 
-use crate::client::patience;
-use crate::{Context, KafkaError, Purpose, TopicPartition};
 use logarium_log::{BatchBuilder, Header, Record};
 
 use super::{Job, Partitioner, Producer, Sticky, Workload};
+use crate::client::patience;
+use crate::{Context, KafkaError, Purpose, TopicPartition};
 
 const REFRESH_WAIT_MS: i64 = 100;
 
