@@ -15,7 +15,7 @@ use js_sys::{Array, Promise};
 use logarium_sim::{Saved, Session};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbTransaction};
+use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction};
 
 use crate::Engine;
 use crate::image::to_image;
@@ -126,21 +126,20 @@ impl Store {
         let (manifest, is_sound) = layout::unseal(&result(&state.get(&"manifest".into())?).await?);
         let manifest = manifest.concat();
         let (mut files, mut damaged) = (Files::new(), (!is_sound).then(|| "its manifest".to_string()));
-        let mut range = JsValue::UNDEFINED;
-        loop {
-            let keys = chunks.get_all_keys_with_key_and_limit(&range, ROWS_AT_ONCE as u32)?;
-            let values: Array =
-                result(&chunks.get_all_with_key_and_limit(&range, ROWS_AT_ONCE as u32)?).await?.unchecked_into();
+        let mut next = Some(ask_for_rows(&chunks, &JsValue::UNDEFINED)?);
+        while let Some((keys, values)) = next.take() {
+            let values: Array = result(&values).await?.unchecked_into();
             let keys: Array = keys.result()?.unchecked_into();
+            // The browser reads the next round while this one is checked.
+            if keys.length() as usize == ROWS_AT_ONCE {
+                let rest = IdbKeyRange::lower_bound_with_open(&keys.at(-1), true)?;
+                next = Some(ask_for_rows(&chunks, &rest)?);
+            }
             for (key, value) in keys.iter().zip(values.iter()) {
                 crate::memory::make_room();
                 let key = key.as_string().unwrap_or_default();
                 damaged = damaged.or(layout::add_row(&mut files, &key, &value).err().map(String::from));
             }
-            if (keys.length() as usize) < ROWS_AT_ONCE {
-                break;
-            }
-            range = IdbKeyRange::lower_bound_with_open(&keys.at(-1), true)?.into();
         }
         let damaged = damaged.or((listing != Some(layout::listing(&files).into())).then(|| "a file".into()));
         Ok(Contents { revision, saved: Saved { manifest: String::from_utf8_lossy(&manifest).into(), files }, damaged })
@@ -177,6 +176,12 @@ impl Store {
         self.committed.replace(Committed { revision: before.revision + 1.0, files: Rc::new(saved.files), ..before });
         Ok(changed)
     }
+}
+
+/// One round's keys, and their values.
+fn ask_for_rows(chunks: &IdbObjectStore, range: &JsValue) -> Result<(IdbRequest, IdbRequest), JsValue> {
+    let limit = ROWS_AT_ONCE as u32;
+    Ok((chunks.get_all_keys_with_key_and_limit(range, limit)?, chunks.get_all_with_key_and_limit(range, limit)?))
 }
 
 async fn number(state: &IdbObjectStore, key: &str) -> Result<Option<f64>, JsValue> {
