@@ -85,7 +85,9 @@ fn every_setting_works_at_its_greatest_value() {
             let values = [i64::MAX, i32::MAX.into()].map(|value| value.to_string());
             let Some(value) = values.iter().find(|value| setting.parse(value).is_ok()) else { continue };
             // Tests are built to panic on overflow.
-            let script = format!("{alter} {name}={value}\nwithin 1s produce t count=5 key=k\nkill c\nstep 5s");
+            let script = format!(
+                "{alter} {name}={value}\nwithin 1s produce t count=5 key=k\nstep 6s\nwithin 1s stop c\nstep 5s"
+            );
             let mut session = Session::new(None);
             session.now = base.now.clone();
             if session.submit(&script, false).is_ok() {
