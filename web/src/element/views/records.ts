@@ -32,10 +32,18 @@ export function records({ scene, view }: Frame): TemplateResult {
     headers.map((header) => html`<div>${header.key}: ${data(header.value)}</div>`),
   ];
   const { answer, text } = scene.fetched ?? {};
-  const rows = answer?.records.slice(0, MAX_ROWS).map(row) ?? [];
+  // A phone has no room for an empty column.
+  const heads = [
+    "Offset",
+    "Time",
+    "Key",
+    "Value",
+    ...(answer?.records.some(({ headers }) => headers.length > 0) ? ["Headers"] : []),
+  ];
+  const rows = answer?.records.slice(0, MAX_ROWS).map((record) => row(record).slice(0, heads.length)) ?? [];
   return html`${partitions.length > 0 ? form("Fetch", fields, fetch) : nothing}
     <p class=${answer?.error ? "bad" : "hint"}>${text?.split("\n")[0] ?? "Reading removes nothing. Fetch from any offset, as often as you like."}</p>
-    ${rows.length > 0 ? scroller("Records", "", table(["Offset", "Time", "Key", "Value", "Headers"], rows)) : nothing}`;
+    ${rows.length > 0 ? scroller("Records", "", table(heads, rows)) : nothing}`;
 }
 
 function data(content: Data | null): TemplateResult | string {
