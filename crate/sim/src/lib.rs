@@ -23,4 +23,4 @@ pub use world::{Saved, World};
 
 /// Names the engine's behaviour: it is the checksum of the files that `tests/scenarios/same-bytes.scenario` leaves,
 /// and a test keeps it so. A script from another version still runs, but its timing may differ.
-pub const ENGINE_VERSION: &str = "220490db";
+pub const ENGINE_VERSION: &str = "251dd91c";
