@@ -24,8 +24,10 @@ test("create a topic, produce a keyed record, and fetch from an offset", async (
   await page.getByRole("combobox", { name: "Partition" }).selectOption("payments-0");
   await page.getByLabel("From offset").fill("1");
   await app.press("Fetch", "fetch payments-0 offset=1");
-  await expect(page.locator("tbody td")).toHaveText(["1", /day 1/, "alice", '<img src=x onerror="alert(1)">', ""]);
+  await expect(page.locator("tbody td")).toHaveText(["1", /day 1/, "alice", '<img src=x onerror="alert(1)">']);
   await expect(page.locator("img")).toHaveCount(0);
+  await run(page, "produce payments header.from=web\nfetch payments-0 offset=2");
+  await expect(page.locator("tbody td").nth(4)).toHaveText("from: web");
 });
 
 test("segments roll by size and by age, and retention deletes them", async ({ page, app }) => {
