@@ -104,6 +104,7 @@ impl Wake {
 pub enum Bug {
     WinWithoutMajority,
     CommitWithoutMajority,
+    DecideSilently,
     SkipTruncation,
     AcknowledgeBeforeReplication,
     ServeUncommitted,

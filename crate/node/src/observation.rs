@@ -84,7 +84,7 @@ pub enum Observation {
     },
     /// A node applied a batch of the metadata log, believing it committed.
     MetadataApplied {
-        offset: i64,
+        offsets: Range<i64>,
         epoch: i32,
         crc: u32,
     },

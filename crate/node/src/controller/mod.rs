@@ -25,7 +25,9 @@ use crate::metadata::{Image, MetadataRecord};
 use crate::raft::{Raft, Role};
 use crate::settings::ServerSettings;
 use crate::time::next_run;
-use crate::{Caller, Context, Decision, Event, Exit, KafkaError, Liveness, Machine, NodeId, Output, Request, Response};
+use crate::{
+    Bug, Caller, Context, Decision, Event, Exit, KafkaError, Liveness, Machine, NodeId, Output, Request, Response,
+};
 use brokers::Session;
 
 /// What `kafka-storage format` would have chosen. Level 27 is `4.1-IV1`, which has every record that is written here.
@@ -134,7 +136,7 @@ impl Controller {
         let until_offset = self.raft.store.log.end_offset();
         active.held.extend(reply.map(|(caller, response)| Held { until_offset, caller, response }));
 
-        if !change.events.is_empty() {
+        if !change.events.is_empty() && !ctx.planted(Bug::DecideSilently) {
             ctx.outputs.push(Output::Decision(Decision { epoch: active.epoch, until_offset, events: change.events }));
         }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use logarium_log::{DeleteReason, LogEvent, RollReason};
+use serde::{Deserialize, Serialize};
 
 pub use sentence::{describe_delete, describe_roll};
 
@@ -13,7 +14,9 @@ use crate::metadata::ConfigResource;
 use crate::settings::OffsetReset;
 use crate::{KafkaError, NodeId, TopicPartition};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Part of a stored format: see docs/storage.md.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum PartitionCause {
     Fenced(NodeId),
     Unfenced(NodeId),
@@ -25,7 +28,9 @@ pub enum PartitionCause {
     PeriodicCheck,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Part of a stored format: see docs/storage.md.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum LeaderChoice {
     InSync,
     Preferred,

@@ -168,8 +168,8 @@ impl Store {
             replay(Rc::make_mut(&mut self.image), batch)?;
             (self.applied, self.applied_epoch) = (header.next_offset(), header.leader_epoch);
             self.bytes_since_snapshot += header.size as i64;
-            let (offset, epoch, crc) = (header.base_offset, header.leader_epoch, header.crc);
-            observations.push(Observation::MetadataApplied { offset, epoch, crc });
+            let (offsets, epoch, crc) = (header.base_offset..header.next_offset(), header.leader_epoch, header.crc);
+            observations.push(Observation::MetadataApplied { offsets, epoch, crc });
             Ok(())
         })?;
         observations.into_iter().for_each(|observation| ctx.observe(observation));

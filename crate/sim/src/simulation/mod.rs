@@ -25,6 +25,7 @@ const MAX_EVENTS_PER_COMMAND: u64 = 20_000_000;
 pub enum Invariant {
     OneLeaderPerEpoch,
     CommittedMetadataNeverChanges,
+    ElectionsAreTold,
     ReplicasAgree,
     AcknowledgedIsKept,
     ConsumersSeeOnlyCommitted,

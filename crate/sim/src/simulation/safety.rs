@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use logarium_node::event::LeaderChoice;
-use logarium_node::{Event, Observation, TopicPartition};
+use logarium_node::{Event, NodeId, Observation, TopicPartition, Uuid};
 
 use super::Invariant::*;
 use super::{Premises, Violation, replicas, require};
@@ -21,6 +21,8 @@ pub(super) struct Checker {
     quorum_leaders: BTreeMap<i32, Rc<str>>,
     /// Each committed batch's epoch and checksum, by its offset.
     metadata: BTreeMap<i64, (i32, u32)>,
+    /// Each partition's leader at the last check, by the id of its topic.
+    leaders: BTreeMap<(Uuid, i32), Option<NodeId>>,
     committed: BTreeMap<TopicPartition, i64>,
     /// For each life of a consumer, where it may go on: after its last record, or where it has sought since.
     positions: BTreeMap<(u64, TopicPartition), Vec<i64>>,
@@ -55,6 +57,7 @@ impl Checker {
         observations
             .into_iter()
             .try_for_each(|(serial, name, observation)| self.on_observation(serial, name, observation))?;
+        self.check_elections_are_told(world, &entries)?;
         self.forgetful
             .retain(|name| !world.pid_named(name).is_some_and(|pid| has_recovered(world, &world.processes[pid])));
         if self.unsafe_election {
@@ -69,6 +72,21 @@ impl Checker {
         for (name, state) in world.metadata.partitions() {
             replicas::agree(world, &name, &state.replicas)?;
             replicas::keep_last_values(world, &name)?;
+        }
+        Ok(())
+    }
+
+    /// Whether an election was safe is known only from its event, and a loss names that event as its cause.
+    fn check_elections_are_told(&mut self, world: &World, entries: &[Entry]) -> Result<(), Violation> {
+        for (name, state) in world.metadata.partitions() {
+            let before = self.leaders.insert((world.metadata.topics[&name.topic].id, name.partition), state.leader);
+            let told = entries.iter().rev().find_map(|entry| match entry.event()? {
+                Event::LeaderChanged { partition, leader, .. } if *partition == name => Some(leader.map(|(id, _)| id)),
+                _ => None,
+            });
+            require(before.is_none_or(|before| told.unwrap_or(before) == state.leader), ElectionsAreTold, || {
+                format!("{name} is led by {:?}, and no event says so", state.leader)
+            })?;
         }
         Ok(())
     }
@@ -92,7 +110,8 @@ impl Checker {
 
     fn on_observation(&mut self, serial: u64, name: Rc<str>, observation: Observation) -> Result<(), Violation> {
         match observation {
-            Observation::MetadataApplied { offset, epoch, crc } => {
+            Observation::MetadataApplied { offsets, epoch, crc } => {
+                let offset = offsets.start;
                 let first = *self.metadata.entry(offset).or_insert((epoch, crc));
                 require(first == (epoch, crc), CommittedMetadataNeverChanges, || {
                     format!("offset {offset} was committed in epoch {}, and again in epoch {epoch}", first.0)

@@ -1,9 +1,6 @@
 //! Keeping up with what the quorum has committed, whichever node learns of it first.
 
-use logarium_node::Decision;
-
 use super::{Pid, Program, World};
-use crate::history::Happening;
 
 impl World {
     pub(super) fn follow_metadata(&mut self, pid: Pid) {
@@ -13,19 +10,6 @@ impl World {
             (self.metadata, self.metadata_offset, self.metadata_epoch) =
                 (store.image.clone(), store.applied, store.applied_epoch);
             self.tell_producers_of_limits();
-        }
-    }
-
-    /// The first node to have a decision's place committed knows whether the decision is what stands there.
-    pub(super) fn tell_decisions(&mut self, pid: Pid) {
-        while let Some(store) = self.processes[pid].raft().map(|raft| &raft.store)
-            && let Some(at) = self.decisions.iter().position(|(_, decision)| decision.until_offset <= store.applied)
-        {
-            let (controller, Decision { epoch, until_offset, events }) = self.decisions.remove(at);
-            if store.applied_epoch == epoch || store.log.epochs().epoch_at(until_offset - 1) == Some(epoch) {
-                self.stir();
-                events.into_iter().for_each(|event| self.tell(controller, Happening::Event(event)));
-            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod clock;
 mod console;
+mod decisions;
 mod faults;
 mod lookup;
 mod metadata;

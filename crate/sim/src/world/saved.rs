@@ -16,6 +16,7 @@ use logarium_node::settings::Overrides;
 use logarium_node::{Context, NodeId, Streams, Uuid};
 use serde::{Deserialize, Serialize};
 
+use super::decisions::PendingElection;
 use super::{Act, CONSOLE, Conditions, Pid, Process, Program, State, World};
 use crate::ledger::Ledger;
 
@@ -60,6 +61,8 @@ struct Manifest {
     /// Where the committed part of the metadata log ends, and in which epoch.
     metadata_offset: i64,
     metadata_epoch: i32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pending_elections: Vec<PendingElection>,
     properties: Overrides,
     processes: Vec<SavedProcess>,
     cuts: Vec<(Rc<str>, Rc<str>)>,
@@ -109,6 +112,7 @@ impl World {
             next_serial: self.next_serial,
             metadata_offset: self.metadata_offset,
             metadata_epoch: self.metadata_epoch,
+            pending_elections: self.pending_elections(),
             properties: self.settings.properties.clone(),
             processes: self.processes.iter().filter_map(|process| self.save_process(process, &mut files)).collect(),
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
@@ -179,6 +183,7 @@ impl World {
         world.network.cuts =
             manifest.cuts.iter().filter_map(|(from, to)| world.pid_named(from).zip(world.pid_named(to))).collect();
         world.recall_metadata(manifest.metadata_offset, manifest.metadata_epoch);
+        manifest.pending_elections.into_iter().for_each(|election| world.await_election(election));
         for (pid, process) in (CONSOLE + 1..).zip(manifest.processes) {
             // The streams must not repeat themselves, or a new topic could get an old topic's id.
             world.processes[pid].random =

@@ -49,7 +49,6 @@ impl World {
         }
         self.follow_metadata(pid);
         self.carry_out(pid, outputs, sends, disk_ms);
-        self.tell_decisions(pid);
     }
 
     fn carry_out(&mut self, pid: Pid, outputs: Vec<Output>, sends: &[SendIds], disk_ms: i64) {
@@ -112,6 +111,9 @@ impl World {
 
     /// `sends` came with the request being handled. The broker never sees them.
     fn observe(&mut self, pid: Pid, observation: Observation, sends: &[SendIds]) {
+        if let Observation::MetadataApplied { offsets, epoch, .. } = &observation {
+            self.tell_decisions(offsets.end, *epoch);
+        }
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
         if let Some(tap) = &mut self.tap {

@@ -48,3 +48,15 @@ fn a_controllers_decision_is_told_if_and_only_if_it_is_committed() {
         step 20s";
     assert_eq!(told(overwritten, "controller-3 fenced"), 0);
 }
+
+#[test]
+fn an_election_that_waits_to_be_committed_outlasts_a_reload() {
+    let script = include_str!("../../../../tests/counterexamples/election-committed-after-a-restart.scenario");
+    let saved = run(script.trim_end().strip_suffix("restart all").unwrap()).save();
+    let stored = r#""pending_elections":[{"controller":"controller-1","quorum_epoch":1,"until_offset":52,"partition":"t-0","leader":[1,"last-known"],"leader_epoch":2,"cause":{"unfenced":1}}"#;
+    assert!(saved.manifest.contains(stored), "{}", saved.manifest);
+    let mut session = logarium_sim::Session::restore(&saved).unwrap();
+    session.run("step 1s").unwrap();
+    let told = session.now.history.since(0, false, usize::MAX);
+    assert_eq!(told.iter().filter(|entry| entry.to_string().contains("made broker-1 leader of t-0")).count(), 1);
+}

@@ -28,9 +28,10 @@ fn scripts_that_once_failed_hold_every_invariant() {
     }
 }
 
-const PLANTED: [(Bug, Invariant); 12] = [
+const PLANTED: [(Bug, Invariant); 13] = [
     (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
     (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
+    (Bug::DecideSilently, Invariant::ElectionsAreTold),
     (Bug::SkipTruncation, Invariant::ReplicasAgree),
     (Bug::AcknowledgeBeforeReplication, Invariant::AcknowledgedIsKept),
     (Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted),
