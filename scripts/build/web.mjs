@@ -91,17 +91,14 @@ export async function buildWeb() {
 function buildTypes() {
   run("npx", ["tsc", "-p", "web/tsconfig.types.json"]);
   const folder = join(dist, "types");
-  const kept = new Map([join(folder, "index.d.ts"), join(folder, "node", "index.d.ts")].map((path) => [path, ""]));
-  for (const path of kept.keys()) {
-    const text = readFileSync(path, "utf8");
-    kept.set(path, text);
-    for (const [, name] of text.matchAll(/from "(\..*)\.js"/g)) {
-      const imported = join(dirname(path), `${name}.d.ts`);
-      kept.set(imported, kept.get(imported) ?? "");
-    }
+  const reached = new Set([join(folder, "index.d.ts"), join(folder, "node", "index.d.ts")]);
+  for (const path of reached) {
+    const imports = readFileSync(path, "utf8").matchAll(/from "(\..*)\.js"/g);
+    for (const [, name] of imports) reached.add(join(dirname(path), `${name}.d.ts`));
   }
+  const kept = [...reached].map((path) => ({ path, text: readFileSync(path, "utf8") }));
   rmSync(folder, { recursive: true });
-  for (const [path, text] of kept) {
+  for (const { path, text } of kept) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   }
