@@ -128,6 +128,9 @@ fn fetched(
         Report::answer(Answer { high_watermark: Some(high_watermark), ..Answer::failed(error) }, why)
     };
     match final_error(data.error_code)? {
+        Some(error @ KafkaError::OffsetOutOfRange) if offset < 0 => {
+            return Ok(failed(error, format!("no record has offset {offset}. {name} starts at {start}.")));
+        }
         Some(error @ KafkaError::OffsetOutOfRange) if offset < start => {
             return Ok(failed(error, format!("offset {offset} is gone. {name} now starts at {start}.")));
         }

@@ -121,3 +121,12 @@ fn on_the_real_clock_producers_stop_at_the_limit_of_the_disks() {
     let over = session.world().stored_bytes() - logarium_sim::session::MAX_STORED_BYTES;
     assert!(over < 8 << 20, "{over}");
 }
+
+#[test]
+fn a_fetch_out_of_range_says_on_which_side() {
+    let mut session = run("cluster\ntopic create t\nproduce t count=3\ndelete-records t-0 before=2");
+    for (offset, words) in [(-1, "no record has offset -1"), (1, "offset 1 is gone"), (9, "offset 9 is past the end")] {
+        let text = session.run(&format!("fetch t-0 offset={offset}")).unwrap().remove(0).text;
+        assert!(text.contains(words), "{text}");
+    }
+}
