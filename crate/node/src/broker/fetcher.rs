@@ -98,8 +98,9 @@ impl Replica {
                 self.truncate(ctx, answer.diverging_epoch.epoch, answer.diverging_epoch.end_offset)
             }
             Ok(()) => self.copy(ctx, answer),
-            // The records that it needs next have been deleted, or its log is empty and starts too late.
-            Err(KafkaError::OffsetOutOfRange) => self.log.restart_at(ctx.disk, answer.log_start_offset),
+            Err(KafkaError::OffsetOutOfRange) if self.must_start_over(answer.log_start_offset) => {
+                self.log.restart_at(ctx.disk, answer.log_start_offset)
+            }
             Err(error) => return self.back_off(ctx, error, backoff_ms),
         };
         self.report(ctx);
@@ -112,6 +113,12 @@ impl Replica {
                 }
             }
         }
+    }
+
+    /// When it is out of range, the records that it needs next have been deleted, or its log is empty and starts too
+    /// late. Or else the quorum has forgotten the epoch that its log ends in, and copying it all again would not help.
+    fn must_start_over(&self, leaders_start: i64) -> bool {
+        leaders_start > self.log.end_offset() || self.log.epochs().latest() <= Some(self.leader_epoch)
     }
 
     fn back_off(&mut self, ctx: &mut Context, error: KafkaError, backoff_ms: i64) {

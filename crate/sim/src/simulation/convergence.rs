@@ -7,6 +7,8 @@ use super::Invariant::Converges;
 use super::{Run, Violation, replicas, require};
 use crate::world::{State, World};
 
+const MAX_CALM_EVENTS: u64 = 500;
+
 pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     run.command("heal")?;
     for process in run.session.world().processes.clone() {
@@ -17,6 +19,10 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
             process.is_down().then(|| format!("start {}", process.name)),
         ];
         repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
+    }
+    // No checksum covers a batch's base offset. If that is corrupt, Kafka's rules have it fetched again for ever.
+    if !run.checker.premises().files_intact && !run.commands.iter().any(|line| line.starts_with("corrupt")) {
+        check_calm(run)?;
     }
     run.command("step 30m")?;
     // When a coordinator moves before it has stored a static member's new id, the member is fenced. In Kafka too, its
@@ -39,6 +45,15 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     check_nodes(world)?;
     world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
     check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))
+}
+
+/// A damaged cluster may stay broken, but it must not spin.
+fn check_calm(run: &mut Run) -> Result<(), Violation> {
+    run.command("step 1m")?;
+    let before = run.session.world().next_entry_id;
+    run.command("step 10s")?;
+    let events = run.session.world().next_entry_id - before;
+    require(events <= MAX_CALM_EVENTS, Converges, || format!("{events} events in 10 s, with nothing left to do"))
 }
 
 fn is_static_member(consumer: &Consumer) -> bool {

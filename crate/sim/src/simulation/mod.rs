@@ -65,7 +65,7 @@ impl Display for Counterexample {
 /// Which invariants a run that passed was held to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Premises {
-    /// No file was corrupted and no controller wiped. Without this, only panics count.
+    /// No file was corrupted and no controller wiped. Without this, only panics and spinning count.
     pub files_intact: bool,
     /// No unclean election chose a replica that may lack committed records.
     pub elections_safe: bool,

@@ -35,11 +35,13 @@ impl Consumer {
             };
             match cursor.position {
                 Position::At(offset) if self.fetch_gates.entry(leader).or_default().is_open(ctx) => {
+                    // A leader can check a position only against the epochs that it knows.
+                    let last_epoch = if cursor.last_epoch <= route.leader_epoch { cursor.last_epoch } else { -1 };
                     let partition = FetchPartition::default()
                         .with_partition(name.partition)
                         .with_current_leader_epoch(route.leader_epoch)
                         .with_fetch_offset(offset)
-                        .with_last_fetched_epoch(cursor.last_epoch)
+                        .with_last_fetched_epoch(last_epoch)
                         .with_partition_max_bytes(settings.max_partition_fetch_bytes as i32);
                     cursor.topic_id = Some(route.topic_id);
                     fetches.entry(leader).or_default().push((route.topic_id, partition));
