@@ -51,6 +51,8 @@ impl Checker {
             self.files_damaged |= matches!(verb, "corrupt" | "truncate") || (wiped && source.starts_with("controller"));
         }
         if self.files_damaged {
+            // Nothing more is checked, and a run that spins would fill the tap, and every checkpoint with it.
+            world.tap = None;
             return Ok(());
         }
         entries.iter().try_for_each(|entry| self.on_entry(entry))?;
