@@ -1,7 +1,7 @@
 // Apache Kafka and Logarium behind one face: three brokers on loopback, with their files in a folder.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Server } from "logarium";
@@ -119,6 +119,10 @@ export class Logarium extends Cluster {
     return this.server.run(`${verb} broker-${broker}`);
   }
 
+  corrupt(broker, file, at, byte) {
+    return this.server.run(`corrupt broker-${broker} ${file} at=${at} byte=${byte}`);
+  }
+
   end() {
     return this.server?.close();
   }
@@ -190,6 +194,12 @@ export class Kafka extends Cluster {
     const child = this.processes.get(id);
     const wasRunning = child.kill({ stop: "SIGTERM", kill: "SIGKILL", freeze: "SIGSTOP", thaw: "SIGCONT" }[verb]);
     if (wasRunning && (verb === "stop" || verb === "kill")) await once(child, "exit");
+  }
+
+  corrupt(broker, file, at, byte) {
+    const handle = openSync(join(this.folder, `broker-${broker}`, file), "r+");
+    writeSync(handle, Buffer.of(byte), 0, 1, at);
+    closeSync(handle);
   }
 
   end() {

@@ -304,6 +304,7 @@ impl Segment {
             self.size = disk.size(&self.path).unwrap_or(0);
             self.recover(disk, config, |_| {})?;
         }
+        self.next_offset = offset;
         Ok(())
     }
 }

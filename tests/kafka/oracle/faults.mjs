@@ -111,6 +111,24 @@ export const FAULTS = {
       return told;
     },
   ],
+  "a follower cuts off a batch with a wrong base offset, and is in sync without it": [
+    [0, 1, "b"],
+    async (cluster) => {
+      await cluster.create("misnumbered", [1, 2]);
+      await cluster.fault("stop", 2);
+      await cluster.settled("misnumbered", withIsr("1"));
+      const told = [await cluster.produce(1, "misnumbered", "<a>")];
+      await cluster.corrupt(1, "misnumbered-0/00000000000000000000.log", 6, 255);
+      await cluster.fault("start", 2);
+      await cluster.settled("misnumbered", withIsr("1,2"));
+      await sleep(1000); // until the follower has truncated
+      await cluster.fault("stop", 1);
+      await cluster.settled("misnumbered", ({ leader }) => leader === 2);
+      told.push(await cluster.produce(2, "misnumbered", "<b>"), await values(cluster, 2, "misnumbered"));
+      await cluster.fault("start", 1);
+      return told;
+    },
+  ],
   "a group and its offsets move with their coordinator": [
     [0, 0, 2],
     async (cluster) => {

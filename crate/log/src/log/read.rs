@@ -57,6 +57,10 @@ impl Log {
         let mut offset = offsets.start;
         while offset < offsets.end {
             let (before, bytes) = (offset, self.read(disk, offset, limit)?);
+            // Truncation may have left a gap between the last batch and the log's end.
+            if bytes.is_empty() {
+                break;
+            }
             for batch in Batch::all(&bytes) {
                 // Compaction may have left a gap that reaches past the end of the range.
                 if offset >= offsets.end || batch.is_ok_and(|batch| batch.header.base_offset >= offsets.end) {
@@ -76,7 +80,9 @@ impl Log {
     /// How many records a segment holds from the log's start on. After compaction its offsets no longer tell.
     pub fn count_records(&self, disk: &dyn Disk, segment: &Segment) -> i64 {
         let (mut count, mut next) = (0, segment.base_offset.max(self.start_offset));
-        for (position, header) in segment.headers(disk, 0).map_while(Result::ok) {
+        for found in segment.headers(disk, 0) {
+            // What damage hides is taken to have no gaps.
+            let Ok((position, header)) = found else { return count + (segment.next_offset - next).max(0) };
             if header.base_offset >= self.start_offset {
                 count += i64::from(header.record_count);
             } else if header.last_offset() >= self.start_offset {
@@ -89,8 +95,7 @@ impl Log {
             }
             next = next.max(header.next_offset());
         }
-        // What damage hides is taken to have no gaps.
-        count + (segment.next_offset - next).max(0)
+        count
     }
 
     /// The offset and timestamp of the first record stamped at or after `timestamp`.

@@ -5,7 +5,8 @@ use super::{Log, LogEvent};
 use crate::{Disk, Result, Segment};
 
 impl Log {
-    /// Removes `offset` and all after it. Batches go whole, so the log may end below `offset`.
+    /// Removes `offset` and all after it. Batches go whole, so records below it may go too. The log's end is `offset`
+    /// all the same, until the log is next opened.
     pub fn truncate_to(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
         let from = self.end_offset();
         if offset < self.segments[0].base_offset {

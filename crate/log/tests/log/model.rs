@@ -48,6 +48,8 @@ impl ModelBatch {
 struct Model {
     segments: Vec<(i64, Vec<ModelBatch>)>,
     start: i64,
+    /// A truncation sets the end, wherever the last batch stops. Opening the log forgets that.
+    truncated_to: i64,
     config: LogConfig,
 }
 
@@ -62,7 +64,14 @@ impl Model {
 
     fn end(&self) -> i64 {
         let (base, batches) = self.segments.last().unwrap();
-        base + batches.iter().map(|batch| batch.records.len() as i64).sum::<i64>()
+        batches.last().map_or(*base, |batch| batch.records.last().unwrap().0 + 1).max(self.truncated_to)
+    }
+
+    fn reopen(&mut self) {
+        self.truncated_to = 0;
+        if self.start > self.end() {
+            self.segments = vec![(self.start, Vec::new())];
+        }
     }
 
     fn append(&mut self, new: ModelBatch) {
@@ -117,7 +126,7 @@ fn apply(operation: Operation, step: usize, log: &mut Log, disk: &mut MemoryDisk
             log.truncate_to(disk, offset).unwrap();
             model.segments.retain(|segment| segment.0 <= offset);
             model.active().retain(|batch| batch.records.last().unwrap().0 < offset);
-            model.start = model.start.min(model.end());
+            model.truncated_to = offset;
         }
         Operation::DeleteBefore(index) => {
             model.start = offset(index);
@@ -132,6 +141,7 @@ fn apply(operation: Operation, step: usize, log: &mut Log, disk: &mut MemoryDisk
             log.close(disk, 0).unwrap();
             disk.lose_power(|_| 0);
             *log = Log::open(disk, "t-0", log.config, Checkpointed { clean_shutdown: true, ..known }, 0).unwrap();
+            model.reopen();
         }
         Operation::Crash(index) => {
             let active = log.active();
@@ -144,9 +154,7 @@ fn apply(operation: Operation, step: usize, log: &mut Log, disk: &mut MemoryDisk
             while size(model.active()) > kept {
                 model.active().pop();
             }
-            if model.start > model.end() {
-                model.segments = vec![(model.start, Vec::new())];
-            }
+            model.reopen();
         }
     }
     log.set_high_watermark(log.end_offset());
@@ -171,7 +179,7 @@ proptest! {
         };
         let mut disk = MemoryDisk::default();
         let mut log = open(&mut disk, config);
-        let mut model = Model { segments: vec![(0, Vec::new())], start: 0, config };
+        let mut model = Model { segments: vec![(0, Vec::new())], start: 0, truncated_to: 0, config };
         for (step, operation) in operations.into_iter().enumerate() {
             apply(operation, step, &mut log, &mut disk, &mut model);
             let segments: Vec<_> = log.segments().iter().map(|s| (s.base_offset, disk.size(&s.path).unwrap())).collect();
@@ -179,6 +187,7 @@ proptest! {
             prop_assert_eq!((log.start_offset(), log.end_offset()), (model.start, model.end()));
             let records = model.records();
             prop_assert_eq!(&contents(&log, &disk), &records);
+            prop_assert_eq!(log.segments().iter().map(|s| log.count_records(&disk, s)).sum::<i64>(), records.len() as i64);
             for &(offset, time, _) in &records {
                 let (_, header) = log.segment_for(offset).find_offset(&disk, offset).unwrap().unwrap();
                 prop_assert!((header.base_offset..header.next_offset()).contains(&offset));

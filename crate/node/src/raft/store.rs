@@ -173,6 +173,9 @@ impl Store {
             Ok(())
         })?;
         observations.into_iter().for_each(|observation| ctx.observe(observation));
+        if self.applied < self.log.high_watermark() {
+            return Err(Error::Corrupt("committed records are missing from the log"));
+        }
         Ok(())
     }
 

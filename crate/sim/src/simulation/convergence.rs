@@ -20,7 +20,8 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
         ];
         repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
     }
-    // No checksum covers a batch's base offset. If that is corrupt, Kafka's rules have it fetched again for ever.
+    // No checksum covers a batch's base offset. If that is too high, a consumer or a follower may fetch the batch again
+    // for ever, as Kafka's do.
     if !run.checker.premises().files_intact && !run.commands.iter().any(|line| line.starts_with("corrupt")) {
         check_calm(run)?;
     }

@@ -36,12 +36,13 @@ impl Consumer {
             match cursor.position {
                 Position::At(offset) if self.fetch_gates.entry(leader).or_default().is_open(ctx) => {
                     // A leader can check a position only against the epochs that it knows.
-                    let last_epoch = if cursor.last_epoch <= route.leader_epoch { cursor.last_epoch } else { -1 };
+                    let validates =
+                        cursor.validated_in != Some(route.leader_epoch) && cursor.last_epoch <= route.leader_epoch;
                     let partition = FetchPartition::default()
                         .with_partition(name.partition)
                         .with_current_leader_epoch(route.leader_epoch)
                         .with_fetch_offset(offset)
-                        .with_last_fetched_epoch(last_epoch)
+                        .with_last_fetched_epoch(if validates { cursor.last_epoch } else { -1 })
                         .with_partition_max_bytes(settings.max_partition_fetch_bytes as i32);
                     cursor.topic_id = Some(route.topic_id);
                     fetches.entry(leader).or_default().push((route.topic_id, partition));
@@ -109,7 +110,7 @@ impl Consumer {
                 let is_wanted = !self.app.manual || self.manual_poll.is_some();
                 // The position may have been moved while the fetch was out.
                 if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
-                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked.fetch_offset, answer));
+                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked, answer));
                     self.note_outcome(ctx, &name, outcome);
                 }
             }
@@ -120,9 +121,10 @@ impl Consumer {
         &mut self,
         ctx: &mut Context,
         name: &TopicPartition,
-        offset: i64,
+        asked: &FetchPartition,
         answer: &PartitionData,
     ) -> Result<(), KafkaError> {
+        let offset = asked.fetch_offset;
         if check(answer.error_code) == Err(KafkaError::OffsetOutOfRange) {
             self.seek(ctx, name, Position::Reset(self.settings.offset_reset));
             if self.settings.offset_reset != OffsetReset::None {
@@ -139,6 +141,7 @@ impl Consumer {
             return Ok(());
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
+        cursor.validated_in = Some(asked.current_leader_epoch);
         let mut gaps = Vec::new();
         let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, &mut gaps);
         cursor.fetched_at = ctx.now.live;

@@ -63,6 +63,8 @@ pub struct Cursor {
     pub committed: Option<i64>,
     /// The epoch of the last record taken. With it a leader can tell that the log was cut beneath this consumer.
     last_epoch: i32,
+    /// The leader epoch in which the position was found to be sound. It is checked again only when that changes.
+    validated_in: Option<i32>,
     topic_id: Option<Uuid>,
     buffer: VecDeque<Fetched>,
     fetched_at: Liveness,
@@ -135,6 +137,7 @@ impl Consumer {
     pub fn seek(&mut self, ctx: &mut Context, name: &TopicPartition, position: Position) {
         let Some(cursor) = self.cursors.get_mut(name) else { return };
         (cursor.position, cursor.last_epoch, cursor.error) = (position, -1, None);
+        cursor.validated_in = None;
         cursor.buffer.clear();
         if let Position::At(offset) = position {
             ctx.observe(Observation::Positioned { partition: name.clone(), group: self.app.group.clone(), offset });
@@ -146,6 +149,7 @@ impl Consumer {
             position,
             committed: None,
             last_epoch: -1,
+            validated_in: None,
             topic_id: None,
             buffer: VecDeque::new(),
             fetched_at: ctx.now.live,
