@@ -173,6 +173,7 @@ impl Store {
             Ok(())
         })?;
         observations.into_iter().for_each(|observation| ctx.observe(observation));
+        // A scan passes over a gap at the log's end. A partition may have one, but committed metadata may not.
         if self.applied < self.log.high_watermark() {
             return Err(Error::Corrupt("committed records are missing from the log"));
         }
