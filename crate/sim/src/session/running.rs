@@ -63,8 +63,9 @@ impl Running {
             if has_reached_limit {
                 break;
             }
-            if *budget == 0 || events == MAX_EVENTS_AT_ONCE || (events % 16 == 0 && world.stored_bytes() > most_stored)
-            {
+            // One event runs on any budget, or the smallest slices would never get on.
+            let is_spent = *budget == 0 && events > 0;
+            if is_spent || events == MAX_EVENTS_AT_ONCE || (events % 16 == 0 && world.stored_bytes() > most_stored) {
                 limit = world.now.calendar;
             }
             has_reached_limit = !self.task.advance(world, limit);

@@ -1,4 +1,5 @@
 use logarium_sim::Session;
+use logarium_sim::session::Position;
 
 use crate::{run, state};
 
@@ -33,10 +34,19 @@ fn two_steps_equal_one_step_of_their_sum() {
 
 #[test]
 fn the_size_of_a_slice_of_work_changes_nothing() {
-    let mut sliced = Session::new(None);
-    sliced.submit(BUSY, false).unwrap();
-    while !sliced.resume(7).done {}
-    assert!(state(&sliced) == state(&run(BUSY)));
+    let (whole, mut past) = (run(BUSY), run(BUSY));
+    let earlier = Position { at: whole.world().now.calendar - 30_000, acts: usize::MAX };
+    past.seek(earlier);
+    assert!(past.resume(u64::MAX).done);
+    for budget in [1, 2, 7] {
+        let mut sliced = Session::new(None);
+        sliced.submit(BUSY, false).unwrap();
+        assert!((0..100_000).any(|_| sliced.resume(budget).done), "slices of {budget} get nowhere");
+        assert!(state(&sliced) == state(&whole));
+        sliced.seek(earlier);
+        assert!((0..100_000).any(|_| sliced.resume(budget).done), "a replay in slices of {budget} gets nowhere");
+        assert!(state(&sliced) == state(&past));
+    }
 }
 
 #[test]
