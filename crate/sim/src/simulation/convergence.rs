@@ -20,9 +20,8 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
         ];
         repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
     }
-    // No checksum covers a batch's base offset. If that is too high, a consumer or a follower may fetch the batch again
-    // for ever, as Kafka's do.
-    if !run.checker.premises().files_intact && !run.commands.iter().any(|line| line.starts_with("corrupt")) {
+    let premises = run.checker.premises();
+    if !premises.files_intact && premises.base_offsets_intact {
         check_calm(run)?;
     }
     run.command("step 30m")?;

@@ -2,6 +2,7 @@
 //! everything is healed, and the cluster must converge. A failing script is shrunk to the lines that matter.
 
 mod convergence;
+mod damage;
 pub mod exercise;
 mod generate;
 mod replicas;
@@ -67,6 +68,8 @@ impl Display for Counterexample {
 pub struct Premises {
     /// No file was corrupted and no controller wiped. Without this, only panics and spinning count.
     pub files_intact: bool,
+    /// No batch had its base offset corrupted. Without this, only panics count.
+    pub base_offsets_intact: bool,
     /// No unclean election chose a replica that may lack committed records.
     pub elections_safe: bool,
 }
@@ -80,6 +83,7 @@ struct Run {
 impl Run {
     fn command(&mut self, line: &str) -> Result<(), Violation> {
         self.commands.push(line.into());
+        self.checker.base_offset_damaged |= damage::corrupts_a_base_offset(self.session.world(), line);
         self.session.submit(line, false).ok();
         let progress = self.session.resume(MAX_EVENTS_PER_COMMAND);
         require(progress.done, Invariant::Converges, || format!("{line} does not end"))?;

@@ -15,6 +15,7 @@ use crate::world::{Process, World};
 #[derive(Default)]
 pub(super) struct Checker {
     files_damaged: bool,
+    pub base_offset_damaged: bool,
     unsafe_election: bool,
     /// Nodes that have lost bytes and are not back in every ISR yet.
     forgetful: BTreeSet<Rc<str>>,
@@ -37,7 +38,11 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn premises(&self) -> Premises {
-        Premises { files_intact: !self.files_damaged, elections_safe: !self.files_damaged && !self.unsafe_election }
+        Premises {
+            files_intact: !self.files_damaged,
+            base_offsets_intact: !self.base_offset_damaged,
+            elections_safe: !self.files_damaged && !self.unsafe_election,
+        }
     }
 
     /// After `line` has run.

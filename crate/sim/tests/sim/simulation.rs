@@ -28,6 +28,21 @@ fn scripts_that_once_failed_hold_every_invariant() {
     }
 }
 
+#[test]
+fn only_a_corrupted_base_offset_excuses_a_run_from_calming_down() {
+    let is_excused = |file: &str, at: u64| {
+        let damage = format!("corrupt broker-1 t-0/00000000000000000000.{file} at={at}");
+        let script = ["cluster brokers=1", "topic create t index.interval.bytes=1", "produce t size=32"];
+        let script = [&script[..], &["produce t size=32", &damage]].concat();
+        !run(&script.into_iter().map(String::from).collect::<Vec<_>>(), None).unwrap().base_offsets_intact
+    };
+    // Each batch has 100 bytes.
+    let excused: Vec<_> =
+        [0, 7, 8, 16, 99, 100, 107, 108, 200].into_iter().filter(|at| is_excused("log", *at)).collect();
+    assert_eq!(excused, [0, 7, 100, 107]);
+    assert!(!is_excused("index", 0));
+}
+
 const PLANTED: [(Bug, Invariant); 13] = [
     (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
     (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
