@@ -174,6 +174,9 @@ test("the questions about a record follow the selection", async ({ page, app }) 
   await page.getByLabel("Offset, time, byte or text").fill("3");
   await app.button("Go").click();
   await expect(app.button("Follow record 3")).toBeVisible();
+  await page.getByLabel("Offset, time, byte or text").fill("0");
+  await app.button("Go").click();
+  await expect(app.button("Follow record 0")).toBeVisible();
 });
 
 test("a long command says that it is running, and a wipe says that it wiped", async ({ page, app }) => {

@@ -66,9 +66,9 @@ export type ClusterView = { now: number, start: number, brokers: Array<NodeView>
  */
 topicNames: Array<string>, 
 /**
- * A letter for each partition in the list, and the place of the first that is drawn.
+ * A letter for each partition in the list, the place of the first that is drawn, and how many are drawn at once.
  */
-health: string, firstPartition: number, topics: Array<TopicView>, messages: Array<Dot>, producers: Array<ProducerView>, groups: Array<GroupView>, 
+health: string, firstPartition: number, perPage: number, topics: Array<TopicView>, messages: Array<Dot>, producers: Array<ProducerView>, groups: Array<GroupView>, 
 /**
  * Those that are in no group.
  */
@@ -298,7 +298,11 @@ export type FileView = { about: string, isLog: boolean, hex: HexView,
 /**
  * If the spot lies in compressed bytes and is open to them.
  */
-unpacked: HexView | null, fields: Array<FieldView>, };
+unpacked: HexView | null, fields: Array<FieldView>, 
+/**
+ * The offset of the record that is chosen, or that holds the chosen field.
+ */
+recordOffset: number | null, };
 
 export type HexView = { size: number, from: number, bytes: Array<number>, 
 /**

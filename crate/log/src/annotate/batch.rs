@@ -4,7 +4,7 @@ use super::internal::{self, Topic};
 use super::walk::{Walk, shown};
 use super::{Field, Focus, legacy};
 use crate::batch::{
-    CHECKSUMMED_FROM, CODEC_MASK, CONTROL, DELETE_HORIZON, HEADER_SIZE, LOG_APPEND_TIME, TRANSACTIONAL,
+    CHECKSUMMED_FROM, CODEC_MASK, CONTROL, DELETE_HORIZON, HEADER_SIZE, LOG_APPEND_TIME, MAX_OFFSET, TRANSACTIONAL,
 };
 use crate::codec::Reader;
 use crate::units::{Count, Date};
@@ -176,6 +176,8 @@ fn record(walk: &mut Walk, header: &BatchHeader, topic: Topic) -> Result<String>
         walk.payload("headerValue", length, "A header's value.")?;
     }
     let record = whole?;
+    // A damaged delta can give any number.
+    walk.offset = Some(record.offset).filter(|offset| (0..MAX_OFFSET).contains(offset));
     if count > MAX_HEADERS_LISTED {
         walk.reader.take(walk.reader.remaining())?;
         walk.name("headers", &format_args!("{} more", count - MAX_HEADERS_LISTED), "Too many to list.");

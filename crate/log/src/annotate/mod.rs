@@ -36,6 +36,8 @@ pub struct Field {
     pub folded: bool,
     /// For a checksum, the bytes that it covers.
     pub covers: Option<Range<u64>>,
+    /// For a record, its offset.
+    pub offset: Option<i64>,
     /// For an index entry, where it leads in the log.
     pub leads_to: Option<Place>,
     /// For compressed bytes, what they unpack to. The children then lie in these.

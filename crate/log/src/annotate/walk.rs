@@ -16,6 +16,8 @@ const SHOWN_BYTES: usize = 200;
 pub(super) struct Walk<'a> {
     pub reader: Reader<'a>,
     pub fields: Vec<Field>,
+    /// If these are the fields of a record, its offset.
+    pub offset: Option<i64>,
     bytes: &'a [u8],
     origin: u64,
 }
@@ -33,7 +35,7 @@ pub(super) fn dated(ms: i64) -> String {
 
 impl<'a> Walk<'a> {
     pub fn new(bytes: &'a [u8], origin: u64) -> Self {
-        Self { reader: Reader::new(bytes), fields: Vec::new(), bytes, origin }
+        Self { reader: Reader::new(bytes), fields: Vec::new(), offset: None, bytes, origin }
     }
 
     pub fn position(&self) -> u64 {
@@ -161,6 +163,7 @@ impl<'a> Walk<'a> {
             let mut inner = Walk::new(self.reader.take(size(self.rest())?)?, start);
             let outcome = read(&mut inner);
             let field = self.name(name, &outcome.clone().unwrap_or_else(|error| error.to_string()), meaning);
+            field.offset = inner.offset;
             let children = inner.finish(outcome.as_ref().err().copied());
             field.damaged = outcome.is_err() || children.iter().any(Field::has_damage);
             if field.range.contains(&focus) {

@@ -26,6 +26,8 @@ views! {
         /// If the spot lies in compressed bytes and is open to them.
         pub unpacked: Option<HexView>,
         pub fields: Vec<FieldView>,
+        /// The offset of the record that is chosen, or that holds the chosen field.
+        pub record_offset: Option<i64>,
     }
 
     pub struct HexView {
@@ -108,6 +110,7 @@ impl Inspector {
             hex,
             unpacked: None,
             fields: Vec::new(),
+            record_offset: None,
         };
         view.fields = present(fields, spot, 0, false, &mut view);
         Ok(Some(view))
@@ -209,6 +212,9 @@ fn present(fields: Vec<Field>, spot: &Spot, depth: usize, is_unpacked: bool, vie
             view.unpacked =
                 Some(HexView { size: bytes.len() as u64, from: start, bytes: shown, selected: None, covered: None });
             view.hex.selected = Some((from, to));
+        }
+        if is_open {
+            view.record_offset = field.offset.or(view.record_offset);
         }
         if is_selected {
             let hex = view.unpacked.as_mut().unwrap_or(&mut view.hex);

@@ -74,9 +74,10 @@ views! {
         pub scale: i64,
         /// Of every topic that is not internal.
         pub topic_names: Vec<String>,
-        /// A letter for each partition in the list, and the place of the first that is drawn.
+        /// A letter for each partition in the list, the place of the first that is drawn, and how many are drawn at once.
         pub health: String,
         pub first_partition: usize,
+        pub per_page: usize,
         pub topics: Vec<TopicView>,
         pub messages: Vec<Dot>,
         pub producers: Vec<ProducerView>,
@@ -158,6 +159,7 @@ pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) ->
         topic_names: world.metadata.topics.keys().filter(|name| !is_internal(name)).map(ToString::to_string).collect(),
         health: topics::health(&listed),
         first_partition,
+        per_page: topics::MAX_PARTITIONS_DRAWN,
         topics: topics::topics(world, drawn, options),
         messages: if options.with_messages { trace::dots(world) } else { Vec::new() },
         producers: producers::producers(world),

@@ -60,6 +60,20 @@ fn every_byte_of_a_log_directory_is_named_and_none_is_unknown() {
 }
 
 #[test]
+fn a_page_gives_the_offset_of_the_open_record_unless_that_is_impossible() {
+    let offset_at = |disk: &MemoryDisk, position| {
+        let (mut inspector, spot) = (inspect(disk), Spot { depth: 99, ..Spot::at(LOG, position) });
+        answered(|| inspector.page(&spot)).unwrap().record_offset
+    };
+    let mut disk = disk();
+    let second = AnyBatch::claimed_size(&disk.read_all(LOG)).unwrap();
+    // Byte 60 ends a batch's header, and byte 64 is its first record's offset delta.
+    assert_eq!([60, 64, second + 64].map(|position| offset_at(&disk, position)), [None, Some(0), Some(1)]);
+    *disk.byte_mut(LOG, 64).unwrap() = 1; // -1, in zigzag
+    assert_eq!(offset_at(&disk, 64), None);
+}
+
+#[test]
 fn a_lookup_arrives_where_the_log_itself_does() {
     let mut disk = disk();
     let (mut inspector, log) = (

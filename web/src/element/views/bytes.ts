@@ -1,7 +1,7 @@
 // The inspector: a file's bytes beside their fields, each leading to the other.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { FieldView, FileView } from "../../engine/types.js";
+import type { FileView } from "../../engine/types.js";
 import { whyButton } from "../cards/why.js";
 import { INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import { toolbar } from "./bytes-toolbar.js";
@@ -35,8 +35,8 @@ export function bytes(frame: Frame): TemplateResult {
 function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
   const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
   if (!node || page === null || !partition || partition.startsWith("__cluster")) return nothing;
-  const offset = openRecord(page?.fields ?? [])?.value.match(/^offset (\d+)/)?.[1];
-  const picked = offset && { partition, offset: Number(offset) };
+  const offset = page?.recordOffset ?? null;
+  const picked = offset !== null && { partition, offset };
   return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
     ${
       picked
@@ -44,12 +44,6 @@ function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
       · ${whyButton(scene, `record ${partition} ${picked.offset}`, "Can it be read?")}`
         : nothing
     }`;
-}
-
-/** Only the fields that hold the selection have their children. */
-function openRecord(fields: FieldView[]): FieldView | undefined {
-  const open = fields.find((field) => field.isSelected || field.children.length > 0);
-  return !open || open.name === "record" ? open : openRecord(open.children);
 }
 
 function halves({ width }: Frame, inspection: Inspection, page: FileView): TemplateResult {

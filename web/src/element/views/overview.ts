@@ -4,24 +4,21 @@ import { count } from "../words.js";
 import type { Frame } from "./page.js";
 import type { Drawn } from "./widgets.js";
 
-/** As many as the engine draws at once. */
-const PER_PAGE = 12;
-
-export function overview({ scene, view: { health, firstPartition } }: Frame): Drawn {
-  if (health.length <= PER_PAGE) return nothing;
-  const pages = health.match(new RegExp(`.{1,${PER_PAGE}}`, "g")) ?? [];
+export function overview({ scene, view: { health, firstPartition, perPage } }: Frame): Drawn {
+  if (health.length <= perPage) return nothing;
+  const pages = health.match(new RegExp(`.{1,${perPage}}`, "g")) ?? [];
   const tally = (letter: string) => health.split(letter).length - 1;
   const state = (letters: string) => (letters.includes("o") ? "offline" : letters.includes("s") ? "short" : "");
-  const range = `${firstPartition + 1} to ${Math.min(firstPartition + PER_PAGE, health.length)}`;
+  const range = `${firstPartition + 1} to ${Math.min(firstPartition + perPage, health.length)}`;
   const turn = ({ target }: Event) =>
-    scene.show({ firstPartition: (target as HTMLInputElement).valueAsNumber * PER_PAGE });
+    scene.show({ firstPartition: (target as HTMLInputElement).valueAsNumber * perPage });
   return html`<div class="overview">
     <p><b>${count(health.length, "partition")}.</b> Showing ${range}.
       ${tally("s") > 0 ? html`<span class="warn">${tally("s")} short of replicas.</span>` : nothing}
       ${tally("o") > 0 ? html`<span class="bad">${tally("o")} without a leader.</span>` : nothing}</p>
     <div class="rail">
       <div class="ticks" aria-hidden="true">${pages.map((letters, at) => (state(letters) ? html`<i class=${state(letters)} .style=${`left:${(100 * at) / (pages.length - 1)}%`}></i>` : nothing))}</div>
-      <input type="range" aria-label="Partitions shown" aria-valuetext=${range} min="0" max=${pages.length - 1} .value=${String(firstPartition / PER_PAGE)} @input=${turn} />
+      <input type="range" aria-label="Partitions shown" aria-valuetext=${range} min="0" max=${pages.length - 1} .value=${String(firstPartition / perPage)} @input=${turn} />
     </div>
   </div>`;
 }
