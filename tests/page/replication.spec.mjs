@@ -31,6 +31,8 @@ test("a diverged tail is drawn, is truncated, and its loss leads to the election
 test("the quorum view shows an election", async ({ page, app }) => {
   await app.button("3 of 3 up").click();
   await expect(page.locator(".quorum")).toContainText("Topic orders");
+  await expect(page.locator(".controllers .leader")).toContainText("quorum check");
+  await expect(page.locator(".controllers .follower")).toContainText(["fetch timer", "fetch timer"]);
   await page.locator(".controllers .leader .chip").click();
   await app.press("Power off", "power-off controller-");
   await expect(page.locator(".cluster")).toContainText("2 of 3 up, no leader");

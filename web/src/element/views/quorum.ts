@@ -8,6 +8,8 @@ import { chip } from "./cluster.js";
 import type { Frame } from "./page.js";
 import { countdown, scroller, table } from "./widgets.js";
 
+const TIMERS: Record<string, string> = { leader: "quorum check", follower: "fetch timer" };
+
 export function quorum({ scene, view }: Frame): TemplateResult {
   const row = ({ offset, epoch, text, isCommitted }: MetadataEntry) => [
     offset,
@@ -32,7 +34,8 @@ function controller(scene: Scene, shown: ControllerView): TemplateResult {
   const facts = html`<p><b>${role}</b> in ${term(scene, "epoch")} ${epoch}</p>
     <p>${votedFor ? `voted for ${votedFor}` : "has not voted"}</p>
     ${votes.length > 0 ? html`<p>backed by ${votes.join(", ")}</p>` : nothing}
-    <p>log ends at ${logEnd}, committed to ${committed}</p>
-    ${countdown(timer, role === "leader" ? "resigns" : "times out")}`;
+    <p>log ends at ${logEnd}</p>
+    <p>committed to ${committed}</p>
+    ${countdown(timer, role === "leader" ? "resigns" : "times out", TIMERS[role ?? ""] ?? "election timer")}`;
   return html`<div class="client ${role ?? ""}" role="group" aria-label=${node.name}>${chip(scene, node)}${role ? facts : nothing}</div>`;
 }

@@ -12,12 +12,12 @@ export function action(scene: Scene, label: string, command: string): TemplateRe
   return html`<button title=${command} @click=${() => scene.run(command)}>${label}</button>`;
 }
 
-/** A bar that empties. It says what will happen only once that is likely. */
-export function countdown(timer: Countdown | null, consequence: string): Drawn {
+/** A bar that empties, and what it is called. It says what will happen only once that is likely. */
+export function countdown(timer: Countdown | null, consequence: string, name = ""): Drawn {
   if (!timer) return nothing;
   return html`<span class="countdown ${timer.isLate ? "late" : ""}">
     ${bar(timer.leftMs / timer.totalMs)}
-    ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : nothing}
+    ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : name && html`<small>${name}</small>`}
   </span>`;
 }
 
