@@ -262,3 +262,20 @@ test("a lesson that did not load can be tried again, and is then ready", async (
   await page.getByRole("button", { name: "Try again" }).click();
   await expect(page).toHaveTitle("Ready");
 });
+
+test("a page of introduction does not spoil the cluster that follows it", async ({ page, site }) => {
+  await page.goto(site.add(library(site) + figure('view="log time" autoplay', `say "Hello"\npause\n${ORDERS}`)));
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  await expect(button("Pause")).toBeVisible();
+  const start = await page.locator("time").innerText();
+  await page.waitForTimeout(500);
+  await expect(page.locator("time")).toHaveText(start);
+  await button("Next").click();
+  await expect(records(page)).toHaveCount(3);
+
+  await button("Previous").click();
+  await run(page, "topic create early");
+  await button("Next").click();
+  await expect(records(page)).toHaveCount(3);
+  await expect(page.locator(".topic h2")).toHaveText([/orders/]);
+});

@@ -41,9 +41,15 @@ export class Player {
       const now = performance.now();
       owedMs = (owedMs % 1) + Math.min(now - last, LONGEST_TICK_MS) * this.speed;
       last = now;
-      if (this.isPlaying && !this.scene.running && owedMs >= 1) await this.#step(Math.floor(owedMs));
+      if (this.isPlaying && this.#mayStep && owedMs >= 1) await this.#step(Math.floor(owedMs));
     }
     this.#isLooping = false;
+  }
+
+  /** A step would start the default cluster, where a later page may have its own. */
+  get #mayStep(): boolean {
+    const { running, engine, tour } = this.scene;
+    return !running && (engine.hasCluster() || !tour.hasNext);
   }
 
   async #step(ms: number): Promise<void> {

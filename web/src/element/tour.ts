@@ -41,7 +41,10 @@ export class Tour {
   async next(): Promise<void> {
     const script = this.#rest;
     // What the script expects holds for its own run, not for whatever the reader has made of it.
-    if (/^expect\s/im.test(script)) await this.#rewind();
+    const expects = /^expect\s/im.test(script);
+    // On a page of introduction, whatever the reader did has started the default cluster.
+    const startsAnother = /^cluster\b(?!\s+alter\b)/im.test(script) && this.scene.engine.hasCluster();
+    if (expects || startsAnother) await this.#rewind();
     const [{ buttons }, { number }] = [this.scene, this];
     this.scene.show({ buttons: [] });
     await this.scene.run(script, true);
