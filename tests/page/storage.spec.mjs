@@ -228,6 +228,25 @@ test("an element that is given other attributes leaves its saved work alone", as
   expect(await values(page)).toEqual(["first"]);
 });
 
+test("an element that lets go of work that it could not save reports that", async ({ page, app }) => {
+  await keep(page, "first");
+  await run(page, "mark here");
+  await keep(page, "old");
+  await run(page, "rewind here\nproduce kept value=new");
+  await expect(alert(page)).toContainText("new future");
+  const message = await page.locator("logarium-playground").evaluate(
+    (element) =>
+      new Promise((resolve) => {
+        element.addEventListener("logarium-error", ({ detail }) => resolve(detail.message));
+        element.removeAttribute("storage");
+      }),
+  );
+  expect(message).toContain("A new future was not saved");
+  await page.reload();
+  await app.button("Pause").click();
+  expect(await values(page)).toEqual(["first", "old"]);
+});
+
 test("a save that cannot be claimed is shown as a copy, and can be tried again", async ({ page, app }) => {
   await keep(page, "first");
   await page.addInitScript(() => {

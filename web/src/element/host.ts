@@ -80,7 +80,8 @@ export class Host {
 
   close(): Promise<void> {
     return this.#change(async () => {
-      await this.#leaveHome();
+      // The reader did not choose this, and no alert will be left to see.
+      await this.#leaveHome((error) => this.emit("error", error));
       [this.visit, this.#hasOpened] = [undefined, false];
     });
   }
@@ -154,13 +155,13 @@ export class Host {
     await this.#begin("home", workspace, this.element().origin, alert);
   }
 
-  async #leaveHome(): Promise<void> {
+  async #leaveHome(onUnsaved: (error: unknown) => void = () => {}): Promise<void> {
     const { home } = this;
     this.home = undefined;
     home?.stop();
     home?.autosave.stop();
     // A save that fails has been on the page, with its ways out, since it first did.
-    await home?.workspace.save({ isAskedFor: false }).catch(() => {});
+    await home?.workspace.save({ isAskedFor: false }).catch(onUnsaved);
     await home?.workspace.close();
   }
 

@@ -149,7 +149,9 @@ export class Workspace {
   async #write(slot: Slot, commandsToKeep = ""): Promise<void> {
     const { engine } = this.driver;
     const [revision, commands] = [engine.revision(), engine.commands()];
-    if (!commands.startsWith(commandsToKeep)) throw new DOMException("", "ForkedError");
+    if (!commands.startsWith(commandsToKeep)) {
+      throw new DOMException("A new future was not saved, as it would have replaced saved commands.", "ForkedError");
+    }
     await slot.store.save(engine);
     slot.watch();
     if (engine === this.driver.engine) [this.#savedRevision, this.#savedCommands] = [revision, commands];
