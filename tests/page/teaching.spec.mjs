@@ -33,6 +33,31 @@ test("the past is as it was, acting there starts a new future, and the old one c
   await expect(page.locator(".save")).toHaveText("Saved");
 });
 
+test("a trip along the timeline that is cancelled says so", async ({ page, site }) => {
+  const app = playground(page);
+  await page.goto(
+    site.add(`<script type="module" src="${site.dist}logarium.js"></script>
+    <logarium-playground view="log time"><script type="text/logarium">topic create t</script></logarium-playground>`),
+  );
+  await expect(app.group("t-0")).toBeVisible();
+  // Every slice of work now seems slow, so the slices shrink to one event.
+  await page.evaluate(() => {
+    let now = performance.now();
+    performance.now = () => (now += 100);
+  });
+  await run(page, "step 2s\nkill broker-1\nstep 1s");
+  // The replay's second slice waits for a click.
+  await page.evaluate(() => {
+    const { postMessage } = MessagePort.prototype;
+    MessagePort.prototype.postMessage = function (message) {
+      setTimeout(() => addEventListener("click", () => postMessage.call(this, message), { once: true }));
+    };
+  });
+  await app.button("Back").click();
+  await app.button("Cancel").click();
+  await expect(app.notice).toContainText("Cancelled");
+});
+
 test("why names a setting, which can be changed on the spot", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await page.getByRole("button", { name: "Why is it still here?" }).click();

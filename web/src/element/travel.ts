@@ -26,7 +26,7 @@ export class Travel {
     this.wanted = index;
     this.scene.player.pause();
     if (isUnderWay) return;
-    await this.scene.busy(async (signal) => {
+    await this.#travel(async (signal) => {
       for (let reached: number | undefined; reached !== this.wanted; ) {
         reached = this.wanted;
         const { stops } = this.timeline;
@@ -35,7 +35,7 @@ export class Travel {
       }
     });
     this.wanted = undefined;
-    this.scene.show({ notice: undefined, fetched: undefined });
+    this.scene.redraw();
   }
 
   back(): Promise<void> {
@@ -62,10 +62,17 @@ export class Travel {
 
   async returnToFuture(index: number): Promise<void> {
     const { scene } = this;
-    await scene.busy(() =>
+    await this.#travel(() =>
       scene.driver.inTurn(async () => scene.driver.change((engine) => engine.returnToFuture(index))),
     );
     scene.autosave.soon(0);
-    scene.show({ card: undefined, notice: undefined, fetched: undefined });
+    scene.show({ card: undefined });
+  }
+
+  /** The last answers were for the time that is left. A trip that fails or is cancelled says so in their place. */
+  #travel(go: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    return this.scene.busy((signal) =>
+      go(signal).finally(() => this.scene.show({ notice: undefined, fetched: undefined })),
+    );
   }
 }
