@@ -1,4 +1,4 @@
-// From Rust to three folders, each with a wasm module and its JavaScript bindings.
+// From Rust to two folders, each with a wasm module and its JavaScript bindings.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
@@ -26,9 +26,8 @@ const CARGO_ENCODED_RUSTFLAGS = `--remap-path-prefix=${join(process.env.CARGO_HO
 
 /** Node's has everything, so the types come from it. Cargo.toml says how each profile trades size for speed. */
 export const ENGINES = {
-  page: { folder: join(root, "web", "engine", "page"), profile: "release", features: "whole", shrinks: true },
+  page: { folder: join(root, "web", "engine", "page"), profile: "release", features: "", shrinks: true },
   node: { folder: join(root, "web", "engine"), profile: "node", features: "node", shrinks: false },
-  light: { folder: join(root, "web", "engine", "light"), profile: "light", features: "light", shrinks: true },
 };
 
 /** @returns {number} when a source of the engine last changed */
@@ -70,7 +69,7 @@ async function buildEngine({ folder, profile, features, shrinks }) {
   const startedAt = new Date();
   const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
   const how = ["--mode", "no-install", "--no-opt", "--target", "web", "--profile", profile];
-  const forCargo = ["--locked", "--no-default-features", `--features=${features}`];
+  const forCargo = ["--locked", `--features=${features}`];
   await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo]);
   const wasm = join(folder, "logarium_bg.wasm");
   if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);

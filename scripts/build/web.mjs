@@ -21,7 +21,7 @@ const stylesAsText = {
 };
 
 /** The scripts that logarium.js loads only when it needs them. They have no imports of their own. */
-const PARTS = /\/(logarium(-light)?-wasm|zip-writer|lesson-[\w-]+)\.js$/;
+const PARTS = /\/(logarium-wasm|zip-writer|lesson-[\w-]+)\.js$/;
 
 /**
  * @param {boolean} isSingleFile
@@ -31,7 +31,7 @@ const parts = (isSingleFile) => ({
   name: "parts",
   setup(bundler) {
     bundler.onResolve({ filter: PARTS }, ({ path }) =>
-      isSingleFile && !path.includes("light")
+      isSingleFile
         ? { path: join(dist, "parts", basename(path)) }
         : { path: `./parts/${basename(path)}`, external: true },
     );
@@ -65,7 +65,6 @@ export async function buildWeb() {
   cpSync(join(root, "web", "site"), dist, { recursive: true });
   cpSync(join(ENGINES.page.folder, "logarium_bg.wasm"), join(dist, "logarium.wasm"));
   cpSync(join(ENGINES.node.folder, "logarium_bg.wasm"), join(dist, "node", "logarium.wasm"));
-  cpSync(join(ENGINES.light.folder, "logarium_bg.wasm"), join(dist, "logarium-light.wasm"));
   await buildParts();
   await build({
     ...common,
@@ -116,9 +115,7 @@ async function buildParts() {
   });
   const write = (/** @type {string} */ name, /** @type {string} */ text) =>
     writeFileSync(join(outdir, `${name}.js`), `export default ${JSON.stringify(text)};\n`);
-  for (const name of ["logarium", "logarium-light"]) {
-    write(`${name}-wasm`, gzipSync(readFileSync(join(dist, `${name}.wasm`)), { level: 9 }).toString("base64"));
-  }
+  write("logarium-wasm", gzipSync(readFileSync(join(dist, "logarium.wasm")), { level: 9 }).toString("base64"));
   for (const { name, script } of readLessons()) write(`lesson-${name}`, script);
 }
 

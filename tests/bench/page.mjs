@@ -128,12 +128,10 @@ const rounds = await visit(
 const [saving, loading] = [0, 1].map((at) => short(100 * median(rounds.map((round) => round[at]))));
 console.log(`64 MiB: saved at ${saving}% and loaded at ${loading}% of bare IndexedDB's speed`);
 
-const [script, light, whole] = ["logarium.js", "logarium-light.wasm", "logarium.wasm"].map(
+const [script, engine] = ["logarium.js", "logarium.wasm"].map(
   (name) => gzipSync(readFileSync(new URL(`../../dist/${name}`, import.meta.url))).length / 1000,
 );
-console.log(
-  `Gzipped, the script is ${short(script)} KB, the light engine ${short(light)} and the whole one ${short(whole)}`,
-);
+console.log(`Gzipped, the script is ${short(script)} KB and the engine ${short(engine)}`);
 
 await browser.close();
 site.close();

@@ -35,7 +35,7 @@ test("a figure is a good guest", async ({ page, site }) => {
   }
   expect(await top()).toBe(before);
   expect(requests.filter((url) => url.includes("wasm") || !url.startsWith(site.origin))).toEqual([
-    `${site.dist}logarium-light.wasm`,
+    `${site.dist}logarium.wasm`,
   ]);
   await expect(page.locator(".topic h2").first()).toHaveCSS("letter-spacing", "normal");
   await expect(page.getByText("Before", { exact: true })).toHaveCSS("display", "block");

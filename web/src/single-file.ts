@@ -1,5 +1,5 @@
 // The script of dist/logarium.html, which has the wasm inside it.
 import "./index.js";
-import { wholeEngine } from "./engine/load.js";
+import { readEngineFromScript, readEngineWith } from "./engine/load.js";
 
-wholeEngine.readWith();
+readEngineWith(readEngineFromScript);

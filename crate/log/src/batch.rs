@@ -105,7 +105,7 @@ impl BatchHeader {
     /// Like `write`, after a change to something that the checksum covers.
     pub(crate) fn seal(&mut self, batch: &mut [u8]) {
         self.write(batch);
-        self.crc = crate::light::crc32c(&batch[CHECKSUMMED_FROM..]);
+        self.crc = crc32c::crc32c(&batch[CHECKSUMMED_FROM..]);
         self.write(batch);
     }
 
@@ -160,7 +160,7 @@ impl<'a> Batch<'a> {
     }
 
     pub(crate) fn computed_crc(&self) -> u32 {
-        crate::light::crc32c(&self.bytes[CHECKSUMMED_FROM..])
+        crc32c::crc32c(&self.bytes[CHECKSUMMED_FROM..])
     }
 
     pub fn verified(self) -> Result<Self> {

@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         if length < 0 { Ok(None) } else { self.take(usize::try_from(length).unwrap_or(usize::MAX)).map(Some) }
     }
 
-    #[cfg_attr(not(feature = "light"), inline(always))]
+    #[inline(always)]
     pub fn varint_bytes(&mut self) -> Result<Option<&'a [u8]>> {
         let length = self.varint()?;
         self.nullable(length)

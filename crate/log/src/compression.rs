@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use crate::codec::Reader;
-use crate::{Error, Result, light};
+use crate::{Error, Result};
 
 /// What one batch may unpack to. Kafka has no limit, but a few crafted bytes could otherwise fill the memory.
 pub const MAX_UNPACKED_BYTES: usize = 64 << 20;
@@ -39,9 +39,6 @@ impl Compression {
     }
 
     pub(crate) fn pack(self, plain: &[u8], out: &mut Vec<u8>) {
-        if self != Self::None {
-            light::left_out();
-        }
         let written = match self {
             Self::None => out.write_all(plain),
             Self::Gzip => {
@@ -64,8 +61,6 @@ impl Compression {
     pub fn unpack(self, packed: &[u8]) -> Result<Vec<u8>> {
         match self {
             Self::None => Ok(packed.into()),
-            // It has compressed nothing, so only damage can have set these bits.
-            _ if light::IS_LIGHT => Err(UNREADABLE),
             Self::Gzip => read_within_limit(&mut flate2::bufread::MultiGzDecoder::new(packed)),
             Self::Snappy => unpack_snappy(packed),
             Self::Lz4 => read_within_limit(&mut lz4_flex::frame::FrameDecoder::new(packed)),

@@ -17,7 +17,6 @@ mod epochs;
 mod error;
 mod index;
 mod legacy;
-pub mod light;
 mod log;
 mod producers;
 mod record;

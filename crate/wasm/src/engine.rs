@@ -2,7 +2,6 @@
 
 use js_sys::{Map, Uint8Array};
 use logarium_log::disk::Chunks;
-use logarium_log::light;
 use logarium_sim::language::{self, Command, Look};
 use logarium_sim::session::Position;
 use logarium_sim::view::{self, EventView};
@@ -60,7 +59,6 @@ impl Engine {
 
     /// What was done up to the present, and when. It only grows, unless a new future begins.
     pub fn commands(&self) -> String {
-        light::left_out();
         self.session.present().world.commands().map(|act| format!("{} {act}\n", act.at)).collect()
     }
 
@@ -102,7 +100,6 @@ impl Engine {
     /// `subject` is as `why` takes it. What is wrong with it comes back as the only reason.
     #[wasm_bindgen(unchecked_return_type = "T.Reason[]")]
     pub fn why(&self, subject: &str) -> Result<JsValue, JsValue> {
-        light::left_out();
         let reasons =
             match language::parse(&format!("why {subject}")).map(|mut lines| lines.pop().map(|line| line.command)) {
                 Ok(Some(Command::Look(Look::Why(subject)))) => why::explain(&self.session.now, &subject),
@@ -113,13 +110,11 @@ impl Engine {
 
     #[wasm_bindgen(unchecked_return_type = "T.Arrow[]")]
     pub fn trace(&self, partition: &str, offset: f64) -> Result<JsValue, JsValue> {
-        light::left_out();
         let name = TopicPartition::parse(partition);
         to_js(&name.map(|name| view::trace(&self.session.now, &name, offset as i64)).unwrap_or_default())
     }
 
     pub fn complete(&self, line: &str) -> Vec<String> {
-        light::left_out();
         language::complete(line, &|kind| view::names(self.session.world(), kind))
     }
 
@@ -169,12 +164,10 @@ impl Engine {
     #[wasm_bindgen(js_name = fileNote)]
     pub fn file_note(&self, node: &str, path: &str) -> Option<String> {
         let world = self.session.world();
-        light::left_out();
         Some(view::segment_note(world, &world.processes[world.pid_named(node)?], path))
     }
 
     pub fn import(&mut self, topic: &str, batches: &[u8]) -> Result<(), JsError> {
-        light::left_out();
         self.session.import(topic, batches).map_err(|why| JsError::new(&why))
     }
 

@@ -3,16 +3,13 @@
 #[cfg(feature = "node")]
 mod bench;
 mod engine;
-#[cfg(feature = "whole")]
 mod image;
-#[cfg(feature = "whole")]
 mod inspector;
 mod memory;
 mod options;
 mod scripts;
 #[cfg(feature = "node")]
 mod server;
-#[cfg(feature = "whole")]
 mod store;
 #[cfg(test)]
 mod tests;
@@ -21,8 +18,6 @@ pub use engine::Engine;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-/// The light engine does without, to be lighter. The page offers the script that led to a crash.
-#[cfg(feature = "whole")]
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();

@@ -12,14 +12,8 @@ pub fn starts_cluster(script: &str) -> bool {
         .is_ok_and(|lines| lines.iter().any(|line| matches!(line.command, language::Command::Cluster(_))))
 }
 
-#[wasm_bindgen(js_name = needsWholeEngine)]
-pub fn needs_whole_engine(script: &str) -> bool {
-    language::needs_whole_engine(script)
-}
-
 #[wasm_bindgen(js_name = whatIf)]
 pub fn what_if(script: &str, change: &str) -> Result<String, JsError> {
-    logarium_log::light::left_out();
     language::what_if(script, change).map_err(|why| JsError::new(&why))
 }
 

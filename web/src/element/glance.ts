@@ -10,8 +10,6 @@ export interface Glance {
   /** In letters. */
   longestCaption: number;
   buttons: number;
-  /** A guess. If it is wrong, the whole engine is loaded after the light one. */
-  startsLight: boolean;
 }
 
 /** A button's padding, in letters. */
@@ -31,8 +29,5 @@ export function glanceAt(whole: string): Glance {
     opens: [...firstPage.matchAll(/^\s*view (\w+)/gim)].map((match) => match[1]?.toLowerCase() ?? ""),
     longestCaption: Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => text.length)),
     buttons: found(/^\s*button "(.*?)"/gim).reduce((sum, label) => sum + label.length + PADDING, 0),
-    startsLight: !/^[ \t]*(view bytes|why|dump|files|metadata|help|restart all|(?!say|button)\w.*compression)/im.test(
-      firstPage,
-    ),
   };
 }

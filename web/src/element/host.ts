@@ -27,8 +27,6 @@ interface HostElement {
   autoplays: boolean;
   usesUrl: boolean;
   isFigure: boolean;
-  /** Whether what it shows at first is likely to need only the light engine. */
-  startsLight: boolean;
 }
 
 export class Host {
@@ -111,7 +109,7 @@ export class Host {
       this.#address = address;
       this.visit = undefined;
       this.#visited = lesson !== null ? { lesson } : link !== null ? { link } : undefined;
-      if (this.#visited) return this.#begin("visit", await this.#inMemory(), this.#visited);
+      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), this.#visited);
       const storage = name && this.savesWork ? `idb://${name}` : this.element().storage;
       const isOpen = this.home && (this.home.workspace.slot?.name ?? this.#homeName) === nameIn(storage);
       if (!isOpen || reopening) await this.#openHome(storage, reopening === "take over");
@@ -138,17 +136,13 @@ export class Host {
     });
   }
 
-  #inMemory(): Promise<Workspace> {
-    return this.element().startsLight ? Workspace.light() : Workspace.open("memory");
-  }
-
   async #openHome(storage: string, takeOver: boolean): Promise<void> {
     const name = nameIn(storage);
     await this.#leaveHome();
     this.#homeName = name;
     // An export is the way out when saving fails, so it must not need the network by then.
     if (name) loadZipWriter().catch(() => {});
-    const { workspace, alert } = await (name ? Workspace.open(storage, { takeOver }) : this.#inMemory()).then(
+    const { workspace, alert } = await (name ? Workspace.open(storage, { takeOver }) : Workspace.open("memory")).then(
       (workspace) => ({ workspace, alert: undefined }),
       (error: unknown) => (name ? withoutStorage(this, name, error) : Promise.reject(error)),
     );
@@ -205,7 +199,7 @@ export class Host {
   restart(origin?: Origin): Promise<void> {
     return this.#change(async () => {
       const visited = this.#visited ?? (this.visit && this.element().origin);
-      if (visited) return this.#begin("visit", await this.#inMemory(), origin ?? visited);
+      if (visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? visited);
       if (!this.home) return this.#openHome(this.element().storage, false);
       const { workspace, autosave, alert } = this.home;
       this.home.stop();

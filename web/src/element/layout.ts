@@ -26,7 +26,6 @@ export interface Layout {
   panelHeight: number;
   /** Whether the person is at work in it. */
   hasFocus: boolean;
-  startsLight: boolean;
 }
 
 /** A panel that the reader has `opened` adds to a figure's height. */
@@ -58,9 +57,8 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
   };
   const lesson = lessons.find(({ name }) => "lesson" in origin && name === origin.lesson);
   const glance = lesson?.glance ?? glanceAt("script" in origin ? origin.script : "");
-  const startsLight = glance.startsLight && !views.includes("bytes");
   const panels = PANELS.filter((name) => [...views, ...glance.opens, opened].includes(name));
   const panelHeight = Math.max(0, ...panels.map((name) => panelRoom(name, layout.width)));
   const height = isFigure ? figureRoom(layout, glance, panelHeight) : PLAYGROUND_HEIGHT;
-  return { ...layout, startsLight, height, panelHeight };
+  return { ...layout, height, panelHeight };
 }

@@ -62,7 +62,6 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
         folder,
         named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported",
       );
-    await scene.workspace.becomeWhole();
     const paths = [...sources.keys()].sort();
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
     const inspection = new Inspection(scene, undefined, sources);

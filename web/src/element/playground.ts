@@ -25,7 +25,6 @@ export class LogariumPlayground extends Base {
       autoplays: this.hasAttribute("autoplay"),
       usesUrl: this.hasAttribute("use-url"),
       isFigure: !!this.getAttribute("view")?.trim(),
-      startsLight: readLayout(this, this.#origin, this.#trackWidth).startsLight,
     }),
     () => this.#redraw(),
     (type, detail) => this.#emit(type, detail),

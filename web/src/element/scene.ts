@@ -70,7 +70,6 @@ export class Scene {
   doing: string | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
   rerun: Rerun | undefined;
-  wholeProblem: string | undefined;
   /** Leads to what the engine is doing now. An engine that has crashed can no longer be asked. */
   reproduction = "";
   #jobs = 0;
@@ -228,17 +227,9 @@ export class Scene {
     if (!this.running) this.redraw();
   }
 
-  /** Resolves to whether the whole engine is here. If it could not be loaded, `wholeProblem` says why. */
-  async becomeWhole(): Promise<boolean> {
-    this.wholeProblem = await this.workspace.becomeWhole().then(() => undefined, messageOf);
-    this.redraw();
-    return !this.workspace.isLight;
-  }
-
   /** Shows a node's file, at a record's offset or at a spot. */
   async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
     this.show({ panel: "bytes", card: undefined });
-    if (this.workspace.isLight && !(await this.becomeWhole())) return;
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();
     this.show({ inspection });

@@ -55,16 +55,14 @@ export class Travel {
   async #seek(at: number, acts: number, signal?: AbortSignal): Promise<void> {
     const { driver } = this.scene;
     await driver.inTurn(async () => {
-      driver.change((engine) => engine.seek(at, acts));
+      driver.engine.seek(at, acts);
       await driver.drive({ signal }).finally(() => this.#trips++);
     });
   }
 
   async returnToFuture(index: number): Promise<void> {
     const { scene } = this;
-    await this.#travel(() =>
-      scene.driver.inTurn(async () => scene.driver.change((engine) => engine.returnToFuture(index))),
-    );
+    await this.#travel(() => scene.driver.inTurn(async () => scene.engine.returnToFuture(index)));
     scene.autosave.soon(0);
     scene.show({ card: undefined });
   }

@@ -1,6 +1,6 @@
 // The run so far, again in a cluster of its own, with one setting changed.
 import { Driver } from "../engine/driver.js";
-import { messageOf, unlessAborted } from "../engine/errors.js";
+import { messageOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Totals } from "../engine/types.js";
 import type { Scene } from "./scene.js";
@@ -29,7 +29,6 @@ export async function rerunWith(scene: Scene, change: string): Promise<void> {
   scene.show({ rerun });
   try {
     if (!scene.engine.isReplayable()) throw new Error("This cluster rests on files that its script cannot rebuild.");
-    await unlessAborted(scene.workspace.becomeWhole(), rerun.stopping.signal);
     const { bindings } = scene.workspace;
     rerun.script = bindings.whatIf(script, change);
     driver = new Driver(new bindings.Engine());

@@ -10,7 +10,6 @@ import type { Scene } from "./scene.js";
 const MAX_BYTES = 2 ** 30 + 2 ** 27;
 
 export async function exportWorkspace({ workspace }: Scene): Promise<void> {
-  await workspace.becomeWhole();
   await downloadZip(workspace.slot?.name ?? "workspace", workspace.driver.engine.image());
 }
 

@@ -1,7 +1,6 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
 
 import type { Engine } from "../../engine/logarium.js";
-import { unlessAborted } from "./errors.js";
 import { Pacer } from "./pacer.js";
 import { ScriptError } from "./script-error.js";
 import { Turns } from "./turns.js";
@@ -34,42 +33,10 @@ export class Driver {
   readonly #turns = new Turns();
   #budget = 50;
 
-  /** Before a script is submitted, in its turn. */
-  prepare: ((script: string) => Promise<void>) | undefined;
-  /** Every change so far, for as long as the run may have to move to another engine. */
-  #journal: ((engine: Engine) => unknown)[] | undefined;
-
-  constructor(
-    public engine: Engine,
-    mayMove = false,
-  ) {
-    if (mayMove) this.#journal = [];
-  }
-
-  get journalLength(): number {
-    return this.#journal?.length ?? 0;
-  }
-
-  /** Whatever changes a light engine must go through here. */
-  change<T>(step: (engine: Engine) => T): T {
-    const result = step(this.engine);
-    this.#journal?.push(step);
-    return result;
-  }
-
-  /** Engines are deterministic, so the same calls lead a new one to the same place. The old one works meanwhile. */
-  async moveTo(engine: Engine): Promise<void> {
-    const pacer = new Pacer();
-    for (const step of this.#journal ?? []) {
-      step(engine);
-      if (pacer.isDue) await pacer.rest();
-    }
-    [this.engine, this.#journal] = [engine, undefined];
-  }
+  constructor(readonly engine: Engine) {}
 
   run(script: string, options: DriveOptions = {}): Promise<Driven> {
     return this.inTurn(async () => {
-      if (this.prepare) await unlessAborted(this.prepare(script), options.signal);
       options.signal?.throwIfAborted();
       options.onStart?.();
       const rest = this.#submit(script, options.untilPause ?? false);
@@ -83,7 +50,7 @@ export class Driver {
 
   #submit(script: string, untilPause: boolean): string | undefined {
     try {
-      return this.change((engine) => engine.submit(script, untilPause));
+      return this.engine.submit(script, untilPause);
     } catch (error) {
       throw error instanceof Error ? error : new ScriptError(error as Failure, []);
     }
@@ -92,7 +59,7 @@ export class Driver {
   #resume(): Progress {
     const { engine, onEvent } = this;
     const [firstEvent, started, budget] = [engine.nextEventId(), performance.now(), this.#budget];
-    const progress = this.change((each) => each.resume(budget));
+    const progress = engine.resume(budget);
     if (performance.now() - started > CALL_MS) this.#budget = Math.ceil(this.#budget / 2);
     else if (!progress.done) this.#budget = Math.min(2 * this.#budget, MAX_BUDGET);
     // A replay or a rewind tells nothing new.
@@ -118,7 +85,7 @@ export class Driver {
       if (progress.done) return outcomes;
       if (!pacer.isDue) continue;
       await pacer.rest();
-      if (signal?.aborted) this.change((engine) => engine.cancel());
+      if (signal?.aborted) this.engine.cancel();
       signal?.throwIfAborted();
     }
   }

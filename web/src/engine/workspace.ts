@@ -3,12 +3,10 @@
 import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
 import { nameOf } from "./errors.js";
-import { type Bindings, lightEngine, wholeEngine } from "./load.js";
+import { type Bindings, instantiateEngine } from "./load.js";
 import { peek, Slot } from "./slot.js";
 import { Turns } from "./turns.js";
 
-/** Calls to the light engine: about a quarter of an hour of playing. The whole engine needs no journal. */
-const LONG_JOURNAL = 20_000;
 const CLAIM_ATTEMPTS = 3;
 
 interface OpenOptions {
@@ -29,14 +27,12 @@ export class Workspace {
   #savedCommands: string;
   readonly #saves = new Turns();
 
-  #becomingWhole: Promise<void> | undefined;
-
   private constructor(
-    public bindings: Bindings,
+    readonly bindings: Bindings,
     engine: Engine,
     public slot?: Slot,
   ) {
-    this.driver = this.#driverOf(engine);
+    this.driver = new Driver(engine);
     this.#savedRevision = engine.revision();
     this.#savedCommands = slot ? engine.commands() : "";
   }
@@ -47,7 +43,7 @@ export class Workspace {
     if (seed !== undefined && !(Number.isSafeInteger(seed) && seed >= 0)) {
       throw new TypeError("seed must be a whole number, at least 0.");
     }
-    const bindings = await wholeEngine.instantiate();
+    const bindings = await instantiateEngine();
     const slot = name ? await Slot.take(bindings, name, takeOver) : undefined;
     try {
       return new Workspace(bindings, (slot && (await loadAndClaim(slot))) ?? new bindings.Engine(seed), slot);
@@ -57,61 +53,16 @@ export class Workspace {
     }
   }
 
-  /** In memory, on the light engine unless the page has the whole one already. */
-  static async light(): Promise<Workspace> {
-    const bindings = await (wholeEngine.isAtHand ? wholeEngine : lightEngine).instantiate();
-    return new Workspace(bindings, new bindings.Engine());
-  }
-
   /** The last save of a workspace, in memory. Whoever has it open is not disturbed. */
   static async copyOf(name: string): Promise<Workspace> {
-    const bindings = await wholeEngine.instantiate();
+    const bindings = await instantiateEngine();
     const store = await peek(bindings, name);
     return new Workspace(bindings, (await store.load().finally(() => store.close())) ?? new bindings.Engine());
   }
 
   static async fromImage(image: Map<string, Uint8Array>): Promise<Workspace> {
-    const bindings = await wholeEngine.instantiate();
+    const bindings = await instantiateEngine();
     return new Workspace(bindings, bindings.Engine.fromImage(image));
-  }
-
-  get isLight(): boolean {
-    return !("Inspector" in this.bindings);
-  }
-
-  get isBecomingWhole(): boolean {
-    return this.isLight && !!this.#becomingWhole;
-  }
-
-  /** Moves the run to the whole engine. If that cannot be loaded, the run goes on where it is. */
-  becomeWhole(): Promise<void> {
-    this.#becomingWhole ??= this.#becomeWhole().finally(() => {
-      this.#becomingWhole = undefined;
-    });
-    return this.#becomingWhole;
-  }
-
-  async #becomeWhole(): Promise<void> {
-    // It may be cleared meanwhile, and then has another driver.
-    while (this.isLight) {
-      const [{ driver }, bindings] = [this, await wholeEngine.instantiate()];
-      await driver.moveTo(new bindings.Engine());
-      if (driver === this.driver) this.bindings = bindings;
-    }
-  }
-
-  #driverOf(engine: Engine): Driver {
-    const driver = new Driver(engine, this.isLight);
-    if (!this.isLight) return driver;
-    let movesAt = LONG_JOURNAL;
-    driver.prepare = async (script) => {
-      if (this.isLight && this.bindings.needsWholeEngine(script)) await this.becomeWhole();
-      if (driver.journalLength < movesAt) return;
-      // Nobody waits for this move. If it fails, it is tried again as much later.
-      movesAt = driver.journalLength + LONG_JOURNAL;
-      this.becomeWhole().catch(() => {});
-    };
-    return driver;
   }
 
   get isSaved(): boolean {
@@ -131,7 +82,6 @@ export class Workspace {
   /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
   saveAs(name: string): Promise<void> {
     return this.#saves.take(async () => {
-      await this.becomeWhole();
       if (this.slot?.name === name) this.slot.close();
       const slot = await Slot.take(this.bindings, name);
       try {
@@ -159,7 +109,7 @@ export class Workspace {
 
   /** Goes on with an empty world. What was saved stays until the next save. */
   clear(): void {
-    this.driver = this.#driverOf(new this.bindings.Engine());
+    this.driver = new Driver(new this.bindings.Engine());
     [this.#savedRevision, this.#savedCommands] = [-1, ""];
   }
 

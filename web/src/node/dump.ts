@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { open, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { wholeEngine } from "../engine/load.js";
+import { instantiateEngine } from "../engine/load.js";
 import { type FileSource, type FileSources, Files, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
 import { isZip, openZip } from "../inspector/zip.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, print } from "./terminal.js";
@@ -18,7 +18,7 @@ export async function dump(args: string[]): Promise<number> {
     options: { json: { type: "boolean" }, verify: { type: "boolean" } },
   });
   if (paths.length === 0) throw new Error('Name a file, a folder or a zip, or "-" for standard input.');
-  const [json, bindings] = [values.json ?? false, await wholeEngine.instantiate()];
+  const [json, bindings] = [values.json ?? false, await instantiateEngine()];
   let exitCode = 0;
   for (const path of paths) {
     const files = new Files(new bindings.Inspector(), await sourcesAt(path));

@@ -1,8 +1,8 @@
 // The library for Node.
 import { readFile } from "node:fs/promises";
-import { wholeEngine } from "../engine/load.js";
+import { readEngineWith } from "../engine/load.js";
 
 export * from "../library.js";
 export { Server, type ServerOptions } from "./server/server.js";
 
-wholeEngine.readWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));
+readEngineWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Cluster } from "../cluster.js";
 import { messageOf } from "../engine/errors.js";
-import { wholeEngine } from "../engine/load.js";
+import { instantiateEngine } from "../engine/load.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Outcome } from "../engine/types.js";
 import { FROM_OTHER_ENGINE } from "../text.js";
@@ -52,7 +52,7 @@ async function read(file: string): Promise<string> {
     // A file may hold a link, too.
     const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
     if (code === undefined) return text;
-    const { script, isFromOtherEngine } = (await wholeEngine.instantiate()).decodeLink(code);
+    const { script, isFromOtherEngine } = (await instantiateEngine()).decodeLink(code);
     if (isFromOtherEngine) complain(FROM_OTHER_ENGINE);
     return script;
   } catch (error) {

@@ -151,7 +151,7 @@ impl Group {
             hashed.extend(topic.id.as_bytes());
             hashed.extend((topic.partitions.len() as u32).to_be_bytes());
         }
-        GroupState::ConsumerProtocol { metadata_hash: logarium_log::light::crc32(&hashed).into() }
+        GroupState::ConsumerProtocol { metadata_hash: crc32fast::hash(&hashed).into() }
     }
 
     /// The assignor that most members ask for.

@@ -70,22 +70,6 @@ pub fn parse(script: &str) -> Result<Vec<Line>, InputError> {
     lines.filter_map(Result::transpose).collect()
 }
 
-/// Whether a script, up to its first `pause`, may reach what the light engine [leaves out](logarium_log::light).
-pub fn needs_whole_engine(script: &str) -> bool {
-    let Ok(lines) = parse(script) else {
-        // Pasted settings do not begin with a command.
-        let first =
-            script.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace).next();
-        return !VERBS.iter().any(|(verb, ..)| first.is_some_and(|first| verb.eq_ignore_ascii_case(first)));
-    };
-    lines.iter().take_while(|line| !matches!(line.command, Command::Pause)).any(|line| match &line.command {
-        Command::Look(Look::Show(_)) => false,
-        Command::RestartAll | Command::Look(_) => true,
-        Command::View(sight) => sight.panel == "bytes",
-        command => !command.only_talks() && line.text.to_ascii_lowercase().contains("compression"),
-    })
-}
-
 /// A column, and what is wrong there.
 type Problem = (usize, String);
 

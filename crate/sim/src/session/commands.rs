@@ -32,7 +32,6 @@ impl Session {
                 Status::Running(Task::ready(world))
             }
             Command::RestartAll => {
-                logarium_log::light::left_out();
                 let mut restored = World::restore(&world.save())?;
                 (restored.bug, restored.tap, restored.is_live) = (world.bug, world.tap.take(), world.is_live);
                 *world = restored;

@@ -1,6 +1,5 @@
 //! Commands that look at the world without changing it.
 
-use logarium_log::light;
 use logarium_log::units::Date;
 use logarium_node::NodeId;
 
@@ -14,9 +13,6 @@ use crate::world::{Pid, World};
 const MAX_DUMP_LINES: usize = 1000;
 
 pub(super) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
-    if !matches!(look, Look::Show(_)) {
-        light::left_out();
-    }
     let world = &now.world;
     Ok(match look {
         Look::Show(subject) => {

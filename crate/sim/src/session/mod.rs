@@ -26,7 +26,6 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
-use logarium_log::light::IS_LIGHT;
 use logarium_node::settings::Overrides;
 pub(crate) use outcome::record_line;
 pub use outcome::{Answer, Data, Detail, Failure, FailureKind, HeaderView, Outcome, RecordView, Value};
@@ -166,7 +165,7 @@ impl Session {
                 .world()
                 .has_cluster()
                 .then(|| self.world().metadata.topics.keys().map(ToString::to_string).collect());
-            let may_be_pasted = !IS_LIGHT && script.len() <= language::MAX_SCRIPT_BYTES / 32;
+            let may_be_pasted = script.len() <= language::MAX_SCRIPT_BYTES / 32;
             language::parse(
                 &may_be_pasted.then(|| language::script_for_settings(script, topics)).flatten().ok_or(error)?,
             )
@@ -301,7 +300,7 @@ impl Session {
             line = own_line("cluster")?;
         }
         // The script must lead here by itself, wherever it is replayed.
-        if let Some(seed) = self.seed.filter(|_| !IS_LIGHT && matches!(line.command, Command::Cluster(_))) {
+        if let Some(seed) = self.seed.filter(|_| matches!(line.command, Command::Cluster(_))) {
             line = Line {
                 number: line.number,
                 ..own_line(&language::what_if(&line.text, &format!("seed={seed}")).ok()?)?
@@ -336,8 +335,7 @@ impl Session {
 impl Moment {
     fn take_news(&mut self) {
         self.world.news.drain(..).for_each(|entry| self.history.push(entry));
-        // The light engine follows no record. A replay on the whole one brings the messages back.
-        self.world.traffic.drain(..).filter(|_| !IS_LIGHT).for_each(|message| self.history.traffic.push(message));
+        self.world.traffic.drain(..).for_each(|message| self.history.traffic.push(message));
     }
 
     fn remember(&mut self, report: &Report) {

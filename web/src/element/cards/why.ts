@@ -3,7 +3,6 @@ import { keyed } from "lit/directives/keyed.js";
 import { html, type TemplateResult } from "lit/html.js";
 import type { Lever } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
-import { awaitingWhole } from "../views/whole.js";
 import { field, form } from "../views/widgets.js";
 import { option } from "../words.js";
 import { opens } from "./card.js";
@@ -11,7 +10,7 @@ import { opens } from "./card.js";
 /** `subject` is as the command `why` takes it. */
 export function whyButton(scene: Scene, subject: string, label = "Why?"): TemplateResult {
   return html`<button class="link why" title="why ${subject}" aria-label="${label} (${subject})"
-    @click=${opens(scene, `Why: ${subject}`, () => awaitingWhole(scene) ?? whyCard(scene, subject))}>${label}</button>`;
+    @click=${opens(scene, `Why: ${subject}`, () => whyCard(scene, subject))}>${label}</button>`;
 }
 
 function whyCard(scene: Scene, subject: string): TemplateResult {

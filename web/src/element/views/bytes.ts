@@ -9,7 +9,6 @@ import { fields } from "./fields.js";
 import { hex } from "./hex.js";
 import type { Frame } from "./page.js";
 import { verdict } from "./verdict.js";
-import { awaitingWhole } from "./whole.js";
 import type { Drawn } from "./widgets.js";
 
 export function bytes(frame: Frame): TemplateResult {
@@ -19,10 +18,10 @@ export function bytes(frame: Frame): TemplateResult {
     .flatMap((partition) => partition.replicas)
     .find(({ segments }) => segments.length > 0);
   // A script that is still setting the scene may yet make a segment.
-  if (!scene.inspection && !scene.workspace.isLight && (first || !scene.running))
+  if (!scene.inspection && (first || !scene.running))
     void scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
   const { inspection } = scene;
-  if (!inspection) return html`${awaitingWhole(scene)}`;
+  if (!inspection) return html``;
   inspection.follow();
   const { page, node, spot } = inspection;
   const about = page && [page.about, node && scene.engine.fileNote(node, spot.path)].filter(Boolean).join(" ");

@@ -47,9 +47,7 @@ function commonStart(words: string[]): string {
 function suggest(scene: Scene, input: HTMLTextAreaElement): void {
   const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  const { isLight } = scene.workspace;
-  if (isLight && scene.wholeProblem === undefined) void scene.becomeWhole().then(() => suggest(scene, input));
-  scene.show({ completions: line && line.length < 1000 && !isLight ? scene.engine.complete(line) : [] });
+  scene.show({ completions: line && line.length < 1000 ? scene.engine.complete(line) : [] });
 }
 
 function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {

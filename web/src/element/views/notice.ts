@@ -3,7 +3,6 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
 import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
-import { LOADING } from "./whole.js";
 
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
@@ -21,7 +20,7 @@ function announcement({ scene, isFigure, hasFocus }: Frame, text: string): strin
 export function notice(frame: Frame): TemplateResult {
   const { scene } = frame;
   const { running } = scene;
-  const doing = running && scene.workspace.isBecomingWhole ? LOADING : scene.doing && "Running…";
+  const doing = scene.doing && "Running…";
   const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
   const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);

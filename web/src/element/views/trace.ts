@@ -5,12 +5,9 @@ import { whyButton } from "../cards/why.js";
 import type { RecordPlace } from "../scene.js";
 import { duration } from "../words.js";
 import type { Frame } from "./page.js";
-import { awaitingWhole } from "./whole.js";
 import { scroller, table } from "./widgets.js";
 
 export function trace({ scene }: Frame, { partition, offset }: RecordPlace): TemplateResult {
-  const waiting = awaitingWhole(scene);
-  if (waiting) return waiting;
   const arrows = scene.engine.trace(partition, offset);
   const lanes = [...new Set(arrows.flatMap(({ from, to }) => [from, to]))];
   const row = ({ at, from, to, isResponse, label, meaning, fields }: Arrow) => {

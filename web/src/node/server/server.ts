@@ -6,7 +6,7 @@ import { hostname } from "node:os";
 import { checkRun, refuseOthers } from "../../arguments.js";
 import type { RunOptions } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
-import { wholeEngine } from "../../engine/load.js";
+import { instantiateEngine } from "../../engine/load.js";
 import type { Outcome } from "../../engine/types.js";
 import { converse } from "./control.js";
 import { DataFolder } from "./data-folder.js";
@@ -76,7 +76,7 @@ export class Server {
   }
 
   async #open({ brokers, controlPort, data }: ServerOptions): Promise<void> {
-    const bindings = await wholeEngine.instantiate();
+    const bindings = await instantiateEngine();
     this.#folder = data === undefined ? undefined : new DataFolder(data);
     const stored = this.#folder?.read();
     const driver = new Driver(stored ? bindings.Engine.fromImage(stored) : new bindings.Engine(randomInt(2 ** 47)));

@@ -1,2 +1,0 @@
-declare const gzippedBase64: string;
-export default gzippedBase64;
