@@ -63,6 +63,10 @@ impl BatchBuilder {
         HEADER_SIZE + self.records.len()
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.records.shrink_to_fit();
+    }
+
     /// Of a batch that holds this record alone.
     pub fn size_of_one(record: &Record) -> usize {
         HEADER_SIZE + record.size(0, 0)

@@ -32,8 +32,8 @@ pub use disk::{Disk, MemoryDisk};
 pub use epochs::{EpochEntry, LeaderEpochs};
 pub use error::{Error, Result};
 pub use log::{
-    Appended, Checkpointed, Cleaning, CleaningPlan, DeleteReason, Fate, KeepReason, Log, LogEvent, NoCleaning,
-    ReadLimit, Tally,
+    Appended, Arrival, CLOCK_LAG_FILE, Checkpointed, Cleaning, CleaningPlan, ClockLag, DeleteReason, Fate, KeepReason,
+    Log, LogEvent, NoCleaning, ReadLimit, Stamps, Tally,
 };
 pub use record::{Header, Record};
 pub use segment::{RollReason, Segment};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::batch::HEADER_SIZE;
 use crate::index::{Entry, Index, OffsetEntry, TimeEntry};
-use crate::{Batch, BatchHeader, Disk, Error, LogConfig, Result};
+use crate::{Batch, BatchHeader, ClockLag, Disk, Error, LogConfig, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RollReason {
@@ -36,6 +36,8 @@ pub struct Segment {
     pub max_timestamp: i64,
     /// The greatest timestamp of the first batch. `segment.ms` counts from it.
     pub first_timestamp: Option<i64>,
+    /// Zero, unless real clients have written to it after a `step`.
+    pub clock_lag: ClockLag,
     pub path: Rc<str>,
     /// Stands for the file's mtime. It is kept in memory only, so it starts again when the log is opened.
     pub(crate) modified_at: i64,
@@ -70,6 +72,7 @@ impl Segment {
             size: disk.size(&path).unwrap_or(0),
             max_timestamp: -1,
             first_timestamp: None,
+            clock_lag: ClockLag::default(),
             path: path.into(),
             modified_at: 0,
             offset_of_max_timestamp: base_offset,
@@ -89,7 +92,17 @@ impl Segment {
 
     /// From when retention counts its age. Records need not have timestamps.
     pub fn aged_from(&self) -> i64 {
-        if self.max_timestamp < 0 { self.modified_at } else { self.max_timestamp }
+        if self.max_timestamp < 0 { self.modified_at } else { self.newest_time() }
+    }
+
+    /// Its greatest timestamp on the broker's calendar, or -1.
+    pub fn newest_time(&self) -> i64 {
+        if self.max_timestamp < 0 { -1 } else { self.max_timestamp.saturating_add(self.clock_lag.newest_ms) }
+    }
+
+    /// Its first timestamp on the broker's calendar.
+    pub fn first_time(&self) -> Option<i64> {
+        self.first_timestamp.map(|first| if first < 0 { first } else { first.saturating_add(self.clock_lag.first_ms) })
     }
 
     /// The bytes of its offset index and of its time index.
@@ -104,7 +117,7 @@ impl Segment {
     /// Why an append would have to go to a new segment. This is asked only just before an append: there is no timer,
     /// so an idle segment stays active however old it gets.
     pub fn roll_reason(&self, config: &LogConfig, bytes: u64, timestamp: i64, last_offset: i64) -> Option<RollReason> {
-        let first = self.first_timestamp?;
+        let first = self.first_time()?;
         let age_ms = if first < 0 { 0 } else { timestamp.saturating_sub(first) };
         let index_bytes = config.segment_index_bytes;
         let (size, incoming) = (self.size * config.scale, bytes * config.scale);

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use logarium_log::Disk;
 
 use crate::time::earlier;
-use crate::{Event, Liveness, NodeId, Now, Observation, Request, Response, SendIds, Streams};
+use crate::{Event, Host, Liveness, NodeId, Now, Observation, Request, Response, SendIds, Streams};
 
 /// A turn is at most one message, and then [`Context::settle`].
 pub trait Machine {
@@ -35,6 +35,8 @@ pub trait Machine {
 pub struct Caller {
     pub connection: u64,
     pub client_id: Rc<str>,
+    /// It is a program on the host, at the other end of a socket.
+    pub is_real: bool,
 }
 
 /// A machine keeps separate connections for separate jobs, so that a parked fetch does not hold up a heartbeat.
@@ -125,6 +127,7 @@ pub struct Context<'a> {
     pub wake: Wake,
     /// The calendar time of the last fault or change of membership. Used only to skip pointless wake-ups.
     pub last_upset: i64,
+    pub host: Host,
     pub bug: Option<Bug>,
     timer_fired: bool,
 }
@@ -132,7 +135,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(now: Now, disk: &'a mut dyn Disk, random: &'a mut Streams) -> Self {
         let (outputs, wake) = Default::default();
-        Self { now, disk, random, outputs, wake, last_upset: 0, bug: None, timer_fired: false }
+        Self { now, disk, random, outputs, wake, last_upset: 0, host: Host::default(), bug: None, timer_fired: false }
     }
 
     /// Polls until a pass does nothing. That pass has seen every deadline, so `wake` is then complete.

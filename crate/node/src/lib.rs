@@ -11,6 +11,7 @@ mod context;
 pub mod controller;
 pub mod coordinator;
 pub mod event;
+mod host;
 mod ids;
 pub mod message;
 pub mod metadata;
@@ -23,6 +24,7 @@ mod time;
 
 pub use context::{Bug, Caller, Context, Decision, Exit, Lane, Machine, Outgoing, Output, Wake};
 pub use event::Event;
+pub use host::{Host, ReplyRoom};
 pub use ids::{NodeId, TopicPartition, base64_id};
 pub use message::{KafkaError, Request, Response};
 pub use observation::{Observation, SendIds};

@@ -9,6 +9,7 @@ mod lag;
 pub mod language;
 pub mod ledger;
 pub mod link;
+pub mod memory;
 pub mod session;
 #[cfg(feature = "simulation")]
 pub mod simulation;

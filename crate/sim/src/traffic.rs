@@ -27,17 +27,14 @@ pub struct Message {
 
 impl Message {
     fn record_bytes(&self) -> usize {
-        match (&*self.request, &self.response) {
-            (_, Some(response)) => fetched_bytes(response),
-            (Request::Produce(produce), None) => produce
-                .topic_data
-                .iter()
-                .flat_map(|topic| &topic.partition_data)
-                .filter_map(|data| Some(data.records.as_ref()?.len()))
-                .sum(),
-            _ => 0,
-        }
+        self.response.as_ref().map_or_else(|| produced_bytes(&self.request), fetched_bytes)
     }
+}
+
+pub(crate) fn produced_bytes(request: &Request) -> usize {
+    let Request::Produce(produce) = request else { return 0 };
+    let partitions = produce.topic_data.iter().flat_map(|topic| &topic.partition_data);
+    partitions.filter_map(|data| Some(data.records.as_ref()?.len())).sum()
 }
 
 pub(crate) fn fetched_bytes(response: &Response) -> usize {

@@ -3,7 +3,7 @@
 use js_sys::{Map, Uint8Array};
 use logarium_log::disk::Chunks;
 use logarium_sim::language::{self, Command, Look};
-use logarium_sim::session::Position;
+use logarium_sim::session::{Position, Summary};
 use logarium_sim::view::{self, EventView};
 use logarium_sim::{Session, TopicPartition, why};
 use wasm_bindgen::prelude::*;
@@ -29,6 +29,12 @@ impl Engine {
     /// Queues a script, or throws a `Failure`. With `until_pause`, returns what follows its first `pause`.
     pub fn submit(&mut self, script: &str, until_pause: bool) -> Result<Option<String>, JsValue> {
         self.session.submit(script, until_pause).or_else(|failure| Err(to_js(&failure)?))
+    }
+
+    /// Like `submit`, on a cluster of the script's own. The present becomes a future.
+    #[wasm_bindgen(js_name = submitAfresh)]
+    pub fn submit_afresh(&mut self, script: &str, until_pause: bool) -> Result<Option<String>, JsValue> {
+        self.session.submit_afresh(script, until_pause).or_else(|failure| Err(to_js(&failure)?))
     }
 
     /// Works for at most `budget` events.
@@ -57,9 +63,10 @@ impl Engine {
         self.session.script()
     }
 
-    /// What was done up to the present, and when. It only grows, unless a new future begins.
-    pub fn commands(&self) -> String {
-        self.session.present().world.commands().map(|act| format!("{} {act}\n", act.at)).collect()
+    /// Of the present, whatever is being looked at.
+    #[wasm_bindgen(unchecked_return_type = "T.Summary")]
+    pub fn summary(&self) -> Result<JsValue, JsValue> {
+        to_js(&Summary::of(&self.session.present().world))
     }
 
     /// Whether the script alone leads here, so that a link can stand for the run.
@@ -73,9 +80,31 @@ impl Engine {
         self.session.seek(Position { at: at as i64, acts });
     }
 
+    #[wasm_bindgen(unchecked_return_type = "T.FutureView[]")]
+    pub fn futures(&self) -> Result<JsValue, JsValue> {
+        to_js(&view::futures(&self.session))
+    }
+
+    /// Call `resume` until it is done.
     #[wasm_bindgen(js_name = returnToFuture)]
-    pub fn return_to_future(&mut self, index: usize) {
-        self.session.return_to_future(index);
+    pub fn return_to_future(&mut self, id: u32) {
+        self.session.return_to_future(id);
+    }
+
+    /// A future as an engine of its own. Call `resume` on that until it is done.
+    #[wasm_bindgen(js_name = openFuture)]
+    pub fn open_future(&self, id: u32) -> Option<Engine> {
+        self.session.open_future(id).map(|session| Self { session })
+    }
+
+    #[wasm_bindgen(js_name = forgetFuture)]
+    pub fn forget_future(&mut self, id: u32) {
+        self.session.forget_future(id);
+    }
+
+    /// Goes on with the present of `other`, which has settled and is used up. This one's present becomes a future.
+    pub fn adopt(&mut self, other: Engine) {
+        self.session.adopt(other.session);
     }
 
     #[wasm_bindgen(js_name = isInPast)]

@@ -1,8 +1,8 @@
-//! A saved world as a map of files, which is what a workspace zip holds. See docs/storage.md.
+//! A saved world as a set of files, which is what a workspace's zip and a server's folder hold. See docs/storage.md.
 
 use std::collections::BTreeMap;
 
-use js_sys::{Map, Uint8Array};
+use js_sys::Map;
 use logarium_log::disk::Chunks;
 use logarium_sim::{Saved, Session};
 use wasm_bindgen::prelude::*;
@@ -16,29 +16,38 @@ impl Engine {
     pub fn image(&self) -> Map {
         to_image(self.session.save())
     }
+}
 
-    /// The engine has yet to settle: call `resume` until it is done.
-    #[wasm_bindgen(js_name = fromImage)]
-    pub fn from_image(
-        #[wasm_bindgen(unchecked_param_type = "Map<string, Uint8Array>")] image: &Map,
-    ) -> Result<Engine, JsError> {
-        let mut session = Session::restore(&from_image(image)).map_err(|why| JsError::new(&why))?;
+/// The files of a zip or a folder. They come in a piece at a time, so that JavaScript never holds them all.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct StoredFiles(BTreeMap<String, Chunks>);
+
+#[wasm_bindgen]
+impl StoredFiles {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn append(&mut self, path: String, bytes: &[u8]) {
+        crate::memory::make_room();
+        self.0.entry(path).or_default().append(bytes);
+    }
+
+    /// The engine shares these files' bytes. It has yet to settle: call `resume` until it is done.
+    pub fn start(&self) -> Result<Engine, JsError> {
+        let mut session = Session::restore(&self.saved()).map_err(|why| JsError::new(&why))?;
         // Anyone may have changed the files on their way here.
         session.now.world.is_replayable = false;
-        Ok(Self { session })
+        Ok(Engine { session })
     }
 }
 
-pub fn from_image(image: &Map) -> Saved {
-    let mut files = BTreeMap::<String, Chunks>::new();
-    image.for_each(&mut |bytes, path| {
-        crate::memory::make_room();
-        files
-            .entry(path.as_string().unwrap_or_default())
-            .or_default()
-            .append(&bytes.unchecked_into::<Uint8Array>().to_vec());
-    });
-    Saved::from_files(files)
+impl StoredFiles {
+    pub fn saved(&self) -> Saved {
+        Saved::from_files(self.0.clone())
+    }
 }
 
 pub fn to_image(saved: Saved) -> Map {

@@ -21,6 +21,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();
+    memory::start_metering();
 }
 
 /// As plain objects and numbers, with `null` for `None`.

@@ -1,10 +1,10 @@
 //! The server for real clients, with JavaScript's values going in and out. Only the build for Node has it.
 
-use js_sys::{Array, Map, Uint8Array};
-use logarium_wire::{FileChange, Reply};
+use js_sys::{Array, Uint8Array};
+use logarium_wire::{FileChange, Reply, Unread};
 use wasm_bindgen::prelude::*;
 
-use crate::image::from_image;
+use crate::image::StoredFiles;
 use crate::{Engine, to_js};
 
 #[wasm_bindgen]
@@ -14,8 +14,9 @@ pub struct Server(logarium_wire::Server);
 impl Server {
     /// Takes over an engine whose cluster has settled. `stored` is what its folder holds, if it came from one.
     #[wasm_bindgen(constructor)]
-    pub fn new(engine: Engine, now: f64, stored: Option<Map>) -> Self {
-        Self(logarium_wire::Server::new(engine.session, now as i64, stored.as_ref().map(from_image)))
+    pub fn new(mut engine: Engine, now: f64, stored: Option<StoredFiles>, disk_ignores_case: bool) -> Self {
+        engine.session.now.world.host.ignores_case = disk_ignores_case;
+        Self(logarium_wire::Server::new(engine.session, now as i64, stored.map(|stored| stored.saved())))
     }
 
     #[wasm_bindgen(js_name = maxFrameBytes)]
@@ -52,10 +53,27 @@ impl Server {
         self.0.session.cancel();
     }
 
+    /// The last two say what the host holds of the replies that it has taken.
     #[wasm_bindgen(unchecked_return_type = "T.Progress")]
-    pub fn tick(&mut self, elapsed_ms: f64) -> Result<JsValue, JsValue> {
+    pub fn tick(&mut self, elapsed_ms: f64, unread_bytes: usize, stalled_bytes: usize) -> Result<JsValue, JsValue> {
         crate::memory::make_room();
-        to_js(&self.0.tick(elapsed_ms as i64))
+        to_js(&self.0.tick(elapsed_ms as i64, Unread { bytes: unread_bytes, stalled_bytes }))
+    }
+
+    #[wasm_bindgen(js_name = takesRequests)]
+    pub fn takes_requests(&self, unread_bytes: usize) -> bool {
+        self.0.held(Unread { bytes: unread_bytes, ..Unread::default() }).takes_requests()
+    }
+
+    #[wasm_bindgen(js_name = roomForRequests)]
+    pub fn room_for_requests(&self, unread_bytes: usize) -> f64 {
+        self.0.held(Unread { bytes: unread_bytes, ..Unread::default() }).room_for_requests() as f64
+    }
+
+    /// Whether the disks are at their limit.
+    #[wasm_bindgen(js_name = isFull)]
+    pub fn is_full(&self) -> bool {
+        self.0.is_full()
     }
 
     #[wasm_bindgen(js_name = idleFor)]

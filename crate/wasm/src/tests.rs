@@ -35,7 +35,7 @@ mod store {
     const ORDERS: &str = "cluster brokers=1 controllers=1\ntopic create t\nproduce t count=40 size=16KiB";
 
     async fn open(name: &str) -> Store {
-        Store::open(name.into()).await.unwrap()
+        Store::open(name.into(), String::new()).await.unwrap()
     }
 
     async fn own(name: &str) -> Store {
@@ -58,30 +58,30 @@ mod store {
     async fn what_is_written_is_read_back() {
         let (store, saved) = (own("round-trip").await, run(ORDERS).world().save());
         assert!(open("round-trip").await.read().await.unwrap().is_none());
-        store.write(saved.clone()).await.unwrap();
+        store.write(saved.clone(), &JsValue::UNDEFINED).await.unwrap();
         assert!(open("round-trip").await.read().await.unwrap() == Some(saved));
     }
 
     #[wasm_bindgen_test]
     async fn a_save_writes_only_what_changed_and_removes_what_is_gone() {
         let (store, mut session) = (own("incremental").await, run(ORDERS));
-        assert!(store.write(session.world().save()).await.unwrap() > 20);
-        assert_eq!(store.write(session.world().save()).await.unwrap(), 0);
+        assert!(store.write(session.world().save(), &JsValue::UNDEFINED).await.unwrap() > 20);
+        assert_eq!(store.write(session.world().save(), &JsValue::UNDEFINED).await.unwrap(), 0);
         session.run("produce t").unwrap();
         // The log's last chunk, its two indexes and the high watermark's checkpoint.
-        assert_eq!(store.write(session.world().save()).await.unwrap(), 4);
+        assert_eq!(store.write(session.world().save(), &JsValue::UNDEFINED).await.unwrap(), 4);
 
         session.run("topic delete t").unwrap();
         let saved = session.world().save();
         let expected: usize = saved.files.values().map(|file| file.chunks().len().div_ceil(4).max(1)).sum();
-        store.write(saved).await.unwrap();
+        store.write(saved, &JsValue::UNDEFINED).await.unwrap();
         assert_eq!(result(&chunks(&store).count().unwrap()).await.unwrap(), expected as f64);
     }
 
     #[wasm_bindgen_test]
     async fn a_damaged_chunk_is_refused_and_cannot_be_saved_over() {
         let (store, saved) = (own("damaged").await, run(ORDERS).world().save());
-        store.write(saved.clone()).await.unwrap();
+        store.write(saved.clone(), &JsValue::UNDEFINED).await.unwrap();
         let key = "broker-1/t-0/00000000000000000000.log#000002".into();
         let bytes: Uint8Array = result(&chunks(&store).get(&key).unwrap()).await.unwrap().unchecked_into();
         bytes.set_index(100, !bytes.get_index(100));
@@ -90,13 +90,13 @@ mod store {
         let again = open("damaged").await;
         assert_eq!(name(again.read().await.unwrap_err()), "DataError");
         assert_eq!(name(again.become_owner().await.unwrap_err()), "ConflictError");
-        assert_eq!(name(again.write(saved).await.unwrap_err()), "ConflictError");
+        assert_eq!(name(again.write(saved, &JsValue::UNDEFINED).await.unwrap_err()), "ConflictError");
     }
 
     #[wasm_bindgen_test]
     async fn a_missing_chunk_is_noticed() {
         let store = own("missing").await;
-        store.write(run(ORDERS).world().save()).await.unwrap();
+        store.write(run(ORDERS).world().save(), &JsValue::UNDEFINED).await.unwrap();
         result(&chunks(&store).delete(&"broker-1/meta.properties#000000".into()).unwrap()).await.unwrap();
         assert_eq!(name(open("missing").await.read().await.unwrap_err()), "DataError");
     }
@@ -104,7 +104,7 @@ mod store {
     #[wasm_bindgen_test]
     async fn the_rows_after_a_missing_one_are_salvaged_in_their_places() {
         let (store, saved) = (own("gap").await, run(ORDERS).world().save());
-        store.write(saved.clone()).await.unwrap();
+        store.write(saved.clone(), &JsValue::UNDEFINED).await.unwrap();
         let path = "broker-1/t-0/00000000000000000000.log";
         result(&chunks(&store).delete(&format!("{path}#000001").into()).unwrap()).await.unwrap();
         let image: js_sys::Map = wasm_bindgen_futures::JsFuture::from(store.salvage()).await.unwrap().unchecked_into();
@@ -116,11 +116,14 @@ mod store {
     #[wasm_bindgen_test]
     async fn only_the_last_to_claim_may_write() {
         let (first, saved) = (own("two").await, run(ORDERS).world().save());
-        first.write(saved.clone()).await.unwrap();
+        first.write(saved.clone(), &JsValue::UNDEFINED).await.unwrap();
         let second = own("two").await;
-        assert_eq!(name(first.write(run("topic create other").world().save()).await.unwrap_err()), "ConflictError");
+        assert_eq!(
+            name(first.write(run("topic create other").world().save(), &JsValue::UNDEFINED).await.unwrap_err()),
+            "ConflictError"
+        );
         assert!(open("two").await.read().await.unwrap() == Some(saved.clone()));
         second.close();
-        second.write(saved).await.expect("it connects again");
+        second.write(saved, &JsValue::UNDEFINED).await.expect("it connects again");
     }
 }

@@ -5,6 +5,7 @@
 
 mod api;
 mod frame;
+mod memory;
 mod mirror;
 mod server;
 mod shape;
@@ -12,6 +13,7 @@ mod tally;
 
 pub use api::{APIS, Api};
 pub use frame::MAX_FRAME_BYTES;
+pub use memory::{Held, Unread};
 pub use mirror::FileChange;
 pub use server::{Reply, Server};
 pub use shape::{Kind, Shape};

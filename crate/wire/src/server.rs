@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use logarium_node::{Lane, NodeId, Outgoing, Output, Request, SendIds};
-use logarium_sim::session::Progress;
+use logarium_sim::session::{MAX_STORED_BYTES, Progress};
 use logarium_sim::world::{Pid, Program};
 use logarium_sim::{Saved, Session};
 
 use crate::api::{APIS, Addresses, Call, Next, Sequel, once_delivered};
 use crate::frame::{Frame, Header};
+use crate::memory::{Held, Unread};
 use crate::mirror::{FileChange, Mirror};
 use crate::shape::Shape;
 use crate::tally;
@@ -20,6 +21,8 @@ use crate::tally;
 const EVENTS_PER_TICK: u64 = 2000;
 /// A client has timeouts of its own. This one only clears up.
 const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
+
+const WELL_BELOW_THE_LIMIT: u64 = MAX_STORED_BYTES / 4 * 3;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Reply {
@@ -52,6 +55,10 @@ pub struct Server {
     replies: Vec<(u32, Reply)>,
     mirror: Mirror,
     mirrored_at: [u64; 3],
+    /// The process that is first to be offered room for replies.
+    first_offered: usize,
+    /// Whether the disks have reached their limit, and have not been well below it since.
+    is_full: bool,
 }
 
 impl Server {
@@ -61,7 +68,7 @@ impl Server {
         let (shapes, mirror) =
             (APIS.iter().map(|api| Shape::parse(api.outline)).collect(), stored.map(Mirror::of).unwrap_or_default());
         let (addresses, sockets, replies, mirrored_at) = Default::default();
-        Self { session, addresses, shapes, sockets, replies, mirror, mirrored_at }
+        Self { session, addresses, shapes, sockets, replies, mirror, mirrored_at, first_offered: 0, is_full: false }
     }
 
     /// The ports are those of broker-1, broker-2 and so on.
@@ -98,7 +105,13 @@ impl Server {
     fn go_on(&mut self, id: u32, header: Header, step: impl FnOnce(&mut Call) -> Next) {
         let Some(socket) = self.sockets.get_mut(&id) else { return };
         let (world, Some(client)) = (&mut self.session.now.world, socket.client) else { return };
-        match step(&mut Call { world, addresses: &self.addresses, broker: socket.broker, header }) {
+        match step(&mut Call {
+            world,
+            addresses: &self.addresses,
+            broker: socket.broker,
+            header,
+            is_full: &mut self.is_full,
+        }) {
             Next::HangUp => self.hang_up(id),
             Next::Reply(frame) => self.replies.push((id, Reply::Frame(frame))),
             // A frozen client can send nothing. It connects again, and gets through after the thaw.
@@ -128,7 +141,10 @@ impl Server {
     }
 
     /// Lets real time pass, and does all that is due.
-    pub fn tick(&mut self, elapsed_ms: i64) -> Progress {
+    pub fn tick(&mut self, elapsed_ms: i64, unread: Unread) -> Progress {
+        self.first_offered = (self.first_offered + 1) % self.session.world().processes.len();
+        let room = self.held(unread).reply_room();
+        self.session.now.world.offer_reply_room(room, self.first_offered);
         let progress = self.session.keep_up(elapsed_ms, EVENTS_PER_TICK);
         let world = self.session.world();
         let is_dead = |socket: &Socket| {
@@ -142,7 +158,17 @@ impl Server {
         while self.take_answers() {
             self.session.now.world.settle();
         }
+        let stored = self.session.world().stored_bytes();
+        self.is_full = stored > MAX_STORED_BYTES || (self.is_full && stored > WELL_BELOW_THE_LIMIT);
         progress
+    }
+
+    pub fn held(&self, unread: Unread) -> Held {
+        Held::new(unread, self.session.world().real_bytes_in_flight())
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.is_full
     }
 
     /// Returns whether there were any.

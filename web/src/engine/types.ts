@@ -2,7 +2,7 @@
 
 export type Progress = { outcomes: Array<Outcome>, failure: Failure | null, done: boolean, 
 /**
- * The slice was one `rewind` and nothing else. No event in it is news.
+ * The slice went to another branch, as `rewind` does. No event in it is news.
  */
 isRewind: boolean, };
 
@@ -268,13 +268,17 @@ stops: Array<Stop>,
 /**
  * The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
  */
-index: number, isAtStop: boolean, 
-/**
- * What set each future that was left behind apart from this run.
- */
-futures: Array<string>, };
+index: number, isAtStop: boolean, };
 
 export type Stop = { at: number, acts: number, kind: "end" | "command" | "fault" | "event" | "trouble", text: string, };
+
+export type FutureView = { id: number, summary: Summary, };
+
+export type Summary = { 
+/**
+ * The last command, and the time that passed after it.
+ */
+text: string, start: number, now: number, acked: number, storedBytes: number, };
 
 export type Arrow = { at: number, from: string, to: string, isResponse: boolean, label: string, meaning: string, 
 /**

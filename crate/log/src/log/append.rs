@@ -1,7 +1,7 @@
 //! Appending and rolling. A leader validates a producer's batch and gives it offsets; a follower copies bytes.
 //! Kafka's counterpart is `UnifiedLog.append`.
 
-use super::{Log, LogEvent};
+use super::{Arrival, Log, LogEvent};
 use crate::batch::LOG_APPEND_TIME;
 use crate::{Batch, BatchHeader, Disk, Error, Result, RollReason, Segment};
 
@@ -16,8 +16,15 @@ pub struct Appended {
 
 impl Log {
     /// `bytes` is exactly one batch, as a Produce request carries it.
-    pub fn append_as_leader(&mut self, disk: &mut dyn Disk, bytes: &[u8], epoch: i32, now: i64) -> Result<Appended> {
-        let (mut header, mut bytes) = self.validate(bytes, now)?;
+    pub fn append_as_leader(
+        &mut self,
+        disk: &mut dyn Disk,
+        bytes: &[u8],
+        epoch: i32,
+        arrival: impl Into<Arrival>,
+    ) -> Result<Appended> {
+        let mut arrival = arrival.into();
+        let (mut header, mut bytes) = self.validate(bytes, arrival)?;
         if let Some(seen) = self.producers.check(&header)? {
             return Ok(Appended {
                 base_offset: seen.last_offset - i64::from(seen.offset_delta),
@@ -28,18 +35,22 @@ impl Log {
         }
         (header.base_offset, header.leader_epoch) = (self.end_offset(), epoch);
         if self.config.log_append_time {
-            (header.attributes, header.max_timestamp) = (header.attributes | LOG_APPEND_TIME, now);
+            header.attributes |= LOG_APPEND_TIME;
+            header.max_timestamp = arrival.now;
+            // The stamp is now the broker's own, so it does not lag.
+            arrival = arrival.now.into();
             header.seal(&mut bytes);
         } else {
             header.write(&mut bytes);
         }
-        self.append(disk, &[Batch { header, bytes: &bytes }], now)?;
+        self.append(disk, &[Batch { header, bytes: &bytes }], arrival)?;
         let BatchHeader { base_offset, max_timestamp, .. } = header;
         Ok(Appended { base_offset, next_offset: header.next_offset(), max_timestamp, duplicate: false })
     }
 
     /// `bytes` is what a fetch from the leader returned. If any batch is bad, none is stored.
-    pub fn append_as_follower(&mut self, disk: &mut dyn Disk, bytes: &[u8], now: i64) -> Result<()> {
+    pub fn append_as_follower(&mut self, disk: &mut dyn Disk, bytes: &[u8], arrival: impl Into<Arrival>) -> Result<()> {
+        let arrival = arrival.into();
         let batches = Batch::all(bytes).map(|batch| batch?.verified()).collect::<Result<Vec<_>>>()?;
         let Some(first) = batches.first().map(|batch| batch.header) else { return Ok(()) };
         if !batches.is_sorted_by(|a, b| a.header.next_offset() <= b.header.base_offset) {
@@ -52,30 +63,44 @@ impl Log {
                 return Err(Error::Corrupt("the batch's offsets are below the log's end"));
             }
             self.restart_at(disk, first.base_offset)?;
-            self.append(disk, &batches, now)?;
+            self.append(disk, &batches, arrival)?;
             self.set_high_watermark(start);
             return self.advance_start_offset(disk, start);
         }
-        self.append(disk, &batches, now)
+        self.append(disk, &batches, arrival)
     }
 
-    fn append(&mut self, disk: &mut dyn Disk, batches: &[Batch], now: i64) -> Result<()> {
+    fn append(&mut self, disk: &mut dyn Disk, batches: &[Batch], arrival: Arrival) -> Result<()> {
+        let now = arrival.now;
         let headers = || batches.iter().map(|batch| batch.header);
         let bytes = headers().map(|header| header.size as u64).sum();
         let max_timestamp = headers().map(|header| header.max_timestamp).max().unwrap_or(-1);
         let last_offset = headers().next_back().map_or(0, |header| header.last_offset());
         let config = self.config;
-        if let Some(reason) = self.active().roll_reason(&config, bytes, max_timestamp, last_offset) {
+        let newest_time = self.calendar_time(max_timestamp, arrival);
+        if let Some(reason) = self.active().roll_reason(&config, bytes, newest_time, last_offset) {
             self.roll(disk, reason, now)?;
         }
         headers().for_each(|header| self.epochs.assign(header.leader_epoch, header.base_offset));
         self.epochs.save(disk, &self.dir)?;
+        let was_empty = self.active().size == 0;
+        let segments_newest_time = self.active().newest_time().max(newest_time);
         for batch in batches {
             self.active_mut().append(disk, &config, *batch)?;
             self.size += batch.bytes.len() as u64;
             self.producers.note(&batch.header);
         }
-        self.active_mut().modified_at = now;
+        let active = self.active_mut();
+        active.modified_at = now;
+        let lag_before = active.clock_lag;
+        active.clock_lag.newest_ms = segments_newest_time.saturating_sub(active.max_timestamp).max(0);
+        if was_empty {
+            active.clock_lag.first_ms = active.clock_lag.newest_ms;
+        }
+        // The file may still list an earlier segment that had this base offset.
+        if was_empty || active.clock_lag != lag_before {
+            self.save_clock_lags(disk)?;
+        }
         if self.end_offset() - self.recovery_point >= config.flush_messages {
             self.flush(disk, now);
         }

@@ -50,7 +50,7 @@ impl Log {
         let start = self.first_dirty_offset.max(self.start_offset);
         let (first, committed) = (self.segment_index(start), self.segment_index(self.high_watermark));
         let candidates = self.segments.get(first..committed).unwrap_or_default();
-        let ripens = |segment: &crate::Segment| segment.max_timestamp.saturating_add(config.min_compaction_lag_ms);
+        let ripens = |segment: &crate::Segment| segment.newest_time().saturating_add(config.min_compaction_lag_ms);
         let young = candidates.iter().position(|segment| config.min_compaction_lag_ms > 0 && ripens(segment) > now);
         let (dirty, ripe_at) =
             (&candidates[..young.unwrap_or(candidates.len())], young.map(|at| ripens(&candidates[at])));
@@ -60,7 +60,7 @@ impl Log {
             return Err(ripe_at.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
         }
         let ratio = dirty_bytes * 1_000_000 / (clean_bytes + dirty_bytes);
-        let oldest = candidates.iter().filter_map(|segment| segment.first_timestamp).min();
+        let oldest = candidates.iter().filter_map(crate::Segment::first_time).min();
         let deadline = oldest.and_then(|oldest| oldest.checked_add(config.max_compaction_lag_ms)?.checked_add(1));
         let is_too_clean = ratio <= config.min_cleanable_dirty_ratio;
         if is_too_clean && deadline.is_none_or(|deadline| now < deadline) {

@@ -5,6 +5,7 @@
 
 mod append;
 mod cleanable;
+mod clock_lag;
 mod compaction;
 mod event;
 mod read;
@@ -18,6 +19,7 @@ use std::collections::VecDeque;
 
 pub use append::Appended;
 pub use cleanable::{CleaningPlan, NoCleaning};
+pub use clock_lag::{Arrival, CLOCK_LAG_FILE, ClockLag, Stamps};
 pub use compaction::{Cleaning, Fate, Tally};
 pub use event::LogEvent;
 pub use read::ReadLimit;
@@ -124,7 +126,8 @@ impl Log {
     /// Leaves files that need no recovery. A roll does the same to the segment that it closes.
     pub fn close(&mut self, disk: &mut dyn Disk, now: i64) -> Result<()> {
         self.active_mut().index_max_timestamp(disk)?;
-        self.producers.forget_idle_since(now.saturating_sub(self.config.producer_id_expiration_ms));
+        let idle_ms = self.config.producer_id_expiration_ms.saturating_add(self.active().clock_lag.newest_ms);
+        self.producers.forget_idle_since(now.saturating_sub(idle_ms));
         if self.end_offset() > 0 {
             disk.replace(&file_path(&self.dir, self.end_offset(), "snapshot"), &self.producers.to_snapshot())?;
         }

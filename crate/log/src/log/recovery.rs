@@ -56,6 +56,7 @@ impl Log {
             (false, false) => log.segment_index(known.recovery_point),
         };
         log.load_segments(disk, trusted)?;
+        log.load_clock_lags(disk);
         if known.start_offset > log.end_offset() {
             log.restart_at(disk, known.start_offset)?;
         }

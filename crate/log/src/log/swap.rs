@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use super::Log;
 use crate::segment::{file_offsets, file_path};
-use crate::{Disk, Result, Segment};
+use crate::{ClockLag, Disk, Result, Segment};
 
 pub(super) const CLEANED: &str = ".cleaned";
 const SWAP: &str = ".swap";
@@ -38,6 +38,9 @@ impl Log {
         cleaned.sync(disk);
         change_suffix(disk, &self.dir, base_offset, CLEANED, SWAP);
         let Segment { max_timestamp: old_timestamp, modified_at, .. } = self.segments[old.end - 1];
+        let first_lag_ms = self.segments[old.start].clock_lag.first_ms;
+        let lagging = self.segments[old.clone()].iter().filter(|segment| segment.clock_lag.newest_ms != 0);
+        let newest_time = lagging.map(Segment::newest_time).max();
         for segment in self.segments.drain(old.clone()).collect::<Vec<_>>() {
             self.retire(disk, &segment, segment.base_offset != base_offset, now);
         }
@@ -50,8 +53,10 @@ impl Log {
         }
         self.size += segment.size;
         segment.modified_at = modified_at;
+        let newest_lag_ms = newest_time.map_or(0, |time| time.saturating_sub(segment.max_timestamp).max(0));
+        segment.clock_lag = ClockLag { first_ms: first_lag_ms, newest_ms: newest_lag_ms };
         self.segments.insert(old.start, segment);
-        loaded
+        loaded.and_then(|()| self.save_clock_lags(disk))
     }
 }
 

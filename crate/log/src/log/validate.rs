@@ -1,11 +1,11 @@
 //! What a leader checks before it stores a producer's batch. Kafka's counterpart is `LogValidator`.
 
-use super::Log;
+use super::{Arrival, Log};
 use crate::{Batch, BatchBuilder, BatchHeader, Error, Result};
 
 impl Log {
     /// The batch as it is to be stored: the producer's own bytes, unless the topic asks for another codec.
-    pub(super) fn validate(&self, bytes: &[u8], now: i64) -> Result<(BatchHeader, Vec<u8>)> {
+    pub(super) fn validate(&self, bytes: &[u8], arrival: Arrival) -> Result<(BatchHeader, Vec<u8>)> {
         let batch = Batch::all(bytes).next().unwrap_or(Err(Error::InvalidRecord("there is no whole batch")))?;
         let (config, header) = (&self.config, batch.header);
         if header.size != bytes.len() || header.base_offset != 0 || header.is_control() {
@@ -15,6 +15,7 @@ impl Log {
         let (codec, mut count, mut max_timestamp) = (batch.verified()?.header.compression()?, 0, -1);
         let other_codec = config.compression.filter(|wanted| *wanted != codec);
         let mut copy = other_codec.map(|codec| BatchBuilder::like(&header, None).compressed(codec));
+        let now = arrival.now;
         let allowed =
             now.saturating_sub(config.timestamp_before_max_ms)..=now.saturating_add(config.timestamp_after_max_ms);
         batch.each_record(|record| {
@@ -24,7 +25,10 @@ impl Log {
             if config.compact && record.key.is_none() {
                 return Err(Error::InvalidRecord("a compacted topic takes no record without a key"));
             }
-            if !allowed.contains(&record.timestamp) && !config.log_append_time && record.timestamp != -1 {
+            if !allowed.contains(&self.calendar_time(record.timestamp, arrival))
+                && !config.log_append_time
+                && record.timestamp != -1
+            {
                 return Err(Error::InvalidTimestamp);
             }
             if let Some(copy) = &mut copy {

@@ -13,7 +13,11 @@ use logarium_log::ReadLimit;
 
 use super::{Broker, Follower, Replica, ReplicaRole, led_mut};
 use crate::message::log_error;
-use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, Request, Uuid};
+use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
+
+/// A tagged field of our own, in a response to a follower. If a segment's timestamps lag the calendar, it says from when
+/// the leader counts that segment's age, so that the follower's copy lives as long.
+pub(super) const AGED_FROM_TAG: i32 = 10_000;
 
 #[derive(Clone)]
 pub(super) struct ParkedFetch {
@@ -132,18 +136,27 @@ impl Broker {
         let has_moved = self.note_marks();
         parked.retain_mut(|parked| {
             let Request::Fetch(fetch) = &*parked.request else { return false };
-            if !ctx.due(parked.deadline) && (has_moved || parked.outlook.is_none()) {
+            let is_overdue = ctx.reached(parked.deadline);
+            if !is_overdue && (has_moved || parked.outlook.is_none()) {
                 parked.outlook = Some(self.outlook(ctx, fetch));
             }
-            let done = ctx.reached(parked.deadline) || parked.outlook == Some(Outlook::Satisfied);
-            if !done && parked.outlook == Some(Outlook::NewsLater) {
-                ctx.busy();
+            if !is_overdue && parked.outlook != Some(Outlook::Satisfied) {
+                if parked.outlook == Some(Outlook::NewsLater) {
+                    ctx.busy();
+                }
+                return true;
             }
-            if done {
-                let response = self.read(ctx, fetch);
+            let mut room = if parked.caller.is_real { ctx.host.reply_room } else { ReplyRoom::default() };
+            let admitted = room.admit(|| self.full_reply_size(ctx, fetch));
+            if let Some(max_bytes) = admitted {
+                let (response, bytes) = self.read(ctx, fetch, max_bytes.min(fetch.max_bytes.into()));
+                room.take(bytes);
                 ctx.reply(parked.caller.clone(), response);
             }
-            !done
+            if parked.caller.is_real {
+                ctx.host.reply_room = room;
+            }
+            admitted.is_none()
         });
         self.parked_fetches = parked;
     }
@@ -189,8 +202,26 @@ impl Broker {
         if available as i64 >= fetch.min_bytes.into() { Outlook::Satisfied } else { waiting }
     }
 
-    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest) -> FetchResponse {
-        let (follower, max_bytes) = (follower_id(fetch), i64::from(fetch.max_bytes));
+    /// About how many bytes of records a fetch would get now, without reading them.
+    fn full_reply_size(&self, ctx: &Context, fetch: &FetchRequest) -> i64 {
+        let follower = follower_id(fetch);
+        let mut size = 0;
+        for topic in &fetch.topics {
+            for asked in &topic.partitions {
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { continue };
+                let max_bytes = (i64::from(fetch.max_bytes) - size).min(asked.partition_max_bytes.into());
+                let limit = replica.read_limit(ctx, follower, max_bytes, size == 0);
+                if let Ok(Some((_, range))) = replica.log.locate(ctx.disk, asked.fetch_offset, limit) {
+                    size += (range.end - range.start) as i64;
+                }
+            }
+        }
+        size
+    }
+
+    /// The response, and how many bytes of records it has.
+    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest, max_bytes: i64) -> (FetchResponse, i64) {
+        let follower = follower_id(fetch);
         let (mut sent, mut told) = (0, Vec::new());
         let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
             let replica = self.fetched_replica(topic_id, asked, follower)?;
@@ -207,6 +238,10 @@ impl Broker {
                 replica.read_limit(ctx, follower, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
             let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
             sent += records.len() as i64;
+            let segment = replica.log.segment_for(asked.fetch_offset);
+            if follower.is_some() && segment.clock_lag.newest_ms != 0 {
+                answer.unknown_tagged_fields.insert(AGED_FROM_TAG, segment.aged_from().to_be_bytes().to_vec().into());
+            }
             answer.records = Some(records.into());
             Ok(())
         };
@@ -224,6 +259,6 @@ impl Broker {
                 follower.told = marks;
             }
         }
-        response
+        (response, sent)
     }
 }

@@ -7,8 +7,9 @@
 use kafka_protocol::messages::FetchRequest;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
 use kafka_protocol::messages::fetch_response::PartitionData;
-use logarium_log::{Error, Result};
+use logarium_log::{Arrival, Error, Result, Stamps};
 
+use super::fetch::AGED_FROM_TAG;
 use super::{Broker, Replica, ReplicaRole};
 use crate::message::{by_topic, check, log_error};
 use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Response};
@@ -137,7 +138,11 @@ impl Replica {
             self.log.set_high_watermark(before);
             self.log.advance_start_offset(ctx.disk, before)?;
         }
-        self.log.append_as_follower(ctx.disk, records, ctx.now.calendar)?;
+        let mut arrival = Arrival::from(ctx.now.calendar);
+        if let Some(time) = answer.unknown_tagged_fields.get(&AGED_FROM_TAG).and_then(|bytes| bytes.first_chunk()) {
+            arrival.stamps = Stamps::AgedFrom(i64::from_be_bytes(*time));
+        }
+        self.log.append_as_follower(ctx.disk, records, arrival)?;
         if self.log.end_offset() > before {
             ctx.emit(Event::Replicated { partition: self.name.clone(), offsets: before..self.log.end_offset() });
         }

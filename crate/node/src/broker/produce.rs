@@ -26,15 +26,15 @@ struct Write {
 
 impl Broker {
     pub(super) fn on_produce(&mut self, ctx: &mut Context, caller: Caller, request: &ProduceRequest) {
+        let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
         let mut writes = Vec::new();
         for topic in &request.topic_data {
             for data in &topic.partition_data {
                 let name = TopicPartition::new(&topic.name, data.index);
                 let answer = PartitionProduceResponse::default().with_index(data.index).with_base_offset(-1);
                 let mut write = Write { name, answer, awaiting: None };
-                if let Err(error) =
-                    self.append(ctx, &mut write, data.records.as_deref().unwrap_or_default(), request.acks)
-                {
+                let batch = data.records.as_deref().unwrap_or_default();
+                if let Err(error) = self.append(ctx, &mut write, batch, request.acks, clock_lag_ms) {
                     write.answer.error_code = error.code();
                 }
                 writes.push(write);
@@ -52,7 +52,14 @@ impl Broker {
         }
     }
 
-    fn append(&mut self, ctx: &mut Context, write: &mut Write, batch: &[u8], acks: i16) -> Result<(), KafkaError> {
+    fn append(
+        &mut self,
+        ctx: &mut Context,
+        write: &mut Write,
+        batch: &[u8],
+        acks: i16,
+        clock_lag_ms: i64,
+    ) -> Result<(), KafkaError> {
         if !(-1..=1).contains(&acks) {
             return Err(KafkaError::InvalidRequiredAcks);
         }
@@ -63,7 +70,7 @@ impl Broker {
         if acks == -1 && replica.is_under_min_isr() {
             return Err(KafkaError::NotEnoughReplicas);
         }
-        let appended = replica.append(ctx, batch)?;
+        let appended = replica.append(ctx, batch, clock_lag_ms)?;
         let (partition, offsets, epoch) =
             (write.name.clone(), appended.base_offset..appended.next_offset, replica.leader_epoch);
         if appended.duplicate {

@@ -1,6 +1,6 @@
 //! One broker's copy of a partition: a log, and a role. Kafka's counterpart is `Partition`.
 
-use logarium_log::{Appended, Log, LogEvent, Result};
+use logarium_log::{Appended, Arrival, Log, LogEvent, Result, Stamps};
 
 use super::Leadership;
 use crate::message::log_error;
@@ -103,8 +103,15 @@ impl Replica {
         Ok(())
     }
 
-    pub(crate) fn append(&mut self, ctx: &mut Context, batch: &[u8]) -> std::result::Result<Appended, KafkaError> {
-        let appended = self.log.append_as_leader(ctx.disk, batch, self.leader_epoch, ctx.now.calendar);
+    /// `clock_lag_ms` is how far the clock that stamped the batch is behind the broker's.
+    pub(crate) fn append(
+        &mut self,
+        ctx: &mut Context,
+        batch: &[u8],
+        clock_lag_ms: i64,
+    ) -> std::result::Result<Appended, KafkaError> {
+        let arrival = Arrival { now: ctx.now.calendar, stamps: Stamps::Behind { ms: clock_lag_ms } };
+        let appended = self.log.append_as_leader(ctx.disk, batch, self.leader_epoch, arrival);
         if appended == Err(logarium_log::Error::DiskFull) {
             ctx.or_halt(appended);
         }

@@ -219,7 +219,7 @@ impl Machine for Controller {
                 Request::AlterPartition(request) => change.alter_partitions(request).into(),
                 Request::ElectLeaders(request) => change.elect_leaders(request).into(),
                 Request::AlterPartitionReassignments(request) => change.reassign_partitions(request).into(),
-                Request::CreateTopics(request) => change.create_topics(ctx.random, request).into(),
+                Request::CreateTopics(request) => change.create_topics(ctx, request).into(),
                 Request::CreatePartitions(request) => change.create_partitions(request).into(),
                 Request::DeleteTopics(request) => change.delete_topics(request).into(),
                 Request::IncrementalAlterConfigs(request) => change.alter_configs(request).into(),

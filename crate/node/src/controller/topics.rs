@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::configs::check_config;
 use super::{Change, Refusal, outcome};
-use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, Partition};
-use crate::{Event, KafkaError, NodeId, Purpose, Streams};
+use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition};
+use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
 /// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
 pub const MAX_PARTITIONS: usize = 2000;
@@ -29,17 +29,29 @@ pub(super) fn unknown_topic(name: &str) -> Refusal {
 }
 
 impl Change<'_> {
-    pub(super) fn create_topics(
-        &mut self,
-        random: &mut Streams,
-        request: &CreateTopicsRequest,
-    ) -> CreateTopicsResponse {
+    pub(super) fn create_topics(&mut self, ctx: &mut Context, request: &CreateTopicsRequest) -> CreateTopicsResponse {
         let topics = request.topics.iter().map(|topic| {
-            let (code, message) = outcome(self.create_topic(random.of(Purpose::Ids).uuid(), topic));
+            let id = ctx.random.of(Purpose::Ids).uuid();
+            let created =
+                self.check_case(&topic.name, ctx.host.ignores_case).and_then(|()| self.create_topic(id, topic));
+            let (code, message) = outcome(created);
             let result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
             result.with_error_code(code).with_error_message(message)
         });
         CreateTopicsResponse::default().with_topics(topics.collect())
+    }
+
+    /// On such a disk, Kafka would create both topics, and their logs would then overwrite each other.
+    fn check_case(&self, name: &str, disk_ignores_case: bool) -> Result<(), Refusal> {
+        let is_twin = |other: &&str| *other != name && other.eq_ignore_ascii_case(name);
+        let mut names = self.image.topics.keys().map(|other| &**other).chain([METADATA_TOPIC, OFFSETS_TOPIC]);
+        match names.find(is_twin).filter(|_| disk_ignores_case) {
+            Some(twin) => Err((
+                KafkaError::InvalidTopicException,
+                format!("{name} collides with the topic {twin}, since the server's disk ignores case."),
+            )),
+            None => Ok(()),
+        }
     }
 
     fn create_topic(&mut self, id: Uuid, asked: &create_topics_request::CreatableTopic) -> Result<(), Refusal> {

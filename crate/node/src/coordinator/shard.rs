@@ -85,7 +85,7 @@ impl Shard {
                 ..Record::default()
             });
         }
-        let failed = batch.count() > 0 && replica.append(ctx, &batch.build(ProducerStamp::NONE)).is_err();
+        let failed = batch.count() > 0 && replica.append(ctx, &batch.build(ProducerStamp::NONE), 0).is_err();
         let (until_offset, deadline) = (replica.log.end_offset(), ctx.now.live + settings.offsets_commit_timeout_ms);
         for (caller, response) in effects.after_commit {
             if failed {

@@ -1,7 +1,7 @@
 //! What a file is, judged by its name and its first bytes. Copies get renamed, so a name need only hint at its kind.
 
 use logarium_log::annotate::{Table, TextKind, Topic};
-use logarium_log::{AnyBatch, MAX_OFFSET};
+use logarium_log::{AnyBatch, CLOCK_LAG_FILE, MAX_OFFSET};
 use logarium_node::TopicPartition;
 use logarium_node::metadata::{METADATA_TOPIC, OFFSETS_TOPIC};
 
@@ -85,6 +85,10 @@ pub(super) fn identify(path: &str, size: u64, start: &[u8]) -> (Kind, &'static s
         None if name.contains(".log") || (start.starts_with(&[0]) && AnyBatch::claimed_size(start).is_ok()) => {
             (Kind::Batches(topic(path)), SEGMENT)
         }
+        None if name == CLOCK_LAG_FILE => (
+            Kind::Foreign,
+            "Logarium's own file, which Kafka ignores: how far each segment's timestamps lag the server's calendar.",
+        ),
         None if name == ".lock" => {
             (Kind::Foreign, "A broker locks this empty file, to keep a second one out of the directory.")
         }

@@ -14,12 +14,18 @@ impl Session {
     pub fn go_live(&mut self, now: i64) {
         let world = &mut self.now.world;
         (world.is_live, world.is_replayable, world.now.calendar) = (true, false, now.max(world.now.calendar));
-        (self.horizon, self.timeline) = (Some(world.now.calendar), Default::default());
+        // A folder remembers how far `step` had moved the calendar.
+        world.host.clock_lag_ms = world.now.calendar - now;
+        self.host_time = now;
+        self.horizon = Some(world.now.calendar);
+        self.timeline = Default::default();
+        self.snapshots.drop_unreferenced();
     }
 
     /// Goes on with the commands in the queue, or without any, as far as real time has come.
     pub fn keep_up(&mut self, elapsed_ms: i64, budget: u64) -> Progress {
         self.horizon = self.horizon.map(|horizon| horizon + elapsed_ms);
+        self.host_time += elapsed_ms;
         let progress = self.resume(budget);
         if let Some(horizon) = self.horizon.filter(|_| progress.done) {
             let world = &mut self.now.world;
@@ -27,6 +33,10 @@ impl Session {
             let most_stored = MAX_STORED_BYTES.max(world.stored_bytes());
             (0..budget).all(|_| world.advance(horizon, true) && world.stored_bytes() <= most_stored);
         }
+        // A step that is under way has moved the calendar only part of the way to the horizon.
+        let reached = self.horizon.filter(|_| progress.done).unwrap_or(self.world().now.calendar);
+        let host = &mut self.now.world.host;
+        host.clock_lag_ms = host.clock_lag_ms.max(reached - self.host_time);
         if self.world().stored_bytes() > MAX_STORED_BYTES {
             producers::cancel_all(&mut self.now.world);
         }

@@ -6,46 +6,59 @@
 
 mod answers;
 mod ask;
+mod branch;
 mod clients;
 mod commands;
 mod consumers;
 mod expect;
 mod faults;
+mod futures;
+mod limits;
 mod live;
 mod look;
 pub(crate) mod names;
 mod outcome;
 mod producers;
+mod replay;
 mod requests;
 mod running;
+mod snapshots;
 pub(crate) mod subjects;
+mod summary;
+mod switching;
 mod task;
 mod timeline;
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
+pub use futures::Future;
+pub use limits::MAX_STORED_BYTES;
 use logarium_log::collections::Map;
 use logarium_node::settings::Overrides;
 pub(crate) use outcome::record_line;
 pub use outcome::{Answer, Data, Detail, Failure, FailureKind, HeaderView, Outcome, RecordView, Value};
-pub use running::MAX_STORED_BYTES;
-pub use timeline::Position;
+pub use replay::Position;
+pub use snapshots::SNAPSHOT_BUDGET_BYTES;
+pub use summary::Summary;
 
 use crate::history::History;
 use crate::language::{self, ClusterSpec, Command, Line};
 use crate::world::{Saved, World};
+use branch::Branch;
+use limits::Limits;
 use outcome::Report;
 use running::{Driven, Running};
+use snapshots::Snapshots;
+use switching::{Switch, Undo};
 use task::{Status, Task};
-use timeline::{Branch, Timeline};
+use timeline::Timeline;
 
 const END_OF_CALENDAR: i64 = 250_000_000_000_000;
 
 /// A sentence that says what is wrong with a command.
 pub(crate) type Refusal = String;
 
-type Marks = Map<String, Rc<Branch>>;
+type Marks = Map<String, Branch>;
 
 /// What came of working on a line.
 enum Worked {
@@ -64,11 +77,13 @@ pub struct Moment {
     pub history: History,
     /// The answer to the latest command that asked the cluster something.
     pub(crate) last: Answer,
+    /// How many events have led here, which is what replaying to here costs.
+    events: u64,
 }
 
 impl Moment {
     fn of(world: World) -> Self {
-        Self { world, history: History::default(), last: Answer::default() }
+        Self { world, history: History::default(), last: Answer::default(), events: 0 }
     }
 
     fn blank() -> Self {
@@ -85,11 +100,21 @@ pub struct Session {
     seed: Option<u64>,
     /// On the real clock, how far real time has come on the calendar.
     horizon: Option<i64>,
+    /// On the real clock, the host's own time. It is behind the horizon by all that `step` has skipped.
+    host_time: i64,
     marks: Marks,
     timeline: Timeline,
     queue: VecDeque<Line>,
     running: Option<Running>,
-    before_script: Option<Box<(Moment, Timeline, Marks)>>,
+    limits: Limits,
+    /// For the script that is running, in case a line of it is refused.
+    undo: Option<Undo>,
+    /// It is reported once the script has been undone.
+    failure: Option<Failure>,
+    switch: Option<Switch>,
+    futures: Vec<Future>,
+    last_future_id: u32,
+    snapshots: Snapshots,
 }
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -99,7 +124,7 @@ pub struct Progress {
     pub outcomes: Vec<Outcome>,
     pub failure: Option<Failure>,
     pub done: bool,
-    /// The slice was one `rewind` and nothing else. No event in it is news.
+    /// The slice went to another branch, as `rewind` does. No event in it is news.
     pub is_rewind: bool,
 }
 
@@ -110,23 +135,30 @@ fn own_line(text: &str) -> Option<Line> {
 
 impl Session {
     pub fn new(seed: Option<u64>) -> Self {
-        let (marks, timeline, queue) = Default::default();
         Self {
             now: Moment::blank(),
             revision: 0,
             seed,
             horizon: None,
-            marks,
-            timeline,
-            queue,
+            host_time: 0,
+            marks: Marks::new(),
+            timeline: Timeline::default(),
+            queue: VecDeque::new(),
             running: None,
-            before_script: None,
+            limits: Limits::default(),
+            undo: None,
+            failure: None,
+            switch: None,
+            futures: Vec::new(),
+            last_future_id: 0,
+            snapshots: Snapshots::default(),
         }
     }
 
     /// A reload is `restart all`. The cluster has yet to settle: call `resume` until it is done.
     pub fn restore(saved: &Saved) -> Result<Self, String> {
         let mut session = Self { now: Moment::of(World::restore(saved)?), ..Self::new(None) };
+        session.limits = Limits::for_script_on(session.world());
         let line = own_line("restart all").filter(|_| session.world().has_cluster());
         session.running = line.map(|line| Running::new(line, Task::ready(session.world()), session.world()));
         Ok(session)
@@ -160,17 +192,38 @@ impl Session {
 
     /// Checks a script and queues it. With `until_pause`, returns what follows its first `pause` instead of queueing that.
     pub fn submit(&mut self, script: &str, until_pause: bool) -> Result<Option<String>, Failure> {
+        let (lines, rest) = self.check(script, self.world(), until_pause)?;
+        // A playing page steps many times a second, and a lone step needs no undoing.
+        let is_plain_step =
+            matches!(&lines[..], [Line { command: Command::Step { .. }, .. }]) && self.world().has_cluster();
+        if !is_plain_step && self.horizon.is_none() {
+            self.prepare_undo();
+        }
+        self.enqueue(lines);
+        Ok(rest)
+    }
+
+    /// Like `submit`, for a script that runs on a cluster of its own. The present becomes a future. If a line is
+    /// refused, it is the present again.
+    pub fn submit_afresh(&mut self, script: &str, until_pause: bool) -> Result<Option<String>, Failure> {
+        let blank = Moment::blank();
+        let (lines, rest) = self.check(script, &blank.world, until_pause)?;
+        self.prepare_undo();
+        self.leave_present_for(blank, Timeline::default());
+        self.enqueue(lines);
+        Ok(rest)
+    }
+
+    /// The lines to run now, and the text of those after a pause.
+    fn check(&self, script: &str, world: &World, until_pause: bool) -> Result<(Vec<Line>, Option<String>), Failure> {
         let mut lines = language::parse(script).or_else(|error| {
-            let topics = self
-                .world()
-                .has_cluster()
-                .then(|| self.world().metadata.topics.keys().map(ToString::to_string).collect());
+            let topics = world.has_cluster().then(|| world.metadata.topics.keys().map(ToString::to_string).collect());
             let may_be_pasted = script.len() <= language::MAX_SCRIPT_BYTES / 32;
             language::parse(
                 &may_be_pasted.then(|| language::script_for_settings(script, topics)).flatten().ok_or(error)?,
             )
         })?;
-        names::check(&lines, self.world(), self.marks.keys())?;
+        names::check(&lines, world, self.marks.keys())?;
         let pause = lines.iter().position(|line| until_pause && matches!(line.command, Command::Pause));
         // Blank lines keep the numbering, so that later errors point into the script as it was written.
         let rest = pause.map(|at| {
@@ -179,19 +232,20 @@ impl Session {
                 (text + &"\n".repeat(line.number - next) + &line.text, line.number)
             })
         });
-        // A playing page steps many times a second, and a lone step needs no undoing.
-        let is_plain_step =
-            matches!(&lines[..], [Line { command: Command::Step { .. }, .. }]) && self.world().has_cluster();
-        self.before_script = (!is_plain_step && self.horizon.is_none())
-            .then(|| Box::new((self.now.clone(), self.timeline.clone(), self.marks.clone())));
+        Ok((lines, rest.map(|(text, _)| text)))
+    }
+
+    fn enqueue(&mut self, lines: Vec<Line>) {
+        self.limits = Limits::for_script_on(self.world());
         self.queue.extend(lines);
-        Ok(rest.map(|(text, _)| text))
     }
 
     /// Stops where it is. What has run stays done, and is in the script.
     pub fn cancel(&mut self) {
         self.queue.clear();
         self.timeline.stop_seeking();
+        self.switch = None;
+        self.failure = None;
         if let Some(running) = self.running.take() {
             running.cut(&mut self.now.world);
             // Otherwise `cancel` would fall on an earlier job.
@@ -202,53 +256,71 @@ impl Session {
                 self.resume(2);
             }
         }
-        self.before_script = None;
+        self.undo = None;
+        self.snapshots.drop_unreferenced();
     }
 
-    /// Works on the queue for about `budget` events.
+    /// Works for about `budget` events.
     pub fn resume(&mut self, mut budget: u64) -> Progress {
         let mut progress = Progress::default();
-        self.replay(&mut budget);
-        let whole_budget = budget;
-        while budget > 0 && progress.failure.is_none() && !progress.is_rewind {
+        self.go_on_seeking(&mut budget);
+        self.work_on_queue(&mut budget, &mut progress);
+        self.go_on_switching(&mut budget, &mut progress);
+        self.keep_snapshots_within_budget();
+        let has_work = self.running.is_some() || !self.queue.is_empty();
+        if !has_work && self.switch.is_none() && !self.timeline.is_seeking() {
+            progress.failure = self.failure.take();
+            progress.done = true;
+            self.cancel();
+        }
+        progress
+    }
+
+    fn work_on_queue(&mut self, budget: &mut u64, progress: &mut Progress) {
+        let whole_budget = *budget;
+        while *budget > 0 && self.switch.is_none() {
             // A rewind takes the events' ids back, so it has a slice to itself.
-            if self.running.is_none() && matches!(self.queue.front(), Some(Line { command: Command::Rewind(_), .. })) {
-                if budget < whole_budget {
-                    break;
-                }
-                progress.is_rewind = true;
+            let is_rewind_next =
+                self.running.is_none() && matches!(self.queue.front(), Some(Line { command: Command::Rewind(_), .. }));
+            if is_rewind_next && *budget < whole_budget {
+                break;
             }
-            budget -= 1;
-            let Some((line, outcome)) = self.work(&mut budget) else { break };
+            *budget -= 1;
+            let Some((line, outcome)) = self.work(budget) else { break };
             self.now.take_news();
             match outcome {
                 Ok(Worked::Ended { report, started_at, is_whole }) => {
-                    self.finish(&line, started_at, is_whole, report, &mut progress)
+                    self.finish(&line, started_at, is_whole, report, progress)
                 }
                 Ok(Worked::Paused) => {}
                 Err(message) => {
-                    if let Some(before) = self.before_script.take() {
-                        (self.now, self.timeline, self.marks) = *before;
-                        self.revision += u64::from(!self.is_in_past());
-                    }
                     let column = line.mentions.first().map_or(1, |(_, column)| *column);
-                    progress.failure =
-                        Some(Failure { kind: FailureKind::Input, line: line.number.max(1), column, message });
+                    self.fail(Failure { kind: FailureKind::Input, line: line.number.max(1), column, message });
+                    self.start_undo();
+                    break;
                 }
             }
             match self.horizon {
                 Some(horizon) if self.running.is_some() && self.world().now.calendar >= horizon => break,
                 Some(_) => {}
-                None => self.maybe_checkpoint(),
+                None => self.checkpoint_if_due(),
             }
+            self.keep_snapshots_within_budget();
         }
-        if progress.failure.is_some()
-            || (self.running.is_none() && self.queue.is_empty() && !self.timeline.is_seeking())
-        {
-            self.cancel();
-            progress.done = true;
-        }
-        progress
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        self.queue.clear();
+        self.failure = Some(failure);
+    }
+
+    fn keep_snapshots_within_budget(&mut self) {
+        // The past, or a branch that is being rebuilt, is a second cluster beside the present.
+        let present = self.timeline.past.as_ref().map(|past| &past.present);
+        let rebuilt = self.switch.as_ref().map(|switch| &switch.rebuild.moment);
+        let moments = [Some(&self.now), present, rebuilt].into_iter().flatten();
+        let own_bytes = || moments.map(|moment| moment.world.stored_bytes() + moment.world.buffered_bytes()).sum();
+        self.snapshots.keep_within_budget(own_bytes, &self.timeline.checkpoints);
     }
 
     /// Goes on with the line that is under way, or with the next.
@@ -257,19 +329,19 @@ impl Session {
             Some(running) => running,
             None => {
                 let line = self.next_line()?;
-                match self.start(&line.command) {
-                    Ok(Status::Running(task)) => Running::new(line, task, self.world()),
-                    Ok(Status::Done(report)) => {
+                match self.start(&line) {
+                    Ok(Some(Status::Running(task))) => Running::new(line, task, self.world()),
+                    Ok(Some(Status::Done(report))) => {
                         let started_at = self.world().now.calendar;
                         return Some((line, Ok(Worked::Ended { report, started_at, is_whole: true })));
                     }
+                    Ok(None) => return Some((line, Ok(Worked::Paused))),
                     Err(refusal) => return Some((line, Err(refusal))),
                 }
             }
         };
         self.revision += 1;
-        let (before, driven) = (*budget, running.drive(&mut self.now, budget, self.horizon.unwrap_or(i64::MAX)));
-        self.timeline.events_since_checkpoint += before - *budget;
+        let driven = running.drive(&mut self.now, budget, self.horizon.unwrap_or(i64::MAX), Some(&self.limits));
         let (line, started_at) = (running.line.clone(), running.started_at);
         let outcome = match driven {
             Ok(Driven::Done(report)) => Ok(Worked::Ended { report, started_at, is_whole: true }),
@@ -288,6 +360,19 @@ impl Session {
             }
         };
         Some((line, outcome))
+    }
+
+    /// `None` for a rewind, which ends when its switch does.
+    fn start(&mut self, line: &Line) -> Result<Option<Status>, Refusal> {
+        self.admit_live(&line.command)?;
+        if line.command.is_scripted() {
+            self.limits.check_memory()?;
+        }
+        match &line.command {
+            Command::Mark(name) => self.mark(name).map(Status::Done).map(Some),
+            Command::Rewind(name) => self.start_rewind(line, name).map(|()| None),
+            command => commands::start(&mut self.now, command).map(Some),
+        }
     }
 
     fn next_line(&mut self) -> Option<Line> {
@@ -319,8 +404,12 @@ impl Session {
         }
         self.now.remember(&report);
         if let Detail::Expectation { holds: false } = report.detail {
-            progress.failure =
-                Some(Failure { kind: FailureKind::Expect, line: line.number, column: 1, message: report.text.clone() });
+            self.fail(Failure {
+                kind: FailureKind::Expect,
+                line: line.number,
+                column: 1,
+                message: report.text.clone(),
+            });
         }
         let text = line.notes.iter().fold(report.text, |text, note| text + "\n" + note);
         progress.outcomes.extend((line.number > 0).then(|| Outcome {

@@ -6,6 +6,7 @@ use logarium_node::TopicPartition;
 use logarium_node::client::producer::{Job, JobProgress, Payload, Workload};
 
 use super::clients::{check_running, find_producer, producer_mut};
+use super::limits::{DISKS_ARE_FULL, MAX_STORED_BYTES};
 use super::outcome::{Answer, Report};
 use super::task::{Status, Task};
 use super::{END_OF_CALENDAR, Refusal, names};
@@ -52,6 +53,9 @@ pub(super) fn produce(world: &mut World, name: &str, workload: &Workload, wait: 
     let bursts = workload.count.unwrap_or(1).div_ceil(workload.burst) as i64;
     if bursts.saturating_mul(workload.every_ms.unwrap_or(0)) > END_OF_CALENDAR - world.now.calendar {
         return Err("That would take longer than the calendar lasts.".into());
+    }
+    if world.stored_bytes() > MAX_STORED_BYTES {
+        return Err(DISKS_ARE_FULL.into());
     }
     let pid = find_producer(world, name)?;
     if producer_mut(world, pid)?.app.jobs.len() >= MAX_JOBS {

@@ -3,18 +3,16 @@
 //! It is only ever paused at the end of a millisecond. A run that is saved, cancelled or rewound there can be written
 //! down exactly, as `within` so many milliseconds.
 
+use super::limits::Limits;
 use super::outcome::Report;
 use super::task::Task;
 use super::{Moment, Refusal};
 use crate::language::{Command, Line};
 use crate::world::{Deed, World};
 
-/// Over all disks. A WebAssembly instance has 4 GiB at most, and often less.
-pub const MAX_STORED_BYTES: u64 = 1 << 30;
-pub(super) const DISKS_ARE_FULL: &str =
-    "The disks together hold 1 GiB, which is the limit. Delete a topic, or have producers cancel.";
 /// The world's news is handed on at least this often.
 const MAX_EVENTS_AT_ONCE: u64 = 1024;
+const EVENTS_PER_DISK_CHECK: u64 = 16;
 
 #[derive(Clone)]
 pub(super) struct Running {
@@ -52,29 +50,46 @@ impl Running {
     }
 
     /// Goes on until it is done, the budget is spent or the calendar reaches `pause_at`.
-    pub fn drive(&mut self, now: &mut Moment, budget: &mut u64, pause_at: i64) -> Result<Driven, Refusal> {
-        let (world, deadline) = (&mut now.world, self.line.within_ms.map_or(i64::MAX, |ms| self.started_at + ms));
-        let (most_stored, mut limit, mut has_reached_limit) =
-            (MAX_STORED_BYTES.max(world.stored_bytes()), deadline.min(pause_at), false);
+    /// A replay has no `limits`: what ran once must run again.
+    pub fn drive(
+        &mut self,
+        now: &mut Moment,
+        budget: &mut u64,
+        pause_at: i64,
+        limits: Option<&Limits>,
+    ) -> Result<Driven, Refusal> {
+        let world = &mut now.world;
+        let deadline = self.line.within_ms.map_or(i64::MAX, |ms| self.started_at + ms);
+        let batches_before = world.produced_batches;
+        let check_disks = |world: &World, task: &Task| {
+            limits.map_or(Ok(()), |limits| limits.check_disks(world, task, world.produced_batches > batches_before))
+        };
+        let mut stop_at = deadline.min(pause_at);
+        let mut has_stopped = false;
         for events in 0.. {
             if let Some(report) = self.task.check(world)? {
                 return Ok(Driven::Done(report));
             }
-            if has_reached_limit {
+            if has_stopped {
                 break;
             }
             // One event runs on any budget, or the smallest slices would never get on.
             let is_spent = *budget == 0 && events > 0;
-            if is_spent || events == MAX_EVENTS_AT_ONCE || (events % 16 == 0 && world.stored_bytes() > most_stored) {
-                limit = world.now.calendar;
+            let is_full = events % EVENTS_PER_DISK_CHECK == 0 && check_disks(world, &self.task).is_err();
+            if is_spent || is_full || events == MAX_EVENTS_AT_ONCE {
+                stop_at = world.now.calendar;
             }
-            has_reached_limit = !self.task.advance(world, limit);
+            has_stopped = !self.task.advance(world, stop_at);
             now.history.lag.sample(world);
+            now.events += 1;
             *budget = budget.saturating_sub(1);
+            if let Some(Err(refusal)) = limits.map(Limits::check_memory) {
+                // The rest of this millisecond might not fit, and no script can stop in the middle of one.
+                world.is_replayable = false;
+                return Err(refusal);
+            }
         }
-        if world.stored_bytes() > most_stored {
-            return Err(DISKS_ARE_FULL.into());
-        }
+        check_disks(world, &self.task)?;
         Ok(if world.now.calendar >= deadline { Driven::Late } else { Driven::Paused })
     }
 }

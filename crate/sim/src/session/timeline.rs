@@ -1,78 +1,52 @@
-//! Going back in time. Nothing is undone: the world is cloned now and then, and the script is replayed from the
-//! nearest clone. A run is a function of its script, so that gives exactly the state that the first pass had.
+//! Looking at the past. Nothing is undone: the world is cloned now and then, and the script is replayed from the
+//! nearest of those *checkpoints*.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use super::running::{Driven, Running};
-use super::task::{Status, Task};
-use super::{Moment, Session, own_line};
-use crate::world::{Act, Deed};
+use super::replay::{Position, Replay};
+use super::snapshots::{Snapshot, least_missed};
+use super::task::Task;
+use super::{Moment, Session};
 
-/// When there would be more, every other one goes and the spacing doubles.
 const MAX_CHECKPOINTS: usize = 96;
-const FIRST_SPACING_EVENTS: u64 = 2000;
-/// A checkpoint keeps alive the bytes that were deleted after it. The oldest go when those come to this much.
-const MAX_PINNED_BYTES: u64 = 128 << 20;
-const MAX_FUTURES: usize = 3;
+const MIN_EVENTS_BETWEEN_CHECKPOINTS: u64 = 2000;
 
-/// A time, and how many commands have begun by then. Several may be given in one millisecond.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub at: i64,
-    pub acts: usize,
-}
-
-struct Checkpoint {
-    moment: Moment,
-    /// A step is never left running: it is in the script as far as it had come.
-    running: Option<Running>,
-}
-
-/// A moment, and the checkpoints on the way to it.
-#[derive(Clone)]
-pub(super) struct Branch {
-    moment: Moment,
-    checkpoints: Vec<Rc<Checkpoint>>,
-}
-
-#[derive(Clone)]
-struct Past {
-    present: Rc<Moment>,
-    running: Option<Running>,
+/// While the past is being looked at, the present waits here.
+pub(super) struct Past {
+    pub present: Moment,
+    replay: Replay,
     /// While it is still being sought.
     goal: Option<Position>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Timeline {
-    pub events_since_checkpoint: u64,
-    checkpoints: Vec<Rc<Checkpoint>>,
-    doublings: u32,
-    past: Option<Past>,
-    /// The presents that were left behind, oldest first.
-    futures: Vec<Rc<Branch>>,
+    /// On the way to the present, oldest first.
+    pub checkpoints: Vec<Weak<Snapshot>>,
+    pub past: Option<Past>,
+    /// [`Moment::events`] at the latest checkpoint, even if that is gone.
+    checkpointed_at: Option<u64>,
 }
 
 impl Timeline {
+    pub fn with_checkpoints(checkpoints: Vec<Weak<Snapshot>>) -> Self {
+        let checkpointed_at = checkpoints.iter().rev().find_map(Weak::upgrade).map(|latest| latest.moment.events);
+        Self { checkpoints, past: None, checkpointed_at }
+    }
+
     pub fn is_seeking(&self) -> bool {
         self.past.as_ref().is_some_and(|past| past.goal.is_some())
     }
 
     pub fn stop_seeking(&mut self) {
-        self.past.iter_mut().for_each(|past| past.goal = None);
+        if let Some(past) = &mut self.past {
+            past.goal = None;
+        }
     }
 
-    pub fn forget_checkpoints(&mut self) {
-        self.checkpoints.clear();
+    fn snapshots(&self) -> impl DoubleEndedIterator<Item = Rc<Snapshot>> {
+        self.checkpoints.iter().filter_map(Weak::upgrade)
     }
-}
-
-fn position(moment: &Moment, running: Option<&Running>) -> Position {
-    Position { at: moment.world.now.calendar, acts: moment.world.script.len() + usize::from(running.is_some()) }
-}
-
-fn freed_bytes(moment: &Moment) -> u64 {
-    moment.world.processes.iter().map(|process| process.disk.freed()).sum()
 }
 
 impl Session {
@@ -85,167 +59,91 @@ impl Session {
     }
 
     pub fn position(&self) -> Position {
-        position(&self.now, self.timeline.past.as_ref().and_then(|past| past.running.as_ref()))
+        Position::of(&self.now, self.timeline.past.as_ref().and_then(|past| past.replay.running.as_ref()))
     }
 
     /// How far back one can go: to when the cluster was ready, unless the script alone does not lead here.
     pub fn earliest(&self) -> Position {
         let world = &self.present().world;
-        match (self.timeline.checkpoints.first(), world.script.first()) {
+        match (self.timeline.snapshots().next(), world.script.first()) {
             (_, Some(first)) if world.is_replayable => Position { at: first.until, acts: 1 },
-            (Some(oldest), _) => position(&oldest.moment, oldest.running.as_ref()),
-            _ => position(self.present(), None),
+            (Some(oldest), _) => oldest.position(),
+            _ => Position::of(self.present(), None),
         }
     }
 
-    /// The script of each future that was left behind, oldest first.
-    pub fn futures(&self) -> impl Iterator<Item = &[Act]> {
-        self.timeline.futures.iter().map(|future| &future.moment.world.script[..])
-    }
-
-    /// Returns to a future that was left behind. The present takes its place in the list.
-    pub fn return_to_future(&mut self, index: usize) {
-        if index < self.timeline.futures.len() {
-            let future = self.timeline.futures.remove(index);
-            self.switch_to(&future);
-            self.revision += 1;
+    /// The run as it would be if it ended at the moment being looked at, and the checkpoints on the way there.
+    pub(super) fn cut_here(&self) -> (Moment, Vec<Weak<Snapshot>>) {
+        let mut moment = self.now.clone();
+        let Some(past) = &self.timeline.past else { return (moment, self.timeline.checkpoints.clone()) };
+        if let Some(running) = &past.replay.running {
+            running.cut(&mut moment.world);
         }
-    }
-
-    /// The run as it would be if it ended at the moment being looked at.
-    pub(super) fn branch_here(&self) -> Branch {
-        let (mut moment, mut checkpoints) = (self.now.clone(), self.timeline.checkpoints.clone());
-        if let Some(past) = &self.timeline.past {
-            past.running.iter().for_each(|running| running.cut(&mut moment.world));
-            checkpoints.retain(|checkpoint| checkpoint.moment.world.now.calendar < moment.world.now.calendar);
-        }
-        Branch { moment, checkpoints }
+        let now = moment.world.now.calendar;
+        let earlier = self.timeline.snapshots().filter(|checkpoint| checkpoint.moment.world.now.calendar < now);
+        (moment, earlier.map(|checkpoint| Rc::downgrade(&checkpoint)).collect())
     }
 
     /// The commands that lead to the moment being looked at.
     pub fn script(&self) -> String {
-        if self.is_in_past() { self.branch_here().moment.world.script_text() } else { self.world().script_text() }
+        if self.is_in_past() { self.cut_here().0.world.script_text() } else { self.world().script_text() }
     }
 
-    pub(super) fn switch_to(&mut self, branch: &Branch) {
-        let left = Branch {
-            moment: self.present().clone(),
-            checkpoints: std::mem::replace(&mut self.timeline.checkpoints, branch.checkpoints.clone()),
-        };
-        let futures = &mut self.timeline.futures;
-        futures.extend((left.moment.world.script != branch.moment.world.script).then(|| Rc::new(left)));
-        if futures.len() > MAX_FUTURES {
-            // Of the older ones, one in which nothing but time passed is missed the least.
-            let is_idle = |future: &Rc<Branch>| {
-                let mut kept = branch.moment.world.commands();
-                future.moment.world.commands().all(|act| kept.next() == Some(act))
-            };
-            futures.remove(futures[..MAX_FUTURES].iter().position(is_idle).unwrap_or(0));
-        }
-        (self.now, self.timeline.past) = (branch.moment.clone(), None);
-    }
-
-    /// Acting in the past leaves the old future behind.
-    pub(super) fn begin_new_future(&mut self) {
-        if self.is_in_past() {
-            self.switch_to(&self.branch_here());
-        }
-    }
-
-    pub(super) fn maybe_checkpoint(&mut self) {
-        let timeline = &mut self.timeline;
-        let is_due = timeline.checkpoints.is_empty()
-            || timeline.events_since_checkpoint >= FIRST_SPACING_EVENTS << timeline.doublings;
-        if !is_due || timeline.past.is_some() || self.now.world.script.is_empty() {
+    /// The longer the run, the wider the spacing.
+    pub(super) fn checkpoint_if_due(&mut self) {
+        let spacing = MIN_EVENTS_BETWEEN_CHECKPOINTS.max(self.now.events / MAX_CHECKPOINTS as u64);
+        let is_due = self.timeline.checkpointed_at.is_none_or(|events| self.now.events >= events + spacing);
+        if !is_due || self.is_in_past() || self.now.world.script.is_empty() {
             return;
         }
-        let (mut moment, mut running) = (self.now.clone(), self.running.clone());
-        if let Some(step) = running.take_if(|running| matches!(running.task, Task::Step { .. } | Task::StepNext { .. }))
-        {
-            step.cut(&mut moment.world);
+        let mut snapshot = Snapshot { moment: self.now.clone(), running: self.running.clone() };
+        let is_step = |task: &Task| matches!(task, Task::Step { .. } | Task::StepNext { .. });
+        if let Some(step) = snapshot.running.take_if(|running| is_step(&running.task)) {
+            step.cut(&mut snapshot.moment.world);
         }
-        let freed = freed_bytes(&moment);
-        timeline.checkpoints.retain(|old| freed.saturating_sub(freed_bytes(&old.moment)) <= MAX_PINNED_BYTES);
-        timeline.checkpoints.push(Rc::new(Checkpoint { moment, running }));
-        timeline.events_since_checkpoint = 0;
-        if timeline.checkpoints.len() > MAX_CHECKPOINTS {
-            timeline.checkpoints = timeline.checkpoints.iter().step_by(2).cloned().collect();
-            timeline.doublings += 1;
+        self.timeline.checkpointed_at = Some(self.now.events);
+        let checkpoints = &mut self.timeline.checkpoints;
+        checkpoints.retain(|checkpoint| checkpoint.strong_count() > 0);
+        checkpoints.push(self.snapshots.keep_checkpoint(snapshot));
+        if checkpoints.len() > MAX_CHECKPOINTS
+            && let Some(index) = least_missed(checkpoints)
+        {
+            checkpoints.remove(index);
+            self.snapshots.drop_unreferenced();
         }
     }
 
     /// Starts on the way to a position. Call `resume` until it is done.
     pub fn seek(&mut self, goal: Position) {
-        let (goal, here) = (goal.max(self.earliest()), self.position());
-        let mut past = self.timeline.past.take().unwrap_or_else(|| Past {
-            present: Rc::new(self.now.clone()),
-            running: None,
-            goal: None,
-        });
-        if goal >= position(&past.present, None) {
-            self.now = Rc::unwrap_or_clone(past.present);
+        let goal = goal.max(self.earliest());
+        let here = self.position();
+        if goal >= Position::of(self.present(), None) {
+            if let Some(past) = self.timeline.past.take() {
+                self.now = past.present;
+            }
             return;
         }
-        let reach = |checkpoint: &Checkpoint| position(&checkpoint.moment, checkpoint.running.as_ref());
+        let mut past = self.timeline.past.take().unwrap_or_else(|| {
+            let replay = Replay { script: self.now.world.script.as_slice().into(), running: None };
+            Past { present: self.now.clone(), replay, goal: None }
+        });
         let is_before_goal = |start: Position| start.at <= goal.at && start.acts <= goal.acts;
-        match self.timeline.checkpoints.iter().rfind(|checkpoint| is_before_goal(reach(checkpoint))) {
-            nearest if is_before_goal(here) && nearest.is_none_or(|nearest| reach(nearest) <= here) => {}
-            Some(nearest) => (self.now, past.running) = (nearest.moment.clone(), nearest.running.clone()),
-            None => (self.now, past.running) = (Moment::blank(), None),
+        let nearest = self.timeline.snapshots().rfind(|checkpoint| is_before_goal(checkpoint.position()));
+        let is_nearest_here = is_before_goal(here) && nearest.as_ref().is_none_or(|nearest| nearest.position() <= here);
+        if !is_nearest_here {
+            self.now = nearest.as_ref().map_or_else(Moment::blank, |nearest| nearest.moment.clone());
+            past.replay.running = nearest.and_then(|nearest| nearest.running.clone());
         }
-        self.timeline.past = Some(Past { goal: Some(goal), ..past });
-    }
-
-    pub(super) fn replay(&mut self, budget: &mut u64) {
-        let Some(mut past) = self.timeline.past.take_if(|past| past.goal.is_some()) else { return };
-        while let Some(goal) = past.goal.filter(|_| *budget > 0) {
-            *budget -= 1;
-            past.goal = self.replay_some(&mut past, goal, budget).map(|()| goal);
-            self.now.take_news();
-        }
+        past.goal = Some(goal);
         self.timeline.past = Some(past);
     }
 
-    /// `None` once the goal is reached.
-    fn replay_some(&mut self, past: &mut Past, goal: Position, budget: &mut u64) -> Option<()> {
-        let (script, mut index, now) =
-            (&past.present.world.script, self.world().script.len(), self.world().now.calendar);
-        // The last step so far may be the start of a longer one.
-        let resumes_step = past.running.is_none() && index > 0 && script.get(index - 1)?.until > now;
-        index -= usize::from(resumes_step);
-        let act = script
-            .get(index)
-            .filter(|act| index < goal.acts && act.at <= goal.at && !(resumes_step && now >= goal.at))?;
-        let mut running = match (past.running.take(), &act.deed) {
-            // It may have been cut short after the checkpoint was taken.
-            (Some(running), _) => Running { line: own_line(&act.to_string())?, ..running },
-            (None, Deed::Step { exact }) => {
-                Running::new(own_line("step 0")?, Task::step(act.until, *exact), self.world())
-            }
-            (None, _) => {
-                let line = own_line(&act.to_string())?;
-                match self.start(&line.command).ok()? {
-                    Status::Running(task) => Running::new(line, task, self.world()),
-                    Status::Done(report) => {
-                        self.now.remember(&report);
-                        self.now.world.script.push(act.clone());
-                        return Some(());
-                    }
-                }
-            }
-        };
-        match running.drive(&mut self.now, budget, goal.at).ok()? {
-            Driven::Done(report) => self.now.remember(&report),
-            Driven::Late => running.task.abandon(&mut self.now.world),
-            Driven::Paused if matches!(act.deed, Deed::Step { .. }) => {}
-            Driven::Paused => {
-                past.running = Some(running);
-                return (self.world().now.calendar < goal.at).then_some(());
-            }
+    pub(super) fn go_on_seeking(&mut self, budget: &mut u64) {
+        if let Some(past) = &mut self.timeline.past
+            && let Some(goal) = past.goal
+            && past.replay.advance(&mut self.now, goal, budget)
+        {
+            past.goal = None;
         }
-        let world = &mut self.now.world;
-        world.script.truncate(index);
-        world.script.push(Act { until: world.now.calendar, ..act.clone() });
-        Some(())
     }
 }

@@ -23,7 +23,7 @@ pub use groups::{ConsumerView, GroupView};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
 pub use segments::{segment_note, segments};
-pub use timeline::{Stop, TimelineView, timeline};
+pub use timeline::{FutureView, Stop, TimelineView, futures, timeline};
 pub use topics::{TopicView, topic_settings};
 pub use trace::{Arrow, Dot, trace};
 

@@ -2,12 +2,10 @@
 //! have a week between two stops and a millisecond between the next two.
 
 use logarium_log::collections::sorted_by;
-use logarium_log::units::Count;
 
 use super::views;
 use crate::history::Entry;
-use crate::session::{Position, Session};
-use crate::world::Act;
+use crate::session::{Position, Session, Summary};
 
 const MAX_COMMANDS: usize = 100;
 const MAX_EVENTS: usize = 60;
@@ -34,8 +32,12 @@ views! {
         /// The last stop that is not after the moment being looked at, and whether that moment is the stop itself.
         pub index: usize,
         pub is_at_stop: bool,
-        /// What set each future that was left behind apart from this run.
-        pub futures: Vec<String>,
+    }
+
+    /// A run that was left behind.
+    pub struct FutureView {
+        pub id: u32,
+        pub summary: Summary,
     }
 
     /// A command's stop is just before it, so that something else can be done there. An event's is just after.
@@ -102,18 +104,10 @@ pub fn timeline(session: &Session) -> TimelineView {
     } else {
         stops.len() - 1
     };
-    let futures = session.futures().map(|future| describe_future(future, script)).collect();
-    TimelineView { is_at_stop: place(&stops[index]) == here, stops, index, futures }
+    TimelineView { is_at_stop: place(&stops[index]) == here, stops, index }
 }
 
-fn describe_future(future: &[Act], current: &[Act]) -> String {
-    let shared = future.iter().zip(current).take_while(|(a, b)| a == b).count();
-    let own: Vec<_> = future[shared..].iter().filter(|act| !act.is_step()).collect();
-    match own.first() {
-        Some(first) if own.len() > 1 => {
-            format!("{}, and {}", short(&first.to_string()), Count(own.len() as i64 - 1, "more command"))
-        }
-        Some(only) => short(&only.to_string()),
-        None => "Time passed, and nothing more was done".into(),
-    }
+/// Oldest first.
+pub fn futures(session: &Session) -> Vec<FutureView> {
+    session.futures().iter().map(|future| FutureView { id: future.id, summary: future.summary.clone() }).collect()
 }

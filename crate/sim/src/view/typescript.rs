@@ -62,6 +62,8 @@ fn the_typescript_types_are_current() {
         Linked,
         TimelineView,
         Stop,
+        FutureView,
+        Summary,
         Arrow,
         Dot,
         HeaderView,

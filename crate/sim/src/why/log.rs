@@ -35,12 +35,12 @@ impl Explanation<'_> {
         if log.config.delete {
             let (segment, now) = (log.segment_for(base), self.world.clock_of(process));
             let oldest = segment
-                .first_timestamp
+                .first_time()
                 .map(|first| now - first)
                 .filter(|age| log.config.retention_ms.is_some_and(|limit| *age > limit));
             self.say(shown.fate, &["retention.ms", "log.retention.check.interval.ms"]);
             if let Some(age) =
-                oldest.filter(|_| log.config.retention_ms.is_some_and(|limit| now - segment.max_timestamp <= limit))
+                oldest.filter(|_| log.config.retention_ms.is_some_and(|limit| now - segment.aged_from() <= limit))
             {
                 self.say(format!("Its oldest record is {} old, but a segment goes only whole, by the age of its newest. Rolling sooner frees old records sooner.", Span(age)), &["segment.ms"]);
             }

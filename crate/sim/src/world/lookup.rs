@@ -154,4 +154,9 @@ impl World {
     pub fn stored_bytes(&self) -> u64 {
         self.processes.iter().map(|process| process.disk.used()).sum()
     }
+
+    /// The records that producers hold until they are acknowledged.
+    pub(crate) fn buffered_bytes(&self) -> u64 {
+        self.processes.iter().filter_map(Process::producer).map(|producer| producer.buffered_bytes() as u64).sum()
+    }
 }

@@ -19,11 +19,11 @@ use std::rc::Rc;
 
 use logarium_node::metadata::Image;
 use logarium_node::settings::{Overrides, ServerSettings};
-use logarium_node::{Bug, Decision, Liveness, NodeId, Now, Purpose, Random, Uuid};
+use logarium_node::{Bug, Decision, Host, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
 pub use console::Console;
 pub use process::{Conditions, Pid, Process, Program, State};
-pub use remote::Remote;
+pub use remote::{BytesInFlight, Remote};
 pub use saved::Saved;
 pub use script::{Act, Deed};
 pub use tap::Tap;
@@ -57,12 +57,15 @@ pub struct World {
     pub is_replayable: bool,
     /// It serves real clients, on the real clock.
     pub is_live: bool,
+    pub host: Host,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
     pub traffic: Vec<crate::traffic::Message>,
     /// The followers whose next fetch from a leader will acknowledge records.
     acknowledging: Vec<(Pid, Pid)>,
     pub next_entry_id: u64,
+    /// How many producers' batches the leaders have appended.
+    pub produced_batches: u64,
     /// Numbers each life of a process, and each `produce` command.
     next_serial: u64,
     exact_until: Liveness,
@@ -91,10 +94,12 @@ impl World {
             script: Vec::new(),
             is_replayable: true,
             is_live: false,
+            host: Host::default(),
             news: Vec::new(),
             traffic: Vec::new(),
             acknowledging: Vec::new(),
             next_entry_id: 0,
+            produced_batches: 0,
             next_serial: 0,
             exact_until: Liveness(0),
             last_upset: start,

@@ -229,9 +229,11 @@ impl Network {
         }
     }
 
-    pub(super) fn close_lane(&mut self, client: Pid, lane: Lane) {
+    pub(super) fn close_lane(&mut self, client: Pid, lane: Lane, delivers_the_rest: bool) {
         let found = self.open.iter().find(|((from, _, other), _)| (*from, *other) == (client, lane));
-        found.map(|(_, id)| *id).into_iter().for_each(|id| self.close(id, true));
+        if let Some((_, &id)) = found {
+            self.close(id, delivers_the_rest);
+        }
     }
 
     /// A process has ended. Its host resets its connections, unless it has lost power too.

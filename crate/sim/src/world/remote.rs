@@ -3,10 +3,20 @@
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
-use logarium_node::{Context, Lane, Machine, NodeId, Request, Response, TopicPartition};
+use logarium_node::{Context, Lane, Machine, NodeId, ReplyRoom, Request, Response, TopicPartition};
 
 use super::{Pid, Program, World};
 use crate::language::{DEFAULT_PRODUCER, is_reserved};
+use crate::traffic::{fetched_bytes, produced_bytes};
+
+const MAX_ABANDONED_BYTES: usize = 64 << 20;
+
+/// The records in real clients' messages that are on the simulated network.
+#[derive(Clone, Copy, Default)]
+pub struct BytesInFlight {
+    pub requests: usize,
+    pub replies: usize,
+}
 
 #[derive(Clone, Default)]
 pub struct Remote {
@@ -50,10 +60,38 @@ impl World {
         self.pid_named("(others)").unwrap_or_else(|| self.add_client("(others)", Program::Remote(Box::default())))
     }
 
+    /// What it has sent is still carried out, unless so much is held up that a real host would have lost it too.
     pub fn close_socket(&mut self, client: Pid, socket: u32) {
+        let delivers_the_rest = self.real_bytes_in_flight().requests <= MAX_ABANDONED_BYTES;
         if let Some(Program::Remote(remote)) = self.processes.get_mut(client).map(|process| &mut process.program) {
             remote.asked.remove(&socket);
-            self.network.close_lane(client, Lane::Socket(socket));
+            self.network.close_lane(client, Lane::Socket(socket), delivers_the_rest);
+        }
+    }
+
+    /// A slow or cut link, or a frozen broker, can hold them for long.
+    pub fn real_bytes_in_flight(&self) -> BytesInFlight {
+        let mut bytes = BytesInFlight::default();
+        for (from, to, request, response, _) in self.network.in_flight() {
+            match response {
+                Some(response) if self.processes[to].remote().is_some() => bytes.replies += fetched_bytes(response),
+                None if self.processes[from].remote().is_some() => bytes.requests += produced_bytes(request),
+                _ => {}
+            }
+        }
+        bytes
+    }
+
+    /// Gives the brokers a turn if a fetch was waiting for room. `first` takes turns, so that no broker gets it all.
+    pub fn offer_reply_room(&mut self, room: ReplyRoom, first: usize) {
+        let was_wanted = std::mem::replace(&mut self.host.reply_room, room).is_wanted;
+        if was_wanted {
+            let count = self.processes.len();
+            for pid in (0..count).map(|turn| (first + turn) % count) {
+                if self.processes[pid].broker().is_some() {
+                    self.wake(pid);
+                }
+            }
         }
     }
 

@@ -68,7 +68,7 @@ impl super::World {
     }
 
     /// The script without its steps.
-    pub fn commands(&self) -> impl Iterator<Item = &Act> {
+    pub fn commands(&self) -> impl DoubleEndedIterator<Item = &Act> {
         self.script.iter().filter(|act| !act.is_step())
     }
 

@@ -32,11 +32,13 @@ impl World {
         let now = Now { calendar: self.now.calendar + skew, ..self.now };
         let mut ctx = Context::new(now, &mut process.disk, &mut process.random);
         (ctx.last_upset, ctx.bug) = (self.last_upset + skew, self.bug);
+        ctx.host = self.host;
         act(&mut process.program, &mut ctx);
         if let Some(machine) = process.program.machine() {
             ctx.settle(machine);
         }
-        let Context { outputs, wake, .. } = ctx;
+        let Context { outputs, wake, host, .. } = ctx;
+        self.host.reply_room = host.reply_room;
         // What it was busy with may have been long, such as lingering, and have used up its patience for what comes of that.
         let is_done = std::mem::replace(&mut process.wake, wake).is_busy() && !wake.is_busy();
         process.waiting_since = wake.patience_ms.map(|_| process.waiting_since.unwrap_or(now.live));
@@ -114,6 +116,7 @@ impl World {
         if let Observation::MetadataApplied { offsets, epoch, .. } = &observation {
             self.tell_decisions(offsets.end, *epoch);
         }
+        self.produced_batches += u64::from(matches!(observation, Observation::Stored { .. }));
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
         if let Some(tap) = &mut self.tap {
@@ -125,7 +128,9 @@ impl World {
         while let Some(delivery) = self.network.deliver(&self.processes, id, self.now.live) {
             match delivery {
                 Delivery::Request { server, client, request, sends } => {
-                    let caller = Caller { connection: id, client_id: self.processes[client].name.clone() };
+                    let sender = &self.processes[client];
+                    let caller =
+                        Caller { connection: id, client_id: sender.name.clone(), is_real: sender.remote().is_some() };
                     let told = self.news.len();
                     self.take_turn(server, &sends, &mut |program, ctx| {
                         program

@@ -1,10 +1,12 @@
 //! One test binary, so that the engine is linked once.
 
 mod determinism;
+mod futures;
 mod input;
 mod inspector;
 mod jumping;
 mod ledger;
+mod limits;
 mod messages;
 mod pasting;
 mod scenarios;

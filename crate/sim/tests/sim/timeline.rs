@@ -58,7 +58,8 @@ fn acting_at_any_stop_starts_a_future_whose_script_leads_there() {
         assert!(session.run("fetch nothing-0 offset=0").is_err() && session.is_in_past());
         session.run("freeze broker-3\nstep 12s").unwrap();
         assert!(state(&session) == state(&run(&session.script())), "{}", session.script());
-        session.return_to_future(session.futures().count() - 1);
+        session.return_to_future(session.futures().last().unwrap().id);
+        while !session.resume(500).done {}
         assert!(state(&session) == present);
     }
 }
@@ -83,16 +84,6 @@ fn a_cancelled_or_reloaded_run_still_has_its_script() {
     let start = reloaded.earliest();
     seek(&mut reloaded, start.at, start.acts);
     assert!(reloaded.world().has_cluster() && reloaded.world().metadata.topics.is_empty());
-}
-
-#[test]
-fn futures_in_which_only_time_passed_are_forgotten_first() {
-    let mut session = run("topic create t\nmark here\ntopic create mine");
-    for minutes in 1..6 {
-        session.run(&format!("rewind here\nstep {minutes}m")).unwrap();
-    }
-    let futures = timeline(&session).futures;
-    assert_eq!((futures.len(), futures[0].as_str()), (3, "topic create mine"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How files become rows of the database, and back. This is a stored format: see docs/storage.md.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use js_sys::Uint8Array;
 use logarium_log::disk::{Chunk, Chunks};
@@ -21,26 +21,67 @@ const CHUNKS_PER_ROW: usize = ROW_BYTES / Chunks::SIZE;
 const _: () = assert!(CHUNKS_PER_ROW * Chunks::SIZE == ROW_BYTES);
 
 /// An empty file has one empty row.
-fn rows(file: &Chunks) -> impl Iterator<Item = &[Chunk]> {
-    file.chunks().chunks(CHUNKS_PER_ROW).chain(file.chunks().is_empty().then_some(&[][..]))
+fn rows<C>(chunks: &[C]) -> impl Iterator<Item = &[C]> {
+    chunks.chunks(CHUNKS_PER_ROW).chain(chunks.is_empty().then_some(&[][..]))
 }
 
-/// The rows to put, and with `None` those to delete. Chunks that are still shared are not even read.
-pub fn changes<'f>(old: &Files, new: &'f Files) -> Vec<(String, Option<&'f [Chunk]>)> {
-    let is_same = |was: &[Chunk], is: &[Chunk]| {
-        was.len() == is.len() && was.iter().zip(is).all(|(a, b)| Rc::ptr_eq(a, b) || a == b)
-    };
-    let mut changes = Vec::new();
-    for (path, file) in new {
-        let mut before = old.get(path).into_iter().flat_map(rows);
-        let changed = rows(file).enumerate().filter(|(_, row)| !before.next().is_some_and(|was| is_same(was, row)));
-        changes.extend(changed.map(|(index, row)| (key(path, index), Some(row))));
+/// A chunk as it was when it was last written or read.
+///
+/// A full chunk is known by its address alone, so that the store keeps no deleted segment alive. Changing a chunk moves
+/// it. A file's last chunk is kept, since small files such as checkpoints are made anew for each save.
+#[derive(Clone)]
+enum KnownChunk {
+    Full(Weak<Vec<u8>>),
+    Last(Chunk),
+}
+
+impl KnownChunk {
+    fn of(chunk: &Chunk) -> Self {
+        if chunk.len() == Chunks::SIZE { Self::Full(Rc::downgrade(chunk)) } else { Self::Last(chunk.clone()) }
     }
-    for (path, file) in old {
-        let kept = new.get(path).map_or(0, |file| rows(file).count());
-        changes.extend((kept..rows(file).count()).map(|index| (key(path, index), None)));
+
+    fn is(&self, chunk: &Chunk) -> bool {
+        match self {
+            Self::Full(known) => known.as_ptr() == Rc::as_ptr(chunk),
+            Self::Last(known) => known == chunk,
+        }
     }
-    changes
+}
+
+/// What the database holds of each file.
+#[derive(Default)]
+pub struct KnownFiles(BTreeMap<String, Vec<KnownChunk>>);
+
+impl KnownFiles {
+    pub fn of(files: &Files) -> Self {
+        Self(
+            files
+                .iter()
+                .map(|(path, file)| (path.clone(), file.chunks().iter().map(KnownChunk::of).collect()))
+                .collect(),
+        )
+    }
+
+    /// The rows to put, and with `None` those to delete. Chunks that are still shared are not even read.
+    pub fn changes<'f>(&self, files: &'f Files) -> Vec<(String, Option<&'f [Chunk]>)> {
+        let mut changes = Vec::new();
+        for (path, file) in files {
+            let mut known_rows = self.0.get(path).into_iter().flat_map(|known| rows(known));
+            for (index, row) in rows(file.chunks()).enumerate() {
+                let is_unchanged = known_rows.next().is_some_and(|known| {
+                    known.len() == row.len() && known.iter().zip(row).all(|(known, chunk)| known.is(chunk))
+                });
+                if !is_unchanged {
+                    changes.push((key(path, index), Some(row)));
+                }
+            }
+        }
+        for (path, known) in &self.0 {
+            let kept = files.get(path).map_or(0, |file| rows(file.chunks()).count());
+            changes.extend((kept..rows(known).count()).map(|index| (key(path, index), None)));
+        }
+        changes
+    }
 }
 
 /// A checksum of every file's name and size. It tells when a row has gone missing.

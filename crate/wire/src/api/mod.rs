@@ -94,8 +94,9 @@ pub(crate) struct Call<'a> {
     pub world: &'a mut World,
     pub addresses: &'a Addresses,
     pub broker: NodeId,
-
     pub header: Header,
+    /// Set when records are refused for want of room on the disks.
+    pub is_full: &'a mut bool,
 }
 
 pub(crate) type Sequel = Box<dyn FnOnce(&mut Call, Response) -> Next>;

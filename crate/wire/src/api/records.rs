@@ -22,6 +22,7 @@ pub(super) fn produce(call: &mut Call, request: ProduceRequest) -> Next {
         () if call.world.stored_bytes() + bytes as u64 > MAX_STORED_BYTES => KafkaError::KafkaStorageError,
         () => return pass(request),
     };
+    *call.is_full |= refusal == KafkaError::KafkaStorageError;
     let topics = request.topic_data.iter().map(|topic| {
         let refused =
             produce_response::PartitionProduceResponse::default().with_error_code(refusal.code()).with_base_offset(-1);

@@ -17,7 +17,7 @@ fn ask<R: Request>(server: &mut Server, client: &str, broker: i32, version: i16,
     server.connect(1, broker);
     server.receive(1, frame);
     let reply = (0..1000).find_map(|_| {
-        server.tick(1);
+        server.tick(1, Default::default());
         server.take_replies().pop()
     });
     server.disconnect(1);
@@ -29,7 +29,10 @@ fn ask<R: Request>(server: &mut Server, client: &str, broker: i32, version: i16,
 
 fn run(server: &mut Server, script: &str) {
     server.session.submit(script, false).unwrap();
-    assert_eq!(std::iter::repeat_with(|| server.tick(5)).find(|progress| progress.done).unwrap().failure, None);
+    assert_eq!(
+        std::iter::repeat_with(|| server.tick(5, Default::default())).find(|progress| progress.done).unwrap().failure,
+        None
+    );
 }
 
 #[test]

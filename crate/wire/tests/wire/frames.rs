@@ -47,7 +47,7 @@ fn mutated_frames_cost_only_their_connection() {
             exchange(&mut server, 1 + turn as i32 % 3, frame);
         }
         server.session.submit("topic create fresh replicas=3\nproduce fresh\nexpect last error=NONE", false).unwrap();
-        let end = std::iter::repeat_with(|| server.tick(5)).find(|progress| progress.done);
+        let end = std::iter::repeat_with(|| server.tick(5, Default::default())).find(|progress| progress.done);
         assert!(end.is_some_and(|progress| progress.failure.is_none()));
     }
 }

@@ -19,7 +19,7 @@ fn server() -> Server {
 fn exchange(server: &mut Server, broker: i32, frame: Vec<u8>) -> Option<Reply> {
     server.connect(1, broker);
     server.receive(1, frame);
-    server.tick(1);
+    server.tick(1, Default::default());
     let reply = server.take_replies().pop().map(|(_, reply)| reply);
     server.disconnect(1);
     reply

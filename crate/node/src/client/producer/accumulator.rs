@@ -1,6 +1,7 @@
 //! One partition's batches, from their first record until they are answered. Kafka's counterpart is `RecordAccumulator`.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use logarium_log::batch::sequence_after;
 use logarium_log::{BatchBuilder, Compression, ProducerStamp, Record};
@@ -9,7 +10,8 @@ use crate::{KafkaError, Liveness, Now, SendIds, TopicPartition};
 
 #[derive(Clone)]
 pub struct PendingBatch {
-    pub builder: BatchBuilder,
+    /// Shared with snapshots of the world. Only the last batch of a queue still changes.
+    pub builder: Rc<BatchBuilder>,
     pub first_id: i64,
     /// How many of its records came from each job, in order.
     pub shares: Vec<(u64, u64)>,
@@ -30,6 +32,14 @@ pub struct PendingBatch {
 }
 
 impl PendingBatch {
+    /// It takes no more records, so it needs no spare room. A backed-up producer holds thousands of batches.
+    fn close(&mut self) {
+        self.is_full = true;
+        if let Some(builder) = Rc::get_mut(&mut self.builder) {
+            builder.shrink_to_fit();
+        }
+    }
+
     pub(super) fn send_ids(&self, sender: u64, partition: TopicPartition) -> SendIds {
         let ids = self.first_id..self.first_id + i64::from(self.builder.count());
         SendIds { sender, partition, ids, is_idempotent: self.stamp.is_some() && !self.is_renumbered }
@@ -57,9 +67,11 @@ impl Queue {
         match self.batches.back_mut() {
             Some(last) if last.attempts == 0 && last.builder.size_with(record) <= limit => before = last.builder.size(),
             last => {
-                last.into_iter().for_each(|last| last.is_full = true);
+                if let Some(last) = last {
+                    last.close();
+                }
                 self.batches.push_back(PendingBatch {
-                    builder: BatchBuilder::default().compressed(codec),
+                    builder: Rc::new(BatchBuilder::default().compressed(codec)),
                     arrivals_ms: 0,
                     limit,
                     is_renumbered: false,
@@ -77,7 +89,7 @@ impl Queue {
         }
         let last = self.batches.len() - 1;
         let batch = &mut self.batches[last];
-        batch.builder.push(record);
+        Rc::make_mut(&mut batch.builder).push(record);
         batch.arrivals_ms += now.calendar - batch.created.calendar;
         batch.is_full = batch.builder.size() >= limit;
         match batch.shares.last_mut() {
@@ -118,7 +130,7 @@ impl Queue {
     pub fn split(&mut self, index: usize) -> Option<()> {
         let whole = self.batches[index].clone();
         let count = Some(whole.builder.count() / 2).filter(|count| *count > 0)?;
-        let [head, tail] = whole.builder.split(count).ok()?;
+        let [head, tail] = whole.builder.split(count).ok()?.map(Rc::new);
         let (mut wanted, mut shares) = (count as u64, [Vec::new(), Vec::new()]);
         for (job, records) in whole.shares.iter().copied() {
             let taken = records.min(wanted);

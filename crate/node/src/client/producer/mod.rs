@@ -106,7 +106,8 @@ impl Producer {
         self.queues.iter().flat_map(|(name, queue)| queue.batches.iter().map(move |batch| (name, batch)))
     }
 
-    fn buffered_bytes(&self) -> usize {
+    /// What counts towards `buffer.memory`.
+    pub fn buffered_bytes(&self) -> usize {
         self.queues.values().map(Queue::bytes).sum()
     }
 
