@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -37,4 +38,10 @@ export async function freePort() {
   const { port } = listener.address();
   await once(listener.close(), "close");
   return port;
+}
+
+/** Numbers from 0 up to 1, the same for the same seed. */
+export function randomOf(seed) {
+  let count = 0;
+  return () => createHash("sha256").update(`${seed} ${count++}`).digest().readUInt32BE() / 2 ** 32;
 }

@@ -1,34 +1,9 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { Server } from "logarium";
-import { cli, dumpedRecords, logarium, root, scratch } from "./helpers.mjs";
+import { logarium, scratch } from "./helpers.mjs";
+import { converse, produce, spawned, started } from "./servers.mjs";
 import { ask, askAbout, batch, dial, frame, integer, until } from "./wire.mjs";
-
-async function started(context, options) {
-  const server = await Server.start(options);
-  context.after(() => server.close());
-  return server;
-}
-
-async function spawned(context, ...args) {
-  const child = spawn(process.execPath, [cli, "serve", "--port", "0", ...args], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  context.after(() => child.kill("SIGKILL"));
-  const [line] = await once(createInterface(child.stdout), "line");
-  const [, brokers, controlPort] = /^ready brokers=(\S+)(?: control-port=(\d+))?$/.exec(line);
-  return { child, brokers: brokers.split(","), control: `127.0.0.1:${controlPort}` };
-}
-
-const converse = async (address, lines) => text((await dial(address)).end(lines));
-const produce = (address, value) =>
-  askAbout(address, "Produce", "t", { partition: 0, records: batch([[null, value]]) });
 
 test("a day is skipped on the calendar alone, and a real client shows like a simulated one", async (context) => {
   const server = await started(context);
@@ -56,56 +31,6 @@ test("the control port answers in text or JSON, and hangs up on HTTP", async (co
   assert.deepEqual([JSON.parse(lines[3]).offset, JSON.parse(lines[4]).failure], [0, "expect"]);
   assert.equal(await converse(control, "POST / HTTP/1.1\r\nHost: x\r\n\r\ntopic delete t\n").catch(() => ""), "");
   assert.match(await converse(control, "show topic t\n"), /records=1/);
-});
-
-test("what was acknowledged survives kill -9, and a second server is refused", async (context) => {
-  const [data, acked] = [join(scratch(context), "data"), []];
-  for (let life = 0; life < 4; life++) {
-    const { child, brokers, control } = await spawned(context, "--data", data, "--control-port", "0");
-    if (life === 0) {
-      await converse(control, "topic create t assignment=1:2:3 segment.bytes=2KiB\n");
-      assert.match(logarium(["serve", "--port", "0", "--data", data]).stderr, /Another server is using/);
-    }
-    const exited = once(child, "exit");
-    const writer = async (name) => {
-      for (let count = 0; ; count++) {
-        const value = `${life} ${name} ${count}`;
-        if ((await produce(brokers[0], value)).error === 0) acked.push(value);
-        if (acked.length >= 60 * (life + 1)) setTimeout(() => child.kill("SIGKILL"), life);
-      }
-    };
-    await Promise.allSettled(["a", "b", "c"].map(writer));
-    await exited;
-  }
-  await (await Server.start({ data })).close();
-  for (const broker of ["broker-1", "broker-3"]) {
-    const stored = new Set(dumpedRecords(join(data, broker, "t-0")).map(({ value }) => value));
-    assert.deepEqual([acked.length >= 240, acked.filter((value) => !stored.has(value))], [true, []]);
-  }
-});
-
-test("a folder in format 1 opens, even with a journal left in it", async (context) => {
-  const data = scratch(context);
-  cpSync(join(root, "tests/fixtures/data-1"), data, { recursive: true });
-  const server = await started(context, { data });
-  const [fetched] = await server.run("fetch kept-0 offset=0");
-  assert.deepEqual(
-    fetched.records.map(({ value }) => value),
-    ["first", "from the journal"],
-  );
-  assert.ok(!existsSync(join(data, "logarium.journal")));
-});
-
-test("a folder that is someone else's, or from the future, is left alone", async (context) => {
-  const data = scratch(context);
-  writeFileSync(join(data, "notes.txt"), "mine");
-  await assert.rejects(Server.start({ data }), /not Logarium's/);
-  writeFileSync(join(data, "logarium.json"), '{"format":2}');
-  await assert.rejects(Server.start({ data }), /newer Logarium/);
-  assert.deepEqual(
-    [readdirSync(data).sort(), readFileSync(join(data, "logarium.json"), "utf8")],
-    [["logarium.json", "notes.txt"], '{"format":2}'],
-  );
 });
 
 test("a bad frame or a client that never reads costs only that connection", async (context) => {
@@ -149,16 +74,6 @@ test("acks=0 to a frozen broker is held back, not piled up", async (context) => 
   await until(() => server.run("expect topic t records=60"));
 });
 
-test("a folder that cannot be written stops the server, and nothing is left waiting", async (context) => {
-  const data = join(scratch(context), "data");
-  const server = await Server.start({ data });
-  rmSync(data, { recursive: true });
-  await Promise.all([
-    assert.rejects(server.closed, { code: "ENOENT" }),
-    assert.rejects(server.run("kill broker-1"), /closed/),
-  ]);
-});
-
 test("past 1 GiB, Produce gets a storage error", async (context) => {
   const server = await started(context, { brokers: 8 });
   await server.run("topic create t assignment=1:2:3:4:5:6:7:8 max.message.bytes=9MiB");
@@ -166,4 +81,62 @@ test("past 1 GiB, Produce gets a storage error", async (context) => {
   const errors = [];
   while (errors.length < 17) errors.push((await askAbout(server.brokers[0], "Produce", "t", { records })).error);
   assert.deepEqual(errors, [...Array(16).fill(0), 56]);
+});
+
+test("a step ages what is stored, and a later record lives its whole retention, on every replica and after a restart", async (context) => {
+  const data = join(scratch(context), "data");
+  const first = await started(context, { data });
+  await first.run("topic create t assignment=1:2:3 retention.ms=1d segment.ms=1h message.timestamp.before.max.ms=1h");
+  await produce(first.brokers[0], "old");
+  await first.run("step 2d\nexpect partition t-0 log-start=1");
+  const sent = batch([[null, "new"]]);
+  assert.equal((await askAbout(first.brokers[0], "Produce", "t", { records: sent })).error, 0);
+  await first.run("step 10m\nexpect partition t-0 log-start=1 records=1");
+  // From the checksum on, a broker changes no byte.
+  assert.deepEqual(
+    (await askAbout(first.brokers[0], "Fetch", "t", { offset: 1 })).records.subarray(17),
+    sent.subarray(17),
+  );
+
+  // This one rolls a segment of its own. A follower copies it late, and must give it the age that it has on the leader.
+  await first.run("stop broker-3\nstep 12h");
+  await produce(first.brokers[0], "newer");
+  await first.run("expect partition t-0 segments=2\nstep 6h\nstart broker-3");
+  await until(() => first.run("expect partition t-0 isr=1,2,3"));
+  await first.close();
+  assert.equal(logarium(["dump", "--verify", join(data, "broker-1")]).status, 0);
+
+  const second = await started(context, { data });
+  const onAll = (fields) => [1, 2, 3].map((id) => `expect partition t-0 on=broker-${id} ${fields}`).join("\n");
+  await second.run(`step 5h\n${onAll("log-start=1 records=2")}\nstep 2h\n${onAll("log-start=2 records=1")}`);
+  await second.run("stop broker-1\nstop broker-2");
+  assert.equal((await produce(second.brokers[2], "newest")).error, 0);
+  await second.run("step 10h\nexpect partition t-0 log-start=2\nstep 2h\nexpect partition t-0 log-start=3");
+  await second.run("step 11h\nexpect partition t-0 records=1\nstep 2h\nexpect partition t-0 records=0");
+  await second.close();
+});
+
+test("after a step, records age from when they were written, whoever stamped them", async (context) => {
+  const server = await started(context, { brokers: 1 });
+  const [address] = server.brokers;
+  await server.run(`topic create t retention.ms=1d segment.ms=1h
+    topic create compacted cleanup.policy=compact min.compaction.lag.ms=1d segment.ms=1h min.cleanable.dirty.ratio=0
+    step 30d
+    produce t value=simulated
+    step 2h`);
+  await produce(address, "by the calendar", { time: Date.now() + (30 * 24 + 2) * 3_600_000 });
+  await server.run("step 2h");
+  await produce(address, "backdated by 20 hours", { time: Date.now() - 20 * 3_600_000 });
+  for (const _ of [1, 2, 3]) {
+    await askAbout(address, "Produce", "compacted", { records: batch([["key", "value"]]) });
+    await server.run("step 2h");
+  }
+  await server.run(`expect partition t-0 log-start=0
+    expect partition compacted-0 records=3
+    step 15h
+    expect partition t-0 log-start=1
+    expect partition compacted-0 records=3
+    step 6h
+    expect partition t-0 log-start=3
+    expect partition compacted-0 records=2`);
 });

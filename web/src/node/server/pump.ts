@@ -7,8 +7,12 @@ import type { Failure, Outcome, Progress } from "../../engine/types.js";
 import { Connection } from "./connection.js";
 import type { DataFolder } from "./data-folder.js";
 
-/** For all sockets together. Past it, the one that holds most is closed. */
-const MAX_HELD_BYTES = 384 << 20;
+/** No reply's size is known in advance, so only this many requests are taken before the memory is counted again. */
+const REQUESTS_PER_ROUND = 32;
+/** With less room than this for requests, no connection reads ahead. */
+const ROOM_FOR_READING_AHEAD = 64 << 20;
+/** Dropping a connection that holds less would free next to nothing. */
+const SMALLEST_DROPPED_BYTES = 128 << 10;
 /** A pipelining client gets this many requests into one write to the folder. */
 const ROUNDS = 5;
 const MAX_SLEEP_MS = 1000;
@@ -31,20 +35,38 @@ export class Pump {
   #timer: NodeJS.Timeout | undefined;
   #soon: NodeJS.Immediate | undefined;
   #isStopped = false;
+  #mayReadAhead = true;
+  #wasFull = false;
 
   constructor(
     readonly engine: Engine,
     private readonly maxFrameBytes: number,
     private readonly folder: DataFolder | undefined,
     private readonly onFatal: (error: unknown) => void,
+    private readonly onFull: () => void,
   ) {}
 
   accept(socket: Socket, broker: number): void {
     if (this.#isStopped) return void socket.destroy();
     const id = this.#nextId++;
-    this.#connections.set(id, new Connection(socket, this.maxFrameBytes, () => this.wake()));
+    this.#connections.set(
+      id,
+      new Connection(
+        socket,
+        this.maxFrameBytes,
+        () => this.#mayReadAhead,
+        () => this.wake(),
+      ),
+    );
     this.engine.connect(id, broker);
-    socket.on("close", () => this.#connections.delete(id) && this.engine.disconnect(id));
+    socket.on("close", () => this.#forget(id));
+    this.wake();
+  }
+
+  #forget(id: number): void {
+    if (!this.#connections.delete(id)) return;
+    this.engine.disconnect(id);
+    // What it held is now room for others.
     this.wake();
   }
 
@@ -71,25 +93,24 @@ export class Pump {
   #turn(): void {
     const elapsed = Math.floor(performance.now() - this.#clock);
     this.#clock += elapsed;
+    const afterWriting: (() => void)[] = [];
     // Time comes first, so that what has just arrived is stamped with now.
-    const afterWriting = this.#onProgress(this.engine.tick(elapsed));
+    this.#tick(elapsed, afterWriting);
     this.#startJob();
-    let isBusy = true;
-    for (let round = 0; round < ROUNDS && isBusy; round++) {
-      for (const [id, connection] of this.#connections) {
-        const frame = connection.takeFrame();
-        if (frame) this.engine.receive(id, frame);
-      }
-      afterWriting.push(...this.#onProgress(this.engine.tick(0)));
-      const replies = this.engine.takeReplies();
-      for (const [id, frame] of replies) afterWriting.push(this.#onReply(id, frame));
-      isBusy = replies.length > 0;
-      if (replies.some(([, frame]) => (frame?.length ?? 0) > 1 << 20)) break;
+    let isBusy = false;
+    for (let round = 0; round < ROUNDS; round++) {
+      const hasMoreRequests = this.#handOverRequests();
+      const { count, largest } = this.#tick(0, afterWriting);
+      isBusy = count > 0 || hasMoreRequests;
+      if (!isBusy || largest > 1 << 20) break;
     }
     this.folder?.write(this.engine.takeFileChanges());
     this.#finishing = [];
     for (const finish of afterWriting) finish();
     this.#tidy();
+    const isFull = this.engine.isFull();
+    if (isFull && !this.#wasFull) this.onFull();
+    this.#wasFull = isFull;
     clearTimeout(this.#timer);
     const sleep =
       isBusy || (this.#jobs[0] && !this.#jobs[0].isSubmitted) ? 0 : Math.min(this.engine.idleFor(), MAX_SLEEP_MS);
@@ -97,13 +118,47 @@ export class Pump {
     else this.#timer = setTimeout(() => this.wake(), sleep);
   }
 
-  #onReply(id: number, frame: Uint8Array | null): () => void {
-    const connection = this.#connections.get(id);
-    if (connection && frame) connection.isWaiting = false;
-    return () => {
-      if (!frame) connection?.socket.destroy();
-      else if (frame.length > 0) connection?.socket.write(frame);
-    };
+  #sum(bytesOf: (connection: Connection) => number): number {
+    let sum = 0;
+    for (const connection of this.#connections.values()) sum += bytesOf(connection);
+    return sum;
+  }
+
+  get #unreadBytes(): number {
+    return this.#sum((connection) => connection.unreadBytes);
+  }
+
+  /** Lets the engine work, and takes its replies. */
+  #tick(elapsedMs: number, afterWriting: (() => void)[]): { count: number; largest: number } {
+    const now = performance.now();
+    const stalledBytes = this.#sum((connection) => connection.stalledBytes(now));
+    afterWriting.push(...this.#onProgress(this.engine.tick(elapsedMs, this.#unreadBytes, stalledBytes)));
+    const replies = this.engine.takeReplies();
+    let largest = 0;
+    for (const [id, frame] of replies) {
+      const connection = this.#connections.get(id);
+      if (connection) afterWriting.push(frame ? connection.holdReply(frame) : () => connection.socket.destroy());
+      largest = Math.max(largest, frame?.length ?? 0);
+    }
+    return { count: replies.length, largest };
+  }
+
+  /** Returns whether more may be waiting. */
+  #handOverRequests(): boolean {
+    if (!this.engine.takesRequests(this.#unreadBytes)) return false;
+    const served: [number, Connection][] = [];
+    for (const [id, connection] of this.#connections) {
+      const frame = connection.takeFrame();
+      if (!frame) continue;
+      this.engine.receive(id, frame);
+      if (served.push([id, connection]) === REQUESTS_PER_ROUND) break;
+    }
+    // They go to the back, so that every connection gets its turn.
+    for (const [id, connection] of served) {
+      this.#connections.delete(id);
+      this.#connections.set(id, connection);
+    }
+    return served.length === REQUESTS_PER_ROUND;
   }
 
   #startJob(): void {
@@ -132,12 +187,18 @@ export class Pump {
     return [...told, () => (failure ? job.reject(new ScriptError(failure, job.outcomes)) : job.resolve(job.outcomes))];
   }
 
+  /** Half a request cannot wait for room, since only its other half would free it. So past the cap, a sender goes. */
   #tidy(): void {
-    const all = [...this.#connections.values()];
-    for (const connection of all) connection.endIfDone();
-    while (all.reduce((sum, { heldBytes }) => sum + heldBytes, 0) > MAX_HELD_BYTES) {
-      all.reduce((most, each) => (each.heldBytes > most.heldBytes ? each : most)).socket.destroy();
+    for (const connection of this.#connections.values()) connection.endIfDone();
+    const room = () => this.engine.roomForRequests(this.#unreadBytes) - this.#sum((each) => each.bufferedBytes);
+    let left = room();
+    for (; left < 0; left = room()) {
+      const [largest] = [...this.#connections].sort(([, a], [, b]) => b.requestBytes - a.requestBytes);
+      if (!largest || largest[1].requestBytes < SMALLEST_DROPPED_BYTES) break;
+      largest[1].socket.destroy();
+      this.#forget(largest[0]);
     }
+    this.#mayReadAhead = left >= ROOM_FOR_READING_AHEAD;
   }
 
   stop(): void {

@@ -8,11 +8,14 @@ import type { RunOptions } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
 import { instantiateEngine } from "../../engine/load.js";
 import type { Outcome } from "../../engine/types.js";
+import { complain } from "../terminal.js";
 import { converse } from "./control.js";
 import { DataFolder } from "./data-folder.js";
 import { Pump } from "./pump.js";
 
 const MAX_CONNECTIONS_PER_PORT = 1024;
+const AT_THE_LIMIT =
+  "The disks together hold 1 GiB, which is the limit. Produce gets KAFKA_STORAGE_ERROR until records or topics are deleted.";
 
 export interface ServerOptions {
   /** 3, or as many as `data` has. */
@@ -35,6 +38,7 @@ export class Server {
   #controlPort: number | undefined;
   #pump!: Pump;
   #folder: DataFolder | undefined;
+  #stopping: Promise<void> | undefined;
   #listening: Promise<void> = Promise.resolve();
   readonly #listeners: Listener[] = [];
   readonly #controls = new Set<Socket>();
@@ -77,16 +81,24 @@ export class Server {
 
   async #open({ brokers, controlPort, data }: ServerOptions): Promise<void> {
     const bindings = await instantiateEngine();
-    this.#folder = data === undefined ? undefined : new DataFolder(data);
-    const stored = this.#folder?.read();
-    const driver = new Driver(stored ? bindings.Engine.fromImage(stored) : new bindings.Engine(randomInt(2 ** 47)));
+    this.#folder = data === undefined ? undefined : await DataFolder.open(data);
+    if (this.#folder) this.#folder.onFailure = (error) => void this.#stop(error);
+    const files = new bindings.StoredFiles();
+    const stored = this.#folder?.read((path, bytes) => files.append(path, bytes)) ? files : undefined;
+    const driver = new Driver(stored?.start() ?? new bindings.Engine(randomInt(2 ** 47)));
     // It starts on the simulated clock, which is quicker, and a little in the past.
     const start = new Date(Date.now() - 60_000).toISOString();
     await (stored ? driver.drive() : driver.run(`cluster brokers=${brokers ?? 3} start=${start}`));
-    const engine = new bindings.Server(driver.engine, Date.now(), stored);
+    const engine = new bindings.Server(driver.engine, Date.now(), stored, this.#folder?.ignoresCase ?? false);
     if ((brokers ?? engine.brokers()) !== engine.brokers())
       throw new Error(`${data} holds a cluster of ${engine.brokers()} brokers.`);
-    this.#pump = new Pump(engine, bindings.Server.maxFrameBytes(), this.#folder, (error) => void this.#stop(error));
+    this.#pump = new Pump(
+      engine,
+      bindings.Server.maxFrameBytes(),
+      this.#folder,
+      (error) => void this.#stop(error),
+      () => complain(AT_THE_LIMIT),
+    );
     await this.#listenForBrokers();
     if (controlPort !== undefined)
       this.#controlPort = await this.#listen(controlPort, (socket) => this.#control(socket));
@@ -138,12 +150,16 @@ export class Server {
     return this.#stop();
   }
 
-  async #stop(error?: unknown): Promise<void> {
+  #stop(error?: unknown): Promise<void> {
+    this.#stopping ??= this.#shutDown(error);
+    return this.#stopping;
+  }
+
+  async #shutDown(error: unknown): Promise<void> {
     this.#pump?.stop();
     for (const socket of this.#controls) socket.destroy();
     await Promise.all(this.#listeners.splice(0).map((listener) => once(listener.close(), "close")));
-    this.#folder?.close();
-    this.#folder = undefined;
-    this.#end(error);
+    const failure = await this.#folder?.close().catch((failure: unknown) => failure);
+    this.#end(error ?? failure);
   }
 }
