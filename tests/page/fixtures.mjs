@@ -69,6 +69,15 @@ export function run(page, script) {
   );
 }
 
+export const alert = (page) => page.locator(".alert");
+export const values = async (page, partition = "kept-0", offset = 0) =>
+  (await run(page, `fetch ${partition} offset=${offset}`)).records.map(({ value }) => value);
+
+export async function keep(page, value) {
+  await run(page, `${value === "first" ? "topic create kept\n" : ""}produce kept value=${value}`);
+  await page.evaluate(() => document.querySelector("logarium-playground").save());
+}
+
 /** The bytes of the file that a click downloads. */
 export async function downloaded(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);

@@ -1,16 +1,8 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
+import { alert, downloaded, expect, keep, playground, run, test, values } from "./fixtures.mjs";
 
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
-const alert = (page) => page.locator(".alert");
-const values = async (page, partition = "kept-0", offset = 0) =>
-  (await run(page, `fetch ${partition} offset=${offset}`)).records.map(({ value }) => value);
-
-async function keep(page, value) {
-  await run(page, `${value === "first" ? "topic create kept\n" : ""}produce kept value=${value}`);
-  await page.evaluate(() => document.querySelector("logarium-playground").save());
-}
 
 /** Runs `change` on the playground's two object stores, behind its back, and gives all their rows. */
 function inDatabase(page, change = () => {}, argument = null) {
@@ -42,69 +34,6 @@ test("a reload brings back the clock, clients, faults and the script", async ({ 
   await expect(page.locator(".cluster")).toContainText(/cut from c1.*broker-2.*5ms.*broker-3\s+down/s);
   await app.button("Share").click();
   await expect(page.getByLabel("Script")).toHaveValue(/^cluster.*kill broker-3.*restart all/s);
-});
-
-test("a second tab gets a copy, and can take over", async ({ page, app, site }) => {
-  await keep(page, "first");
-  const second = await page.context().newPage();
-  await second.goto(site.dist);
-  await expect(alert(second)).toContainText("open in another tab");
-  expect(await values(second)).toEqual(["first"]);
-  await expect(keep(second, "unsaved")).rejects.toThrow(/another tab/);
-  await keep(page, "second");
-
-  await playground(second).button("Discard the copy and take over").click();
-  await expect(alert(page)).toContainText("Another tab has taken this workspace over");
-  await expect(alert(second)).toHaveCount(0);
-  await expect(keep(page, "refused")).rejects.toThrow(/taken this workspace over/);
-  await app.button("Keep this as a copy").click();
-  await expect(page).toHaveURL(/workspace=playground\+copy/);
-  for (const tab of [page, second]) await tab.reload();
-  expect([await values(page), await values(second)]).toEqual([
-    ["first", "second", "refused"],
-    ["first", "second"],
-  ]);
-});
-
-test("a new future replaces saved work only when asked to", async ({ page, app }) => {
-  const fork = async (value) => {
-    await run(page, "mark here");
-    await keep(page, `${value}-old`);
-    await run(page, `rewind here\nproduce kept value=${value}-new`);
-    await expect(alert(page)).toContainText("new future");
-    await expect(page.locator(".save")).toHaveText("Not saved");
-  };
-  const saved = async () => {
-    await page.reload();
-    await app.button("Pause").click();
-    return values(page);
-  };
-  await keep(page, "first");
-  const asked = [];
-  page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.accept());
-  await fork("a");
-  expect(await saved()).toEqual(["first", "a-old"]);
-
-  await fork("b");
-  await expect(page.locator(".notice")).toContainText("Not saved");
-  await app.button("Discard this one").click();
-  await expect(alert(page)).toHaveCount(0);
-  await expect(page.locator(".page")).toBeFocused();
-  expect(await values(page)).toEqual(["first", "a-old", "b-old"]);
-
-  await fork("c");
-  await app.button("Save this one instead").click();
-  await expect(page.locator(".save")).toHaveText("Saved");
-  expect(await saved()).toEqual(["first", "a-old", "b-old", "c-new"]);
-
-  await fork("d");
-  await app.button("Keep both").click();
-  await expect(page).toHaveURL(/workspace=/);
-  await expect(app.notice).toContainText("playground 2");
-  expect((await saved()).at(-1)).toBe("d-new");
-  expect(asked).toEqual(["beforeunload"]);
-  await page.goto(page.url().replace(/#.*/, ""));
-  expect((await saved()).at(-1)).toBe("d-old");
 });
 
 test("past the quota, saving fails with its reason, and goes on when there is room", async ({ page, app, site }) => {
@@ -170,9 +99,8 @@ test("a damaged save is left as it is, and what can be read is exported and impo
   );
   await app.press("+1m", "step 1m");
   const buffer = await downloaded(page, app.button("Export what can be read"));
-  await app.button("In memory only").click();
+  await app.button("Saved").click();
   await page.getByLabel("Import a zip").setInputFiles({ name: "rescued.zip", mimeType: "application/zip", buffer });
-  await app.button("Keep the import, and discard that work").click();
   await expect(page).toHaveURL(/workspace=rescued/);
   expect([await values(page), await inDatabase(page)]).toEqual([["first"], rows]);
 });
@@ -194,7 +122,7 @@ test("a save from a newer Logarium is left as it is", async ({ page, app, site }
   expect(await inDatabase(page)).toBe(rows);
 });
 
-test("a figure that saves asks before it resets, and lets go when it is removed", async ({ page, site }) => {
+test("a figure that saves keeps what a reset replaces, and lets go when it is removed", async ({ page, site }) => {
   const figure = '<logarium-playground view="log" storage="idb://figure"></logarium-playground>';
   await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>`));
   await page.evaluate((figure) => {
@@ -207,7 +135,9 @@ test("a figure that saves asks before it resets, and lets go when it is removed"
   await page.evaluate((figure) => document.body.insertAdjacentHTML("beforeend", figure), figure);
   await keep(page, "first");
   await page.getByRole("button", { name: "Reset" }).click();
-  await expect(page.getByRole("dialog")).toContainText("discards");
+  await expect(run(page, "show topic kept")).rejects.toThrow("no topic");
+  await page.getByRole("button", { name: "1 other future" }).click();
+  await page.getByRole("button", { name: "Go there" }).click();
   expect(await values(page)).toEqual(["first"]);
 });
 
@@ -228,25 +158,6 @@ test("an element that is given other attributes leaves its saved work alone", as
   expect(await values(page)).toEqual(["first"]);
 });
 
-test("an element that lets go of work that it could not save reports that", async ({ page, app }) => {
-  await keep(page, "first");
-  await run(page, "mark here");
-  await keep(page, "old");
-  await run(page, "rewind here\nproduce kept value=new");
-  await expect(alert(page)).toContainText("new future");
-  const message = await page.locator("logarium-playground").evaluate(
-    (element) =>
-      new Promise((resolve) => {
-        element.addEventListener("logarium-error", ({ detail }) => resolve(detail.message));
-        element.removeAttribute("storage");
-      }),
-  );
-  expect(message).toContain("A new future was not saved");
-  await page.reload();
-  await app.button("Pause").click();
-  expect(await values(page)).toEqual(["first", "old"]);
-});
-
 test("a save that cannot be claimed is shown as a copy, and can be tried again", async ({ page, app }) => {
   await keep(page, "first");
   await page.addInitScript(() => {
@@ -259,7 +170,7 @@ test("a save that cannot be claimed is shown as a copy, and can be tried again",
   await page.reload();
   await expect(alert(page)).toContainText("this is a copy");
   expect(await values(page)).toEqual(["first"]);
-  await app.button("Discard the copy and try again").click();
+  await app.button("Try again").click();
   await keep(page, "second");
   expect(await values(page)).toEqual(["first", "second"]);
 });

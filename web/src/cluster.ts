@@ -1,6 +1,7 @@
 import { checkRun, refuseOthers, shielded } from "./arguments.js";
+import { workspacePlace } from "./engine/slot.js";
 import type { EventView, Outcome } from "./engine/types.js";
-import { Workspace } from "./engine/workspace.js";
+import { nameIn, Workspace } from "./engine/workspace.js";
 
 export interface ClusterOptions {
   /** `"memory"`, the default, or in a browser `"idb://NAME"`. */
@@ -35,7 +36,8 @@ export class Cluster {
 
   static async open({ storage = "memory", seed, takeOver, ...others }: ClusterOptions = {}): Promise<Cluster> {
     refuseOthers(others);
-    const workspace = await Workspace.open(storage, { seed, takeOver });
+    const name = nameIn(storage);
+    const workspace = await Workspace.open(name === undefined ? undefined : workspacePlace(name), { seed, takeOver });
     await workspace.driver.drive();
     return new Cluster(workspace);
   }

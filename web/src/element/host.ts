@@ -1,25 +1,31 @@
-// Which scene an element shows. Its *home* is its own script or workspace. A lesson or a link is a *visit*: it runs in
-// memory while the home waits, so it can never cost anyone their work.
+// Which scene an element shows. Its *home* is its own script or workspace. A lesson, a link or an imported zip is a
+// *visit*: it has a cluster of its own, while the home waits.
 
-import lessons from "all:lessons";
 import { messageOf, nameOf } from "../engine/errors.js";
+import { type Place, whenFree } from "../engine/locks.js";
+import { workspacePlace } from "../engine/slot.js";
 import { Turns } from "../engine/turns.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
-import { FROM_OTHER_ENGINE } from "../text.js";
-import { crashAlert, withoutStorage } from "./alerts.js";
+import { type Address, formatAddress, lastUsed, rememberLastUsed } from "./address.js";
+import { crashAlert, obstacleAlert, otherTabAlert } from "./alerts.js";
 import { loadZipWriter } from "./download.js";
-import opening from "./opening.scenario";
+import { Autosave } from "./keeping/autosave.js";
+import { Keeper } from "./keeping/keeper.js";
+import { isSameSource, keptPlace, type Label, listKept, type Source } from "./keeping/kept-store.js";
+import { type Obstacle, openSaved } from "./keeping/opening.js";
+import { UnsavedWork, unsavedInThisPage } from "./keeping/unsaved-work.js";
 import { type Alert, Scene } from "./scene.js";
-import { restoreSight } from "./sight.js";
+import { lessonName, type Origin, resolveOrigin, resumeLesson, resumeScene, startScene } from "./scene-start.js";
 
 /** A second crash this soon after a restart would only be followed by a third. */
 const CRASH_LOOP_MS = 10_000;
+/** A link's version and checksum, which tell it from other links. */
+const LINK_NAME_LETTERS = 8;
+const WELCOME_BACK = "Welcome back. The brokers have restarted from the files that you left.";
 
-/** What a scene is made from when nothing is saved. */
-export type Origin = { script: string } | { lesson: string } | { link: string };
-
-/** To open the home's workspace again, in place of what stands for it in memory. */
+/** To open the home's workspace again, in place of the copy that stands for it. */
 type Reopening = "again" | "take over";
+type Role = "home" | "visit";
 
 interface HostElement {
   origin: Origin;
@@ -34,13 +40,15 @@ export class Host {
   visit: Scene | undefined;
   /** Why there is no scene to show. */
   problem: Alert | undefined;
-  #visited: Origin | undefined;
-  #address = "";
-  /** Of the workspace that the home was meant to be, even if that could not be opened. */
-  #homeName: string | undefined;
+  /** The kept store's list, as it was last read. */
+  keptLabels: Label[] = [];
+  #address: Address = {};
   #isVisible = false;
   #hasOpened = false;
   #crashedAt = Number.NEGATIVE_INFINITY;
+  /** That of the element when the home was opened. The attribute may have changed since. */
+  #storage = "memory";
+  readonly #unsavedInMemory = new UnsavedWork();
   readonly #changes = new Turns();
 
   constructor(
@@ -62,13 +70,17 @@ export class Host {
     return !this.element().isFigure;
   }
 
-  /** Whether leaving the home would lose something. */
-  get hasUnsavedWork(): boolean {
-    return !!this.home && (!this.home.workspace.slot || !!this.home.autosave.failure);
+  get unsavedWork(): UnsavedWork {
+    return this.#unsavedWorkFor(this.savesWork);
   }
 
-  get isFailingToSave(): boolean {
-    return this.savesWork && this.hasUnsavedWork;
+  #unsavedWorkFor(mayStore: boolean): UnsavedWork {
+    return mayStore ? unsavedInThisPage : this.#unsavedInMemory;
+  }
+
+  /** Whether closing the page now would lose what a person did. */
+  get wouldLoseWork(): boolean {
+    return [this.home, this.visit].some((scene) => scene?.autosave.wouldLoseWork);
   }
 
   /** Resolves when no change of scene is under way. */
@@ -76,11 +88,16 @@ export class Host {
     return this.#changes.idle;
   }
 
+  async refreshKept(): Promise<void> {
+    this.keptLabels = this.savesWork ? await listKept() : [];
+    this.redraw();
+  }
+
   close(): Promise<void> {
     return this.#change(async () => {
       // The reader did not choose this, and no alert will be left to see.
-      await this.#leaveHome((error) => this.emit("error", error));
-      [this.visit, this.#hasOpened] = [undefined, false];
+      for (const role of ["visit", "home"] as const) await this.#leave(role, (error) => this.emit("error", error));
+      this.#hasOpened = false;
     });
   }
 
@@ -90,41 +107,86 @@ export class Host {
     this.home?.player.setVisible(isVisible && !this.visit);
   }
 
-  /** To `lesson=NAME`, `run=CODE` or `workspace=NAME`, or with nothing, home. */
-  go(place: Record<string, string> = {}, reopening?: Reopening): Promise<void> {
-    const address = String(new URLSearchParams(place));
-    if (this.element().usesUrl && address !== location.hash.slice(1)) history.pushState(null, "", `#${address}`);
+  /** Opens an address as a new entry of the browser's history. */
+  go(address: Address, reopening?: Reopening): Promise<void> {
+    const hash = formatAddress(address);
+    if (this.element().usesUrl && hash !== location.hash.slice(1)) history.pushState(null, "", `#${hash}`);
     return this.open(address, reopening);
   }
 
-  goHome(): Promise<void> {
-    const name = this.home?.workspace.slot?.name ?? this.#homeName;
-    return this.go(name && name !== nameIn(this.element().storage) ? { workspace: name } : {});
+  goTo(source: Source, keptId?: string): Promise<void> {
+    return this.go(this.#addressOf(source, keptId));
   }
 
-  open(address: string, reopening?: Reopening): Promise<void> {
+  /** To the workspace that was used last, even if that was before a reload. */
+  async goHome(): Promise<void> {
+    if (this.home) return this.goTo(this.home.keeper.source, this.home.keeper.keptId);
+    return this.go(this.savesWork && this.offersWorkspaces ? await lastUsed(this.element().storage) : {});
+  }
+
+  reopen(reopening: Reopening): Promise<void> {
+    // Work in a copy is under an id of its own, and it is the original that is wanted.
+    const isCopy = this.scene?.keeper.keptId !== undefined && this.scene.keeper.whyCopy !== undefined;
+    return this.go(isCopy ? { ...this.#address, kept: undefined } : this.#address, reopening);
+  }
+
+  #addressOf({ kind, name }: Source, kept: string | undefined): Address {
+    const isNamed = kind === "workspace" && name !== (nameIn(this.element().storage) ?? "");
+    return { lesson: kind === "lesson" ? name : undefined, workspace: isNamed ? name : undefined, kept };
+  }
+
+  /** Once a scene's work is saved under another id, a reload must lead there. */
+  followKeptId(scene: Scene): void {
+    const { source, keptId } = scene.keeper;
+    if (scene === this.home && this.offersWorkspaces && scene.keeper.mayStore) {
+      rememberLastUsed(this.#storage, this.#addressOf(source, keptId));
+    }
+    if (scene !== this.scene || this.#address.kept === keptId) return;
+    this.#address = { ...this.#address, kept: keptId };
+    // The person may just have gone on to another address.
+    if (this.element().usesUrl && scene.keeper.mayStore && !scene.stopped.aborted) {
+      history.replaceState(history.state, "", `#${formatAddress(this.#address)}`);
+    }
+  }
+
+  open(address: Address, reopening?: Reopening): Promise<void> {
     return this.#change(async () => {
-      const place = new URLSearchParams(address);
-      const [lesson, link, name] = [place.get("lesson"), place.get("run"), place.get("workspace")];
       this.#address = address;
-      this.visit = undefined;
-      this.#visited = lesson !== null ? { lesson } : link !== null ? { link } : undefined;
-      if (this.#visited) return this.#begin("visit", await Workspace.open("memory"), this.#visited);
-      const storage = name && this.savesWork ? `idb://${name}` : this.element().storage;
-      const isOpen = this.home && (this.home.workspace.slot?.name ?? this.#homeName) === nameIn(storage);
-      if (!isOpen || reopening) await this.#openHome(storage, reopening === "take over");
+      await this.#leave("visit");
+      await this.refreshKept();
+      const { source, keptId } = this.#identify(address);
+      const role = source.kind === "workspace" ? "home" : "visit";
+      if (role === "home") {
+        const { keeper } = this.home ?? {};
+        const isOpen = keeper && isSameSource(keeper.source, source) && keeper.keptId === keptId;
+        if (this.home && isOpen && !reopening) return this.followKeptId(this.home);
+        await this.#leave("home");
+      }
+      await this.#enter(role, source, keptId, reopening === "take over");
     });
+  }
+
+  #identify({ lesson, run, workspace, kept }: Address): { source: Source; keptId?: string } {
+    const keepers = [this.home?.keeper, ...this.unsavedWork.waiting.map(({ keeper }) => keeper)];
+    const known = keepers.find((keeper) => keeper?.keptId === kept) ?? this.keptLabels.find(({ id }) => id === kept);
+    if (kept !== undefined && known) return { source: known.source, keptId: kept };
+    if (lesson !== undefined) return { source: { kind: "lesson", name: lessonName(lesson) } };
+    if (run !== undefined) return { source: { kind: "link", name: run.slice(0, LINK_NAME_LETTERS) } };
+    const name = (this.savesWork && workspace) || (nameIn(this.element().storage) ?? "");
+    return { source: { kind: "workspace", name } };
   }
 
   /** One change of scene at a time. Whatever the last scene was busy with is cancelled first. */
   #change(work: () => Promise<void>): Promise<void> {
-    this.visit?.stop();
+    void this.visit?.stop();
     this.home?.running?.abort();
     this.scene?.show({ card: undefined });
     return this.#changes.take(async () => {
       this.problem = undefined;
       await work().catch((error: unknown) => {
-        const ways: Alert["ways"] = this.#visited ? [["Go to the playground", () => this.goHome()]] : [];
+        const { lesson, run } = this.#address;
+        const ways: Alert["ways"] =
+          (lesson ?? run) === undefined ? [] : [["Go to the playground", () => this.goHome()]];
         if (nameOf(error) === "NetworkError") ways.unshift(["Try again", () => this.open(this.#address)]);
         this.problem = { text: messageOf(error), ways };
         this.emit("error", error);
@@ -136,126 +198,167 @@ export class Host {
     });
   }
 
-  async #openHome(storage: string, takeOver: boolean): Promise<void> {
-    const name = nameIn(storage);
-    await this.#leaveHome();
-    this.#homeName = name;
+  async #enter(role: Role, source: Source, keptId: string | undefined, takeOver: boolean): Promise<void> {
+    if (role === "home") this.#storage = this.element().storage;
+    const isWanted = (keeper: Keeper) => keeper.keptId === keptId && isSameSource(keeper.source, source);
+    const waiting = this.unsavedWork.take(isWanted);
+    if (waiting) return this.#show(role, waiting, (scene) => resumeScene(scene, ""));
+
+    const place = this.#placeOf(source, keptId);
     // An export is the way out when saving fails, so it must not need the network by then.
-    if (name) loadZipWriter().catch(() => {});
-    const { workspace, alert } = await (name ? Workspace.open(storage, { takeOver }) : Workspace.open("memory")).then(
-      (workspace) => ({ workspace, alert: undefined }),
-      (error: unknown) => (name ? withoutStorage(this, name, error) : Promise.reject(error)),
-    );
-    await this.#begin("home", workspace, this.element().origin, alert);
-  }
-
-  async #leaveHome(onUnsaved: (error: unknown) => void = () => {}): Promise<void> {
-    const { home } = this;
-    this.home = undefined;
-    home?.stop();
-    home?.autosave.stop();
-    // A save that fails has been on the page, with its ways out, since it first did.
-    await home?.workspace.save({ isAskedFor: false }).catch(onUnsaved);
-    await home?.workspace.close();
-  }
-
-  async #begin(role: "home" | "visit", workspace: Workspace, origin: Origin, alert?: Alert): Promise<void> {
+    if (this.savesWork) loadZipWriter().catch(() => {});
+    const { workspace, obstacle } = place ? await openSaved(place, takeOver) : { workspace: await Workspace.open() };
+    const keeper = new Keeper(workspace, source, this.savesWork);
+    keeper.keptId = obstacle ? undefined : keptId;
+    keeper.whyCopy = obstacle?.text;
+    keeper.lessonPage = this.keptLabels.find(({ id }) => id === keptId)?.lessonPage ?? 0;
     const isRestored = workspace.driver.engine.hasCluster();
-    const lesson = "lesson" in origin && !isRestored ? lessonNamed(origin.lesson) : undefined;
-    const taught = await lesson?.load().then(
-      (module) => module.default,
-      // Some browsers remember that a script failed to load.
-      () =>
-        Promise.reject(
-          new DOMException("The lesson could not be loaded. Try again, or reload the page.", "NetworkError"),
-        ),
-    );
-    const linked = "link" in origin && !isRestored ? workspace.bindings.decodeLink(origin.link) : undefined;
-    const scene = Object.assign(new Scene(this, workspace), { alert, lesson: lesson?.name });
+    if (isRestored && source.kind !== "lesson") {
+      return this.#show(role, new Autosave(keeper), (scene) => resumeScene(scene, WELCOME_BACK), obstacle);
+    }
+    const start = await resolveOrigin(this.#originOf(source), workspace.bindings.decodeLink).catch((error: unknown) => {
+      // The reader's cluster is worth more than the lesson's words.
+      if (isRestored) return undefined;
+      workspace.abandon();
+      throw error;
+    });
+    const { lessonPage } = keeper;
+    const begin = (scene: Scene) => {
+      if (!start) return resumeScene(scene, WELCOME_BACK);
+      return isRestored ? resumeLesson(scene, start, lessonPage) : startScene(scene, start);
+    };
+    await this.#show(role, new Autosave(keeper), begin, obstacle);
+  }
+
+  #placeOf(source: Source, keptId: string | undefined): Place | undefined {
+    if (!this.savesWork) return undefined;
+    if (keptId) return keptPlace(keptId);
+    return source.kind === "workspace" ? workspacePlace(source.name) : undefined;
+  }
+
+  #originOf({ kind, name }: Source): Origin {
+    if (kind === "lesson") return { lesson: name };
+    const { run } = this.#address;
+    return kind === "link" && run !== undefined ? { link: run } : this.element().origin;
+  }
+
+  async #show(
+    role: Role,
+    autosave: Autosave,
+    begin: (scene: Scene) => Promise<void>,
+    obstacle?: Obstacle,
+  ): Promise<void> {
+    const scene = new Scene(this, autosave);
     this[role] = scene;
-    scene.autosave.watch();
-    if (linked?.isFromOtherEngine) {
-      scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
-    }
-    if (isRestored) {
-      scene.greet(
-        role === "home"
-          ? "Welcome back. The brokers have restarted from the files that you left."
-          : "The brokers have started from the imported files.",
-      );
-      await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
-      scene.autosave.soon(0);
-    } else {
-      const script = taught ?? linked?.script ?? ("script" in origin ? origin.script : "");
-      if (await scene.run(script)) scene.notice = undefined;
-      if (script === opening) scene.greet(scene.caption);
-    }
-    if (linked) restoreSight(scene, linked.view);
+    if (obstacle) scene.alert = obstacleAlert(this, obstacle);
+    if (obstacle?.kind === "locked") void this.#reopenWhenFree(scene, obstacle.place);
+    this.followKeptId(scene);
+    await begin(scene);
+    scene.startSaving();
     const movesAlone = this.element().autoplays && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (role === "home" && movesAlone) scene.player.play();
   }
 
-  /** Starts the scene again. At home that replaces what is saved, so ask first. */
-  restart(origin?: Origin): Promise<void> {
+  onTakenOver(scene: Scene): void {
+    const { keeper } = scene;
+    scene.player.pause();
+    scene.alert = otherTabAlert(this, keeper.whyCopy ?? "");
+    const place = this.#placeOf(keeper.source, scene === this.scene ? this.#address.kept : undefined);
+    if (keeper.hasPlace) this.followKeptId(scene);
+    else if (place) void this.#reopenWhenFree(scene, place);
+  }
+
+  /** A copy that nobody has acted on gives way to the original, once the other tab has gone. */
+  async #reopenWhenFree(scene: Scene, place: Place): Promise<void> {
+    if (!(await whenFree(place, scene.stopped)) || scene.keeper.hasPlace || scene.running) return;
+    if (scene === this.scene) await this.open(this.#address, "again");
+    else if (scene === this.home) await this.#changes.take(() => this.#leave("home"));
+  }
+
+  /** Saves the scene and lets go of it. If that fails, its cluster waits in memory. */
+  async #leave(role: Role, onUnsaved: (error: unknown) => void = () => {}): Promise<void> {
+    const scene = this[role];
+    if (!scene) return;
+    const { autosave, keeper } = scene;
+    await scene.stop();
+    autosave.stop();
+    await autosave.now().catch(onUnsaved);
+    this[role] = undefined;
+    // A figure without `storage` has no list in which to find it again.
+    const canBeFound = keeper.mayStore || this.offersWorkspaces;
+    if (keeper.hasUnsavedWork && canBeFound) this.#unsavedWorkFor(keeper.mayStore).add(autosave);
+    else await keeper.workspace.close();
+  }
+
+  /** Runs the scene's script again. What was there becomes a future, except in a figure that stores nothing. */
+  restart(): Promise<void> {
     return this.#change(async () => {
-      const visited = this.#visited ?? (this.visit && this.element().origin);
-      if (visited) return this.#begin("visit", await Workspace.open("memory"), origin ?? visited);
-      if (!this.home) return this.#openHome(this.element().storage, false);
-      const { workspace, autosave, alert } = this.home;
-      this.home.stop();
-      autosave.stop();
-      workspace.clear();
-      await this.#begin("home", workspace, origin ?? this.element().origin, alert);
+      const role = this.visit ? "visit" : "home";
+      const old = this[role];
+      if (!old || !(this.savesWork || this.offersWorkspaces)) {
+        await this.#leave(role);
+        const { source } = this.#identify({ ...this.#address, kept: undefined });
+        return this.#enter(source.kind === "workspace" ? "home" : "visit", source, undefined, false);
+      }
+      const start = await resolveOrigin(this.#originOf(old.keeper.source), old.workspace.bindings.decodeLink);
+      await old.stop();
+      old.autosave.stop();
+      await this.#show(role, old.autosave, (scene) => {
+        scene.hasOwnWork = old.hasOwnWork;
+        scene.alert = old.alert?.endsWithFirstAct ? undefined : old.alert;
+        return startScene(scene, start);
+      });
     });
   }
 
   /** Back to the element's own script. A visit is restarted instead if the address names it, or the home is saved work. */
   reset(): Promise<void> {
-    if (this.visit && !this.savesWork && !this.element().usesUrl) void this.open("");
+    if (this.visit && !this.savesWork && !this.element().usesUrl) void this.open({});
     return this.restart();
-  }
-
-  reopen(reopening: Reopening): Promise<void> {
-    return this.open(this.#address, reopening);
   }
 
   /** Saves a scene as a workspace, which becomes the home. */
   async keep(scene: Scene, name: string): Promise<void> {
-    await scene.workspace.saveAs(name);
-    if (scene !== this.home) await this.#leaveHome();
-    [this.home, this.visit, scene.alert] = [scene, undefined, undefined];
-    scene.autosave.watch();
-    await this.goHome();
+    await scene.autosave.saveAs(name);
+    scene.alert = undefined;
+    await this.#changes.take(async () => {
+      if (scene !== this.visit) return;
+      await this.#leave("home");
+      this.home = scene;
+      this.visit = undefined;
+      this.#storage = this.element().storage;
+    });
+    if (scene === this.scene) await this.goHome();
   }
 
-  /** Shows a cluster from elsewhere, in memory. */
-  receive(workspace: Workspace): Promise<void> {
-    this.#visited = undefined;
-    return this.#change(() => this.#begin("visit", workspace, { script: "" }));
+  /** Shows a cluster that has been imported. */
+  receive(workspace: Workspace, name: string): Promise<void> {
+    return this.#change(async () => {
+      await this.#leave("visit");
+      const autosave = new Autosave(new Keeper(workspace, { kind: "import", name }, this.savesWork));
+      await this.#show("visit", autosave, (scene) =>
+        resumeScene(scene, "The brokers have started from the imported files."),
+      );
+    });
   }
 
   /** After a panic the instance is no use any more, and nothing more of it may be saved. */
   onCrash(scene: Scene, error: unknown): void {
     if (scene !== this.scene) return;
-    const name = scene.workspace.slot?.name;
-    const restarts = name !== undefined && performance.now() - this.#crashedAt > CRASH_LOOP_MS;
-    this[scene === this.home ? "home" : "visit"] = undefined;
+    const role = scene === this.home ? "home" : "visit";
+    const { source, keptId } = scene.keeper;
+    const restarts = scene.workspace.slot !== undefined && performance.now() - this.#crashedAt > CRASH_LOOP_MS;
+    this[role] = undefined;
     this.#crashedAt = performance.now();
-    scene.stop();
+    void scene.stop();
     scene.autosave.stop();
     scene.workspace.abandon();
     this.emit("error", error);
     const alert = crashAlert(this, scene.reproduction, restarts, () => this.open(this.#address));
     void this.#change(async () => {
-      if (restarts) await this.#openHome(`idb://${name}`, false);
-      if (restarts && this.home) this.home.alert = alert;
+      if (restarts) await this.#enter(role, source, keptId, false);
+      if (restarts && this.scene) this.scene.alert = alert;
       else this.problem = alert;
     });
   }
-}
-
-function lessonNamed(name: string): (typeof lessons)[number] {
-  const lesson = lessons.find((each) => each.name === name.trim().toLowerCase());
-  if (lesson) return lesson;
-  throw new Error(`There is no lesson "${name}". Choose from: ${lessons.map((each) => each.name).join(", ")}.`);
 }

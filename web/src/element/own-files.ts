@@ -56,12 +56,7 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     if (sources.size === 0) throw new Error("There is no file in that.");
     const folder = workspaceFolder(sources);
     if (folder !== undefined)
-      return await importWorkspace(
-        scene.host,
-        sources,
-        folder,
-        named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported",
-      );
+      return await importWorkspace(scene, sources, folder, named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported");
     const paths = [...sources.keys()].sort();
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
     const inspection = new Inspection(scene, undefined, sources);

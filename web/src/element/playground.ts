@@ -3,11 +3,13 @@
 import { render } from "lit/html.js";
 import { checkRun } from "../arguments.js";
 import type { Outcome } from "../engine/types.js";
+import { type Address, parseAddress } from "./address.js";
 import { settleCard } from "./cards/card.js";
-import { Host, type Origin } from "./host.js";
+import { Host } from "./host.js";
 import { readLayout } from "./layout.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
+import type { Origin } from "./scene-start.js";
 import { styles } from "./styles/styles.js";
 import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
 import { page, placeholder } from "./views/page.js";
@@ -44,14 +46,13 @@ export class LogariumPlayground extends Base {
     this.#onVisibility();
   });
   readonly #onVisibility = (): void => this.#host.setVisible(this.#isOnScreen && !document.hidden);
-  /** No save depends on this. It only has the browser ask, once saving is known to have stopped. */
+  /** No save depends on this. It only has the browser ask, while something that was done is not saved. */
   readonly #onLeaving = (event: Event): void => {
-    if (this.#host.home?.autosave.failure) event.preventDefault();
+    if (this.#host.wouldLoseWork) event.preventDefault();
   };
   readonly #onAddress = (): void => {
-    // Any other anchor is the page's own business.
-    const isOurs = /^$|(^|&)(run|lesson|workspace)=/.test(this.#address);
-    if (this.#opening && isOurs) void this.#host.open(this.#address);
+    const address = this.#address;
+    if (this.#opening && address) void this.#host.open(address);
   };
 
   static {
@@ -71,7 +72,7 @@ export class LogariumPlayground extends Base {
     return this.#withScene((scene) => scene.perform(script));
   }
 
-  /** Starts its script again. With `storage`, that replaces what is saved. */
+  /** Starts its script again. With `storage`, what was there is kept as another future. */
   async reset(): Promise<void> {
     const isFresh = !this.#opening && !this.#host.savesWork;
     await this.#open();
@@ -88,10 +89,13 @@ export class LogariumPlayground extends Base {
 
   /** Resolves once IndexedDB has committed. Without `storage` it does nothing. */
   async save(): Promise<void> {
-    const { workspace, alert, autosave } = await this.#withScene((scene) => scene);
-    if (this.#host.savesWork && !workspace.slot) throw new Error(alert?.text ?? "This cluster is in memory only.");
-    await workspace.save();
-    autosave.soon();
+    const scene = await this.#withScene((scene) => scene);
+    const { keeper, autosave } = scene;
+    if (!keeper.mayStore) return;
+    if (!keeper.hasPlace && !keeper.whyCopy) scene.noteAct();
+    await autosave.now();
+    // Its work is kept, but not in the workspace that `storage` names.
+    if (keeper.whyCopy) throw new Error(keeper.whyCopy);
   }
 
   connectedCallback(): void {
@@ -123,6 +127,8 @@ export class LogariumPlayground extends Base {
 
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
     const hasChanged = this.#opening && before !== now;
+    if (name === "storage" && this.isConnected && this.#host.savesWork)
+      addEventListener("beforeunload", this.#onLeaving);
     if (hasChanged && name === "storage") {
       this.#close();
       if (this.isConnected) void this.#open();
@@ -139,12 +145,12 @@ export class LogariumPlayground extends Base {
       : { script: this.querySelector('script[type="text/logarium"]')?.textContent ?? opening };
   }
 
-  get #address(): string {
-    return this.hasAttribute("use-url") ? location.hash.slice(1) : "";
+  get #address(): Address | undefined {
+    return this.hasAttribute("use-url") ? parseAddress(location.hash.slice(1)) : {};
   }
 
   #open(): Promise<void> {
-    this.#opening ??= this.#host.open(this.#address);
+    this.#opening ??= this.#host.open(this.#address ?? {});
     return this.#opening;
   }
 

@@ -6,9 +6,11 @@ import { messageOf, nameOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
-import { Autosave } from "./autosave.js";
 import type { Host } from "./host.js";
 import { Inspection, spotAt } from "./inspection.js";
+import type { Autosave } from "./keeping/autosave.js";
+import type { Keeper } from "./keeping/keeper.js";
+import { KeptLimit } from "./keeping/kept-limit.js";
 import { Player } from "./player.js";
 import { turnTo } from "./sight.js";
 import { Tour } from "./tour.js";
@@ -41,6 +43,17 @@ export interface Card {
 export interface Alert {
   text: string;
   ways: [label: string, take: () => unknown][];
+  /** It says what acting here will mean, so it has done its job once the person acts. */
+  endsWithFirstAct?: boolean;
+}
+
+interface ScriptOptions {
+  /** It is a lesson's, a link's or a figure's own script, and so is not the person's work. */
+  isAuthors?: boolean;
+  /** It is a page of the tour. */
+  isPage?: boolean;
+  /** It runs on a cluster of its own, and the one that is here becomes a future. */
+  afresh?: boolean;
 }
 
 export interface RecordPlace {
@@ -50,11 +63,11 @@ export interface RecordPlace {
 
 export class Scene {
   readonly player = new Player(this);
-  readonly autosave = new Autosave(this);
   readonly travel = new Travel(this);
-  readonly tour = new Tour(this);
+  tour = new Tour(this);
   readonly redraw: () => void;
-  /** Its own for good: after a reset, what it still had under way must not reach the next scene's cluster. */
+  readonly keeper: Keeper;
+  readonly workspace: Workspace;
   readonly driver: Driver;
   transcript: Line[] = [];
   /** The last line, unless it belongs to the script that set the scene. */
@@ -72,7 +85,13 @@ export class Scene {
   rerun: Rerun | undefined;
   /** Leads to what the engine is doing now. An engine that has crashed can no longer be asked. */
   reproduction = "";
-  #jobs = 0;
+  /** Work that is no script, such as an import, and how much of it is done, from 0 to 1, if that is known. */
+  progress: { text: string; done?: number } | undefined;
+  /** Whether the present holds anything that the person did. If not, it is not worth keeping when it is left. */
+  hasOwnWork = false;
+  readonly #keptLimit = new KeptLimit(this);
+  readonly #stopping = new AbortController();
+  readonly #jobs = new Set<Promise<unknown>>();
   #nextGlimpse = 0;
 
   panel: Panel | undefined;
@@ -97,10 +116,12 @@ export class Scene {
 
   constructor(
     readonly host: Host,
-    readonly workspace: Workspace,
+    readonly autosave: Autosave,
   ) {
+    this.keeper = autosave.keeper;
+    this.workspace = this.keeper.workspace;
     this.redraw = host.redraw;
-    this.driver = workspace.driver;
+    this.driver = this.workspace.driver;
     this.driver.onProgress = (isDone) => {
       if (!isDone && performance.now() < this.#nextGlimpse) return;
       this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
@@ -111,6 +132,41 @@ export class Scene {
 
   get engine(): Engine {
     return this.driver.engine;
+  }
+
+  /** It is aborted once the scene is being left. */
+  get stopped(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  get saveState(): "memory" | "failed" | "saving" | "saved" {
+    const { autosave, workspace } = this;
+    if (!this.keeper.hasPlace || autosave.failure?.kind === "blocked") return "memory";
+    if (autosave.failure) return "failed";
+    const isRunningScript = this.running && this.travel.wanted === undefined;
+    const isBehind = !this.player.isPlaying && !workspace.isSaved;
+    return autosave.isWaiting || isRunningScript || isBehind ? "saving" : "saved";
+  }
+
+  /** Once the scene is set. */
+  startSaving(): void {
+    this.autosave.start({
+      isRunningScript: () => this.running !== undefined,
+      onTakenOver: () => this.host.onTakenOver(this),
+      onSaveEnded: (hasKeptStoreChanged) => {
+        if (hasKeptStoreChanged) void this.#keptLimit.check();
+        this.redraw();
+      },
+    });
+  }
+
+  /** The person has changed the cluster, so from now on it is kept. */
+  noteAct(): void {
+    this.hasOwnWork = true;
+    this.keeper.noteAct();
+    if (this.alert?.endsWithFirstAct) this.alert = undefined;
+    this.host.followKeptId(this);
+    if (this.saveState === "memory") void this.#keptLimit.check();
   }
 
   /** Sets a caption that speaks of this page and of no other. */
@@ -137,35 +193,61 @@ export class Scene {
   }
 
   /** Runs what a person asked for, and shows the outcome. Resolves to whether it all went well. */
-  run(script: string, isPage = false): Promise<boolean> {
-    return this.perform(script, isPage).then(
+  run(script: string, options: ScriptOptions = {}): Promise<boolean> {
+    return this.perform(script, options).then(
       (outcomes) => !outcomes.some(isError),
       () => false,
     );
   }
 
   /** Like `run`, for a program. A script that is a page of the tour, or pauses, ends at a mark. */
-  async perform(script: string, isPage = false): Promise<Outcome[]> {
+  async perform(script: string, options: ScriptOptions = {}): Promise<Outcome[]> {
     try {
-      return await this.#cancellable(async (signal) => {
-        const onStart = () => {
-          this.doing = script.includes("\n") ? undefined : script;
-          this.keepReproduction(script);
-        };
-        const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
-        const { outcomes, rest } = await this.driver
-          .run(script, { signal, untilPause: true, onStart, onOutcome })
-          .finally(() => {
-            if (this.doing === script) this.doing = undefined;
-          });
-        if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
-        return outcomes;
-      });
+      return await this.#cancellable((signal) => this.#perform(script, options, signal));
     } catch (error) {
       this.fail(error, script);
       throw error;
     } finally {
       this.autosave.soon(0);
+    }
+  }
+
+  async #perform(
+    script: string,
+    { isAuthors, isPage, afresh }: ScriptOptions,
+    signal: AbortSignal,
+  ): Promise<Outcome[]> {
+    const { caption, buttons, lesson, tour, hasOwnWork } = this;
+    let revision: number | undefined;
+    const onStart = () => {
+      revision = this.engine.revision();
+      this.doing = script.includes("\n") ? undefined : script;
+      this.keepReproduction(script);
+      if (afresh && !isAuthors) this.show({ caption: "", buttons: [], lesson: undefined, tour: new Tour(this) });
+      if (afresh) this.hasOwnWork = false;
+    };
+    const onEnd = () => {
+      if (!isAuthors && revision !== undefined && revision !== this.engine.revision()) this.noteAct();
+    };
+    const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
+    try {
+      const { outcomes, rest } = await this.driver.run(script, {
+        signal,
+        untilPause: true,
+        afresh,
+        onStart,
+        onOutcome,
+      });
+      onEnd();
+      if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
+      return outcomes;
+    } catch (error) {
+      const isUndone = error instanceof ScriptError && error.kind === "input";
+      if (isUndone && afresh) this.show({ caption, buttons, lesson, tour, hasOwnWork });
+      if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) onEnd();
+      throw error;
+    } finally {
+      if (this.doing === script) this.doing = undefined;
     }
   }
 
@@ -179,13 +261,17 @@ export class Scene {
   }
 
   async #cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    // After a restart the next scene has the same engine, which nothing of this one's may reach.
+    this.stopped.throwIfAborted();
     const running = this.running ?? new AbortController();
-    this.#jobs++;
     this.show({ running });
+    const job = work(running.signal);
+    this.#jobs.add(job);
     try {
-      return await work(running.signal);
+      return await job;
     } finally {
-      if (--this.#jobs === 0) this.show({ running: undefined });
+      this.#jobs.delete(job);
+      if (this.#jobs.size === 0) this.show({ running: undefined });
     }
   }
 
@@ -240,10 +326,13 @@ export class Scene {
     this.show({ followed, panel: "events", card: undefined });
   }
 
-  stop(): void {
+  /** For good. Resolves once all that it had under way has ended. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
     this.player.pause();
     this.running?.abort();
     this.rerun?.stopping.abort();
+    await Promise.allSettled(this.#jobs);
   }
 }
 

@@ -2,7 +2,7 @@
 import type { Scene } from "./scene.js";
 import { describeSight, restoreSight } from "./sight.js";
 
-interface Page extends Pick<Scene, "caption" | "buttons" | "notice"> {
+interface Page extends Pick<Scene, "caption" | "buttons" | "notice" | "hasOwnWork"> {
   sight: string;
   /** What is left of the script. */
   rest: string;
@@ -33,9 +33,10 @@ export class Tour {
 
   /** After a script has run to a pause, or from one to its end. */
   async addPage(rest: string): Promise<void> {
-    const { caption, buttons, notice, driver } = this.scene;
+    const { caption, buttons, notice, hasOwnWork, driver } = this.scene;
     await driver.run(`mark page-${this.number + 1}`);
-    this.#pages.push({ caption, buttons, notice, rest, sight: describeSight(this.scene) });
+    this.#pages.push({ caption, buttons, notice, hasOwnWork, rest, sight: describeSight(this.scene) });
+    this.scene.keeper.lessonPage = this.number;
   }
 
   async next(): Promise<void> {
@@ -47,12 +48,18 @@ export class Tour {
     if (expects || startsAnother) await this.#rewind();
     const [{ buttons }, { number }] = [this.scene, this];
     this.scene.show({ buttons: [] });
-    await this.scene.run(script, true);
+    await this.scene.run(script, { isPage: true, isAuthors: true });
     if (this.number === number) this.scene.show({ buttons });
+  }
+
+  /** Forwards only. It stops early at a page that fails. */
+  async turnTo(number: number): Promise<void> {
+    for (let at = this.number; at < number && at === this.number && this.hasNext; at++) await this.next();
   }
 
   async back(): Promise<void> {
     this.#pages.pop();
+    this.scene.keeper.lessonPage = this.number;
     await this.#rewind();
     const page = this.#pages.at(-1);
     if (!page) return;
@@ -61,8 +68,13 @@ export class Tour {
   }
 
   async #rewind(): Promise<void> {
-    this.scene.player.pause();
-    await this.scene.busy(() => this.scene.driver.run(`rewind page-${this.number}`));
-    this.scene.autosave.soon(0);
+    const { scene } = this;
+    const rewind = async () => {
+      await scene.travel.leaving(() => scene.driver.run(`rewind page-${this.number}`));
+      scene.hasOwnWork = this.#pages.at(-1)?.hasOwnWork ?? true;
+    };
+    scene.player.pause();
+    await scene.busy(rewind);
+    scene.autosave.soon(0);
   }
 }

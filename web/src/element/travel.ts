@@ -1,5 +1,8 @@
-// Moving along the timeline. The engine replays; this only says where to.
-import type { TimelineView } from "../engine/types.js";
+// Moving along the timeline, and to other futures. The engine replays; this only says where to.
+import { Driver } from "../engine/driver.js";
+import type { FutureView, TimelineView } from "../engine/types.js";
+import { loadCopy } from "../engine/workspace.js";
+import { keptPlace } from "./keeping/kept-store.js";
 import type { Scene } from "./scene.js";
 
 /** More commands than any script has. */
@@ -60,11 +63,63 @@ export class Travel {
     });
   }
 
-  async returnToFuture(index: number): Promise<void> {
-    const { scene } = this;
-    await this.#travel(() => scene.driver.inTurn(async () => scene.engine.returnToFuture(index)));
-    scene.autosave.soon(0);
-    scene.show({ card: undefined });
+  /** Those that the engine holds, oldest first. */
+  get futures(): FutureView[] {
+    return this.scene.engine.futures();
+  }
+
+  /** For one that the engine holds, exactly as it was left. */
+  async returnToFuture(id: number): Promise<void> {
+    if (await this.switchTo(id)) this.#onReturned();
+  }
+
+  /** Resolves to whether it got there. */
+  async switchTo(id: number): Promise<boolean> {
+    const { driver, keeper, player } = this.scene;
+    let hasArrived = false;
+    player.pause();
+    await this.#travel((signal) =>
+      driver.inTurn(async () => {
+        if (!this.futures.some((future) => future.id === id)) return;
+        driver.engine.returnToFuture(id);
+        await driver.drive({ signal });
+        keeper.dropFuture(id);
+        hasArrived = true;
+      }),
+    );
+    return hasArrived;
+  }
+
+  /** For one in the kept store. Its nodes restart from their files, as after a reload. */
+  async returnToKept(id: string): Promise<void> {
+    const { driver, keeper, player, workspace } = this.scene;
+    player.pause();
+    await this.#travel((signal) =>
+      driver.inTurn(async () => {
+        const kept = await loadCopy(workspace.bindings, keptPlace(id));
+        if (!kept) throw new Error("That future has been deleted, perhaps in another tab.");
+        await new Driver(kept).drive({ signal });
+        driver.engine.adopt(kept);
+        keeper.superseded.add(id);
+        this.#onReturned();
+      }),
+    );
+  }
+
+  #onReturned(): void {
+    this.scene.noteAct();
+    this.scene.autosave.soon(0);
+  }
+
+  /** Runs work that leaves the present. If the person had done nothing there, it is not kept as a future. */
+  async leaving<T>(work: () => Promise<T>): Promise<T> {
+    const { hasOwnWork, keeper } = this.scene;
+    const known = new Set(this.futures.map(({ id }) => id));
+    const result = await work();
+    if (hasOwnWork || this.scene.stopped.aborted) return result;
+    const [left] = this.futures.filter(({ id }) => !known.has(id));
+    if (left) keeper.dropFuture(left.id);
+    return result;
   }
 
   /** The last answers were for the time that is left. A trip that fails or is cancelled says so in their place. */

@@ -17,6 +17,8 @@ interface DriveOptions {
   onOutcome?: (outcome: Outcome) => void;
   /** Stop at the first `pause`, and give back the rest of the script. */
   untilPause?: boolean;
+  /** Run it on a cluster of its own. The present becomes a future, unless the script is refused. */
+  afresh?: boolean;
 }
 
 interface Driven {
@@ -39,7 +41,7 @@ export class Driver {
     return this.inTurn(async () => {
       options.signal?.throwIfAborted();
       options.onStart?.();
-      const rest = this.#submit(script, options.untilPause ?? false);
+      const rest = this.#submit(script, options);
       return { outcomes: await this.drive(options), rest };
     });
   }
@@ -48,9 +50,9 @@ export class Driver {
     return this.#turns.take(work);
   }
 
-  #submit(script: string, untilPause: boolean): string | undefined {
+  #submit(script: string, { untilPause = false, afresh }: DriveOptions): string | undefined {
     try {
-      return this.engine.submit(script, untilPause);
+      return afresh ? this.engine.submitAfresh(script, untilPause) : this.engine.submit(script, untilPause);
     } catch (error) {
       throw error instanceof Error ? error : new ScriptError(error as Failure, []);
     }

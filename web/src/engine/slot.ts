@@ -1,11 +1,14 @@
-// A named place in IndexedDB, which one tab at a time may write to.
+// A place in IndexedDB, which one tab at a time may write to.
+import { deleteDB } from "idb";
 import type { Store } from "../../engine/logarium.js";
 import type { Bindings } from "./load.js";
+import { lock, type Place } from "./locks.js";
 
 const PREFIX = "logarium/";
-/** After a reload, the page before may hold on for a moment. */
-const LOCK_ATTEMPTS = 6;
-const LOCK_PAUSE_MS = 120;
+
+export function workspacePlace(name: string): Place {
+  return { database: PREFIX + name, prefix: "", title: `The workspace "${name}"` };
+}
 
 export class Slot {
   /** Called if another tab takes over. The store would refuse the next save anyway. */
@@ -19,10 +22,7 @@ export class Slot {
     this.onDoubt();
   };
 
-  private constructor(
-    readonly name: string,
-    readonly store: Store,
-  ) {
+  private constructor(readonly store: Store) {
     this.watch();
   }
 
@@ -32,10 +32,22 @@ export class Slot {
     for (const type of ["close", "versionchange"]) this.store.database().addEventListener(type, this.#doubt);
   }
 
-  static async take(bindings: Bindings, name: string, takeOver = false): Promise<Slot> {
-    const slot = new Slot(name, await peek(bindings, name));
+  static async take(bindings: Bindings, place: Place, takeOver = false): Promise<Slot> {
+    const slot = new Slot(await peek(bindings, place));
     try {
-      slot.#release = await lock(name, takeOver, () => slot.onLost());
+      slot.#release = await lock(place, takeOver, () => slot.onLost());
+    } catch (error) {
+      slot.close();
+      throw error;
+    }
+    return slot;
+  }
+
+  /** For a first save. The place must be free, for nothing is ever written over. */
+  static async takeEmpty(bindings: Bindings, place: Place): Promise<Slot> {
+    const slot = await Slot.take(bindings, place);
+    try {
+      await slot.store.claim();
     } catch (error) {
       slot.close();
       throw error;
@@ -50,34 +62,13 @@ export class Slot {
 }
 
 /** For reading only. */
-export function peek(bindings: Bindings, name: string): Promise<Store> {
-  return bindings.Store.open(PREFIX + name);
-}
-
-/** Gives the function that lets go. Where there are no Web Locks, as over plain HTTP, the last tab to open wins. */
-async function lock(name: string, steal: boolean, onLost: () => void): Promise<() => void> {
-  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-    const release = await new Promise<(() => void) | undefined>((settle) => {
-      if (!navigator.locks) return settle(() => {});
-      const hold = (held: Lock | null) => (held ? new Promise<void>((end) => settle(end)) : settle(undefined));
-      navigator.locks
-        .request(PREFIX + name, steal ? { steal } : { ifAvailable: true }, hold)
-        .catch((error: Error) => (error.name === "AbortError" ? onLost() : settle(() => {})));
-    });
-    if (release) return release;
-    await new Promise((resolve) => setTimeout(resolve, LOCK_PAUSE_MS));
-  }
-  throw Object.assign(new Error(`The workspace "${name}" is already open, perhaps in another tab.`), {
-    name: "LockedError",
-  });
+export function peek(bindings: Bindings, { database, prefix }: Place): Promise<Store> {
+  return bindings.Store.open(database, prefix);
 }
 
 export async function workspaceNames(): Promise<string[]> {
-  const names = (await indexedDB.databases()).map(({ name }) => name ?? "");
-  return names
-    .filter((name) => name.startsWith(PREFIX))
-    .map((name) => name.slice(PREFIX.length))
-    .sort();
+  const names = (await indexedDB.databases()).map(({ name }) => name ?? "").filter((name) => name.startsWith(PREFIX));
+  return names.map((name) => name.slice(PREFIX.length)).sort();
 }
 
 /** `wanted`, or that with a number. */
@@ -89,10 +80,7 @@ export async function freeName(wanted: string): Promise<string> {
 
 /** Refuses one that is open anywhere. */
 export async function deleteWorkspace(name: string): Promise<void> {
-  const release = await lock(name, false, () => {});
-  const request = indexedDB.deleteDatabase(PREFIX + name);
-  await new Promise((resolve, reject) => {
-    request.onsuccess = resolve;
-    request.onerror = () => reject(request.error);
-  }).finally(release);
+  const place = workspacePlace(name);
+  const release = await lock(place);
+  await deleteDB(place.database).finally(release);
 }

@@ -4,6 +4,7 @@ import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
 import { nameOf } from "./errors.js";
 import { type Bindings, instantiateEngine } from "./load.js";
+import type { Place } from "./locks.js";
 import { peek, Slot } from "./slot.js";
 import { Turns } from "./turns.js";
 
@@ -22,29 +23,27 @@ export function nameIn(storage: string): string | undefined {
 }
 
 export class Workspace {
-  driver: Driver;
+  readonly driver: Driver;
+  /** A save must end before the next begins. */
+  readonly saves = new Turns();
   #savedRevision: number;
-  #savedCommands: string;
-  readonly #saves = new Turns();
 
-  private constructor(
+  constructor(
     readonly bindings: Bindings,
     engine: Engine,
     public slot?: Slot,
   ) {
     this.driver = new Driver(engine);
     this.#savedRevision = engine.revision();
-    this.#savedCommands = slot ? engine.commands() : "";
   }
 
-  /** A cluster that was saved has yet to settle: drive it. */
-  static async open(storage: string, { seed, takeOver }: OpenOptions = {}): Promise<Workspace> {
-    const name = nameIn(storage);
+  /** Without a place it is in memory. A cluster that was saved has yet to settle: drive it. */
+  static async open(place?: Place, { seed, takeOver }: OpenOptions = {}): Promise<Workspace> {
     if (seed !== undefined && !(Number.isSafeInteger(seed) && seed >= 0)) {
       throw new TypeError("seed must be a whole number, at least 0.");
     }
     const bindings = await instantiateEngine();
-    const slot = name ? await Slot.take(bindings, name, takeOver) : undefined;
+    const slot = place && (await Slot.take(bindings, place, takeOver));
     try {
       return new Workspace(bindings, (slot && (await loadAndClaim(slot))) ?? new bindings.Engine(seed), slot);
     } catch (error) {
@@ -53,64 +52,30 @@ export class Workspace {
     }
   }
 
-  /** The last save of a workspace, in memory. Whoever has it open is not disturbed. */
-  static async copyOf(name: string): Promise<Workspace> {
+  /** The last save in a place, in memory. Whoever has it open is not disturbed. */
+  static async copyOf(place: Place): Promise<Workspace> {
     const bindings = await instantiateEngine();
-    const store = await peek(bindings, name);
-    return new Workspace(bindings, (await store.load().finally(() => store.close())) ?? new bindings.Engine());
-  }
-
-  static async fromImage(image: Map<string, Uint8Array>): Promise<Workspace> {
-    const bindings = await instantiateEngine();
-    return new Workspace(bindings, bindings.Engine.fromImage(image));
+    return new Workspace(bindings, (await loadCopy(bindings, place)) ?? new bindings.Engine());
   }
 
   get isSaved(): boolean {
     return this.#savedRevision === this.driver.engine.revision() && !this.slot?.isInDoubt;
   }
 
-  /**
-   * Resolves once the cluster, as it is now or later, is committed.
-   * Unless someone asked for the save, it refuses to put a new future in the place of commands that are saved.
-   */
-  save({ isAskedFor = true } = {}): Promise<void> {
-    return this.#saves.take(async () => {
-      if (this.slot && !this.isSaved) await this.#write(this.slot, isAskedFor ? "" : this.#savedCommands);
+  /** Resolves once the cluster, as it is now or later, is committed. */
+  save(): Promise<void> {
+    return this.saves.take(async () => {
+      if (this.slot && !this.isSaved) await this.write(this.slot);
     });
   }
 
-  /** From now on it is saved under `name`. That must be free, for nothing is ever written over. */
-  saveAs(name: string): Promise<void> {
-    return this.#saves.take(async () => {
-      if (this.slot?.name === name) this.slot.close();
-      const slot = await Slot.take(this.bindings, name);
-      try {
-        await slot.store.claim();
-        await this.#write(slot);
-      } catch (error) {
-        slot.close();
-        throw error;
-      }
-      this.slot?.close();
-      this.slot = slot;
-    });
-  }
-
-  async #write(slot: Slot, commandsToKeep = ""): Promise<void> {
+  /** Saves the cluster as it is at this call. Call it in a turn of `saves`. */
+  async write(slot: Slot, label?: object): Promise<void> {
     const { engine } = this.driver;
-    const [revision, commands] = [engine.revision(), engine.commands()];
-    if (!commands.startsWith(commandsToKeep)) {
-      throw new DOMException("A new future was not saved, as it would have replaced saved commands.", "ForkedError");
-    }
-    await slot.store.save(engine);
+    const revision = engine.revision();
+    await slot.store.save(engine, label);
     slot.watch();
-    if (engine === this.driver.engine) [this.#savedRevision, this.#savedCommands] = [revision, commands];
-  }
-
-  /** Goes on with an empty world. What was saved stays until the next save. */
-  clear(): void {
-    this.driver = new Driver(new this.bindings.Engine());
-    [this.#savedRevision, this.#savedCommands] = [-1, ""];
+    this.#savedRevision = revision;
   }
 
   /** Lets go at once, and saves nothing more. */
@@ -121,8 +86,14 @@ export class Workspace {
   }
 
   close(): Promise<void> {
-    return this.#saves.take(async () => this.abandon());
+    return this.saves.take(async () => this.abandon());
   }
+}
+
+/** The engine has yet to settle. */
+export async function loadCopy(bindings: Bindings, place: Place): Promise<Engine | undefined> {
+  const store = await peek(bindings, place);
+  return store.load().finally(() => store.close());
 }
 
 /** A tab that is being taken over may get one more save in between the two. */

@@ -1,14 +1,20 @@
 // Where the cluster is saved, and the other workspaces in this browser.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { deleteWorkspace, workspaceNames } from "../../engine/slot.js";
+import { keptItems } from "../keeping/kept-list.js";
+import { deleteKept, isSameSource, listKept } from "../keeping/kept-store.js";
 import { pick } from "../own-files.js";
 import type { Scene } from "../scene.js";
 import { field, form } from "../views/widgets.js";
 import { exportWorkspace } from "../workspace-zip.js";
 import { attemptFromCard, opens } from "./card.js";
+import { keptList } from "./kept.js";
 
 export function workspacesCard(scene: Scene): () => TemplateResult {
-  const { host, workspace } = scene;
+  const { host, keeper } = scene;
+  const isOpen = (name: string) =>
+    isSameSource(keeper.source, { kind: "workspace", name }) && !keeper.keptId && keeper.hasPlace;
+  void host.refreshKept();
   let names: string[] | undefined;
   if (host.savesWork) {
     workspaceNames().then(
@@ -26,38 +32,47 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
     return name;
   };
   const confirm = (name: string) => () =>
-    html`<p>Its cluster and all its records are gone for good.</p>
-    <button class="danger" @click=${attempt(() => deleteWorkspace(name))}>Delete it</button>`;
+    html`<p>Its cluster, its other futures and all their records are gone for good.</p>
+    <button class="danger" @click=${attempt(() => deleteWithFutures(name).finally(() => host.refreshKept()))}>Delete it</button>`;
   const row = (name: string) => html`<li><span>${name}</span>
     ${
-      name === workspace.slot?.name
+      isOpen(name)
         ? html`<small>open</small>`
         : html`
-      <button aria-label="Open ${name}" @click=${() => host.go({ workspace: name }, host.home?.workspace.slot ? undefined : "again")}>Open</button>
+      <button aria-label="Open ${name}" @click=${() => host.go({ workspace: name }, host.home?.keeper.whyCopy ? "again" : undefined)}>Open</button>
       <button aria-label="Delete ${name}" @click=${opens(scene, `Delete ${name}?`, confirm(name))}>Delete</button>`
     }
   </li>`;
   const named = (label: string, caption: string, use: (name: string) => Promise<void>) =>
     form(label, field(caption, "name"), (read) => attempt(async () => use(fresh(read("name").trim())))());
-  return () => html`<p>${
-    scene.autosave.failure?.text ??
-    (workspace.slot
-      ? "Every node's files are kept in this browser. After a reload, the nodes restart from them."
-      : "Nothing of this cluster is stored. It is gone when the page closes.")
-  }</p>
+  const kept = () => {
+    const items = keptItems(scene);
+    return items.length > 0 ? html`<h3>Kept for you</h3>${keptList(scene, items, true)}` : nothing;
+  };
+  return () => html`<p>${whereItIs(scene)}</p>
     ${
       names
         ? html`<ul class="workspaces">${names.map(row)}</ul>
-      ${host.hasUnsavedWork ? html`<p class="warn">${scene === host.home ? "Opening or starting another workspace discards what is not saved here." : "Your own cluster has work that is not saved. Saving this one, or opening or starting another, discards that."}</p>` : nothing}
       ${named("Save", "Save this cluster as", (name) => host.keep(scene, name))}
       ${named("Start", "Start a new one named", (name) => host.go({ workspace: name }))}`
         : nothing
     }
     <div class="form"><label>Import a zip<input type="file" accept=".zip" @change=${(event: Event) => pick(scene, event)} /></label></div>
-    <button @click=${attempt(() => exportWorkspace(scene))}>Export as a zip</button>`;
+    <button @click=${attempt(() => exportWorkspace(scene))}>Export as a zip</button>
+    ${kept()}`;
 }
 
-export function startOverCard({ host }: Scene): TemplateResult {
-  return html`<p>This discards the cluster and all its records.</p>
-    <button class="danger" @click=${() => host.restart()}>Discard and start over</button>`;
+function whereItIs({ autosave, keeper }: Scene): string {
+  if (autosave.failure) return autosave.failure.text;
+  if (!keeper.mayStore) return "Nothing of this cluster is stored. It is gone when the page closes.";
+  if (!keeper.hasPlace) return "Nothing of this cluster is stored yet. It will be kept once you act here.";
+  const stored = "Every node's files are kept in this browser. After a reload, the nodes restart from them.";
+  return keeper.keptId ? `${stored} To keep this cluster for good, save it under a name.` : stored;
+}
+
+async function deleteWithFutures(name: string): Promise<void> {
+  await deleteWorkspace(name);
+  const futures = (await listKept()).filter(({ source }) => isSameSource(source, { kind: "workspace", name }));
+  // One that is open somewhere is refused, and stays.
+  await Promise.allSettled(futures.map(({ id }) => deleteKept(id)));
 }

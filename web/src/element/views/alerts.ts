@@ -21,8 +21,9 @@ export function alerts(scene: Scene): unknown {
       .catch((error: unknown) => scene.fail(error));
   const dismiss = html`<button class="quiet" aria-label="Dismiss" @click=${() => scene.show({ alert: undefined })}>✕</button>`;
   const { failure } = scene.autosave;
+  const ofSaving = failure && saveAlert(scene, failure);
   return [
     scene.alert ? alertBar(scene.alert, attempt, dismiss) : nothing,
-    failure ? alertBar(saveAlert(scene, failure), attempt) : nothing,
+    ofSaving ? alertBar(ofSaving, attempt) : nothing,
   ];
 }

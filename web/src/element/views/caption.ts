@@ -1,8 +1,7 @@
 // What the script has to say, and its buttons and pages.
 import lessons from "all:lessons";
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { opens } from "../cards/card.js";
-import { startOverCard } from "../cards/workspaces.js";
+import { futuresButton } from "../cards/kept.js";
 import { playgroundUrl, shareLink } from "../links.js";
 import type { Frame } from "./page.js";
 import { action, type Drawn } from "./widgets.js";
@@ -12,8 +11,7 @@ export function caption(frame: Frame): Drawn {
   const { host, tour } = scene;
   const isVisit = scene === host.visit;
   if (!scene.caption && scene.buttons.length === 0 && tour.number === 0 && !isFigure && !isVisit) return nothing;
-  const title =
-    lessons.find(({ name }) => name === scene.lesson)?.title ?? (isVisit ? "A run from elsewhere, in memory" : "");
+  const title = lessons.find(({ name }) => name === scene.lesson)?.title ?? (isVisit ? "A run from elsewhere" : "");
   const leave = html`<button class="link" @click=${() => host.goHome()}>Back to ${isFigure ? "the figure" : "my cluster"}</button>`;
   return html`<div class="caption">
     ${title && (!isFigure || (isVisit && host.home)) ? html`<div class="title"><h2>${title}</h2>${isVisit ? leave : nothing}</div>` : nothing}
@@ -40,9 +38,6 @@ function pages({ scene, isFigure }: Frame): TemplateResult {
 }
 
 function figureTools({ scene, controls }: Frame): TemplateResult {
-  const reset = scene.workspace.slot
-    ? opens(scene, "Start over?", () => startOverCard(scene))
-    : () => scene.host.reset();
   // The link is made only when it is about to be followed.
   const aim = ({ currentTarget }: Event) => {
     try {
@@ -53,7 +48,8 @@ function figureTools({ scene, controls }: Frame): TemplateResult {
   };
   const open = html`<a href=${playgroundUrl() ?? ""} target="_blank" rel="noopener" @pointerdown=${aim} @focus=${aim} @click=${aim}>Open in the playground</a>`;
   return html`<span class="row figure-tools">
-    ${controls.includes("reset") ? html`<button class="quiet" @click=${reset}>Reset</button>` : nothing}
+    ${scene.host.savesWork && !controls.includes("timeline") ? futuresButton(scene) : nothing}
+    ${controls.includes("reset") ? html`<button class="quiet" @click=${() => scene.host.reset()}>Reset</button>` : nothing}
     ${controls.includes("open") && playgroundUrl() ? open : nothing}
   </span>`;
 }

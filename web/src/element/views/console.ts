@@ -61,14 +61,11 @@ async function submit(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
   const script = input.value;
   if (script.trim() === "") return;
   scene.show({ completions: [] });
-  if (scene.engine.hasCluster() && scene.workspace.bindings.startsCluster(script)) {
-    const body = () => html`<p>This script starts a cluster of its own. Running it discards the one that is here.</p>
-      <button class="danger" @click=${() => scene.host.restart({ script })}>Discard and run the script</button>`;
-    return scene.show({ card: { anchor: input, title: "Start over?", body } });
-  }
+  const afresh = scene.engine.hasCluster() && scene.workspace.bindings.startsCluster(script);
   input.value = "";
+  const isFine = await scene.run(script, { afresh });
   // A long script with a mistake in it comes back, to be mended.
-  if (!(await scene.run(script)) && script.includes("\n") && input.value === "") input.value = script;
+  if (!isFine && script.includes("\n") && input.value === "") input.value = script;
 }
 
 function recall(transcript: Line[], input: HTMLTextAreaElement, key: string): void {

@@ -4,14 +4,16 @@ import { embedCard } from "../cards/embed.js";
 import { openFilesCard } from "../cards/files.js";
 import { lessonsCard } from "../cards/lessons.js";
 import { shareCard } from "../cards/share.js";
-import { startOverCard, workspacesCard } from "../cards/workspaces.js";
+import { workspacesCard } from "../cards/workspaces.js";
 import type { Scene } from "../scene.js";
 import type { Frame } from "./page.js";
 
 const STATES = { memory: "In memory only", failed: "Not saved", saving: "Saving…", saved: "Saved" };
 
 export function header({ scene }: Frame): TemplateResult {
-  const { state } = scene.autosave;
+  const state = scene.saveState;
+  const { source, keptId, whyCopy } = scene.keeper;
+  const name = source.kind === "workspace" ? source.name + (source.name && (keptId || whyCopy) ? " (copy)" : "") : "";
   // Each of these cards has a state of its own, which begins when it opens.
   const button = (label: string, title: string, make: (scene: Scene) => () => TemplateResult, className = "") =>
     html`<button class="quiet ${className}" @click=${(event: Event) => opens(scene, title, make(scene))(event)}>${label}</button>`;
@@ -19,12 +21,15 @@ export function header({ scene }: Frame): TemplateResult {
     <h1>Logarium</h1>
     ${button("Lessons", "Lessons", () => () => lessonsCard(scene), "lessons")}
     <span class="tagline">Kafka in a glass tank</span>
-    ${button(STATES[state], "Workspaces", workspacesCard, `save ${state}`)}
+    <span class="saving-place">
+      <span class="workspace" title=${name}>${name}</span>
+      ${button(STATES[state], "Workspaces", workspacesCard, `save ${state}`)}
+    </span>
     <span class="row">
       ${button("Open files", "Open files", () => () => openFilesCard(scene))}
       ${button("Share", "Share this run", shareCard)}
       ${button("Embed", "Embed this scene", embedCard)}
-      ${button("Start over", "Start over?", () => () => startOverCard(scene))}
+      <button class="quiet" title="What is here is kept as another future" @click=${() => scene.host.restart()}>Start over</button>
     </span>
   </header>`;
 }

@@ -19,8 +19,8 @@ function announcement({ scene, isFigure, hasFocus }: Frame, text: string): strin
 
 export function notice(frame: Frame): TemplateResult {
   const { scene } = frame;
-  const { running } = scene;
-  const doing = scene.doing && "Running…";
+  const { running, progress } = scene;
+  const doing = progress?.text ?? (scene.doing && "Running…");
   const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
   const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);
@@ -32,8 +32,9 @@ export function notice(frame: Frame): TemplateResult {
     (last.text.includes("\n") || (last.command.length + last.text.length) * 6.5 > frame.width - 50);
   return html`<div class="notice">
     <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${last.text.split("\n")[0]}` : nothing}</p>
+    ${progress ? html`<progress aria-label=${progress.text} value=${progress.done ?? nothing}></progress>` : nothing}
     ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}
-    ${scene === scene.host.home && scene.host.isFailingToSave ? html`<b class="bad unsaved">Not saved</b>` : nothing}
+    ${scene.autosave.failure ? html`<b class="bad unsaved">Not saved</b>` : nothing}
     <p class="event ${event?.isTrouble ? "warn" : ""}" aria-hidden="true">${event?.text}</p>
     <span class="unseen" aria-live="polite">${announcement(frame, event?.text ?? "")}</span>
   </div>`;

@@ -2,9 +2,10 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Stop } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
+import { futuresButton } from "../cards/kept.js";
 import { SLOW_MOTION } from "../player.js";
 import type { Scene } from "../scene.js";
-import { clock, count } from "../words.js";
+import { clock } from "../words.js";
 import type { Frame } from "./page.js";
 import { action, type Drawn } from "./widgets.js";
 
@@ -46,33 +47,25 @@ function dueCard(scene: Scene, focus: string | null): TemplateResult {
 
 function timeline({ scene, view }: Frame): TemplateResult {
   const { travel } = scene;
-  const { stops, index, futures } = travel.timeline;
+  const { stops, index } = travel.timeline;
   const [shown, last] = [travel.wanted ?? index, Math.max(1, stops.length - 1)];
   const words = (stop?: Stop) => (stop ? `${clock(stop.at, view.start)}: ${stop.text}` : "");
   const tick = (stop: Stop, at: number) =>
     html`<i class=${stop.kind} title=${words(stop)} .style=${`left:${(100 * at) / last}%`}></i>`;
-  const others = html`<button class="link" @click=${opens(scene, "Other futures", () => futuresCard(scene))}>${count(futures.length, "other future")}</button>`;
   return html`<div class="timeline">
     <div class="rail">
       <div class="ticks" aria-hidden="true">${stops.map(tick)}</div>
       <input type="range" aria-label="Timeline" aria-valuetext=${words(stops[shown])} min="0" max=${last} .value=${String(shown)}
         @pointerdown=${() => scene.player.pause()} @input=${({ target }: Event) => travel.toStop((target as HTMLInputElement).valueAsNumber)} />
     </div>
-    ${futures.length > 0 ? others : nothing}
+    ${futuresButton(scene)}
   </div>`;
 }
 
 function past(scene: Scene): Drawn {
   const { stops, index, isAtStop } = scene.travel.timeline;
   return html`<p class="past">
-    <span><b>The past.</b> ${isAtStop ? `${stops[index]?.text.replace(/\.$/, "")}.` : nothing} Acting here starts a new future.</span>
+    <span><b>The past.</b> ${isAtStop ? `${stops[index]?.text.replace(/\.$/, "")}.` : nothing} Acting here starts a new future, and the old one is kept.</span>
     <button class="link" @click=${() => scene.travel.toPresent()}>Return to the present</button>
   </p>`;
-}
-
-function futuresCard({ travel }: Scene): TemplateResult {
-  const row = (text: string, at: number) =>
-    html`<button @click=${() => travel.returnToFuture(at)}>Go there</button><small><code>${text}</code></small>`;
-  return html`<p>The last few futures that you left by acting in the past. They are kept until the page closes.</p>
-    <div class="offers">${travel.timeline.futures.map(row)}</div>`;
 }

@@ -1,0 +1,71 @@
+// What a scene begins with: a script, a lesson, a link, or a cluster that was saved.
+import lessons from "all:lessons";
+import { FROM_OTHER_ENGINE } from "../text.js";
+import opening from "./opening.scenario";
+import type { Scene } from "./scene.js";
+import { restoreSight } from "./sight.js";
+
+/** What a scene is made from when nothing is saved. */
+export type Origin = { script: string } | { lesson: string } | { link: string };
+
+/** An origin whose script is at hand. */
+export interface Start {
+  script: string;
+  lesson?: string;
+  /** What a link's maker was looking at. */
+  view?: string;
+  isFromOtherEngine?: boolean;
+}
+
+export function lessonName(typed: string): string {
+  return typed.trim().toLowerCase();
+}
+
+export async function resolveOrigin(origin: Origin, decodeLink: (code: string) => Start): Promise<Start> {
+  if ("script" in origin) return origin;
+  if ("link" in origin) return decodeLink(origin.link);
+  const lesson = lessons.find(({ name }) => name === lessonName(origin.lesson));
+  if (!lesson) {
+    throw new Error(
+      `There is no lesson "${origin.lesson}". Choose from: ${lessons.map(({ name }) => name).join(", ")}.`,
+    );
+  }
+  try {
+    return { script: (await lesson.load()).default, lesson: lesson.name };
+  } catch {
+    // Some browsers remember that a script failed to load.
+    throw new DOMException("The lesson could not be loaded. Try again, or reload the page.", "NetworkError");
+  }
+}
+
+/** Runs the script. A cluster that is there already becomes a future. */
+export async function startScene(scene: Scene, { script, lesson, view, isFromOtherEngine }: Start): Promise<void> {
+  scene.lesson = lesson;
+  if (isFromOtherEngine) scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
+  const isFine = await scene.travel.leaving(() =>
+    scene.run(script, { isAuthors: true, afresh: scene.engine.hasCluster() }),
+  );
+  if (isFine) scene.notice = undefined;
+  if (script === opening) scene.greet(scene.caption);
+  if (view !== undefined) restoreSight(scene, view);
+}
+
+/** Lets a cluster that was saved settle. */
+export async function resumeScene(scene: Scene, greeting: string): Promise<void> {
+  scene.hasOwnWork = true;
+  scene.greet(greeting);
+  await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
+}
+
+/** A save has no captions or pages. So the lesson runs again up to the reader's page, and then their cluster comes back. */
+export async function resumeLesson(scene: Scene, start: Start, page: number): Promise<void> {
+  await resumeScene(scene, "");
+  const known = new Set(scene.travel.futures.map(({ id }) => id));
+  await startScene(scene, start);
+  const own = scene.travel.futures.find(({ id }) => !known.has(id));
+  if (!own) return;
+  scene.hasOwnWork = false;
+  await scene.tour.turnTo(page);
+  await scene.travel.leaving(() => scene.travel.switchTo(own.id));
+  scene.hasOwnWork = true;
+}
