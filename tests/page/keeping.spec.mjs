@@ -306,7 +306,12 @@ test("at the limit, the oldest future goes only after it has been named", async 
   await run(page, "mark here");
   await leave(102, 102);
   await expect(alert(page)).toContainText(/the oldest goes.* 3 records acknowledged/);
-  await expect(app.button("100 other futures")).toBeVisible();
+  await app.button("100 other futures").click();
+  await app.button("Delete", items(page).first()).click();
+  await app.button("Delete it").click();
+  await expect(alert(page)).toHaveCount(0);
+  await app.button("99 other futures").click();
+  await expect(items(page).filter({ hasText: "goes next" })).toHaveCount(0);
 });
 
 test("persistent storage is asked for once there is work, and an import shows its progress", async ({ page, site }) => {
@@ -335,6 +340,140 @@ test("persistent storage is asked for once there is work, and an import shows it
   await expect(page.getByRole("progressbar")).toBeInViewport();
   await expect(name(page)).toHaveText("imported");
   await expect(page.getByRole("progressbar")).toHaveCount(0);
+});
+
+const goThere = async (page, text) => {
+  const app = playground(page);
+  await page.locator(".save").click();
+  await app.button("Go there", items(page).filter({ hasText: text })).click();
+  await expect(app.card).toHaveCount(0);
+};
+
+async function turnPage(page, label, number) {
+  await playground(page).button(label).click();
+  await expect(page.locator(".pages small")).toContainText(`${number} of`);
+  await expect(page.locator(".cancel")).toHaveCount(0);
+}
+
+test("a future that another tab has gone on with opens as that tab left it", async ({ page, app, site }) => {
+  await page.goto(`${site.dist}#lesson=segments`);
+  await turnPage(page, "Next", 2);
+  await run(page, "topic create early");
+  await turnPage(page, "Previous", 1);
+  await saved(page);
+
+  const second = await page.context().newPage();
+  await playground(second).open(site.dist);
+  await goThere(second, "topic create early");
+  await expect(second.locator(".pages small")).toContainText("2 of");
+  await run(second, "topic create later");
+  await saved(second);
+  await second.close();
+
+  await goThere(page, "topic create later");
+  await expect(app.group("later-0")).toBeVisible();
+});
+
+test("Back from an anchor of the page leaves the cluster as it is, also without storage", async ({ page, site }) => {
+  for (const hash of ["", "#lesson=segments"]) {
+    const figure = '<a href="#note">Note</a><logarium-playground use-url view="log"></logarium-playground>';
+    await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>${figure}`) + hash);
+    await expect(page.locator(".partition").first()).toBeVisible();
+    await keep(page, "mine");
+    await page.getByText("Note", { exact: true }).click();
+    await page.goBack();
+    expect(await values(page)).toEqual(["mine"]);
+  }
+});
+
+test("a cluster that is saved under a new name takes its futures along, and the old name stays deleted", async ({
+  page,
+  app,
+  site,
+}) => {
+  await page.goto(`${site.dist}#workspace=a`);
+  await expect(name(page)).toHaveText("a");
+  await run(page, "mark m\ntopic create mine\nrewind m\ntopic create other");
+  await saved(page);
+  await page.locator(".save").click();
+  await page.getByLabel("Save this cluster as").fill("b");
+  await app.button("Save", app.card).click();
+  await expect(name(page)).toHaveText("b");
+  await page.locator(".save").click();
+  await app.button("Delete a").click();
+  await app.button("Delete it").click();
+  await expect(app.card).toHaveCount(0);
+  await page.goBack();
+  await expect(name(page)).toHaveText("playground");
+  await page.goForward();
+  await expect(name(page)).toHaveText("b");
+  await page.reload();
+  await app.button("1 other future").click();
+  await expect(items(page)).toContainText(["topic create mine"]);
+});
+
+test("a figure offers what was imported into it", async ({ page, app, site }) => {
+  await keep(page, "zipped");
+  const buffer = await exported(page);
+  const figure = '<logarium-playground view="log,bytes" storage="idb://figure"></logarium-playground>';
+  await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>${figure}`));
+  await page.locator("input[type=file]").first().setInputFiles({ name: "z.zip", mimeType: "application/zip", buffer });
+  await expect(page.locator(".caption")).toContainText("imported files");
+  await page.evaluate(() => document.querySelector("logarium-playground").save());
+  await page.reload();
+  await app.button("1 other future").click();
+  await app.button("Go there").click();
+  await expect(app.group("kept-0")).toBeVisible();
+});
+
+test("what only a script of the page did leaves no future, before or after a reload", async ({ page, app, site }) => {
+  await saved(page);
+  await page.reload();
+  await app.button("Start over").click();
+  await expect(page.locator(".caption")).not.toContainText("Welcome back");
+  await saved(page);
+  await expect(page.locator(".futures")).toHaveCount(0);
+
+  // It rewinds.
+  await page.goto(`${site.dist}#lesson=power-loss`);
+  for (const number of [2, 3, 4]) await turnPage(page, "Next", number);
+  await run(page, "topic create mine");
+  await saved(page);
+  await page.reload();
+  await expect(app.group("mine-0")).toBeVisible();
+  await saved(page);
+  await expect(page.locator(".futures")).toHaveCount(0);
+});
+
+test("a second tab of work in a link stands for that work, and starts over as the link", async ({ page, app }) => {
+  await app.type("cluster brokers=1\ntopic create linked");
+  await page.goto(await shareLink(page));
+  await expect(page.locator(".caption h2")).toBeVisible();
+  await keep(page, "mine");
+  const second = await page.context().newPage();
+  await second.goto(page.url());
+  await playground(second).button("Use it here instead").click();
+  await saved(second);
+  expect([second.url(), await values(second)]).toEqual([page.url(), ["mine"]]);
+  await page.close();
+
+  await playground(second).button("Back to my cluster").click();
+  await expect(name(second)).toHaveText("playground");
+  await goThere(second, "value=mine");
+  await playground(second).button("Start over").click();
+  await expect(playground(second).group("kept-0")).toHaveCount(0);
+  await expect(playground(second).group("linked-0")).toBeVisible();
+});
+
+test("Back from an import leads to the work that was there before", async ({ page, app, site }) => {
+  const zip = await exported(page);
+  await page.goto(`${site.dist}#lesson=segments`);
+  await expect(page.locator(".pages small")).toContainText("1 of");
+  await keep(page, "mine");
+  await importZip(page, zip);
+  await expect(name(page)).toHaveText("imported");
+  await page.goBack();
+  await expect(app.group("kept-0")).toBeVisible();
 });
 
 const SEEDS = Number(process.env.LOGARIUM_KEEPING_SEEDS ?? 4);

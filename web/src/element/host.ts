@@ -11,7 +11,7 @@ import { crashAlert, obstacleAlert, otherTabAlert } from "./alerts.js";
 import { loadZipWriter } from "./download.js";
 import { Autosave } from "./keeping/autosave.js";
 import { Keeper } from "./keeping/keeper.js";
-import { isSameSource, keptPlace, type Label, listKept, type Source } from "./keeping/kept-store.js";
+import { isSameSource, keptPlace, type Label, listKept, readLabel, type Source } from "./keeping/kept-store.js";
 import { type Obstacle, openSaved } from "./keeping/opening.js";
 import { UnsavedWork, unsavedInThisPage } from "./keeping/unsaved-work.js";
 import { type Alert, Scene } from "./scene.js";
@@ -42,6 +42,8 @@ export class Host {
   problem: Alert | undefined;
   /** The kept store's list, as it was last read. */
   keptLabels: Label[] = [];
+  /** The browser's history may still lead to them, and an address that names a workspace makes it. */
+  readonly deletedWorkspaces = new Set<string>();
   #address: Address = {};
   #isVisible = false;
   #hasOpened = false;
@@ -90,6 +92,7 @@ export class Host {
 
   async refreshKept(): Promise<void> {
     this.keptLabels = this.savesWork ? await listKept() : [];
+    for (const scene of [this.home, this.visit]) scene?.keeper.forgetOutdatedFutures(this.keptLabels);
     this.redraw();
   }
 
@@ -109,9 +112,25 @@ export class Host {
 
   /** Opens an address as a new entry of the browser's history. */
   go(address: Address, reopening?: Reopening): Promise<void> {
+    this.deletedWorkspaces.delete(address.workspace ?? "");
+    this.#pushAddress(address);
+    return this.open(address, reopening);
+  }
+
+  #pushAddress(address: Address): void {
     const hash = formatAddress(address);
     if (this.element().usesUrl && hash !== location.hash.slice(1)) history.pushState(null, "", `#${hash}`);
-    return this.open(address, reopening);
+  }
+
+  /** The page's address has changed, as by Back or a link. */
+  follow(address: Address): Promise<void> {
+    // Without storage the address shows no kept id.
+    const shown = this.savesWork ? this.#address : { ...this.#address, kept: address.kept };
+    const isBackFromAnchor = formatAddress(address) === formatAddress(shown);
+    if (isBackFromAnchor && this.scene && !this.scene.stopped.aborted) return Promise.resolve();
+    if (!this.deletedWorkspaces.has(address.workspace ?? "")) return this.open(address);
+    history.replaceState(history.state, "", "#");
+    return this.open({});
   }
 
   goTo(source: Source, keptId?: string): Promise<void> {
@@ -120,28 +139,35 @@ export class Host {
 
   /** To the workspace that was used last, even if that was before a reload. */
   async goHome(): Promise<void> {
-    if (this.home) return this.goTo(this.home.keeper.source, this.home.keeper.keptId);
+    if (this.home) return this.goTo(this.home.keeper.source, this.home.keeper.addressedId);
     return this.go(this.savesWork && this.offersWorkspaces ? await lastUsed(this.element().storage) : {});
   }
 
   reopen(reopening: Reopening): Promise<void> {
     // Work in a copy is under an id of its own, and it is the original that is wanted.
-    const isCopy = this.scene?.keeper.keptId !== undefined && this.scene.keeper.whyCopy !== undefined;
-    return this.go(isCopy ? { ...this.#address, kept: undefined } : this.#address, reopening);
+    const keeper = this.scene?.keeper;
+    return this.go(keeper?.whyCopy ? { ...this.#address, kept: keeper.originalId } : this.#address, reopening);
   }
 
-  #addressOf({ kind, name }: Source, kept: string | undefined): Address {
+  #addressOf({ kind, name, link }: Source, kept: string | undefined): Address {
     const isNamed = kind === "workspace" && name !== (nameIn(this.element().storage) ?? "");
-    return { lesson: kind === "lesson" ? name : undefined, workspace: isNamed ? name : undefined, kept };
+    return { lesson: kind === "lesson" ? name : undefined, run: link, workspace: isNamed ? name : undefined, kept };
   }
 
   /** Once a scene's work is saved under another id, a reload must lead there. */
   followKeptId(scene: Scene): void {
-    const { source, keptId } = scene.keeper;
+    const { source, addressedId: keptId } = scene.keeper;
     if (scene === this.home && this.offersWorkspaces && scene.keeper.mayStore) {
       rememberLastUsed(this.#storage, this.#addressOf(source, keptId));
     }
     if (scene !== this.scene || this.#address.kept === keptId) return;
+    // An import has no address until it is kept. Until then the address is still that of the scene before it.
+    if (source.kind === "import") {
+      if (keptId === undefined) return;
+      this.#address = { kept: keptId };
+      if (scene.keeper.mayStore) this.#pushAddress(this.#address);
+      return;
+    }
     this.#address = { ...this.#address, kept: keptId };
     // The person may just have gone on to another address.
     if (this.element().usesUrl && scene.keeper.mayStore && !scene.stopped.aborted) {
@@ -158,7 +184,9 @@ export class Host {
       const role = source.kind === "workspace" ? "home" : "visit";
       if (role === "home") {
         const { keeper } = this.home ?? {};
-        const isOpen = keeper && isSameSource(keeper.source, source) && keeper.keptId === keptId;
+        // Without storage there is only one home.
+        const isOpen =
+          keeper && isSameSource(keeper.source, source) && (keeper.addressedId === keptId || !keeper.mayStore);
         if (this.home && isOpen && !reopening) return this.followKeptId(this.home);
         await this.#leave("home");
       }
@@ -171,7 +199,7 @@ export class Host {
     const known = keepers.find((keeper) => keeper?.keptId === kept) ?? this.keptLabels.find(({ id }) => id === kept);
     if (kept !== undefined && known) return { source: known.source, keptId: kept };
     if (lesson !== undefined) return { source: { kind: "lesson", name: lessonName(lesson) } };
-    if (run !== undefined) return { source: { kind: "link", name: run.slice(0, LINK_NAME_LETTERS) } };
+    if (run !== undefined) return { source: { kind: "link", name: run.slice(0, LINK_NAME_LETTERS), link: run } };
     const name = (this.savesWork && workspace) || (nameIn(this.element().storage) ?? "");
     return { source: { kind: "workspace", name } };
   }
@@ -208,11 +236,13 @@ export class Host {
     // An export is the way out when saving fails, so it must not need the network by then.
     if (this.savesWork) loadZipWriter().catch(() => {});
     const { workspace, obstacle } = place ? await openSaved(place, takeOver) : { workspace: await Workspace.open() };
-    const keeper = new Keeper(workspace, source, this.savesWork);
-    keeper.keptId = obstacle ? undefined : keptId;
-    keeper.whyCopy = obstacle?.text;
-    keeper.lessonPage = this.keptLabels.find(({ id }) => id === keptId)?.lessonPage ?? 0;
     const isRestored = workspace.driver.engine.hasCluster();
+    const label = place && isRestored ? await readLabel(place) : undefined;
+    const keeper = new Keeper(workspace, source, this.element().storage);
+    if (obstacle) keeper.originalId = keptId;
+    else keeper.keptId = keptId;
+    keeper.whyCopy = obstacle?.text;
+    keeper.hasOwnWork = label?.hasOwnWork ?? isRestored;
     if (isRestored && source.kind !== "lesson") {
       return this.#show(role, new Autosave(keeper), (scene) => resumeScene(scene, WELCOME_BACK), obstacle);
     }
@@ -222,7 +252,8 @@ export class Host {
       workspace.abandon();
       throw error;
     });
-    const { lessonPage } = keeper;
+    const lessonPage = label?.lessonPage ?? 0;
+    keeper.turnToPage(lessonPage);
     const begin = (scene: Scene) => {
       if (!start) return resumeScene(scene, WELCOME_BACK);
       return isRestored ? resumeLesson(scene, start, lessonPage) : startScene(scene, start);
@@ -236,10 +267,9 @@ export class Host {
     return source.kind === "workspace" ? workspacePlace(source.name) : undefined;
   }
 
-  #originOf({ kind, name }: Source): Origin {
+  #originOf({ kind, name, link }: Source): Origin {
     if (kind === "lesson") return { lesson: name };
-    const { run } = this.#address;
-    return kind === "link" && run !== undefined ? { link: run } : this.element().origin;
+    return link !== undefined ? { link } : this.element().origin;
   }
 
   async #show(
@@ -251,7 +281,7 @@ export class Host {
     const scene = new Scene(this, autosave);
     this[role] = scene;
     if (obstacle) scene.alert = obstacleAlert(this, obstacle);
-    if (obstacle?.kind === "locked") void this.#reopenWhenFree(scene, obstacle.place);
+    if (obstacle?.kind === "locked") void this.#reopenWhenFree(scene);
     this.followKeptId(scene);
     await begin(scene);
     scene.startSaving();
@@ -263,14 +293,14 @@ export class Host {
     const { keeper } = scene;
     scene.player.pause();
     scene.alert = otherTabAlert(this, keeper.whyCopy ?? "");
-    const place = this.#placeOf(keeper.source, scene === this.scene ? this.#address.kept : undefined);
     if (keeper.hasPlace) this.followKeptId(scene);
-    else if (place) void this.#reopenWhenFree(scene, place);
+    else void this.#reopenWhenFree(scene);
   }
 
   /** A copy that nobody has acted on gives way to the original, once the other tab has gone. */
-  async #reopenWhenFree(scene: Scene, place: Place): Promise<void> {
-    if (!(await whenFree(place, scene.stopped)) || scene.keeper.hasPlace || scene.running) return;
+  async #reopenWhenFree(scene: Scene): Promise<void> {
+    const place = this.#placeOf(scene.keeper.source, scene.keeper.originalId);
+    if (!place || !(await whenFree(place, scene.stopped)) || scene.keeper.hasPlace || scene.running) return;
     if (scene === this.scene) await this.open(this.#address, "again");
     else if (scene === this.home) await this.#changes.take(() => this.#leave("home"));
   }
@@ -284,9 +314,7 @@ export class Host {
     autosave.stop();
     await autosave.now().catch(onUnsaved);
     this[role] = undefined;
-    // A figure without `storage` has no list in which to find it again.
-    const canBeFound = keeper.mayStore || this.offersWorkspaces;
-    if (keeper.hasUnsavedWork && canBeFound) this.#unsavedWorkFor(keeper.mayStore).add(autosave);
+    if (keeper.hasUnsavedWork) this.#unsavedWorkFor(keeper.mayStore).add(autosave);
     else await keeper.workspace.close();
   }
 
@@ -297,6 +325,7 @@ export class Host {
       const old = this[role];
       if (!old || !(this.savesWork || this.offersWorkspaces)) {
         await this.#leave(role);
+        if (old) await this.unsavedWork.discard(old.autosave);
         const { source } = this.#identify({ ...this.#address, kept: undefined });
         return this.#enter(source.kind === "workspace" ? "home" : "visit", source, undefined, false);
       }
@@ -304,8 +333,9 @@ export class Host {
       await old.stop();
       old.autosave.stop();
       await this.#show(role, old.autosave, (scene) => {
-        scene.hasOwnWork = old.hasOwnWork;
-        scene.alert = old.alert?.endsWithFirstAct ? undefined : old.alert;
+        scene.alert = old.alert;
+        // It is still a copy that nobody has acted on.
+        if (old.alert?.endsWithFirstAct) void this.#reopenWhenFree(scene);
         return startScene(scene, start);
       });
     });
@@ -335,7 +365,9 @@ export class Host {
   receive(workspace: Workspace, name: string): Promise<void> {
     return this.#change(async () => {
       await this.#leave("visit");
-      const autosave = new Autosave(new Keeper(workspace, { kind: "import", name }, this.savesWork));
+      const keeper = new Keeper(workspace, { kind: "import", name }, this.element().storage);
+      keeper.hasOwnWork = true;
+      const autosave = new Autosave(keeper);
       await this.#show("visit", autosave, (scene) =>
         resumeScene(scene, "The brokers have started from the imported files."),
       );

@@ -52,7 +52,7 @@ export class LogariumPlayground extends Base {
   };
   readonly #onAddress = (): void => {
     const address = this.#address;
-    if (this.#opening && address) void this.#host.open(address);
+    if (this.#opening && address) void this.#host.follow(address);
   };
 
   static {

@@ -42,9 +42,7 @@ export async function resolveOrigin(origin: Origin, decodeLink: (code: string) =
 export async function startScene(scene: Scene, { script, lesson, view, isFromOtherEngine }: Start): Promise<void> {
   scene.lesson = lesson;
   if (isFromOtherEngine) scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
-  const isFine = await scene.travel.leaving(() =>
-    scene.run(script, { isAuthors: true, afresh: scene.engine.hasCluster() }),
-  );
+  const isFine = await scene.run(script, { isAuthors: true, afresh: scene.engine.hasCluster() });
   if (isFine) scene.notice = undefined;
   if (script === opening) scene.greet(scene.caption);
   if (view !== undefined) restoreSight(scene, view);
@@ -52,20 +50,24 @@ export async function startScene(scene: Scene, { script, lesson, view, isFromOth
 
 /** Lets a cluster that was saved settle. */
 export async function resumeScene(scene: Scene, greeting: string): Promise<void> {
-  scene.hasOwnWork = true;
   scene.greet(greeting);
   await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
 }
 
 /** A save has no captions or pages. So the lesson runs again up to the reader's page, and then their cluster comes back. */
 export async function resumeLesson(scene: Scene, start: Start, page: number): Promise<void> {
+  const { keeper } = scene;
+  const { hasOwnWork } = keeper;
   await resumeScene(scene, "");
+  // So that their cluster is kept as a future meanwhile.
+  keeper.hasOwnWork = true;
+  keeper.turnToPage(page);
   const known = new Set(scene.travel.futures.map(({ id }) => id));
   await startScene(scene, start);
   const own = scene.travel.futures.find(({ id }) => !known.has(id));
   if (!own) return;
-  scene.hasOwnWork = false;
+  keeper.hasOwnWork = false;
   await scene.tour.turnTo(page);
   await scene.travel.leaving(() => scene.travel.switchTo(own.id));
-  scene.hasOwnWork = true;
+  keeper.hasOwnWork = hasOwnWork;
 }

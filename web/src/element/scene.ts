@@ -87,9 +87,7 @@ export class Scene {
   reproduction = "";
   /** Work that is no script, such as an import, and how much of it is done, from 0 to 1, if that is known. */
   progress: { text: string; done?: number } | undefined;
-  /** Whether the present holds anything that the person did. If not, it is not worth keeping when it is left. */
-  hasOwnWork = false;
-  readonly #keptLimit = new KeptLimit(this);
+  readonly keptLimit = new KeptLimit(this);
   readonly #stopping = new AbortController();
   readonly #jobs = new Set<Promise<unknown>>();
   #nextGlimpse = 0;
@@ -154,7 +152,7 @@ export class Scene {
       isRunningScript: () => this.running !== undefined,
       onTakenOver: () => this.host.onTakenOver(this),
       onSaveEnded: (hasKeptStoreChanged) => {
-        if (hasKeptStoreChanged) void this.#keptLimit.check();
+        if (hasKeptStoreChanged) void this.keptLimit.check();
         this.redraw();
       },
     });
@@ -162,11 +160,10 @@ export class Scene {
 
   /** The person has changed the cluster, so from now on it is kept. */
   noteAct(): void {
-    this.hasOwnWork = true;
     this.keeper.noteAct();
     if (this.alert?.endsWithFirstAct) this.alert = undefined;
     this.host.followKeptId(this);
-    if (this.saveState === "memory") void this.#keptLimit.check();
+    if (this.saveState === "memory") void this.keptLimit.check();
   }
 
   /** Sets a caption that speaks of this page and of no other. */
@@ -203,7 +200,10 @@ export class Scene {
   /** Like `run`, for a program. A script that is a page of the tour, or pauses, ends at a mark. */
   async perform(script: string, options: ScriptOptions = {}): Promise<Outcome[]> {
     try {
-      return await this.#cancellable((signal) => this.#perform(script, options, signal));
+      return await this.#cancellable((signal) => {
+        const perform = () => this.#perform(script, options, signal);
+        return options.isAuthors ? this.travel.leaving(perform) : perform();
+      });
     } catch (error) {
       this.fail(error, script);
       throw error;
@@ -217,14 +217,15 @@ export class Scene {
     { isAuthors, isPage, afresh }: ScriptOptions,
     signal: AbortSignal,
   ): Promise<Outcome[]> {
-    const { caption, buttons, lesson, tour, hasOwnWork } = this;
+    const { caption, buttons, lesson, tour, keeper } = this;
+    const { hasOwnWork } = keeper;
     let revision: number | undefined;
     const onStart = () => {
       revision = this.engine.revision();
       this.doing = script.includes("\n") ? undefined : script;
       this.keepReproduction(script);
       if (afresh && !isAuthors) this.show({ caption: "", buttons: [], lesson: undefined, tour: new Tour(this) });
-      if (afresh) this.hasOwnWork = false;
+      if (afresh) keeper.hasOwnWork = false;
     };
     const onEnd = () => {
       if (!isAuthors && revision !== undefined && revision !== this.engine.revision()) this.noteAct();
@@ -243,7 +244,10 @@ export class Scene {
       return outcomes;
     } catch (error) {
       const isUndone = error instanceof ScriptError && error.kind === "input";
-      if (isUndone && afresh) this.show({ caption, buttons, lesson, tour, hasOwnWork });
+      if (isUndone && afresh) {
+        keeper.hasOwnWork = hasOwnWork;
+        this.show({ caption, buttons, lesson, tour });
+      }
       if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) onEnd();
       throw error;
     } finally {

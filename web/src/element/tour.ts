@@ -2,7 +2,8 @@
 import type { Scene } from "./scene.js";
 import { describeSight, restoreSight } from "./sight.js";
 
-interface Page extends Pick<Scene, "caption" | "buttons" | "notice" | "hasOwnWork"> {
+interface Page extends Pick<Scene, "caption" | "buttons" | "notice"> {
+  hasOwnWork: boolean;
   sight: string;
   /** What is left of the script. */
   rest: string;
@@ -33,10 +34,11 @@ export class Tour {
 
   /** After a script has run to a pause, or from one to its end. */
   async addPage(rest: string): Promise<void> {
-    const { caption, buttons, notice, hasOwnWork, driver } = this.scene;
+    const { caption, buttons, notice, driver, keeper } = this.scene;
+    const { hasOwnWork } = keeper;
     await driver.run(`mark page-${this.number + 1}`);
     this.#pages.push({ caption, buttons, notice, hasOwnWork, rest, sight: describeSight(this.scene) });
-    this.scene.keeper.lessonPage = this.number;
+    keeper.turnToPage(this.number);
   }
 
   async next(): Promise<void> {
@@ -59,7 +61,6 @@ export class Tour {
 
   async back(): Promise<void> {
     this.#pages.pop();
-    this.scene.keeper.lessonPage = this.number;
     await this.#rewind();
     const page = this.#pages.at(-1);
     if (!page) return;
@@ -71,7 +72,8 @@ export class Tour {
     const { scene } = this;
     const rewind = async () => {
       await scene.travel.leaving(() => scene.driver.run(`rewind page-${this.number}`));
-      scene.hasOwnWork = this.#pages.at(-1)?.hasOwnWork ?? true;
+      scene.keeper.hasOwnWork = this.#pages.at(-1)?.hasOwnWork ?? true;
+      scene.keeper.turnToPage(this.number);
     };
     scene.player.pause();
     await scene.busy(rewind);

@@ -2,7 +2,7 @@
 import { Driver } from "../engine/driver.js";
 import type { FutureView, TimelineView } from "../engine/types.js";
 import { loadCopy } from "../engine/workspace.js";
-import { keptPlace } from "./keeping/kept-store.js";
+import { keptPlace, type Version } from "./keeping/kept-store.js";
 import type { Scene } from "./scene.js";
 
 /** More commands than any script has. */
@@ -91,16 +91,16 @@ export class Travel {
   }
 
   /** For one in the kept store. Its nodes restart from their files, as after a reload. */
-  async returnToKept(id: string): Promise<void> {
+  async returnToKept(version: Version): Promise<void> {
     const { driver, keeper, player, workspace } = this.scene;
     player.pause();
     await this.#travel((signal) =>
       driver.inTurn(async () => {
-        const kept = await loadCopy(workspace.bindings, keptPlace(id));
+        const kept = await loadCopy(workspace.bindings, keptPlace(version.id));
         if (!kept) throw new Error("That future has been deleted, perhaps in another tab.");
         await new Driver(kept).drive({ signal });
         driver.engine.adopt(kept);
-        keeper.superseded.add(id);
+        keeper.superseded.add(version);
         this.#onReturned();
       }),
     );
@@ -111,14 +111,15 @@ export class Travel {
     this.scene.autosave.soon(0);
   }
 
-  /** Runs work that leaves the present. If the person had done nothing there, it is not kept as a future. */
+  /** Runs work that is not the person's. Of the futures that it leaves, only the first can hold anything that they did. */
   async leaving<T>(work: () => Promise<T>): Promise<T> {
-    const { hasOwnWork, keeper } = this.scene;
+    const { keeper } = this.scene;
+    const { hasOwnWork } = keeper;
     const known = new Set(this.futures.map(({ id }) => id));
     const result = await work();
-    if (hasOwnWork || this.scene.stopped.aborted) return result;
-    const [left] = this.futures.filter(({ id }) => !known.has(id));
-    if (left) keeper.dropFuture(left.id);
+    if (this.scene.stopped.aborted) return result;
+    const left = this.futures.filter(({ id }) => !known.has(id));
+    for (const { id } of left.slice(hasOwnWork ? 1 : 0)) keeper.dropFuture(id);
     return result;
   }
 

@@ -1,4 +1,4 @@
-// Generated from the Rust types by crate/sim/src/view/typescript.rs. Do not edit.
+// Generated from the Rust types by crate/session/src/typescript.rs. Do not edit.
 
 export type Progress = { outcomes: Array<Outcome>, failure: Failure | null, done: boolean, 
 /**

@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use js_sys::Uint8Array;
 use logarium_log::disk::{Chunk, Chunks};
-use logarium_sim::session::MAX_STORED_BYTES;
+use logarium_sim::MAX_STORED_BYTES;
 use wasm_bindgen::prelude::*;
 
 pub type Files = BTreeMap<String, Chunks>;

@@ -14,15 +14,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Promise};
-use logarium_sim::{Saved, Session};
+use logarium_session::Session;
+use logarium_sim::Saved;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction};
 
 use crate::Engine;
 use crate::image::to_image;
-pub use idb::result;
 use layout::{Files, KnownFiles};
+
+pub use idb::result;
 
 const SCHEMA_VERSION: u32 = 1;
 const CHUNKS: &str = "chunks";
@@ -225,8 +227,12 @@ impl Store {
         let mut sealer = layout::Sealer::default();
         state.put_with_key(sealer.seal(&[saved.manifest.as_bytes()]), &self.key("manifest"))?;
         state.put_with_key(&layout::listing(&saved.files).into(), &self.key("listing"))?;
-        if !label.is_undefined() {
-            state.put_with_key(label, &format!("{LABELS}{}", self.prefix).into())?;
+        let label_key = JsValue::from(format!("{LABELS}{}", self.prefix));
+        if label.is_undefined() {
+            // An earlier label would describe an earlier save.
+            state.delete(&label_key)?;
+        } else {
+            state.put_with_key(label, &label_key)?;
         }
         let changes = before.files.changes(&saved.files);
         for round in changes.chunks(ROWS_AT_ONCE) {

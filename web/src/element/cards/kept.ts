@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { LIMIT } from "../keeping/kept-limit.js";
 import { describe, type KeptItem, otherFutures, titleOf } from "../keeping/kept-list.js";
+import { isSameSource } from "../keeping/kept-store.js";
 import type { Scene } from "../scene.js";
 import type { Drawn } from "../views/widgets.js";
 import { clock, count } from "../words.js";
@@ -22,14 +23,16 @@ export function futuresButton(scene: Scene): Drawn {
 
 function futuresCard(scene: Scene): TemplateResult {
   const until = scene.host.savesWork ? "in this browser" : "until the page closes";
+  const items = otherFutures(scene);
+  const showsSources = items.some(({ source }) => !isSameSource(source, scene.keeper.source));
   return html`<p>When you go to one, the cluster that is here takes its place in the list.</p>
-    ${keptList(scene, otherFutures(scene), false)}
+    ${keptList(scene, items, showsSources)}
     <p class="hint">Up to ${LIMIT} are kept ${until}. You are told before one goes.</p>`;
 }
 
 export function keptList(scene: Scene, items: KeptItem[], showsSources: boolean): TemplateResult {
   const remove = (item: KeptItem) => () =>
-    attemptFromCard(scene, () => item.remove().finally(() => scene.host.refreshKept()));
+    attemptFromCard(scene, () => item.remove().finally(() => scene.keptLimit.relax()));
   const confirm = (item: KeptItem) => () =>
     html`<p>${titleOf(item.source)}, ${describe(item.summary)}. Its records are gone for good.</p>
     <button class="danger" @click=${remove(item)}>Delete it</button>`;

@@ -33,7 +33,7 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
   };
   const confirm = (name: string) => () =>
     html`<p>Its cluster, its other futures and all their records are gone for good.</p>
-    <button class="danger" @click=${attempt(() => deleteWithFutures(name).finally(() => host.refreshKept()))}>Delete it</button>`;
+    <button class="danger" @click=${attempt(() => deleteWithFutures(scene, name).finally(() => scene.keptLimit.relax()))}>Delete it</button>`;
   const row = (name: string) => html`<li><span>${name}</span>
     ${
       isOpen(name)
@@ -70,8 +70,9 @@ function whereItIs({ autosave, keeper }: Scene): string {
   return keeper.keptId ? `${stored} To keep this cluster for good, save it under a name.` : stored;
 }
 
-async function deleteWithFutures(name: string): Promise<void> {
+async function deleteWithFutures({ host }: Scene, name: string): Promise<void> {
   await deleteWorkspace(name);
+  host.deletedWorkspaces.add(name);
   const futures = (await listKept()).filter(({ source }) => isSameSource(source, { kind: "workspace", name }));
   // One that is open somewhere is refused, and stays.
   await Promise.allSettled(futures.map(({ id }) => deleteKept(id)));

@@ -7,27 +7,50 @@ import type { Place } from "../../engine/locks.js";
 import { Slot, workspacePlace } from "../../engine/slot.js";
 import type { FutureView, Summary } from "../../engine/types.js";
 import type { Workspace } from "../../engine/workspace.js";
-import { deleteKept, keptPlace, type Label, listKept, newKeptId, type Source } from "./kept-store.js";
+import { deleteKept, keptPlace, type Label, listKept, newKeptId, type Source, type Version } from "./kept-store.js";
 
 export class Keeper {
   /** Its own id in the kept store, unless it is saved as a workspace or has not been acted on. */
   keptId: string | undefined;
-  /** Why it is not saved in the workspace that it was opened from. */
+  /** Why it is not saved in the place that it was opened from. */
   whyCopy: string | undefined;
-  lessonPage = 0;
-  /** The kept id of each of the engine's futures that has been saved. */
-  readonly savedFutures = new Map<number, string>();
+  /** The kept cluster that it is a copy of, if it is one. */
+  originalId: string | undefined;
+  /** Whether the present holds anything that the person did. If not, it is not worth keeping when it is left. */
+  hasOwnWork = false;
+  /** Those of the engine's futures that have been saved. */
+  readonly savedFutures = new Map<number, Version>();
   /** Kept clusters that go after the next save, because the present has taken their place. */
-  readonly superseded = new Set<string>();
+  readonly superseded = new Set<Version>();
+  #lessonPage = 0;
+  /** The page on which each future was left, once the reader has turned on. */
+  readonly #pagesOfFutures = new Map<number, number>();
   #acts = 0;
   #savedActs = 0;
 
-  /** Without `mayStore`, as in a figure that has no `storage`, it saves nothing. */
+  /** `storage` is the element's attribute. */
   constructor(
     readonly workspace: Workspace,
     public source: Source,
-    readonly mayStore: boolean,
+    readonly storage: string,
   ) {}
+
+  /** If not, as in a figure that has no `storage`, it saves nothing. */
+  get mayStore(): boolean {
+    return this.storage !== "memory";
+  }
+
+  /** The kept cluster to which a reload must lead. */
+  get addressedId(): string | undefined {
+    return this.keptId ?? this.originalId;
+  }
+
+  turnToPage(page: number): void {
+    for (const { id } of this.workspace.driver.engine.futures()) {
+      if (!this.#pagesOfFutures.has(id)) this.#pagesOfFutures.set(id, this.#lessonPage);
+    }
+    this.#lessonPage = page;
+  }
 
   /** Whether saving would do anything. */
   get hasPlace(): boolean {
@@ -46,21 +69,32 @@ export class Keeper {
   /** The person has changed the cluster. */
   noteAct(): void {
     this.#acts++;
+    this.hasOwnWork = true;
     if (!this.workspace.slot) this.keptId ??= newKeptId();
   }
 
   /** One of the engine's futures is no longer one: it has become the present, or is not worth keeping. */
   dropFuture(id: number): void {
     this.workspace.driver.engine.forgetFuture(id);
-    const keptId = this.savedFutures.get(id);
+    const saved = this.savedFutures.get(id);
     this.savedFutures.delete(id);
-    if (keptId) this.superseded.add(keptId);
+    if (saved) this.superseded.add(saved);
+  }
+
+  /** Someone may have gone on with a saved future elsewhere. Then the stored one counts, and the engine's is out of date. */
+  forgetOutdatedFutures(labels: Label[]): void {
+    for (const [future, saved] of this.savedFutures) {
+      if (!labels.some(({ id, savedAt }) => id === saved.id && savedAt !== saved.savedAt)) continue;
+      this.workspace.driver.engine.forgetFuture(future);
+      this.savedFutures.delete(future);
+    }
   }
 
   /** Another tab has its place now. From here on it is a copy. */
   giveUpPlace(why: string): void {
     this.workspace.abandon();
     this.whyCopy = why;
+    this.originalId = this.keptId;
     this.keptId = this.hasUnsavedWork ? newKeptId() : undefined;
   }
 
@@ -79,9 +113,20 @@ export class Keeper {
   saveAs(name: string): Promise<void> {
     return this.workspace.saves.take(async () => {
       const { keptId } = this;
-      await this.#writeTo(workspacePlace(name), { kind: "workspace", name }, undefined);
+      // Its futures are saved again under the new name. A workspace that stays keeps its own.
+      const oldFutures = new Map(this.savedFutures);
+      this.savedFutures.clear();
+      try {
+        await this.#writeTo(workspacePlace(name), { kind: "workspace", name }, undefined);
+      } catch (error) {
+        for (const [future, saved] of oldFutures) this.savedFutures.set(future, saved);
+        throw error;
+      }
       this.whyCopy = undefined;
-      if (keptId) await deleteKept(keptId).catch(() => {});
+      this.originalId = undefined;
+      if (!keptId) return;
+      await deleteKept(keptId).catch(() => {});
+      for (const { id, savedAt } of oldFutures.values()) await deleteKept(id, savedAt).catch(() => {});
     });
   }
 
@@ -89,7 +134,7 @@ export class Keeper {
   saveAgain(): Promise<void> {
     return this.workspace.saves.take(async () => {
       const left = new Set((await listKept()).map(({ id }) => id));
-      for (const [future, keptId] of this.savedFutures) if (!left.has(keptId)) this.savedFutures.delete(future);
+      for (const [future, { id }] of this.savedFutures) if (!left.has(id)) this.savedFutures.delete(future);
       this.workspace.slot?.close();
       await this.#writeTo(
         this.keptId ? keptPlace(this.keptId) : workspacePlace(this.source.name),
@@ -124,14 +169,14 @@ export class Keeper {
     // Nothing may be awaited from the last look at the futures until `write` has the present.
     const acts = this.#acts;
     const superseded = [...this.superseded];
-    if (slot !== workspace.slot || !workspace.isSaved) {
-      await workspace.write(slot, keptId ? this.#label(keptId, source, workspace.driver.engine.summary()) : undefined);
+    if (slot !== workspace.slot || !workspace.isSaved || this.hasUnsavedWork) {
+      await workspace.write(slot, this.#label(keptId ?? "", source, workspace.driver.engine.summary()));
     }
     this.#savedActs = acts;
-    for (const id of superseded) {
+    for (const version of superseded) {
       // If another tab has it open, it stays that tab's.
-      await deleteKept(id).catch(() => {});
-      this.superseded.delete(id);
+      await deleteKept(version.id, version.savedAt).catch(() => {});
+      this.superseded.delete(version);
     }
     return savedFutures + superseded.length > 0;
   }
@@ -145,12 +190,14 @@ export class Keeper {
     const future = driver.engine.openFuture(id);
     if (!future) return;
     const keptId = newKeptId();
+    const lessonPage = this.#pagesOfFutures.get(id) ?? this.#lessonPage;
+    const label = { ...this.#label(keptId, source, summary), hasOwnWork: true, lessonPage };
     // If it is dropped while it is being written, `dropFuture` must find it.
-    this.savedFutures.set(id, keptId);
+    this.savedFutures.set(id, label);
     try {
       await new Driver(future).drive();
       const slot = await Slot.takeEmpty(bindings, keptPlace(keptId));
-      await slot.store.save(future, this.#label(keptId, source, summary)).finally(() => slot.close());
+      await slot.store.save(future, label).finally(() => slot.close());
     } catch (error) {
       this.savedFutures.delete(id);
       // Claiming has left a row.
@@ -162,6 +209,8 @@ export class Keeper {
   }
 
   #label(id: string, source: Source, summary: Summary): Label {
-    return { id, source, summary, savedAt: Date.now(), lessonPage: this.lessonPage, isAnnounced: false };
+    const { storage, hasOwnWork } = this;
+    const lessonPage = this.#lessonPage;
+    return { id, source, storage, summary, hasOwnWork, lessonPage, savedAt: Date.now(), isAnnounced: false };
   }
 }

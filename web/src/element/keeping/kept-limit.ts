@@ -1,7 +1,7 @@
 // The limit on what is kept without asking. Nothing goes unannounced: when the list is full, the person is told which
 // item is next, and that item goes only when a later one needs its place. Until then the list may be over its limit.
 import { Turns } from "../../engine/turns.js";
-import type { Scene } from "../scene.js";
+import type { Alert, Scene } from "../scene.js";
 import { describe, type KeptItem, keptItems, titleOf } from "./kept-list.js";
 
 const MAX_ITEMS = 100;
@@ -12,12 +12,26 @@ export class KeptLimit {
   readonly #checks = new Turns();
   /** The newest item when the last announcement was made. */
   #announcedAt: string | undefined;
+  #announcement: Alert | undefined;
 
   constructor(private readonly scene: Scene) {}
 
   /** Call it when the list may have grown. If it fails, the list is only longer than it should be. */
   check(): Promise<void> {
     return this.#checks.take(() => this.#check()).catch(() => {});
+  }
+
+  /** Call it when the person has deleted one. What is no longer next to go loses its mark. */
+  relax(): Promise<void> {
+    return this.#checks.take(async () => {
+      const { scene } = this;
+      await scene.host.refreshKept();
+      const items = keptItems(scene);
+      const next = beyond(items, MAX_ITEMS - 1);
+      for (const item of items) if (item.isAnnounced && !next.includes(item)) await item.announce(false);
+      if (scene.alert === this.#announcement) scene.show({ alert: undefined });
+      await scene.host.refreshKept();
+    });
   }
 
   async #check(): Promise<void> {
@@ -37,8 +51,9 @@ export class KeptLimit {
     const [newestOfThem] = next;
     if (newestOfThem) {
       this.#announcedAt = items[0]?.key;
-      scene.show({ alert: { text: announcement(newestOfThem, next.length), ways: [] } });
-      for (const item of next) await item.announce();
+      this.#announcement = { text: announcement(newestOfThem, next.length), ways: [] };
+      scene.show({ alert: this.#announcement });
+      for (const item of next) await item.announce(true);
     }
     if (going.length + next.length > 0) await scene.host.refreshKept();
   }

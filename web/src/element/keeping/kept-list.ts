@@ -12,12 +12,14 @@ export interface KeptItem {
   /** No other item has it. */
   key: string;
   source: Source;
+  /** That of the element in which it was made. */
+  storage: string;
   summary: Summary;
   /** Nothing, if it is only in memory. */
   savedAt: number | undefined;
   /** The person has been told that it is next to go. */
   isAnnounced: boolean;
-  announce(): Promise<void>;
+  announce(isAnnounced: boolean): Promise<void>;
   open(): Promise<void>;
   remove(): Promise<void>;
 }
@@ -28,22 +30,26 @@ const announcedInMemory = new WeakMap<object, Set<number>>();
 function announcedOf(owner: object, id: number): Pick<KeptItem, "isAnnounced" | "announce"> {
   const ids = announcedInMemory.get(owner) ?? new Set();
   announcedInMemory.set(owner, ids);
-  return { isAnnounced: ids.has(id), announce: async () => void ids.add(id) };
+  return {
+    isAnnounced: ids.has(id),
+    announce: async (isAnnounced) => void (isAnnounced ? ids.add(id) : ids.delete(id)),
+  };
 }
 
 /** Newest first, without the scene's own present. */
 export function keptItems(scene: Scene): KeptItem[] {
   const { host, keeper } = scene;
   const labels = new Map(host.keptLabels.map((label) => [label.id, label]));
-  for (const id of [keeper.keptId, ...keeper.superseded]) labels.delete(id ?? "");
+  labels.delete(keeper.keptId ?? "");
+  for (const { id } of keeper.superseded) labels.delete(id);
   const inMemory: KeptItem[] = [];
   const stored: KeptItem[] = [];
   for (const { id, summary } of scene.travel.futures.toReversed()) {
-    const label = labels.get(keeper.savedFutures.get(id) ?? "");
+    const label = labels.get(keeper.savedFutures.get(id)?.id ?? "");
     const open = () => scene.travel.returnToFuture(id);
     const remove = async () => {
-      const keptId = keeper.savedFutures.get(id);
-      if (keptId) await deleteKept(keptId);
+      const saved = keeper.savedFutures.get(id);
+      if (saved) await deleteKept(saved.id, saved.savedAt);
       keeper.dropFuture(id);
     };
     if (label) stored.push({ ...storedItem(scene, label), source: keeper.source, open, remove });
@@ -51,6 +57,7 @@ export function keptItems(scene: Scene): KeptItem[] {
       inMemory.push({
         key: `future ${id}`,
         source: keeper.source,
+        storage: keeper.storage,
         summary,
         savedAt: undefined,
         ...announcedOf(keeper, id),
@@ -60,11 +67,12 @@ export function keptItems(scene: Scene): KeptItem[] {
     labels.delete(label?.id ?? "");
   }
   for (const autosave of host.unsavedWork.waiting) {
-    const { source, keptId, workspace } = autosave.keeper;
+    const { source, storage, keptId, workspace } = autosave.keeper;
     labels.delete(keptId ?? "");
     inMemory.push({
       key: `unsaved ${keptId ?? source.name}`,
       source,
+      storage,
       summary: workspace.driver.engine.summary(),
       savedAt: undefined,
       ...announcedOf(autosave, 0),
@@ -76,28 +84,32 @@ export function keptItems(scene: Scene): KeptItem[] {
   return [...inMemory, ...stored.sort((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0))];
 }
 
-function storedItem({ host, keeper }: Scene, { id, source, summary, savedAt, isAnnounced }: Label): KeptItem {
+function storedItem({ host, keeper }: Scene, label: Label): KeptItem {
+  const { id, source, storage, summary, savedAt, isAnnounced } = label;
   const open = async () => {
     // A lesson opens at its own page. A workspace's future becomes that workspace's present.
     if (source.kind !== "workspace") return host.goTo(source, id);
     if (!isSameSource(source, keeper.source)) await host.goTo(source);
-    await host.scene?.travel.returnToKept(id);
+    await host.scene?.travel.returnToKept(label);
   };
   return {
     key: id,
     source,
+    storage,
     summary,
     savedAt,
     isAnnounced,
-    announce: () => markAnnounced(id),
+    announce: (isAnnounced) => markAnnounced(id, isAnnounced),
     open,
     remove: () => deleteKept(id),
   };
 }
 
-/** Those that began as the scene did. */
+/** Those that began as the scene did. A figure has no other list, so there it is also all that was made in the figure. */
 export function otherFutures(scene: Scene): KeptItem[] {
-  return keptItems(scene).filter(({ source }) => isSameSource(source, scene.keeper.source));
+  const { host, keeper } = scene;
+  const isFigures = ({ storage }: KeptItem) => !host.offersWorkspaces && storage === keeper.storage;
+  return keptItems(scene).filter((item) => isSameSource(item.source, keeper.source) || isFigures(item));
 }
 
 export function titleOf({ kind, name }: Source): string {

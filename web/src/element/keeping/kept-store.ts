@@ -15,13 +15,23 @@ const LABELS = "labels/";
 export interface Source {
   kind: "workspace" | "lesson" | "link" | "import";
   name: string;
+  /** A link's code, so that it can be started again. */
+  link?: string;
 }
 
-export interface Label {
+/** One save of a kept cluster. Work in a lesson, a link or a copy is saved again and again under the same id. */
+export interface Version {
   id: string;
-  source: Source;
-  summary: Summary;
   savedAt: number;
+}
+
+export interface Label extends Version {
+  source: Source;
+  /** That of the element in which it was made. */
+  storage: string;
+  summary: Summary;
+  /** False if it holds only what a script of the page did. */
+  hasOwnWork: boolean;
   /** How far the reader had come in the lesson. */
   lessonPage: number;
   /** The person has been told that it is next to go. */
@@ -47,11 +57,17 @@ export async function listKept(): Promise<Label[]> {
   return (labels ?? []).sort((a, b) => b.savedAt - a.savedAt);
 }
 
-/** Refuses one that is open anywhere. */
-export async function deleteKept(id: string): Promise<void> {
+/** A workspace has one too, unless it was last saved in format 1. */
+export function readLabel({ database, prefix }: Place): Promise<Label | undefined> {
+  return inDatabase<Label | undefined>((opened) => opened.get(STATE, LABELS + prefix), database).catch(() => undefined);
+}
+
+/** Refuses one that is open anywhere. With `savedAt`, one that has been saved again since then stays. */
+export async function deleteKept(id: string, savedAt?: number): Promise<void> {
   const place = keptPlace(id);
   const release = await lock(place);
   await inDatabase(async (database) => {
+    if (savedAt !== undefined && savedAt !== (await readLabel(place))?.savedAt) return;
     const transaction = database.transaction([STATE, CHUNKS], "readwrite");
     await Promise.all([
       transaction.objectStore(STATE).delete(LABELS + place.prefix),
@@ -62,12 +78,12 @@ export async function deleteKept(id: string): Promise<void> {
   }).finally(release);
 }
 
-export async function markAnnounced(id: string): Promise<void> {
+export async function markAnnounced(id: string, isAnnounced: boolean): Promise<void> {
   const key = LABELS + keptPlace(id).prefix;
   await inDatabase(async (database) => {
     const { store, done } = database.transaction(STATE, "readwrite");
     const label: Label | undefined = await store.get(key);
-    await Promise.all([label && store.put({ ...label, isAnnounced: true }, key), done]);
+    await Promise.all([label && store.put({ ...label, isAnnounced }, key), done]);
   });
 }
 
@@ -76,8 +92,8 @@ function startingWith(prefix: string): IDBKeyRange {
 }
 
 /** It does nothing if no cluster has been kept yet. Only the engine's store makes the database. */
-async function inDatabase<T>(work: (database: IDBPDatabase) => Promise<T>): Promise<T | undefined> {
-  const database = await openDB(DATABASE, 1, {
+async function inDatabase<T>(work: (database: IDBPDatabase) => Promise<T>, name = DATABASE): Promise<T | undefined> {
+  const database = await openDB(name, 1, {
     upgrade(_database, _from, _to, transaction) {
       transaction.done.catch(() => {});
       transaction.abort();
