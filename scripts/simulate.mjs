@@ -10,7 +10,7 @@ if (![count, first].every((number) => Number.isSafeInteger(number) && number >= 
   stop("Usage: npm run simulate -- [COUNT] [FIRST SEED]");
 }
 ensureRust();
-run("cargo", ["build", "--locked", "-p", "logarium-sim", "--profile", "simulate", "--example", "simulate"]);
+run("cargo", ["build", "--locked", "-p", "logarium-session", "--profile", "simulate", "--example", "simulate"]);
 
 const program = join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "simulate", "examples", "simulate");
 const share = Math.ceil(count / availableParallelism());

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use logarium_sim::simulation::exercise::{FILE_NAMES, file};
+use logarium_inspect::exercise::{FILE_NAMES, file};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let [name, bytes @ ..] = data {

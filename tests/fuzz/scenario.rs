@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use logarium_sim::Session;
+use logarium_session::Session;
 
 thread_local! {
     static BASE: Session = {
@@ -13,5 +13,5 @@ thread_local! {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    BASE.with(|base| logarium_sim::simulation::exercise::script(base, &String::from_utf8_lossy(data)));
+    BASE.with(|base| logarium_session::simulation::exercise::script(base, &String::from_utf8_lossy(data)));
 });

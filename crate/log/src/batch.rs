@@ -14,16 +14,16 @@ use crate::{Compression, Error, Record, Result};
 pub const HEADER_SIZE: usize = 61;
 /// The base offset and the length, which the length does not count.
 pub(crate) const PREFIX_SIZE: usize = 12;
-pub(crate) const CHECKSUMMED_FROM: usize = 21;
+pub const CHECKSUMMED_FROM: usize = 21;
 const MAGIC: i8 = 2;
 /// Beyond any real log, and small enough to be exact as a JavaScript number.
 pub const MAX_OFFSET: i64 = 1 << 52;
 
-pub(crate) const CODEC_MASK: i16 = 0x07;
-pub(crate) const LOG_APPEND_TIME: i16 = 0x08;
-pub(crate) const TRANSACTIONAL: i16 = 0x10;
-pub(crate) const CONTROL: i16 = 0x20;
-pub(crate) const DELETE_HORIZON: i16 = 0x40;
+pub const CODEC_MASK: i16 = 0x07;
+pub const LOG_APPEND_TIME: i16 = 0x08;
+pub const TRANSACTIONAL: i16 = 0x10;
+pub const CONTROL: i16 = 0x20;
+pub const DELETE_HORIZON: i16 = 0x40;
 
 /// Who sent a batch, and its place in their sequence. A broker recognises a retry by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,7 +159,7 @@ impl<'a> Batch<'a> {
         })
     }
 
-    pub(crate) fn computed_crc(&self) -> u32 {
+    pub fn computed_crc(&self) -> u32 {
         crc32c::crc32c(&self.bytes[CHECKSUMMED_FROM..])
     }
 

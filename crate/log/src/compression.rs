@@ -30,7 +30,7 @@ impl Compression {
     pub const ALL: [Self; 5] = [Self::None, Self::Gzip, Self::Snappy, Self::Lz4, Self::Zstd];
     pub const NAMES: [&str; 5] = ["none", "gzip", "snappy", "lz4", "zstd"];
 
-    pub(crate) fn numbered(number: i16) -> Result<Self> {
+    pub fn numbered(number: i16) -> Result<Self> {
         Self::ALL.get(number as usize).copied().ok_or(Error::Corrupt("the batch names an unknown codec"))
     }
 

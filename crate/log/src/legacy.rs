@@ -8,24 +8,24 @@ use crate::codec::Reader;
 use crate::{Compression, Error, Record, Result};
 
 /// The checksum covers everything from the magic byte on.
-pub(crate) const MAGIC_AT: usize = 16;
+pub const MAGIC_AT: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Message<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) offset: i64,
-    pub(crate) crc: u32,
-    pub(crate) magic: i8,
-    pub(crate) attributes: i16,
+    pub bytes: &'a [u8],
+    pub offset: i64,
+    pub crc: u32,
+    pub magic: i8,
+    pub attributes: i16,
     /// -1 under magic 0.
-    pub(crate) timestamp: i64,
+    pub timestamp: i64,
     key: Option<&'a [u8]>,
     value: Option<&'a [u8]>,
 }
 
 impl<'a> Message<'a> {
     /// The message at the start of `bytes`.
-    pub(crate) fn read(bytes: &'a [u8]) -> Result<Self> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let mut outer = Reader::new(bytes);
         let (offset, size) = (outer.i64()?, outer.u32()? as usize);
         let mut body = Reader::new(outer.take(size)?);
@@ -39,12 +39,12 @@ impl<'a> Message<'a> {
         Ok(Self { bytes: &bytes[..PREFIX_SIZE + size], offset, crc, magic, attributes, timestamp, key, value })
     }
 
-    pub(crate) fn computed_crc(&self) -> u32 {
+    pub fn computed_crc(&self) -> u32 {
         crc32fast::hash(&self.bytes[MAGIC_AT..])
     }
 
     /// The messages inside a wrapper, or `None` if it is not one.
-    pub(crate) fn unpack(&self) -> Result<Option<Vec<u8>>> {
+    pub fn unpack(&self) -> Result<Option<Vec<u8>>> {
         let mut packed = self.value.unwrap_or_default().to_vec();
         match Compression::numbered(self.attributes & CODEC_MASK)? {
             Compression::None => return Ok(None),
@@ -59,7 +59,7 @@ impl<'a> Message<'a> {
     }
 
     /// What to add to the offsets of the messages inside. Under magic 1 they count from 0.
-    pub(crate) fn inner_base(&self, inner: &[u8]) -> Result<i64> {
+    pub fn inner_base(&self, inner: &[u8]) -> Result<i64> {
         let mut last = 0;
         each_message(inner, &mut |message| {
             last = message.offset;
@@ -68,11 +68,11 @@ impl<'a> Message<'a> {
         Ok(if self.magic == 0 { 0 } else { (self.offset - last).max(0) })
     }
 
-    pub(crate) fn to_record(self) -> Record<'a> {
+    pub fn to_record(self) -> Record<'a> {
         Record { offset: self.offset, timestamp: self.timestamp, key: self.key, value: self.value, headers: Vec::new() }
     }
 
-    pub(crate) fn each_record(&self, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+    pub fn each_record(&self, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
         if self.attributes & CODEC_MASK == 0 {
             return visit(self.to_record());
         }

@@ -3,7 +3,6 @@
 //! A [`Log`] is a folder of [`Segment`]s on a [`Disk`]. It knows no network and no clock: the time is an argument.
 //! Kafka's counterpart is its `storage` module.
 
-pub mod annotate;
 mod any_batch;
 pub mod batch;
 mod builder;
@@ -16,7 +15,7 @@ pub mod disk;
 mod epochs;
 mod error;
 mod index;
-mod legacy;
+pub mod legacy;
 mod log;
 mod producers;
 mod record;

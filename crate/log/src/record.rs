@@ -26,7 +26,7 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     #[inline(always)]
-    pub(crate) fn read(reader: &mut Reader<'a>, batch: &BatchHeader) -> Result<Self> {
+    pub fn read(reader: &mut Reader<'a>, batch: &BatchHeader) -> Result<Self> {
         let mut body = Reader::new(reader.varint_bytes()?.ok_or(Error::Corrupt("a record has a negative length"))?);
         body.i8()?; // attributes, unused
         let created = batch.base_timestamp.wrapping_add(body.varint()?);

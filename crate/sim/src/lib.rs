@@ -1,25 +1,15 @@
-//! The world around the nodes, and the language for running it.
+//! The world around the nodes.
 //!
-//! A [`World`] holds machines, their disks, the network and the clocks. It is plain data: the same seed and commands
-//! give the same bytes, and a clone is a snapshot. A [`Session`] runs scripts against a world and keeps its history.
+//! A [`World`] holds machines, their disks, the network and the clocks. It is plain data: the same seed and the same
+//! calls give the same bytes, and a clone is a snapshot. Its [`ledger`] follows every record from outside the nodes.
 
-pub mod history;
-pub mod inspector;
-mod lag;
-pub mod language;
+mod entry;
 pub mod ledger;
-pub mod link;
-pub mod memory;
-pub mod session;
-#[cfg(feature = "simulation")]
-pub mod simulation;
-mod traffic;
-pub mod view;
-pub mod why;
+mod limits;
 pub mod world;
 
-pub use logarium_node::TopicPartition;
-pub use session::{Failure, FailureKind, Outcome, Session};
+pub use entry::{Entry, Happening};
+pub use limits::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, MAX_STORED_BYTES, is_reserved};
 pub use world::{Saved, World};
 
 /// Names the engine's behaviour: it is the checksum of the files that `tests/scenarios/same-bytes.scenario` leaves,

@@ -2,10 +2,12 @@
 
 use js_sys::{Map, Uint8Array};
 use logarium_log::disk::Chunks;
-use logarium_sim::language::{self, Command, Look};
-use logarium_sim::session::{Position, Summary};
-use logarium_sim::view::{self, EventView};
-use logarium_sim::{Session, TopicPartition, why};
+use logarium_node::TopicPartition;
+use logarium_session::language::{self, Command, Look};
+use logarium_session::outcome::Reason;
+use logarium_session::session::{self, Position, Summary};
+use logarium_session::view::{self, EventView};
+use logarium_session::{Session, why};
 use wasm_bindgen::prelude::*;
 
 use crate::options::Options;
@@ -82,7 +84,7 @@ impl Engine {
 
     #[wasm_bindgen(unchecked_return_type = "T.FutureView[]")]
     pub fn futures(&self) -> Result<JsValue, JsValue> {
-        to_js(&view::futures(&self.session))
+        to_js(&session::futures(&self.session))
     }
 
     /// Call `resume` until it is done.
@@ -118,7 +120,7 @@ impl Engine {
 
     #[wasm_bindgen(unchecked_return_type = "T.TimelineView")]
     pub fn timeline(&self) -> Result<JsValue, JsValue> {
-        to_js(&view::timeline(&self.session))
+        to_js(&session::timeline(&self.session))
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.Totals")]
@@ -134,7 +136,7 @@ impl Engine {
                 Ok(Some(Command::Look(Look::Why(subject)))) => why::explain(&self.session.now, &subject),
                 _ => Err("That is not a subject.".into()),
             };
-        to_js(&reasons.unwrap_or_else(|text| vec![why::Reason { text, settings: Vec::new() }]))
+        to_js(&reasons.unwrap_or_else(|text| vec![Reason { text, settings: Vec::new() }]))
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.Arrow[]")]

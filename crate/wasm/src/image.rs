@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use js_sys::Map;
 use logarium_log::disk::Chunks;
-use logarium_sim::{Saved, Session};
+use logarium_session::Session;
+use logarium_sim::Saved;
 use wasm_bindgen::prelude::*;
 
 use crate::Engine;

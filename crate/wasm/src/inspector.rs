@@ -1,7 +1,7 @@
 //! The inspector, with JavaScript's values going in and out. Each question throws a `Wait` until it has its answer.
 
 use js_sys::{Array, Uint8Array};
-use logarium_sim::inspector::{self, Dumped, Step, Wanted};
+use logarium_inspect::{Dumped, Step, Wanted};
 use serde::Serialize;
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::prelude::*;
@@ -25,7 +25,7 @@ fn bytes_and_next(step: Step<Dumped>) -> Answer {
 
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct Inspector(inspector::Inspector);
+pub struct Inspector(logarium_inspect::Inspector);
 
 #[wasm_bindgen]
 impl Inspector {

@@ -12,7 +12,7 @@ static ALLOCATOR: cap::Cap<talc::wasm::WasmDynamicTalc> =
 /// Lets the sessions see how much is allocated, so that they keep their snapshots within budget.
 pub fn start_metering() {
     #[cfg(target_arch = "wasm32")]
-    logarium_sim::memory::set_meter(|| ALLOCATOR.allocated() as u64);
+    logarium_session::memory::set_meter(|| ALLOCATOR.allocated() as u64);
 }
 
 /// Call it before work that may allocate a lot. While there is room, it costs next to nothing.

@@ -1,7 +1,7 @@
 //! What the page wants a view of. It is read field by field, since a deserializer would add much to a figure's weight.
 
 use js_sys::{Array, Object};
-use logarium_sim::view::ViewOptions;
+use logarium_session::view::ViewOptions;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

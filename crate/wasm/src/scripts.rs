@@ -1,6 +1,6 @@
 //! What can be done with a script's text alone.
 
-use logarium_sim::{language, link};
+use logarium_session::{language, link};
 use wasm_bindgen::prelude::*;
 
 use crate::to_js;

@@ -1,6 +1,6 @@
 //! Runs in real browsers with `wasm-pack test`. The first test also runs natively, against the same number.
 
-use logarium_sim::Session;
+use logarium_session::Session;
 use wasm_bindgen_test::*;
 
 wasm_bindgen_test_configure!(run_in_browser);

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use logarium_node::{Lane, NodeId, Outgoing, Output, Request, SendIds};
-use logarium_sim::session::{MAX_STORED_BYTES, Progress};
+use logarium_session::Session;
+use logarium_session::session::Progress;
 use logarium_sim::world::{Pid, Program};
-use logarium_sim::{Saved, Session};
+use logarium_sim::{MAX_STORED_BYTES, Saved};
 
 use crate::api::{APIS, Addresses, Call, Next, Sequel, once_delivered};
 use crate::frame::{Frame, Header};

@@ -13,12 +13,11 @@ use logarium_log::collections::Map;
 use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 use serde::{Deserialize, Serialize};
 
-pub use partition::{Cause, Loss, Totals};
-#[cfg(feature = "simulation")]
-pub(crate) use ranges::RangeSet;
-
-use crate::history::{Entry, Happening};
+use crate::entry::{Entry, Happening};
 use partition::PartitionLedger;
+
+pub use partition::{Cause, Loss, Totals};
+pub use ranges::RangeSet;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
@@ -36,7 +35,7 @@ impl Ledger {
         self.partition(name).of_topic(topic_id.into_bytes())
     }
 
-    pub(crate) fn on_entry(&mut self, entry: &Entry) {
+    pub fn on_entry(&mut self, entry: &Entry) {
         if let Happening::Event(Event::LeaderChanged { partition, leader: Some(_), .. }) = &entry.what {
             self.partition(partition).last_election =
                 Some(Cause { event: entry.id, at: entry.at, text: entry.to_string().into() });
@@ -44,7 +43,7 @@ impl Ledger {
     }
 
     /// `sends` are the ids that travelled beside the request that `observer` is handling.
-    pub(crate) fn observe(&mut self, observer: &str, observation: &Observation, sends: &[SendIds]) {
+    pub fn observe(&mut self, observer: &str, observation: &Observation, sends: &[SendIds]) {
         // A consumer without a group is a group of its own.
         let reader = |group: &Option<Rc<str>>| {
             group.as_ref().map_or_else(|| format!("consumer {observer}"), |group| format!("group {group}"))

@@ -27,11 +27,11 @@ enum Due {
 }
 
 impl World {
-    pub(crate) fn stir(&mut self) {
+    pub fn stir(&mut self) {
         self.exact_until = self.exact_until.max(self.now.live + 4 * self.slowest_trip_ms());
     }
 
-    pub(crate) fn upset(&mut self) {
+    pub fn upset(&mut self) {
         let server = &self.settings.broker;
         let of_servers = [
             server.session_timeout_ms * 9 / 8 + server.heartbeat_interval_ms,
@@ -57,7 +57,7 @@ impl World {
     }
 
     /// Whether anything but keep-alives is still to come.
-    pub(crate) fn has_plans(&self) -> bool {
+    pub fn has_plans(&self) -> bool {
         let has_plans = |process: &super::Process| {
             let patience = process.waiting_since.zip(process.wake.patience_ms);
             process.wake.calendar.is_some()
@@ -71,7 +71,7 @@ impl World {
         while self.advance(self.now.calendar, true) {}
     }
 
-    pub(crate) fn next_event_in(&self) -> i64 {
+    pub fn next_event_in(&self) -> i64 {
         let wakes = self.processes.iter().filter(|process| process.is_up()).filter_map(|process| process.wake.live);
         let live = wakes.chain(self.network.next_visit()).min().map_or(i64::MAX, |time| time - self.now.live);
         live.min(self.next_on_calendar().saturating_sub(self.now.calendar)).max(0)
@@ -86,7 +86,7 @@ impl World {
     }
 
     /// Like `advance`, but the liveness clock stands still whatever is going on.
-    pub(crate) fn skip(&mut self, until: i64) -> bool {
+    pub fn skip(&mut self, until: i64) -> bool {
         let now = self.now.calendar;
         self.advance(now, true) || {
             self.now.calendar = self.next_on_calendar().clamp(now, until.max(now));
@@ -96,7 +96,7 @@ impl World {
 
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
-    pub(crate) fn advance(&mut self, until: i64, exact: bool) -> bool {
+    pub fn advance(&mut self, until: i64, exact: bool) -> bool {
         let (wait_ms, jumps, due) = self.next_due(exact || self.is_live);
         let passing = wait_ms.min(until - self.now.calendar);
         self.now.calendar += passing;

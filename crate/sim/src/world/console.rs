@@ -13,7 +13,7 @@ pub struct Console {
 
 impl World {
     /// Drops the console's connections, and with them any answer that is still to come.
-    pub(crate) fn reset_console(&mut self) {
+    pub fn reset_console(&mut self) {
         self.network.disconnect(&self.processes, CONSOLE, self.now.live);
         self.processes[CONSOLE].program = Program::Console(Box::default());
     }

@@ -7,7 +7,7 @@ use logarium_node::{Decision, Event, NodeId, TopicPartition};
 use serde::{Deserialize, Serialize};
 
 use super::World;
-use crate::history::Happening;
+use crate::entry::Happening;
 
 /// An election that waits to be committed. It outlasts a reload, unlike other events, since a loss will name it as
 /// its cause. Part of a stored format: see docs/storage.md.

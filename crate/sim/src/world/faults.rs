@@ -17,7 +17,7 @@ use logarium_node::controller::Controller;
 use logarium_node::{Context, Exit, Purpose, Uuid, Wake};
 
 use super::{Conditions, Pid, Program, State, World};
-use crate::history::Happening;
+use crate::entry::Happening;
 
 impl World {
     pub fn start(&mut self, pid: Pid) {
@@ -77,7 +77,7 @@ impl World {
     }
 
     /// Also works on a process that is already dead: its page cache may still hold unsynced bytes.
-    pub(crate) fn power_off(&mut self, pid: Pid) {
+    pub fn power_off(&mut self, pid: Pid) {
         let process = &mut self.processes[pid];
         process.disk.set_time(self.now.calendar);
         let lost_bytes = process.disk.lose_power(|length| process.random.of(Purpose::Faults).below(length));
@@ -116,7 +116,7 @@ impl World {
         }
     }
 
-    pub(crate) fn thaw(&mut self, pid: Pid) {
+    pub fn thaw(&mut self, pid: Pid) {
         if self.processes[pid].state == State::Frozen {
             self.processes[pid].state = State::Up;
             self.note_fault(pid, "thawed".into());
@@ -124,7 +124,7 @@ impl World {
     }
 
     /// A running node is killed first. It stays down until it is started.
-    pub(crate) fn wipe(&mut self, pid: Pid) {
+    pub fn wipe(&mut self, pid: Pid) {
         self.kill(pid);
         let process = &mut self.processes[pid];
         let capacity = std::mem::take(&mut process.disk).capacity;
@@ -157,7 +157,7 @@ impl World {
     }
 
     /// Changes files behind a node's back.
-    pub(crate) fn tamper(&mut self, pid: Pid, path: &str, words: String, damage: impl FnOnce(&mut MemoryDisk)) {
+    pub fn tamper(&mut self, pid: Pid, path: &str, words: String, damage: impl FnOnce(&mut MemoryDisk)) {
         let process = &mut self.processes[pid];
         damage(&mut process.disk);
         process.disk.sync(path);
@@ -167,7 +167,7 @@ impl World {
     }
 
     /// After any change to a process's conditions.
-    pub(crate) fn note_fault(&mut self, pid: Pid, words: String) {
+    pub fn note_fault(&mut self, pid: Pid, words: String) {
         self.tell(pid, Happening::Fault(words));
         self.network.visit_all(self.now.live);
         self.wake(pid);

@@ -33,14 +33,14 @@ impl World {
     }
 
     /// Whether a broker would answer a client now.
-    pub(crate) fn is_answering(&self, id: NodeId) -> bool {
+    pub fn is_answering(&self, id: NodeId) -> bool {
         self.node(id).is_some_and(|node| {
             node.is_up() && !node.conditions.isolated && node.broker().is_some_and(|broker| broker.is_serving())
         })
     }
 
     /// The running controller that leads the highest epoch.
-    pub(crate) fn quorum_leader(&self) -> Option<&Process> {
+    pub fn quorum_leader(&self) -> Option<&Process> {
         let leaders = self.processes.iter().filter(|process| process.is_up());
         let leaders = leaders.filter(|process| process.raft().is_some_and(|raft| matches!(raft.role, Role::Leader(_))));
         leaders.max_by_key(|process| process.raft().map(|raft| raft.epoch))
@@ -51,13 +51,13 @@ impl World {
     }
 
     /// The leader's log. While there is no leader, that of the last one, or else of any replica.
-    pub(crate) fn reference_log(&self, name: &TopicPartition) -> Option<(&Process, &Log)> {
+    pub fn reference_log(&self, name: &TopicPartition) -> Option<(&Process, &Log)> {
         let state = self.metadata.partition(name)?;
         let mut candidates = state.leader.iter().chain(&state.last_known_elr).chain(&state.replicas);
         candidates.find_map(|id| self.node(*id).and_then(|node| Some((node, node.log(name)?))))
     }
 
-    pub(crate) fn topic_settings(&self, topic: &str) -> Option<TopicSettings> {
+    pub fn topic_settings(&self, topic: &str) -> Option<TopicSettings> {
         Some(self.settings.topic(&self.metadata.cluster_config, &self.metadata.topics.get(topic)?.config))
     }
 
@@ -72,7 +72,7 @@ impl World {
     }
 
     /// Kafka's name for it. `None` while it has no coordinator to ask.
-    pub(crate) fn group_state(&self, id: &str) -> Option<&'static str> {
+    pub fn group_state(&self, id: &str) -> Option<&'static str> {
         let shard =
             self.coordinator(id)?.broker()?.coordinator.shards.get(&partition_for_group(&self.metadata, id)?)?;
         Some(shard.groups.get(id).map_or("Dead", Group::state_name))
@@ -92,7 +92,7 @@ impl World {
     }
 
     /// The consumers that act as if a partition were theirs, whatever the coordinator thinks.
-    pub(crate) fn believers(&self, group: &str, name: &TopicPartition) -> Vec<&str> {
+    pub fn believers(&self, group: &str, name: &TopicPartition) -> Vec<&str> {
         self.consumers_in(group)
             .filter(|(_, consumer)| consumer.cursors.contains_key(name))
             .map(|(process, _)| &*process.name)
@@ -100,7 +100,7 @@ impl World {
     }
 
     /// The partitions of every topic that a group subscribes to or has committed an offset of.
-    pub(crate) fn group_partitions(&self, id: &str) -> Vec<TopicPartition> {
+    pub fn group_partitions(&self, id: &str) -> Vec<TopicPartition> {
         let mut topics: Set<_> = self.consumers_in(id).flat_map(|(_, consumer)| &consumer.app.topics).collect();
         if let Some(group) = self.group(id) {
             topics.extend(
@@ -114,7 +114,7 @@ impl World {
         topics.iter().flat_map(|topic| self.partitions_of(topic)).collect()
     }
 
-    pub(crate) fn partitions_of(&self, topic: &str) -> impl Iterator<Item = TopicPartition> {
+    pub fn partitions_of(&self, topic: &str) -> impl Iterator<Item = TopicPartition> {
         let found = self.metadata.topics.get_key_value(topic).into_iter();
         found.flat_map(|(name, topic)| {
             (0..topic.partitions.len() as i32).map(|partition| TopicPartition { topic: name.clone(), partition })
@@ -129,7 +129,7 @@ impl World {
     }
 
     /// Whether every broker that is running and within reach has applied the newest metadata.
-    pub(crate) fn brokers_are_current(&self) -> bool {
+    pub fn brokers_are_current(&self) -> bool {
         let running = self.processes.iter().filter(|process| process.is_up() && !process.conditions.isolated);
         running
             .filter_map(Process::broker)
@@ -137,14 +137,14 @@ impl World {
     }
 
     /// A file's size in production units: under `scale`, a record stands for many.
-    pub(crate) fn scaled_size(&self, path: &str, size: u64) -> u64 {
+    pub fn scaled_size(&self, path: &str, size: u64) -> u64 {
         let segment = path.split_once('/').filter(|(_, file)| file.contains(".log"));
         size * segment
             .and_then(|(folder, _)| folder.rsplit_once('-'))
             .map_or(1, |(topic, _)| self.settings.scale_of(topic))
     }
 
-    pub(crate) fn disk_use(&self, process: &Process) -> u64 {
+    pub fn disk_use(&self, process: &Process) -> u64 {
         match self.settings.broker.scale {
             1 => process.disk.used(),
             _ => process.disk.files().iter().map(|(path, file)| self.scaled_size(path, file.bytes.size())).sum(),
@@ -156,7 +156,7 @@ impl World {
     }
 
     /// The records that producers hold until they are acknowledged.
-    pub(crate) fn buffered_bytes(&self) -> u64 {
+    pub fn buffered_bytes(&self) -> u64 {
         self.processes.iter().filter_map(Process::producer).map(|producer| producer.buffered_bytes() as u64).sum()
     }
 }

@@ -5,6 +5,7 @@ mod console;
 mod decisions;
 mod faults;
 mod lookup;
+mod message;
 mod metadata;
 mod network;
 mod process;
@@ -21,16 +22,17 @@ use logarium_node::metadata::Image;
 use logarium_node::settings::{Overrides, ServerSettings};
 use logarium_node::{Bug, Decision, Host, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
+use crate::entry::{Entry, Happening};
+use crate::ledger::Ledger;
+use network::Network;
+
 pub use console::Console;
+pub use message::{Message, fetched_bytes};
 pub use process::{Conditions, Pid, Process, Program, State};
 pub use remote::{BytesInFlight, Remote};
 pub use saved::Saved;
 pub use script::{Act, Deed};
 pub use tap::Tap;
-
-use crate::history::{Entry, Happening};
-use crate::ledger::Ledger;
-use network::Network;
 
 pub const CONSOLE: Pid = 0;
 
@@ -60,7 +62,7 @@ pub struct World {
     pub host: Host,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
-    pub traffic: Vec<crate::traffic::Message>,
+    pub traffic: Vec<Message>,
     /// The followers whose next fetch from a leader will acknowledge records.
     acknowledging: Vec<(Pid, Pid)>,
     pub next_entry_id: u64,
@@ -112,14 +114,14 @@ impl World {
         !self.voters.is_empty()
     }
 
-    pub(crate) fn start_cluster(&mut self, brokers: i32, controllers: i32) {
+    pub fn start_cluster(&mut self, brokers: i32, controllers: i32) {
         self.voters = (1..=controllers).map(NodeId::controller).collect();
         for id in self.voters.clone().into_iter().chain((1..=brokers).map(NodeId)) {
             self.add_node(id);
         }
     }
 
-    pub(crate) fn add_node(&mut self, id: NodeId) -> Pid {
+    pub fn add_node(&mut self, id: NodeId) -> Pid {
         self.processes.push(Process::new(self.seed, &id.to_string(), Program::Offline(id, Rc::default())));
         let pid = self.processes.len() - 1;
         self.format(pid, id);
@@ -127,9 +129,8 @@ impl World {
         pid
     }
 
-    pub(crate) fn has_room_for_a_client(&self) -> bool {
-        self.processes[CONSOLE + 1..].iter().filter(|process| process.node_id().is_none()).count()
-            < crate::language::MAX_CLIENTS
+    pub fn has_room_for_a_client(&self) -> bool {
+        self.processes[CONSOLE + 1..].iter().filter(|process| process.node_id().is_none()).count() < crate::MAX_CLIENTS
     }
 
     pub fn add_client(&mut self, name: &str, program: Program) -> Pid {
@@ -155,7 +156,7 @@ impl World {
     }
 
     /// As if `server.properties` were edited and every node had read it again.
-    pub(crate) fn change_properties(&mut self, changes: Overrides) {
+    pub fn change_properties(&mut self, changes: Overrides) {
         let mut properties = self.settings.properties.clone();
         properties.extend(changes);
         self.settings = Rc::new(ServerSettings::new(properties));

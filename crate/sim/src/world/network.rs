@@ -18,7 +18,7 @@ const CONNECT_TIMEOUT_MS: i64 = 10_000;
 
 /// When a message leaves its sender, who may first have to wait for its disk, and when it arrives.
 #[derive(Clone, Copy)]
-pub(crate) struct Trip {
+pub struct Trip {
     pub departs: Liveness,
     pub arrives: Liveness,
 }
@@ -76,7 +76,7 @@ impl Network {
     }
 
     /// Each message on its way: its ends, its request, whether it is the answer to that, and its trip.
-    pub(crate) fn in_flight(&self) -> impl Iterator<Item = (Pid, Pid, &Request, Option<&Response>, Trip)> {
+    pub fn in_flight(&self) -> impl Iterator<Item = (Pid, Pid, &Request, Option<&Response>, Trip)> {
         self.connections.values().flat_map(|Connection { client, server, to_server, to_client, unanswered, .. }| {
             let requests = to_server.iter().map(|sent| (*client, *server, &*sent.request, None, sent.trip));
             let answers = to_client.iter().zip(unanswered).filter_map(|((trip, response), (_, request))| {

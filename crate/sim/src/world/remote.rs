@@ -5,9 +5,9 @@ use std::rc::Rc;
 use logarium_log::collections::Map;
 use logarium_node::{Context, Lane, Machine, NodeId, ReplyRoom, Request, Response, TopicPartition};
 
+use super::message::{fetched_bytes, produced_bytes};
 use super::{Pid, Program, World};
-use crate::language::{DEFAULT_PRODUCER, is_reserved};
-use crate::traffic::{fetched_bytes, produced_bytes};
+use crate::{DEFAULT_PRODUCER, is_reserved};
 
 const MAX_ABANDONED_BYTES: usize = 64 << 20;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use logarium_log::units::TIME_UNITS;
 use serde::{Deserialize, Serialize};
 
-use crate::language::MAX_DURATION_MS;
+use crate::MAX_DURATION_MS;
 
 /// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Display for Act {
 
 impl super::World {
     /// Steps in a row become one, which is the same run. A page that is playing takes many a second.
-    pub(crate) fn note(&mut self, deed: Deed, at: i64) {
+    pub fn note(&mut self, deed: Deed, at: i64) {
         let until = self.now.calendar;
         match self.script.last_mut() {
             Some(last) if last.is_step() && last.deed == deed && until - last.at <= MAX_DURATION_MS => {
@@ -72,7 +72,7 @@ impl super::World {
         self.script.iter().filter(|act| !act.is_step())
     }
 
-    pub(crate) fn script_text(&self) -> String {
+    pub fn script_text(&self) -> String {
         self.script.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
     }
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use logarium_node::{Observation, Request, Response, TopicPartition};
 
 use super::Process;
-use crate::history::Entry;
+use crate::entry::Entry;
 
 /// Outside tests no tap can be made, so the compiler drops all the code that would serve one.
-#[cfg(feature = "simulation")]
+#[cfg(feature = "recorder")]
 type OnlyInTests = ();
-#[cfg(not(feature = "simulation"))]
+#[cfg(not(feature = "recorder"))]
 type OnlyInTests = std::convert::Infallible;
 
 #[derive(Clone)]
-#[cfg_attr(feature = "simulation", derive(Default))]
+#[cfg_attr(feature = "recorder", derive(Default))]
 pub struct Tap {
     pub only_in_tests: OnlyInTests,
     /// Each with the serial number and name of the process that made it.

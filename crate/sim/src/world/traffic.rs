@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use logarium_node::{Event, NodeId, Request, Response};
 
+use super::message::{Message, fetched_bytes};
 use super::{Pid, World};
-use crate::traffic::{Message, fetched_bytes};
 
 impl World {
     /// The news from `told` on came of this request.

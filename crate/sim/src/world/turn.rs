@@ -4,7 +4,7 @@ use logarium_node::{Caller, Context, Exit, Now, Observation, Output, Purpose, Re
 
 use super::network::{Delivery, Trip};
 use super::{Pid, Program, State, World};
-use crate::history::Happening;
+use crate::entry::Happening;
 
 /// A sync waits for the device. A plain write only reaches the page cache, and is free unless the disk is slow.
 const SYNC_MS: i64 = 2;

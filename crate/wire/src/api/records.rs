@@ -3,7 +3,7 @@
 use kafka_protocol::messages::*;
 use logarium_node::message::{code, text};
 use logarium_node::{KafkaError, TopicPartition};
-use logarium_sim::session::MAX_STORED_BYTES;
+use logarium_sim::MAX_STORED_BYTES;
 
 use super::{Call, Next, look, pass, relay};
 

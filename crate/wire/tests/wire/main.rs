@@ -4,7 +4,7 @@ mod outlines;
 
 use bytes::BufMut;
 use logarium_node::Random;
-use logarium_sim::Session;
+use logarium_session::Session;
 use logarium_wire::{Api, Kind, Reply, Server, Shape};
 
 fn server() -> Server {

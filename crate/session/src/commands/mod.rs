@@ -1,0 +1,108 @@
+//! Carrying out each command on a moment. A command either is done at once or becomes a task, which runs the clock
+//! until it has its answer.
+
+mod answers;
+mod ask;
+mod clients;
+mod consumers;
+mod expect;
+mod faults;
+pub(crate) mod limits;
+mod look;
+pub(crate) mod producers;
+mod requests;
+pub(crate) mod running;
+pub(crate) mod task;
+
+use logarium_log::units::{DAY, Date};
+use logarium_node::NodeId;
+use logarium_node::settings::{Overrides, TopicSettings};
+use logarium_sim::world::World;
+
+use crate::language::{ClusterSpec, Command, MAX_BROKERS, Question, Sight};
+use crate::moment::Moment;
+use crate::names;
+use crate::outcome::{Detail, Refusal, Report};
+use ask::Asking;
+use task::{Status, Task};
+
+/// About the year 9900, so that a date always has four digits.
+pub(crate) const END_OF_CALENDAR: i64 = 250_000_000_000_000;
+
+/// The session carries out `mark` and `rewind` itself.
+pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refusal> {
+    let world = &mut now.world;
+    Ok(match command {
+        Command::Cluster(spec) => return start_cluster(world, spec),
+        Command::AlterCluster(settings) => alter_cluster(world, settings),
+        Command::AddBroker => {
+            let id = NodeId(world.brokers().count() as i32 + 1);
+            if i64::from(id.0) > MAX_BROKERS {
+                return Err(format!("A cluster has at most {MAX_BROKERS} brokers."));
+            }
+            world.add_node(id);
+            Status::Running(Task::ready(world))
+        }
+        Command::RestartAll => {
+            let mut restored = World::restore(&world.save())?;
+            (restored.bug, restored.tap, restored.is_live) = (world.bug, world.tap.take(), world.is_live);
+            restored.host = world.host;
+            *world = restored;
+            Status::Running(Task::ready(world))
+        }
+        Command::Ask(question) => Status::Running(Task::Ask(Box::new(Asking::new(world, question.clone())?))),
+        Command::Client(name, command) => clients::start(world, name, command)?,
+        Command::Fault(target, fault) => faults::start(world, target, fault)?,
+        Command::Heal => {
+            world.heal();
+            Status::Done(Report::say("No link is cut any more, and nothing is slow."))
+        }
+        Command::Step { ms, .. } if world.now.calendar + ms > END_OF_CALENDAR => {
+            return Err(format!("The calendar ends at {}.", Date(END_OF_CALENDAR)));
+        }
+        Command::Step { ms, exact } => Status::Running(Task::step(world.now.calendar + ms, *exact)),
+        Command::StepNext => Status::Running(Task::StepNext { until: world.now.calendar + 30 * DAY }),
+        Command::Look(look) => Status::Done(look::look(now, look)?),
+        Command::Expect(subject, checks) => Status::Done(expect::expect(now, subject, checks)?),
+        Command::Mark(_) | Command::Rewind(_) => return Err("A run's script has no mark or rewind.".into()),
+        Command::Say(caption) => Status::Done(Report { text: caption.clone(), detail: Detail::Caption }),
+        Command::View(sight) => Status::Done(Report { text: String::new(), detail: view(world, sight)? }),
+        Command::Pause => Status::Done(Report { text: String::new(), detail: Detail::Pause }),
+        Command::Button { label, command } => Status::Done(Report {
+            text: String::new(),
+            detail: Detail::Button { label: label.clone(), runs: command.clone() },
+        }),
+    })
+}
+
+fn start_cluster(old: &mut World, spec: &ClusterSpec) -> Result<Status, Refusal> {
+    if old.has_cluster() {
+        return Err("The cluster is already running. Change its settings with cluster alter.".into());
+    }
+    let mut world = World::new(spec.seed.unwrap_or(1), spec.start, spec.properties.clone());
+    (world.bug, world.tap) = (old.bug, old.tap.take());
+    world.start_cluster(spec.brokers, spec.controllers);
+    *old = world;
+    Ok(Status::Running(Task::ready(old)))
+}
+
+fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
+    let file = sight.file.as_ref().map(|(target, path)| {
+        let pid = names::node(world, target)?;
+        names::file(world, pid, path).map(|_| (world.processes[pid].name.to_string(), path.clone()))
+    });
+    let (node, path) = file.transpose()?.unzip();
+    Ok(Detail::View { panel: sight.panel.into(), node, path, offset: sight.offset })
+}
+
+/// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,
+/// which is left out here.
+fn alter_cluster(world: &mut World, settings: &Overrides) -> Status {
+    let is_dynamic = |name: &String| TopicSettings::table().iter().any(|setting| setting.broker_name == name);
+    let (dynamic, fixed): (Overrides, _) = settings.clone().into_iter().partition(|(name, _)| is_dynamic(name));
+    world.change_properties(fixed);
+    match Asking::new(world, Question::AlterDefaults(dynamic.clone())) {
+        Ok(asking) if !dynamic.is_empty() => Status::Running(Task::Ask(Box::new(asking))),
+        _ => Status::Done(Report::say("Every node has the new settings.")),
+    }
+}

@@ -1,0 +1,49 @@
+//! What has happened, for people to read. It lives outside the world, and forgets what is old.
+
+mod lag;
+mod traffic;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use logarium_log::collections::sorted_by;
+use logarium_node::event::Weight;
+use logarium_sim::Entry;
+
+pub use lag::{CHARTED_PARTITIONS, LagHistory};
+pub use traffic::Traffic;
+
+const KEPT: usize = 2000;
+
+/// The latest entries. Routine ones are kept apart, so that a flood of them does not wash out the rest.
+#[derive(Clone, Default)]
+pub struct History {
+    notable: VecDeque<Rc<Entry>>,
+    routine: VecDeque<Rc<Entry>>,
+    pub traffic: Traffic,
+    pub lag: LagHistory,
+}
+
+impl History {
+    pub fn push(&mut self, entry: Entry) {
+        let entries = if entry.what.weight() == Weight::Routine { &mut self.routine } else { &mut self.notable };
+        if entries.len() == KEPT {
+            entries.pop_front();
+        }
+        entries.push_back(Rc::new(entry));
+    }
+
+    /// The latest that is not routine and passes a test.
+    pub fn latest(&self, test: impl Fn(&Entry) -> bool) -> Option<&Entry> {
+        self.notable.iter().map(|entry| &**entry).rfind(|entry| test(entry))
+    }
+
+    /// Up to `limit` of the newest entries whose id is at least `from`, oldest first.
+    pub fn since(&self, from: u64, with_routine: bool, limit: usize) -> Vec<&Entry> {
+        let lists = [&self.notable, &self.routine].into_iter().take(if with_routine { 2 } else { 1 });
+        let newest = lists
+            .flat_map(|list| list.iter().map(|entry| &**entry).rev().take_while(|entry| entry.id >= from).take(limit));
+        let mut entries = sorted_by(newest, |entry| entry.id as i64);
+        entries.split_off(entries.len().saturating_sub(limit))
+    }
+}

@@ -1,0 +1,196 @@
+//! Every command, once it has been read.
+
+use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
+use logarium_node::client::producer::{Partitioner, Time, Workload};
+use logarium_node::settings::Overrides;
+use logarium_node::{NodeId, TopicPartition};
+
+use super::{Check, Subject};
+
+pub const MAX_BROKERS: i64 = 32;
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Cluster(ClusterSpec),
+    AlterCluster(Overrides),
+    AddBroker,
+    RestartAll,
+    Ask(Question),
+    Client(String, ClientCommand),
+    Fault(Target, Fault),
+    Heal,
+    Step { ms: i64, exact: bool },
+    StepNext,
+    Look(Look),
+    Expect(Subject, Vec<Check>),
+    Mark(String),
+    Rewind(String),
+    Say(String),
+    View(Sight),
+    Pause,
+    Button { label: String, command: String },
+}
+
+#[derive(Clone, Debug)]
+pub struct ClusterSpec {
+    pub brokers: i32,
+    pub controllers: i32,
+    pub seed: Option<u64>,
+    pub start: i64,
+    pub properties: Overrides,
+}
+
+impl Default for ClusterSpec {
+    fn default() -> Self {
+        const FIRST_OF_JANUARY_2026: i64 = 1_767_225_600_000;
+        Self { brokers: 3, controllers: 3, seed: None, start: FIRST_OF_JANUARY_2026, properties: Overrides::new() }
+    }
+}
+
+/// What the console asks of a broker.
+#[derive(Clone, Debug)]
+pub enum Question {
+    CreateTopic {
+        topic: String,
+        partitions: Option<i64>,
+        replicas: Option<i64>,
+        assignment: Vec<Vec<NodeId>>,
+        settings: Overrides,
+    },
+    AlterTopic {
+        topic: String,
+        partitions: Option<i64>,
+        settings: Overrides,
+    },
+    /// The cluster-wide defaults for topics.
+    AlterDefaults(Overrides),
+    DeleteTopic(String),
+    Reassign(TopicPartition, Vec<NodeId>),
+    Elect {
+        partition: TopicPartition,
+        unclean: bool,
+    },
+    DeleteRecords {
+        partition: TopicPartition,
+        before: i64,
+    },
+    Fetch {
+        partition: TopicPartition,
+        offset: i64,
+        limit: Option<i64>,
+        wait_ms: i64,
+    },
+    Offsets(TopicPartition, OffsetQuery),
+    ResetGroup {
+        group: String,
+        topic: Option<String>,
+        to: OffsetQuery,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum OffsetQuery {
+    Earliest,
+    Latest,
+    Time(Time),
+}
+
+#[derive(Clone, Debug)]
+pub enum ClientCommand {
+    AddProducer {
+        partitioner: Partitioner,
+        settings: Overrides,
+    },
+    AlterProducer {
+        partitioner: Option<Partitioner>,
+        settings: Overrides,
+    },
+    /// With a `rate` in bytes a second, the workload's pace is worked out when it starts.
+    Produce {
+        workload: Workload,
+        rate: Option<i64>,
+        wait: bool,
+    },
+    /// The producer's latest `produce`, or all of them.
+    Cancel {
+        all: bool,
+    },
+    AddConsumer(ConsumerApp),
+    AlterConsumer {
+        process_ms: Option<i64>,
+        settings: Overrides,
+    },
+    Poll {
+        max: Option<i64>,
+    },
+    Seek(TopicPartition, Position),
+    Errand(Errand),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Name(String),
+    Leader(TopicPartition),
+    QuorumLeader,
+    Coordinator(String),
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Stop,
+    Kill,
+    PowerOff,
+    Start,
+    Freeze,
+    Thaw,
+    Wipe,
+    Cut { other: Target, one_way: bool },
+    Corrupt { file: String, at: u64, byte: Option<u8> },
+    Truncate { file: String, size: u64 },
+    Condition(Condition),
+}
+
+/// A fault that stays with a process, through its restarts.
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Skew(i64),
+    Isolate,
+    Slow { disk_ms: Option<i64>, network_ms: Option<i64> },
+    Capacity(Option<u64>),
+    DropResponse,
+}
+
+#[derive(Clone, Debug)]
+pub enum Look {
+    Show(Subject),
+    Why(Subject),
+    Files(Target),
+    Dump(Target, String),
+    Metadata,
+    Help(Option<&'static str>),
+}
+
+/// What a lesson asks the page to show.
+#[derive(Clone, Debug)]
+pub struct Sight {
+    pub panel: &'static str,
+    pub file: Option<(Target, String)>,
+    pub offset: Option<i64>,
+}
+
+impl Command {
+    /// It leaves the run as it is, so it is no part of the script and can be given in the past.
+    pub fn only_looks(&self) -> bool {
+        matches!(self, Self::Look(_) | Self::Expect(..) | Self::View(_)) || self.only_talks()
+    }
+
+    /// It becomes a line of the run's script.
+    pub fn is_scripted(&self) -> bool {
+        !self.only_looks() && !matches!(self, Self::Rewind(_))
+    }
+
+    /// It needs no cluster.
+    pub fn only_talks(&self) -> bool {
+        matches!(self, Self::Say(_) | Self::Pause | Self::Mark(_) | Self::Button { .. } | Self::Look(Look::Help(_)))
+    }
+}

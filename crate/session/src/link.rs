@@ -1,0 +1,56 @@
+//! A run as the text of a link: `1.` and then, in URL-safe base64, a CRC-32 and the deflated scenario that it is of.
+//! This is a stored format: see docs/storage.md.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use logarium_sim::ENGINE_VERSION;
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
+
+use crate::plain_data::views;
+
+const FORMAT: u32 = 1;
+const MAX_SCRIPT_BYTES: usize = 1 << 20;
+const DAMAGED: &str = "This link is damaged or cut short. Ask for it again, and copy all of it.";
+const TOO_LONG: &str = "A link holds a script of at most 1 MiB.";
+
+views! {
+    pub struct Linked {
+        pub script: String,
+        /// What the page was showing. Only the page reads it.
+        pub view: String,
+        pub is_from_other_engine: bool,
+    }
+}
+
+/// `view` is one line.
+pub fn encode(script: &str, view: &str) -> Result<String, &'static str> {
+    let text = format!("# engine {ENGINE_VERSION}\n# view {view}\n{script}");
+    if text.len() > MAX_SCRIPT_BYTES {
+        return Err(TOO_LONG);
+    }
+    let bytes = [&crc32fast::hash(text.as_bytes()).to_be_bytes()[..], &compress_to_vec(text.as_bytes(), 9)].concat();
+    Ok(format!("{FORMAT}.{}", URL_SAFE_NO_PAD.encode(bytes)))
+}
+
+pub fn decode(code: &str) -> Result<Linked, &'static str> {
+    // Mail wraps long lines, and a sentence may end right after a link.
+    let code: String = code.replace("%20", "").split_whitespace().collect();
+    let (format, rest) = code.split_once('.').ok_or(DAMAGED)?;
+    if format.parse::<u32>().or(Err(DAMAGED))? > FORMAT {
+        return Err("This link was made by a newer Logarium, and needs one to open.");
+    }
+    let digits = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).next().unwrap_or_default();
+    let bytes = URL_SAFE_NO_PAD.decode(digits).or(Err(DAMAGED))?;
+    let (checksum, packed) = bytes.split_first_chunk().ok_or(DAMAGED)?;
+    let text = decompress_to_vec_with_limit(packed, MAX_SCRIPT_BYTES)
+        .map_err(|error| if error.status == TINFLStatus::HasMoreOutput { TOO_LONG } else { DAMAGED })?;
+    let text = String::from_utf8(text)
+        .ok()
+        .filter(|text| crc32fast::hash(text.as_bytes()).to_be_bytes() == *checksum)
+        .ok_or(DAMAGED)?;
+    let parts = text.strip_prefix("# engine ").and_then(|rest| rest.split_once("\n# view "));
+    let (engine, (view, script)) =
+        parts.and_then(|(engine, rest)| Some((engine, rest.split_once('\n')?))).ok_or(DAMAGED)?;
+    Ok(Linked { script: script.into(), view: view.into(), is_from_other_engine: engine != ENGINE_VERSION })
+}

@@ -1,0 +1,39 @@
+//! A world at one moment, with what is remembered of its past. It is what commands act on, and what views show.
+
+use logarium_node::settings::Overrides;
+use logarium_sim::World;
+
+use crate::history::History;
+use crate::language::ClusterSpec;
+use crate::outcome::{Answer, Detail, Report};
+
+#[derive(Clone)]
+pub struct Moment {
+    pub world: World,
+    pub history: History,
+    /// The answer to the latest command that asked the cluster something.
+    pub(crate) last: Answer,
+    /// How many events have led here, which is what replaying to here costs.
+    pub(crate) events: u64,
+}
+
+impl Moment {
+    pub(crate) fn of(world: World) -> Self {
+        Self { world, history: History::default(), last: Answer::default(), events: 0 }
+    }
+
+    pub(crate) fn blank() -> Self {
+        Self::of(World::new(1, ClusterSpec::default().start, Overrides::new()))
+    }
+
+    pub(crate) fn take_news(&mut self) {
+        self.world.news.drain(..).for_each(|entry| self.history.push(entry));
+        self.world.traffic.drain(..).for_each(|message| self.history.traffic.push(message));
+    }
+
+    pub(crate) fn remember(&mut self, report: &Report) {
+        if let Detail::Answer(answer) = &report.detail {
+            self.last = Answer { records: Vec::new(), ..answer.clone() };
+        }
+    }
+}

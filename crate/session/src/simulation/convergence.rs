@@ -1,0 +1,114 @@
+//! The second half of a run: mend everything, wait, and demand a cluster that is whole and working.
+
+use logarium_node::TopicPartition;
+use logarium_node::client::consumer::{Consumer, Stage};
+use logarium_sim::world::{State, World};
+
+use super::Invariant::Converges;
+use super::{Run, Violation, replicas, require};
+
+const MAX_CALM_EVENTS: u64 = 500;
+
+pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
+    run.command("heal")?;
+    for process in run.session.world().processes.clone() {
+        let repairs = [
+            process.disk.capacity.map(|_| format!("disk {} capacity=none", process.name)),
+            (process.conditions.skew_ms != 0).then(|| format!("skew {} +0s", process.name)),
+            (process.state == State::Frozen).then(|| format!("thaw {}", process.name)),
+            process.is_down().then(|| format!("start {}", process.name)),
+        ];
+        repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
+    }
+    let premises = run.checker.premises();
+    if !premises.files_intact && premises.base_offsets_intact {
+        check_calm(run)?;
+    }
+    run.command("step 30m")?;
+    // When a coordinator moves before it has stored a static member's new id, the member is fenced. In Kafka too, its
+    // application must then be restarted.
+    for process in run.session.world().processes.clone() {
+        if process.consumer().is_some_and(is_fenced_static_member) {
+            [format!("kill {}", process.name), format!("start {}", process.name), "step 10m".into()]
+                .iter()
+                .try_for_each(|line| run.command(line))?;
+        }
+    }
+    if !run.checker.premises().files_intact || !run.session.world().metadata.topics.contains_key("t") {
+        return Ok(());
+    }
+    let acked = run.session.world().ledger.totals().acked;
+    run.command("produce t count=6 keys=6")?;
+    run.command("step 1m")?;
+    let world = run.session.world();
+    require(world.ledger.totals().acked == acked + 6, Converges, || "new records are not acknowledged".into())?;
+    check_nodes(world)?;
+    world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
+    check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))
+}
+
+/// A damaged cluster may stay broken, but it must not spin.
+fn check_calm(run: &mut Run) -> Result<(), Violation> {
+    run.command("step 1m")?;
+    let before = run.session.world().next_entry_id;
+    run.command("step 10s")?;
+    let events = run.session.world().next_entry_id - before;
+    require(events <= MAX_CALM_EVENTS, Converges, || format!("{events} events in 10 s, with nothing left to do"))
+}
+
+fn is_static_member(consumer: &Consumer) -> bool {
+    consumer.membership.as_ref().is_some_and(|group| group.instance_id.is_some() && !group.uses_consumer_protocol)
+}
+
+fn is_fenced_static_member(consumer: &Consumer) -> bool {
+    is_static_member(consumer) && consumer.membership.as_ref().is_some_and(|group| group.stage == Stage::Refused)
+}
+
+fn check_nodes(world: &World) -> Result<(), Violation> {
+    for process in &world.processes {
+        require(process.is_up(), Converges, || format!("{} is down: {:?}", process.name, process.halted))?;
+    }
+    let whole = world.quorum_leader().is_some() && world.brokers_are_current();
+    require(whole && world.brokers().all(|id| world.metadata.is_active(id)), Converges, || {
+        "a broker is out of touch".into()
+    })
+}
+
+fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation> {
+    let state = world.metadata.partition(name).cloned().unwrap_or_default();
+    let is_settled = state.isr.len() == state.replicas.len() && state.adding.is_empty() && state.removing.is_empty();
+    require(state.leader.is_some() && is_settled, Converges, || format!("{name} is left as {state:?}"))?;
+    let logs = state.replicas.iter().map(|id| world.node(*id).and_then(|node| node.log(name)));
+    let marks: Vec<_> = logs.map(|log| log.map(|log| (log.high_watermark(), log.end_offset()))).collect();
+    let is_level = marks.iter().all(|mark| *mark == marks[0] && mark.is_some_and(|(committed, end)| committed == end));
+    require(is_level, Converges, || format!("the replicas of {name} end at {marks:?}"))?;
+    replicas::agree(world, name, &state.replicas)
+}
+
+fn check_consumers(world: &World, has_grown: bool) -> Result<(), Violation> {
+    let consumers = || world.processes.iter().filter_map(|process| process.consumer());
+    // A static leader that restarts is told to skip the assignment. As in Kafka, partitions that were added while it
+    // was away then wait for the next rebalance.
+    let may_wait = |name: &TopicPartition| {
+        has_grown
+            && name.partition > 0
+            && consumers().any(is_static_member)
+            && !consumers().any(|consumer| consumer.membership.is_some() && consumer.cursors.contains_key(name))
+    };
+    for (process, consumer) in world.processes.iter().filter_map(|process| Some((process, process.consumer()?))) {
+        require(consumer.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
+        for name in consumer.cursors.keys() {
+            let (position, end) = (consumer.position(name), world.reference_log(name).map(|(_, log)| log.end_offset()));
+            require(position == end, Converges, || {
+                format!("{} is at {position:?} of {name}, not {end:?}", process.name)
+            })?;
+        }
+    }
+    for group in world.group_names() {
+        for name in world.group_partitions(group) {
+            let lag = world.lag(group, &name);
+            require(lag == 0 || may_wait(&name), Converges, || format!("{group} lags by {lag} on {name}"))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Simulation testing. A seed picks a cluster, a workload and faults. Safety is checked after every command; then
+//! everything is healed, and the cluster must converge. A failing script is shrunk to the lines that matter.
+
+mod convergence;
+mod damage;
+pub mod exercise;
+mod generate;
+mod replicas;
+mod safety;
+
+use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use logarium_node::Bug;
+use logarium_sim::world::Tap;
+
+use crate::Session;
+use safety::Checker;
+
+pub use generate::generate;
+
+/// No command of a generated script needs nearly this many events.
+const MAX_EVENTS_PER_COMMAND: u64 = 20_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invariant {
+    OneLeaderPerEpoch,
+    CommittedMetadataNeverChanges,
+    ElectionsAreTold,
+    ReplicasAgree,
+    AcknowledgedIsKept,
+    ConsumersSeeOnlyCommitted,
+    ConsumersSeeInOrder,
+    IdempotenceHolds,
+    OneOwnerPerGeneration,
+    CompactionKeepsLastValues,
+    NothingIsSkipped,
+    NoPanic,
+    Converges,
+}
+
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub invariant: Invariant,
+    pub detail: String,
+}
+
+fn require(holds: bool, invariant: Invariant, detail: impl FnOnce() -> String) -> Result<(), Violation> {
+    if holds { Ok(()) } else { Err(Violation { invariant, detail: detail() }) }
+}
+
+/// A violation, and the commands that ran up to it. It prints as a scenario that the playground opens.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub violation: Violation,
+    pub commands: Vec<String>,
+}
+
+impl Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Violation { invariant, detail } = &self.violation;
+        write!(f, "# {invariant:?}: {}\n{}", detail.replace('\n', " "), self.commands.join("\n"))
+    }
+}
+
+/// Which invariants a run that passed was held to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Premises {
+    /// No file was corrupted and no controller wiped. Without this, only panics and spinning count.
+    pub files_intact: bool,
+    /// No batch had its base offset corrupted. Without this, only panics count.
+    pub base_offsets_intact: bool,
+    /// No unclean election chose a replica that may lack committed records.
+    pub elections_safe: bool,
+}
+
+struct Run {
+    session: Session,
+    checker: Checker,
+    commands: Vec<String>,
+}
+
+impl Run {
+    fn command(&mut self, line: &str) -> Result<(), Violation> {
+        self.commands.push(line.into());
+        self.checker.base_offset_damaged |= damage::corrupts_a_base_offset(self.session.world(), line);
+        self.session.submit(line, false).ok();
+        let progress = self.session.resume(MAX_EVENTS_PER_COMMAND);
+        require(progress.done, Invariant::Converges, || format!("{line} does not end"))?;
+        // A line may name a leader while there is none. It is refused, and changes nothing.
+        if progress.outcomes.is_empty() {
+            self.commands.pop();
+        }
+        self.checker.check(&mut self.session.now.world, line)
+    }
+
+    fn all(&mut self, script: &[String]) -> Result<(), Violation> {
+        script.iter().try_for_each(|line| self.command(line))?;
+        convergence::heal_and_check(self)
+    }
+}
+
+pub fn run(script: &[String], bug: Option<Bug>) -> Result<Premises, Counterexample> {
+    let mut run = Run { session: Session::new(None), checker: Checker::default(), commands: Vec::new() };
+    (run.session.now.world.bug, run.session.now.world.tap) = (bug, Some(Tap::default()));
+    let outcome = catch_unwind(AssertUnwindSafe(|| run.all(script))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Violation { invariant: Invariant::NoPanic, detail: message.unwrap_or("panic").into() })
+    });
+    outcome.map(|()| run.checker.premises()).map_err(|violation| Counterexample { violation, commands: run.commands })
+}
+
+pub fn run_seed(seed: u64, bug: Option<Bug>) -> Result<Premises, Counterexample> {
+    let script = generate(seed);
+    run(&script, bug).map_err(|found| shrink(script, found, bug))
+}
+
+/// Drops ever smaller stretches of the script, as long as the same invariant still fails. The `cluster` line stays.
+fn shrink(mut script: Vec<String>, mut found: Counterexample, bug: Option<Bug>) -> Counterexample {
+    for length in [16, 8, 4, 2, 1, 1] {
+        let mut at = 1;
+        while at < script.len() {
+            let shorter = [&script[..at], &script[(at + length).min(script.len())..]].concat();
+            match run(&shorter, bug) {
+                Err(again) if again.violation.invariant == found.violation.invariant => {
+                    (script, found) = (shorter, again)
+                }
+                _ => at += length,
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,62 @@
+use crate::run;
+
+#[test]
+fn it_stays_small_under_a_million_records() {
+    let mut session = run("
+        cluster brokers=1 controllers=1
+        topic create t partitions=2
+        consumer add c topic=t group=g auto.offset.reset=earliest
+        produce t count=1000000 burst=5000 keys=8 size=1
+        step 20s");
+    session
+        .run("expect ledger acked=1000000 lost=0 duplicated=0 skipped=0\nexpect consumer c received=1000000")
+        .unwrap();
+    assert!(serde_json::to_string(&session.world().ledger).unwrap().len() < 4000);
+}
+
+#[test]
+fn a_loss_names_the_election_that_caused_it() {
+    let session = run("
+        topic create t assignment=1:2
+        producer add p acks=1
+        cut broker-1 broker-2
+        produce t by=p count=2
+        kill broker-1
+        step 15s");
+    let [loss] = &logarium_session::view::losses(session.world())[..] else { panic!("one loss") };
+    assert_eq!(loss.text, "t-0 lost 2 acknowledged records from offset 0.");
+    let event = session.now.history.since(loss.event.unwrap(), false, usize::MAX)[0].to_string();
+    assert!(event.contains("made broker-2 leader of t-0") && event == loss.cause, "{event}");
+}
+
+#[test]
+fn a_controllers_decision_is_told_if_and_only_if_it_is_committed() {
+    let told = |script: &str, words: &str| {
+        let session = run(script);
+        session.now.history.since(0, false, usize::MAX).iter().filter(|entry| entry.to_string().contains(words)).count()
+    };
+    let late = include_str!("../../../../tests/counterexamples/election-committed-by-the-next-leader.scenario");
+    assert_eq!(told(late, "made broker-1 leader of t-0 in epoch 4"), 1);
+    let overwritten = "
+        cluster broker.session.timeout.ms=1s broker.heartbeat.interval.ms=200
+        expect quorum leader=controller-3
+        isolate controller-3
+        step 20s
+        topic create t partitions=9
+        topic create u
+        heal
+        step 20s";
+    assert_eq!(told(overwritten, "controller-3 fenced"), 0);
+}
+
+#[test]
+fn an_election_that_waits_to_be_committed_outlasts_a_reload() {
+    let script = include_str!("../../../../tests/counterexamples/election-committed-after-a-restart.scenario");
+    let saved = run(script.trim_end().strip_suffix("restart all").unwrap()).save();
+    let stored = r#""pending_elections":[{"controller":"controller-1","quorum_epoch":1,"until_offset":52,"partition":"t-0","leader":[1,"last-known"],"leader_epoch":2,"cause":{"unfenced":1}}"#;
+    assert!(saved.manifest.contains(stored), "{}", saved.manifest);
+    let mut session = logarium_session::Session::restore(&saved).unwrap();
+    session.run("step 1s").unwrap();
+    let told = session.now.history.since(0, false, usize::MAX);
+    assert_eq!(told.iter().filter(|entry| entry.to_string().contains("made broker-1 leader of t-0")).count(), 1);
+}

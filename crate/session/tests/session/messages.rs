@@ -1,0 +1,52 @@
+//! Messages are passed as values. This shows that each would survive Kafka's wire format.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use bytes::BytesMut;
+use kafka_protocol::messages::*;
+use kafka_protocol::protocol::{Decodable, Encodable};
+use logarium_node::{Request, Response, each_api};
+use logarium_session::Session;
+use logarium_sim::world::Tap;
+
+thread_local! {
+    static ANSWERED: RefCell<BTreeSet<&'static str>> = RefCell::default();
+}
+
+fn round_trip<M: Encodable + Decodable + PartialEq + std::fmt::Debug>(message: &M, version: i16) {
+    let mut bytes = BytesMut::new();
+    message.encode(&mut bytes, version).unwrap_or_else(|error| panic!("{error}: {message:?}"));
+    assert_eq!(M::decode(&mut bytes.freeze(), version).unwrap(), *message);
+}
+
+macro_rules! checkers {
+    ($($api:ident $request:ident $response:ident $version:literal,)*) => {
+        const APIS: &[&str] = &[$(stringify!($api)),*];
+
+        fn on_request(request: &Request) {
+            match request { $(Request::$api(request) => round_trip::<$request>(request, $version),)* }
+        }
+
+        fn on_response(response: &Response) {
+            match response {
+                $(Response::$api(response) => {
+                    round_trip::<$response>(response, $version);
+                    ANSWERED.with_borrow_mut(|seen| seen.insert(stringify!($api)));
+                })*
+            }
+        }
+    };
+}
+each_api!(checkers);
+
+#[test]
+fn every_message_of_every_scenario_goes_through_the_codec() {
+    for (_, script) in crate::scenario_files() {
+        let mut session = Session::new(None);
+        session.now.world.tap =
+            Some(Tap { on_request: Some(on_request), on_response: Some(on_response), ..Tap::default() });
+        session.run(&script).unwrap();
+    }
+    assert_eq!(ANSWERED.take(), APIS.iter().copied().collect());
+}

@@ -1,0 +1,25 @@
+use logarium_session::Session;
+
+#[test]
+fn every_scenario_file_passes_with_several_seeds() {
+    let mut failures = Vec::new();
+    for (path, script) in crate::scenario_files() {
+        // One that names its seed depends on it.
+        for seed in [None, Some(2), Some(3)].into_iter().take(if script.contains("seed=") { 1 } else { 3 }) {
+            if let Err(failure) = Session::new(seed).run(&script) {
+                failures.push(format!("{path}:{} with seed {seed:?}: {}", failure.line, failure.message));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_lesson_does_what_it_says() {
+    for (path, script) in ["web/lessons/course", "web/lessons/incidents"].into_iter().flat_map(crate::files_in) {
+        assert!(script.starts_with("# ") && script.contains("\nexpect ") && script.contains("\npause\n"), "{path}");
+        Session::new(None)
+            .run(&script)
+            .unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));
+    }
+}
