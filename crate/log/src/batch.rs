@@ -25,7 +25,7 @@ pub const TRANSACTIONAL: i16 = 0x10;
 pub const CONTROL: i16 = 0x20;
 pub const DELETE_HORIZON: i16 = 0x40;
 
-/// Who sent a batch, and its place in their sequence. A broker recognises a retry by it.
+/// The producer of a batch, and the batch's first sequence number. A broker recognises a retry by these fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProducerStamp {
     pub id: i64,
@@ -45,7 +45,7 @@ pub fn sequence_after(sequence: i32, records: i32) -> i32 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BatchHeader {
     pub base_offset: i64,
-    /// Of the whole batch.
+    /// The bytes of the whole batch, header included.
     pub size: usize,
     pub leader_epoch: i32,
     pub crc: u32,
@@ -60,7 +60,9 @@ pub struct BatchHeader {
 impl BatchHeader {
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let mut reader = Reader::new(bytes);
-        let (base_offset, length, leader_epoch) = (reader.i64()?, reader.i32()?, reader.i32()?);
+        let base_offset = reader.i64()?;
+        let length = reader.i32()?;
+        let leader_epoch = reader.i32()?;
         if reader.i8()? != MAGIC {
             return Err(Error::Corrupt("the magic byte is not 2"));
         }
@@ -125,7 +127,7 @@ impl BatchHeader {
         Compression::numbered(self.attributes & CODEC_MASK)
     }
 
-    /// From when the cleaner may drop its tombstones. It is stored in place of the base timestamp.
+    /// From when the cleaner may drop the batch's tombstones. The horizon takes the place of the base timestamp.
     pub fn delete_horizon(&self) -> Option<i64> {
         (self.attributes & DELETE_HORIZON != 0).then_some(self.base_timestamp)
     }

@@ -1,7 +1,7 @@
 //! Which leader wrote which offsets. Kafka's counterpart is `LeaderEpochFileCache`.
 //!
-//! Two logs that hold an offset under the same epoch agree up to it. That is how a follower finds where its log
-//! parts from its leader's.
+//! Only one leader writes in an epoch, so two logs that hold an offset under the same epoch agree up to that offset.
+//! That is how a follower finds where its log diverges from the leader's (KIP-101).
 
 use crate::{Disk, Result, checkpoint};
 
@@ -52,7 +52,8 @@ impl LeaderEpochs {
         self.entries.iter().rfind(|entry| entry.start_offset <= offset).map(|entry| entry.epoch)
     }
 
-    /// The greatest epoch not above `epoch`, and the offset after its last record.
+    /// The greatest epoch not above `epoch`, and the offset after its last record. Naming the epoch lets a follower
+    /// see that the leader never had the epoch that was asked about (KIP-279).
     pub(crate) fn end_of(&self, epoch: i32, log_end: i64) -> Option<(i32, i64)> {
         if self.latest()? == epoch {
             return Some((epoch, log_end));
@@ -63,10 +64,12 @@ impl LeaderEpochs {
     }
 
     pub(crate) fn assign(&mut self, epoch: i32, start_offset: i64) {
-        if epoch < 0 || self.entries.last().is_some_and(|last| last.epoch == epoch && last.start_offset <= start_offset)
-        {
+        let is_current =
+            self.entries.last().is_some_and(|last| last.epoch == epoch && last.start_offset <= start_offset);
+        if epoch < 0 || is_current {
             return;
         }
+        // Entries must rise strictly. This drops, for example, an epoch whose leader wrote nothing.
         self.entries.retain(|entry| entry.epoch < epoch && entry.start_offset < start_offset);
         self.entries.push(EpochEntry { epoch, start_offset });
         self.unsaved = true;

@@ -74,6 +74,7 @@ impl<E: Entry> Index<E> {
         disk.size(&self.path) == Some(self.entries * E::SIZE as u64)
     }
 
+    /// How many more entries fit in an index of `max_bytes`.
     pub fn room(&self, max_bytes: u64) -> u64 {
         (max_bytes / E::SIZE as u64).saturating_sub(self.entries)
     }
@@ -90,7 +91,8 @@ impl<E: Entry> Index<E> {
 
     /// A binary search for how many entries at the start pass a test.
     fn count_while(&self, passes: impl Fn(u64) -> bool) -> u64 {
-        let (mut low, mut high) = (0, self.entries);
+        let mut low = 0;
+        let mut high = self.entries;
         while low < high {
             let middle = low.midpoint(high);
             if passes(middle) { low = middle + 1 } else { high = middle }

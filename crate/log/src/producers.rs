@@ -1,6 +1,6 @@
 //! What a partition remembers of each idempotent producer. Kafka's counterpart is `ProducerStateManager`.
 //!
-//! All of it can be rebuilt from the log. The `.snapshot` files only spare reading the whole log.
+//! This state can be rebuilt from the log. The `.snapshot` files only spare reading the whole log.
 
 use std::collections::VecDeque;
 
@@ -35,18 +35,24 @@ impl Producers {
     /// Admits a producer's next batch. For a retry, returns the batch that it repeats.
     pub fn check(&self, header: &BatchHeader) -> Result<Option<SeenBatch>> {
         let stamp = header.producer;
+        // An unknown producer may start at any sequence, since its earlier state may have expired.
         let Some(known) = self.0.get(&stamp.id) else { return Ok(None) };
+        // A newer epoch fences the older, and starts again at sequence 0.
         if stamp.epoch < known.epoch {
             return Err(Error::InvalidProducerEpoch);
         }
         let mut expected = 0;
         if stamp.epoch == known.epoch {
-            let identity = (sequence_after(stamp.base_sequence, header.last_offset_delta), header.last_offset_delta);
-            if let Some(seen) = known.batches.iter().find(|seen| (seen.last_sequence, seen.offset_delta) == identity) {
+            let last_sequence = sequence_after(stamp.base_sequence, header.last_offset_delta);
+            let is_same_batch = |seen: &&SeenBatch| {
+                seen.last_sequence == last_sequence && seen.offset_delta == header.last_offset_delta
+            };
+            if let Some(seen) = known.batches.iter().find(is_same_batch) {
                 return Ok(Some(*seen));
             }
             expected = known.batches.back().map_or(0, |last| sequence_after(last.last_sequence, 1));
         }
+        // A gap means that an earlier batch is missing. Accepting this batch would reorder the producer's records.
         if stamp.base_sequence == expected { Ok(None) } else { Err(Error::OutOfOrderSequence) }
     }
 
@@ -104,14 +110,15 @@ impl Producers {
         }
         let mut producers = Map::new();
         for _ in 0..reader.i32()? {
-            let (id, epoch) = (reader.i64()?, reader.i16()?);
+            let id = reader.i64()?;
+            let epoch = reader.i16()?;
             let last = SeenBatch {
                 last_sequence: reader.i32()?,
                 last_offset: reader.i64()?,
                 offset_delta: reader.i32()?,
                 timestamp: reader.i64()?,
             };
-            reader.take(12)?;
+            let _transaction_state = reader.take(12)?;
             producers.insert(id, Producer { epoch, batches: [last].into() });
         }
         Ok(Self(producers))

@@ -23,7 +23,7 @@ pub enum RollReason {
         limit: u64,
     },
     OffsetOverflow,
-    /// Retention is about to delete the active segment, and a log always has one.
+    /// Retention is about to delete the active segment, and a log must always have an active segment.
     AllExpired,
 }
 
@@ -34,9 +34,9 @@ pub struct Segment {
     pub size: u64,
     /// The greatest record timestamp, or -1.
     pub max_timestamp: i64,
-    /// The greatest timestamp of the first batch. `segment.ms` counts from it.
+    /// The greatest timestamp of the first batch, from which `segment.ms` counts.
     pub first_timestamp: Option<i64>,
-    /// Zero, unless real clients have written to it after a `step`.
+    /// Zero, unless real clients have written to the segment after a `step`.
     pub clock_lag: ClockLag,
     pub path: Rc<str>,
     /// Stands for the file's mtime. It is kept in memory only, so it starts again when the log is opened.
@@ -90,7 +90,7 @@ impl Segment {
         Ok(Self::open(disk, dir, base_offset, suffix))
     }
 
-    /// From when retention counts its age. Records need not have timestamps.
+    /// From when retention counts the segment's age. The file's mtime stands in if no record has a timestamp.
     pub fn aged_from(&self) -> i64 {
         if self.max_timestamp < 0 { self.modified_at } else { self.newest_time() }
     }
@@ -105,9 +105,12 @@ impl Segment {
         self.first_timestamp.map(|first| if first < 0 { first } else { first.saturating_add(self.clock_lag.first_ms) })
     }
 
-    /// The bytes of its offset index and of its time index.
-    pub(crate) fn index_sizes(&self) -> [u64; 2] {
-        [self.offset_index.entries * OffsetEntry::SIZE as u64, self.time_index.entries * TimeEntry::SIZE as u64]
+    pub(crate) fn offset_index_bytes(&self) -> u64 {
+        self.offset_index.entries * OffsetEntry::SIZE as u64
+    }
+
+    pub(crate) fn time_index_bytes(&self) -> u64 {
+        self.time_index.entries * TimeEntry::SIZE as u64
     }
 
     pub(crate) fn files(&self) -> [&str; 3] {
@@ -120,7 +123,8 @@ impl Segment {
         let first = self.first_time()?;
         let age_ms = if first < 0 { 0 } else { timestamp.saturating_sub(first) };
         let index_bytes = config.segment_index_bytes;
-        let (size, incoming) = (self.size * config.scale, bytes * config.scale);
+        let size = self.size * config.scale;
+        let incoming = bytes * config.scale;
         if size + incoming > config.segment_bytes {
             Some(RollReason::Size { size, incoming, limit: config.segment_bytes })
         } else if age_ms > config.roll_after_ms() {
@@ -135,6 +139,7 @@ impl Segment {
         }
     }
 
+    /// An index stores an offset in four bytes, relative to the base offset.
     pub(crate) fn can_hold(&self, offset: i64) -> bool {
         i32::try_from(offset - self.base_offset).is_ok()
     }
@@ -144,7 +149,7 @@ impl Segment {
     }
 
     pub(crate) fn append(&mut self, disk: &mut dyn Disk, config: &LogConfig, batch: Batch) -> Result<()> {
-        // If someone cut the file behind the broker's back, it writes on at its own position and leaves a hole.
+        // If the file was shortened from outside, the broker still writes at its own position, which leaves a hole.
         let hole = self.size.saturating_sub(disk.size(&self.path).unwrap_or(0));
         if hole > 0 {
             disk.append(&self.path, &vec![0; hole as usize])?;
@@ -153,11 +158,11 @@ impl Segment {
         self.index_next_batch(disk, config, &batch.header)
     }
 
-    /// Takes in the batch that starts at `self.size`.
+    /// Accounts for the batch that starts at `self.size`, and indexes that batch if an entry is due.
     fn index_next_batch(&mut self, disk: &mut dyn Disk, config: &LogConfig, header: &BatchHeader) -> Result<()> {
         let position = self.size as u32;
         self.size += header.size as u64;
-        self.note(header);
+        self.update_offsets_and_timestamps(header);
         // The bytes *before* this batch decide, so a segment's first batch is never indexed.
         if self.bytes_since_index_entry > config.index_interval_bytes {
             let relative_offset = self.relative(header.last_offset());
@@ -169,11 +174,12 @@ impl Segment {
         Ok(())
     }
 
-    fn note(&mut self, header: &BatchHeader) {
+    fn update_offsets_and_timestamps(&mut self, header: &BatchHeader) {
         self.next_offset = header.next_offset();
         self.first_timestamp.get_or_insert(header.max_timestamp);
         if header.max_timestamp > self.max_timestamp {
-            (self.max_timestamp, self.offset_of_max_timestamp) = (header.max_timestamp, header.last_offset());
+            self.max_timestamp = header.max_timestamp;
+            self.offset_of_max_timestamp = header.last_offset();
         }
     }
 
@@ -231,7 +237,8 @@ impl Segment {
             if header.max_timestamp < timestamp {
                 continue;
             }
-            let (bytes, mut first) = (disk.read(&self.path, position, header.size as u64), None);
+            let bytes = disk.read(&self.path, position, header.size as u64);
+            let mut first = None;
             Batch { header, bytes: &bytes }.verified()?.each_record(|record| {
                 if record.timestamp >= timestamp && record.offset >= from_offset {
                     first.get_or_insert((record.offset, record.timestamp));
@@ -248,7 +255,9 @@ impl Segment {
     /// Learns the segment's extent from its indexes and its last few batches. No checksum is tested.
     pub(crate) fn load(&mut self, disk: &dyn Disk) -> Result<()> {
         let start = self.offset_index.last(disk).map_or(0, |entry| entry.position.into());
-        if !self.offset_index.is_whole(disk) || !self.time_index.is_whole(disk) || (start > 0 && start >= self.size) {
+        let indexes_are_whole = self.offset_index.is_whole(disk) && self.time_index.is_whole(disk);
+        let points_past_end = start > 0 && start >= self.size;
+        if !indexes_are_whole || points_past_end {
             return Err(Error::Corrupt("an index is missing or damaged"));
         }
         let last = self.time_index.last(disk).unwrap_or(TimeEntry { timestamp: -1, relative_offset: 0 });
@@ -259,7 +268,7 @@ impl Segment {
         for found in self.headers(disk, start).collect::<Vec<_>>() {
             let (_, header) = found?;
             self.check_order(&header)?;
-            self.note(&header);
+            self.update_offsets_and_timestamps(&header);
         }
         Ok(())
     }
@@ -277,7 +286,9 @@ impl Segment {
         mut on_batch: impl FnMut(&BatchHeader),
     ) -> Result<Option<Error>> {
         let file_size = std::mem::take(&mut self.size);
-        (self.next_offset, self.max_timestamp, self.first_timestamp) = (self.base_offset, -1, None);
+        self.next_offset = self.base_offset;
+        self.max_timestamp = -1;
+        self.first_timestamp = None;
         self.offset_index.reset(disk)?;
         self.time_index.reset(disk)?;
         let mut damage = None;

@@ -25,6 +25,7 @@ impl Log {
     ) -> Result<Appended> {
         let mut arrival = arrival.into();
         let (mut header, mut bytes) = self.validate(bytes, arrival)?;
+        // A retry succeeds with its original offsets, since the producer may only have missed the response (KIP-98).
         if let Some(seen) = self.producers.check(&header)? {
             return Ok(Appended {
                 base_offset: seen.last_offset - i64::from(seen.offset_delta),
@@ -33,7 +34,8 @@ impl Log {
                 duplicate: true,
             });
         }
-        (header.base_offset, header.leader_epoch) = (self.end_offset(), epoch);
+        header.base_offset = self.end_offset();
+        header.leader_epoch = epoch;
         if self.config.log_append_time {
             header.attributes |= LOG_APPEND_TIME;
             header.max_timestamp = arrival.now;
@@ -59,7 +61,9 @@ impl Log {
         if first.base_offset < self.end_offset() {
             // After DeleteRecords a leader's log may start in the middle of a batch, and batches are copied whole.
             let start = self.start_offset;
-            if start != self.end_offset() || first.last_offset() < start {
+            let log_is_empty = start == self.end_offset();
+            let batch_holds_start = first.last_offset() >= start;
+            if !log_is_empty || !batch_holds_start {
                 return Err(Error::Corrupt("the batch's offsets are below the log's end"));
             }
             self.restart_at(disk, first.base_offset)?;
@@ -81,7 +85,9 @@ impl Log {
         if let Some(reason) = self.active().roll_reason(&config, bytes, newest_time, last_offset) {
             self.roll(disk, reason, now)?;
         }
-        headers().for_each(|header| self.epochs.assign(header.leader_epoch, header.base_offset));
+        for header in headers() {
+            self.epochs.assign(header.leader_epoch, header.base_offset);
+        }
         self.epochs.save(disk, &self.dir)?;
         let was_empty = self.active().size == 0;
         let segments_newest_time = self.active().newest_time().max(newest_time);
@@ -97,10 +103,11 @@ impl Log {
         if was_empty {
             active.clock_lag.first_ms = active.clock_lag.newest_ms;
         }
-        // The file may still list an earlier segment that had this base offset.
+        // For a new segment, the clock lag file may still list an earlier segment that had this base offset.
         if was_empty || active.clock_lag != lag_before {
             self.save_clock_lags(disk)?;
         }
+        // By default this never holds: Kafka relies on replication for durability, not on a sync per append.
         if self.end_offset() - self.recovery_point >= config.flush_messages {
             self.flush(disk, now);
         }

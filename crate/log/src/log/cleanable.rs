@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Log;
-use crate::Error;
+use crate::{Error, Segment};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CleaningPlan {
@@ -35,7 +35,7 @@ pub enum NoCleaning {
 }
 
 impl Log {
-    /// Every key occurs at most once below it.
+    /// Every key occurs at most once below this offset.
     pub fn first_dirty_offset(&self) -> i64 {
         self.first_dirty_offset
     }
@@ -46,25 +46,35 @@ impl Log {
         if !config.compact {
             return Err(NoCleaning::NotCompacted);
         }
-        self.uncleanable.map_or(Ok(()), |damage| Err(NoCleaning::Uncleanable(damage)))?;
+        if let Some(damage) = self.uncleanable {
+            return Err(NoCleaning::Uncleanable(damage));
+        }
         let start = self.first_dirty_offset.max(self.start_offset);
-        let (first, committed) = (self.segment_index(start), self.segment_index(self.high_watermark));
-        let candidates = self.segments.get(first..committed).unwrap_or_default();
-        let ripens = |segment: &crate::Segment| segment.newest_time().saturating_add(config.min_compaction_lag_ms);
-        let young = candidates.iter().position(|segment| config.min_compaction_lag_ms > 0 && ripens(segment) > now);
-        let (dirty, ripe_at) =
-            (&candidates[..young.unwrap_or(candidates.len())], young.map(|at| ripens(&candidates[at])));
-        let [clean_bytes, dirty_bytes] =
-            [&self.segments[..first], dirty].map(|part| part.iter().map(|s| s.size).sum::<u64>());
+        let first = self.segment_index(start);
+        // Stop before the high watermark's segment, which is the active segment at the latest. An uncommitted record
+        // may yet be truncated, so it must not supersede a committed record.
+        let first_uncommitted = self.segment_index(self.high_watermark);
+        let candidates = self.segments.get(first..first_uncommitted).unwrap_or_default();
+        // `min.compaction.lag.ms` gives consumers that long to see every value, not only the last (KIP-58).
+        let cleanable_at = |segment: &Segment| segment.newest_time().saturating_add(config.min_compaction_lag_ms);
+        let is_too_young = |segment: &Segment| config.min_compaction_lag_ms > 0 && cleanable_at(segment) > now;
+        let first_young = candidates.iter().position(is_too_young);
+        let dirty = &candidates[..first_young.unwrap_or(candidates.len())];
+        let young_until = first_young.map(|index| cleanable_at(&candidates[index]));
+        let bytes_of = |segments: &[Segment]| segments.iter().map(|segment| segment.size).sum::<u64>();
+        let clean_bytes = bytes_of(&self.segments[..first]);
+        let dirty_bytes = bytes_of(dirty);
         if dirty_bytes == 0 {
-            return Err(ripe_at.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
+            return Err(young_until.map_or(NoCleaning::NothingDirty, |until| NoCleaning::TooYoung { until }));
         }
         let ratio = dirty_bytes * 1_000_000 / (clean_bytes + dirty_bytes);
-        let oldest = candidates.iter().filter_map(crate::Segment::first_time).min();
+        // A pass copies the clean part too, so it pays only if enough of the log is dirty. `max.compaction.lag.ms`
+        // overrides the ratio, to bound how long a superseded value can stay on disk (KIP-354).
+        let oldest = candidates.iter().filter_map(Segment::first_time).min();
         let deadline = oldest.and_then(|oldest| oldest.checked_add(config.max_compaction_lag_ms)?.checked_add(1));
         let is_too_clean = ratio <= config.min_cleanable_dirty_ratio;
         if is_too_clean && deadline.is_none_or(|deadline| now < deadline) {
-            return Err(NoCleaning::TooClean { ratio, review: ripe_at.into_iter().chain(deadline).min() });
+            return Err(NoCleaning::TooClean { ratio, review: young_until.into_iter().chain(deadline).min() });
         }
         Ok(CleaningPlan {
             dirty: start..self.segments[first + dirty.len()].base_offset,

@@ -48,7 +48,8 @@ impl Log {
             Stamps::Behind { ms } => {
                 // A stamp that would land further ahead than Kafka allows was not taken from the lagging clock.
                 let latest = arrival.now.saturating_add(self.config.timestamp_after_max_ms);
-                if timestamp.saturating_add(ms) <= latest { timestamp.saturating_add(ms) } else { timestamp }
+                let corrected = timestamp.saturating_add(ms);
+                if corrected <= latest { corrected } else { timestamp }
             }
         }
     }

@@ -4,7 +4,7 @@
 //! records that a later one supersedes. Offsets never change, so gaps appear.
 //!
 //! A *tombstone*, a record with a null value, takes two passes. The first stamps its batch with a *delete horizon*,
-//! which gives readers `delete.retention.ms` to see it. A pass after that drops it.
+//! `delete.retention.ms` ahead (KIP-534). A pass after the horizon drops the tombstone.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -27,7 +27,7 @@ pub enum Fate {
         by: i64,
     },
     TombstoneExpired,
-    /// It was written before the topic was compacted.
+    /// The record was written before the topic was compacted. Nothing could ever supersede it, so it is dropped.
     Keyless,
 }
 
@@ -50,14 +50,14 @@ pub struct Cleaning {
     pub at: i64,
     pub before: Tally,
     pub after: Tally,
-    /// The last records that it judged: offset, key and fate.
+    /// The last records that the pass judged: offset, key and fate.
     pub sample: VecDeque<(i64, Option<Vec<u8>>, Fate)>,
 }
 
 struct Pass<'a> {
     latest: &'a BTreeMap<Vec<u8>, i64>,
     end_offset: i64,
-    /// For tombstones that have none yet.
+    /// The delete horizon for batches whose tombstones are seen for the first time.
     horizon: i64,
     report: Cleaning,
 }
@@ -99,7 +99,8 @@ impl Log {
                     ratio: plan.ratio,
                     is_overdue: plan.is_overdue,
                 });
-                (self.first_dirty_offset, self.last_cleaning) = (plan.dirty.end, Some(Rc::new(report)));
+                self.first_dirty_offset = plan.dirty.end;
+                self.last_cleaning = Some(Rc::new(report));
             }
             Err(Error::DiskFull) => return Err(Error::DiskFull),
             Err(damage) => {
@@ -144,19 +145,22 @@ impl Log {
         Ok(pass.report)
     }
 
-    /// How many neighbours become one segment. Their sizes *before* cleaning decide, so merging lags a pass behind.
+    /// How many neighbours become one segment, so that cleaning does not leave ever more tiny files. The result must
+    /// fit even if no record is dropped, so the sizes *before* cleaning decide, and merging lags a pass behind.
     fn mergeable_from(&self, first: usize, end_offset: i64) -> usize {
-        let limits = [
-            self.config.segment_bytes / self.config.scale,
-            self.config.segment_index_bytes,
-            self.config.segment_index_bytes,
-        ];
-        let mut sums = [0; 3];
+        let max_log_bytes = self.config.segment_bytes / self.config.scale;
+        let max_index_bytes = self.config.segment_index_bytes;
+        let mut log_bytes = 0;
+        let mut offset_index_bytes = 0;
+        let mut time_index_bytes = 0;
         let fitting = self.segments[first..].iter().take_while(|segment| {
-            let [index, time_index] = segment.index_sizes();
-            sums = [sums[0] + segment.size, sums[1] + index, sums[2] + time_index];
-            let fits = sums.iter().zip(limits).all(|(sum, limit)| *sum <= limit);
-            fits && segment.base_offset < end_offset && self.segments[first].can_hold(segment.next_offset - 1)
+            log_bytes += segment.size;
+            offset_index_bytes += segment.offset_index_bytes();
+            time_index_bytes += segment.time_index_bytes();
+            let indexes_fit = offset_index_bytes <= max_index_bytes && time_index_bytes <= max_index_bytes;
+            let files_fit = log_bytes <= max_log_bytes && indexes_fit;
+            let is_cleanable = segment.base_offset < end_offset;
+            files_fit && is_cleanable && self.segments[first].can_hold(segment.next_offset - 1)
         });
         fitting.count().max(1)
     }
@@ -168,6 +172,8 @@ impl Pass<'_> {
         match (self.latest.get(key), record.value) {
             (Some(&by), _) if by > record.offset => Fate::Superseded { by },
             (_, Some(_)) => Fate::Kept,
+            // A consumer that has read the key's old value needs time to reach the tombstone, or it would keep that
+            // value for ever. So the tombstone stays until the delete horizon.
             _ if horizon.is_some_and(|horizon| horizon <= self.report.at) => Fate::TombstoneExpired,
             _ => Fate::Tombstone { horizon: horizon.unwrap_or(self.horizon) },
         }
@@ -204,7 +210,8 @@ impl Pass<'_> {
         if kept == fates.len() && horizon == header.delete_horizon() {
             return Ok(batch.bytes.into());
         }
-        let (mut copy, mut fates) = (BatchBuilder::like(&header, horizon), fates.into_iter());
+        let mut copy = BatchBuilder::like(&header, horizon);
+        let mut fates = fates.into_iter();
         batch.each_record(|record| {
             if fates.next().is_some_and(Fate::survives) {
                 copy.write(&record, record.offset);

@@ -32,7 +32,7 @@ pub enum LogEvent {
     Restarted {
         offset: i64,
     },
-    /// Recovery met a bad batch, and dropped it and all that followed.
+    /// Recovery met a bad batch, and dropped that batch and all that followed.
     TailCut {
         offset: i64,
         bytes: u64,

@@ -35,7 +35,7 @@ pub struct Log {
     pub config: LogConfig,
     dir: String,
     segments: Vec<Segment>,
-    /// Of all `.log` files.
+    /// The bytes of all `.log` files.
     size: u64,
     start_offset: i64,
     high_watermark: i64,
@@ -47,8 +47,7 @@ pub struct Log {
     last_cleaning: Option<std::rc::Rc<Cleaning>>,
     epochs: LeaderEpochs,
     producers: Producers,
-    /// Files renamed to `.deleted`, and when each is to go.
-    doomed_files: VecDeque<(i64, String)>,
+    pending_deletes: VecDeque<retention::PendingDelete>,
     events: Vec<LogEvent>,
 }
 
@@ -79,7 +78,7 @@ impl Log {
         self.active().next_offset
     }
 
-    /// Records below it are committed: consumers may read them.
+    /// Records below the high watermark are committed: consumers may read them.
     pub fn high_watermark(&self) -> i64 {
         self.high_watermark
     }
@@ -101,7 +100,7 @@ impl Log {
         self.epochs.end_of(epoch, self.end_offset())
     }
 
-    /// A new leader notes its epoch before it writes anything.
+    /// A new leader records its epoch before it writes, so that it can tell followers where earlier epochs end.
     pub fn begin_epoch(&mut self, disk: &mut dyn Disk, epoch: i32) -> Result<()> {
         self.epochs.assign(epoch, self.end_offset());
         self.epochs.save(disk, &self.dir)
@@ -115,7 +114,8 @@ impl Log {
     pub fn flush(&mut self, disk: &mut dyn Disk, now: i64) {
         let unsynced = self.segment_index(self.recovery_point);
         self.segments[unsynced..].iter().for_each(|segment| segment.sync(disk));
-        (self.recovery_point, self.flushed_at) = (self.end_offset(), now);
+        self.recovery_point = self.end_offset();
+        self.flushed_at = now;
     }
 
     /// From when `flush.ms` calls for a flush.

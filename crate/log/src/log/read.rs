@@ -11,7 +11,7 @@ pub struct ReadLimit {
     /// The high watermark for a consumer, the log's end for a follower.
     pub end_offset: i64,
     pub max_bytes: u64,
-    /// Whether the first batch comes whole even if it is over `max_bytes`, so that a reader can always move on.
+    /// Whether the first batch comes whole even if over `max_bytes`, so that a reader can always move on (KIP-74).
     pub at_least_one_batch: bool,
 }
 
@@ -56,7 +56,8 @@ impl Log {
         let limit = ReadLimit { end_offset: self.end_offset(), max_bytes: 64 * 1024, at_least_one_batch: true };
         let mut offset = offsets.start;
         while offset < offsets.end {
-            let (before, bytes) = (offset, self.read(disk, offset, limit)?);
+            let before = offset;
+            let bytes = self.read(disk, offset, limit)?;
             // Truncation may have left a gap between the last batch and the log's end.
             if bytes.is_empty() {
                 break;
@@ -79,9 +80,10 @@ impl Log {
 
     /// How many records a segment holds from the log's start on. After compaction its offsets no longer tell.
     pub fn count_records(&self, disk: &dyn Disk, segment: &Segment) -> i64 {
-        let (mut count, mut next) = (0, segment.base_offset.max(self.start_offset));
+        let mut count = 0;
+        let mut next = segment.base_offset.max(self.start_offset);
         for found in segment.headers(disk, 0) {
-            // What damage hides is taken to have no gaps.
+            // Past a damaged header nothing can be read, so count one record for each remaining offset.
             let Ok((position, header)) = found else { return count + (segment.next_offset - next).max(0) };
             if header.base_offset >= self.start_offset {
                 count += i64::from(header.record_count);

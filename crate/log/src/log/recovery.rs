@@ -47,13 +47,17 @@ impl Log {
             last_cleaning: None,
             epochs: epochs.unwrap_or_default(),
             producers: Producers::default(),
-            doomed_files: Default::default(),
+            pending_deletes: Default::default(),
             events: Vec::new(),
         };
-        let trusted = match (epochs_lost, known.clean_shutdown) {
-            (true, _) => 0,
-            (false, true) => log.segments.len(),
-            (false, false) => log.segment_index(known.recovery_point),
+        let trusted = if epochs_lost {
+            // Only the batches themselves can give the leader epochs back.
+            0
+        } else if known.clean_shutdown {
+            log.segments.len()
+        } else {
+            // What lies below the recovery point was synced, so the crash cannot have torn it.
+            log.segment_index(known.recovery_point)
         };
         log.load_segments(disk, trusted)?;
         log.load_clock_lags(disk);
@@ -80,7 +84,9 @@ impl Log {
                 }
             })?;
             if let Some(damage) = damage {
-                let (offset, cut) = (segment.next_offset, size - segment.size);
+                // Keeping later segments would leave a hole. A follower fetches the lost records again from its end.
+                let offset = segment.next_offset;
+                let cut = size - segment.size;
                 let bytes = cut + self.segments[index + 1..].iter().map(|later| later.size).sum::<u64>();
                 self.drop_segments_from(disk, index + 1);
                 self.events.push(LogEvent::TailCut { offset, bytes, damage });
@@ -98,7 +104,8 @@ impl Log {
 
     /// Starts from the newest sound snapshot, and replays the batch headers after it.
     pub(super) fn rebuild_producers(&mut self, disk: &mut dyn Disk) {
-        let (first, end) = (self.segments[0].base_offset, self.end_offset());
+        let first = self.segments[0].base_offset;
+        let end = self.end_offset();
         self.delete_snapshots(disk, |offset| offset < first || offset > end);
         let load = |offset| {
             let producers = Producers::from_snapshot(&disk.read_all(&file_path(&self.dir, offset, "snapshot")));
@@ -108,7 +115,9 @@ impl Log {
             file_offsets(disk, &self.dir, "snapshot").into_iter().rev().find_map(load).unwrap_or_default();
         for segment in &self.segments[self.segment_index(from)..] {
             let headers = segment.headers(disk, segment.indexed_position(disk, from)).map_while(Result::ok);
-            headers.filter(|(_, header)| header.base_offset >= from).for_each(|(_, header)| producers.note(&header));
+            for (_, header) in headers.filter(|(_, header)| header.base_offset >= from) {
+                producers.note(&header);
+            }
         }
         self.producers = producers;
         // Snapshots from earlier shutdowns belong to no segment, so retention would never remove them.

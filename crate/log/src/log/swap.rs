@@ -16,10 +16,11 @@ use crate::{ClockLag, Disk, Result, Segment};
 
 pub(super) const CLEANED: &str = ".cleaned";
 const SWAP: &str = ".swap";
-const LOG_LAST: [&str; 3] = ["timeindex", "index", "log"];
+/// The `.log` comes last, because its name alone tells the next start how far a swap got.
+const EXTENSIONS: [&str; 3] = ["timeindex", "index", "log"];
 
 fn change_suffix(disk: &mut dyn Disk, dir: &str, base_offset: i64, from: &str, to: &str) {
-    for extension in LOG_LAST {
+    for extension in EXTENSIONS {
         let path = file_path(dir, base_offset, extension);
         disk.rename(&format!("{path}{from}"), &format!("{path}{to}"));
     }
@@ -42,12 +43,12 @@ impl Log {
         let lagging = self.segments[old.clone()].iter().filter(|segment| segment.clock_lag.newest_ms != 0);
         let newest_time = lagging.map(Segment::newest_time).max();
         for segment in self.segments.drain(old.clone()).collect::<Vec<_>>() {
-            self.retire(disk, &segment, segment.base_offset != base_offset, now);
+            self.delete_segment_later(disk, &segment, segment.base_offset != base_offset, now);
         }
         change_suffix(disk, &self.dir, base_offset, SWAP, "");
         let mut segment = Segment::open(disk, &self.dir, base_offset, "");
         let loaded = segment.load(disk);
-        // With no record to go by, retention takes an emptied segment to be as old as it was.
+        // An emptied segment has no timestamp of its own. It inherits the old one, so that retention still expires it.
         if segment.size == 0 {
             segment.max_timestamp = old_timestamp;
         }
@@ -60,13 +61,14 @@ impl Log {
     }
 }
 
-/// At start. An old segment beyond the new one's last batch may be left over, but all that it holds is superseded.
+/// Runs at start. An old segment beyond the new segment's last batch may be left over, but all its records are
+/// superseded.
 pub(super) fn finish_interrupted(disk: &mut dyn Disk, dir: &str) {
     for base_offset in file_offsets(disk, dir, "log.swap") {
         let last = Segment::open(disk, dir, base_offset, SWAP).headers(disk, 0).map_while(Result::ok).last();
         let covered = base_offset..=last.map_or(base_offset, |(_, header)| header.last_offset());
         for old in file_offsets(disk, dir, "log").into_iter().filter(|old| covered.contains(old)) {
-            LOG_LAST.into_iter().for_each(|extension| disk.delete(&file_path(dir, old, extension)));
+            EXTENSIONS.into_iter().for_each(|extension| disk.delete(&file_path(dir, old, extension)));
         }
         change_suffix(disk, dir, base_offset, SWAP, "");
     }

@@ -5,8 +5,8 @@ use super::{Log, LogEvent};
 use crate::{Disk, Result, Segment};
 
 impl Log {
-    /// Removes `offset` and all after it. Batches go whole, so records below it may go too. The log's end is `offset`
-    /// all the same, until the log is next opened.
+    /// Removes the records from `offset` on. Batches go whole, so some records below `offset` may go too. The log's
+    /// end is `offset` all the same, until the log is next opened.
     pub fn truncate_to(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
         let from = self.end_offset();
         if offset < self.segments[0].base_offset {
@@ -25,7 +25,7 @@ impl Log {
 
     /// Drops everything and goes on from `offset`.
     pub fn restart_at(&mut self, disk: &mut dyn Disk, offset: i64) -> Result<()> {
-        // Replace the segments in one step: the log must have one even if the disk fails.
+        // Create the new segment first: the log must have a segment even if the disk fails.
         let fresh = Segment::create(disk, &self.dir, offset, "")?;
         for old in std::mem::replace(&mut self.segments, vec![fresh]) {
             if old.base_offset != offset {
@@ -33,7 +33,8 @@ impl Log {
             }
         }
         self.delete_snapshots(disk, |_| true);
-        (self.start_offset, self.recovery_point) = (offset, offset);
+        self.start_offset = offset;
+        self.recovery_point = offset;
         self.fit_to_segments(disk);
         self.events.push(LogEvent::Restarted { offset });
         self.epochs.truncate_from_end(i64::MIN);
@@ -46,7 +47,8 @@ impl Log {
         }
     }
 
-    /// Brings all that is derived from the segments back in line with them.
+    /// Brings the size, the offsets and the producer state back in line with the segments. A producer's truncated
+    /// batch must be forgotten, or its retry would be taken for a duplicate.
     pub(super) fn fit_to_segments(&mut self, disk: &mut dyn Disk) {
         let end = self.end_offset();
         self.size = self.segments.iter().map(|segment| segment.size).sum();
