@@ -46,7 +46,8 @@ impl Change<'_> {
         };
         asked.configs.iter().try_for_each(|config| check_config(name_of, &config.name, config.value.as_deref()))?;
         for config in &asked.configs {
-            let (name, value) = (config.name.to_string(), config.value.as_deref().map(String::from));
+            let name = config.name.to_string();
+            let value = config.value.as_deref().map(String::from);
             self.set_config(&resource, &name, value.as_deref());
             if name == "min.insync.replicas" {
                 self.clear_elr(owner);
@@ -64,7 +65,8 @@ impl Change<'_> {
         });
     }
 
-    /// Under another minimum the high watermark may move again, and leave those replicas behind.
+    /// An ELR is safe only while the high watermark is frozen. Under another `min.insync.replicas` the high watermark
+    /// may move again, past what the ELR's members hold. An empty `topic` means every topic.
     fn clear_elr(&mut self, topic: &str) {
         for name in self.partitions_where(|state| !state.elr.is_empty()) {
             if topic.is_empty() || *name.topic == *topic {

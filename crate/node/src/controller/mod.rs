@@ -41,7 +41,7 @@ pub struct Controller {
     stop_by: Option<Liveness>,
 }
 
-/// All that is thrown away when leadership is lost.
+/// The state of the active controller, all of which is thrown away when leadership is lost.
 #[derive(Clone)]
 struct Active {
     epoch: i32,
@@ -49,13 +49,14 @@ struct Active {
     /// Includes records that are not committed yet.
     image: Image,
     sessions: Map<NodeId, Session>,
-    held: VecDeque<Held>,
+    deferred: VecDeque<DeferredReply>,
     /// Which periodic elections would change a leader. Worked out once per change, not once per turn.
     elections_wanted: Vec<Election>,
 }
 
+/// Sent once the log is committed up to `until_offset`. Until then a new leader could still undo the decision.
 #[derive(Clone)]
-struct Held {
+struct DeferredReply {
     until_offset: i64,
     caller: Caller,
     response: Response,
@@ -66,7 +67,7 @@ struct Change<'a> {
     image: &'a mut Image,
     sessions: &'a mut Map<NodeId, Session>,
     settings: &'a ServerSettings,
-    /// Where its first record will be.
+    /// The offset that the first of `records` will get.
     base_offset: i64,
     records: Vec<MetadataRecord>,
     events: Vec<Event>,
@@ -98,7 +99,7 @@ impl Controller {
         self.settings = settings;
     }
 
-    /// A leader first tells the others, so that they need not wait for a timeout.
+    /// A leader first resigns, so that the other voters elect a successor without waiting for a timeout.
     pub fn stop(&mut self, ctx: &mut Context) {
         self.raft.resign(ctx, true);
         self.stop_by = Some(ctx.now.live + self.settings.broker.quorum_election_timeout_ms);
@@ -134,7 +135,9 @@ impl Controller {
         }
         // Even a reply that changed nothing may rest on records that are not committed yet.
         let until_offset = self.raft.store.log.end_offset();
-        active.held.extend(reply.map(|(caller, response)| Held { until_offset, caller, response }));
+        if let Some((caller, response)) = reply {
+            active.deferred.push_back(DeferredReply { until_offset, caller, response });
+        }
 
         if !change.events.is_empty() && !ctx.planted(Bug::DecideSilently) {
             ctx.outputs.push(Output::Decision(Decision { epoch: active.epoch, until_offset, events: change.events }));
@@ -144,7 +147,10 @@ impl Controller {
     fn follow_leadership(&mut self, ctx: &mut Context) {
         let leading = self.raft.is_established_leader().then_some(self.raft.epoch);
         if let Some(lost) = self.active.take_if(|active| Some(active.epoch) != leading) {
-            lost.held.into_iter().for_each(|held| ctx.hang_up(held.caller));
+            // The next leader may or may not commit these decisions, so neither success nor failure can be reported.
+            for reply in lost.deferred {
+                ctx.hang_up(reply.caller);
+            }
         }
         let (Some(epoch), None) = (leading, &self.active) else { return };
         let image = Image::clone(&self.raft.store.image);
@@ -152,7 +158,8 @@ impl Controller {
         let unfenced = image.brokers.values().filter(|broker| !broker.fenced);
         let sessions = unfenced.map(|broker| (broker.id, Session::new(ctx.now.live))).collect();
         let elections_wanted = partitions::periodic_elections_wanted(&image, &self.settings);
-        self.active = Some(Active { epoch, since: ctx.now, image, sessions, held: VecDeque::new(), elections_wanted });
+        self.active =
+            Some(Active { epoch, since: ctx.now, image, sessions, deferred: VecDeque::new(), elections_wanted });
         self.decide(ctx, |change, _| {
             if change.image.features.is_empty() {
                 for (name, level) in FEATURES {
@@ -178,8 +185,12 @@ impl Controller {
         });
         if expired.is_some() || election.is_some() {
             self.decide(ctx, |change, _| {
-                expired.into_iter().for_each(|broker| change.expire_session(broker));
-                election.into_iter().for_each(|election| change.elect_everywhere(election));
+                if let Some(broker) = expired {
+                    change.expire_session(broker);
+                }
+                if let Some(election) = election {
+                    change.elect_everywhere(election);
+                }
                 None
             });
         }
@@ -187,8 +198,11 @@ impl Controller {
 
     fn release_committed(&mut self, ctx: &mut Context) {
         let Some(active) = &mut self.active else { return };
-        let committed = active.held.iter().take_while(|held| held.until_offset <= self.raft.store.applied).count();
-        active.held.drain(..committed).for_each(|held| ctx.reply(held.caller, held.response));
+        let applied = self.raft.store.applied;
+        let committed = active.deferred.iter().take_while(|reply| reply.until_offset <= applied).count();
+        for reply in active.deferred.drain(..committed) {
+            ctx.reply(reply.caller, reply.response);
+        }
     }
 }
 
@@ -229,7 +243,9 @@ impl Machine for Controller {
                 }
             };
             if let Some(image) = image_before {
-                (*change.image, change.records, change.events) = (image, Vec::new(), Vec::new());
+                *change.image = image;
+                change.records.clear();
+                change.events.clear();
             }
             Some((caller, response))
         });
@@ -249,7 +265,8 @@ impl Machine for Controller {
         }
         self.release_committed(ctx);
         if let Some(deadline) = self.stop_by {
-            let handing_over = matches!(&self.raft.role, Role::Resigned { untold, .. } if !untold.is_empty());
+            let handing_over =
+                matches!(&self.raft.role, Role::Resigned { unacknowledged, .. } if !unacknowledged.is_empty());
             ctx.busy();
             if !handing_over || ctx.due(deadline) {
                 self.raft.store.log.flush(ctx.disk, ctx.now.calendar);
@@ -262,6 +279,7 @@ impl Machine for Controller {
 /// An error, and a sentence for the person who asked.
 type Refusal = (KafkaError, String);
 
+/// The error code and error message of a response.
 fn outcome(result: Result<(), Refusal>) -> (i16, Option<StrBytes>) {
     result.map_or_else(|(error, message)| (error.code(), Some(text(&message))), |()| (0, None))
 }

@@ -1,11 +1,9 @@
 //! Changes to partitions: ISR changes that leaders ask for, elections and reassignments.
 //! Kafka's counterpart is `ReplicationControlManager`.
 
-use std::cmp::Ordering;
-
 use kafka_protocol::messages::*;
 
-use super::election::{self, Election, Wish};
+use super::election::{self, Desired, Election};
 use super::{Change, Refusal, outcome};
 use crate::event::PartitionCause;
 use crate::metadata::{Image, MetadataRecord, Partition, PartitionChange};
@@ -16,16 +14,18 @@ use crate::{Event, KafkaError, NodeId, TopicPartition};
 pub(super) fn periodic_elections_wanted(image: &Image, settings: &ServerSettings) -> Vec<Election> {
     let changes_leader = |election, name: TopicPartition, state: &Partition| {
         let settings = settings.topic(&image.cluster_config, &image.topics[&name.topic].config);
-        let wish = Wish { target: state.clone(), election, crashed: None, may_lead: &|id| image.is_active(id) };
-        election::decide(state, wish, &settings).0.leader.is_some()
+        let desired = Desired { target: state.clone(), election, crashed: None, may_lead: &|id| image.is_active(id) };
+        election::decide(state, desired, &settings).change.leader.is_some()
     };
     let wanted = |election: &Election| {
-        image.partitions().any(|(name, state)| is_concerned(*election, state) && changes_leader(*election, name, state))
+        image
+            .partitions()
+            .any(|(name, state)| needs_election(*election, state) && changes_leader(*election, name, state))
     };
     [Election::Preferred, Election::Online].into_iter().filter(wanted).collect()
 }
 
-fn is_concerned(election: Election, state: &Partition) -> bool {
+fn needs_election(election: Election, state: &Partition) -> bool {
     match election {
         Election::Preferred => state.leader != state.replicas.first().copied(),
         Election::Online | Election::Unclean => state.leader.is_none(),
@@ -33,7 +33,7 @@ fn is_concerned(election: Election, state: &Partition) -> bool {
 }
 
 impl Change<'_> {
-    /// Records whatever follows from `edit`. Returns whether anything did.
+    /// Applies `edit`, holds the election, and records the resulting change. Returns whether anything changed.
     pub(super) fn change_partition(
         &mut self,
         name: &TopicPartition,
@@ -43,16 +43,18 @@ impl Change<'_> {
     ) -> bool {
         let Some(before) = self.image.partition(name).cloned() else { return false };
         let topic = &self.image.topics[&name.topic];
-        let (leaving, crashed) = match cause {
-            PartitionCause::Fenced(id) | PartitionCause::ShuttingDown(id) => (Some(id), None),
-            PartitionCause::Crashed(id) => (Some(id), Some(id)),
-            _ => (None, None),
+        // The image may still show this broker as active, since its own record can follow the partitions' records.
+        let leaving = match cause {
+            PartitionCause::Fenced(id) | PartitionCause::ShuttingDown(id) | PartitionCause::Crashed(id) => Some(id),
+            _ => None,
         };
+        let crashed = leaving.filter(|id| cause == PartitionCause::Crashed(*id));
         let mut target = before.clone();
         edit(&mut target);
-        let wish = Wish { target, election, crashed, may_lead: &|id| Some(id) != leaving && self.image.is_active(id) };
-        let (change, choice) =
-            election::decide(&before, wish, &self.settings.topic(&self.image.cluster_config, &topic.config));
+        let desired =
+            Desired { target, election, crashed, may_lead: &|id| Some(id) != leaving && self.image.is_active(id) };
+        let election::Outcome { change, choice } =
+            election::decide(&before, desired, &self.settings.topic(&self.image.cluster_config, &topic.config));
         if change == PartitionChange::default() {
             return false;
         }
@@ -61,7 +63,8 @@ impl Change<'_> {
         self.record(MetadataRecord::PartitionChange { topic_id: topic.id, index: name.partition, change });
         let partition = || name.clone();
         if after.replicas != before.replicas {
-            let (replicas, done) = (after.replicas.clone(), after.adding.is_empty() && after.removing.is_empty());
+            let replicas = after.replicas.clone();
+            let done = after.adding.is_empty() && after.removing.is_empty();
             self.events.push(Event::Reassigned { partition: partition(), replicas, done });
         }
         if after.leader != before.leader {
@@ -79,7 +82,7 @@ impl Change<'_> {
     }
 
     pub(super) fn elect_everywhere(&mut self, election: Election) {
-        for name in self.partitions_where(|state| is_concerned(election, state)) {
+        for name in self.partitions_where(|state| needs_election(election, state)) {
             self.change_partition(&name, election, PartitionCause::PeriodicCheck, |_| {});
         }
     }
@@ -114,17 +117,25 @@ impl Change<'_> {
         asked: &alter_partition_request::PartitionData,
     ) -> Result<Partition, KafkaError> {
         let state = self.image.partition(name).ok_or(KafkaError::UnknownTopicOrPartition)?;
-        match (asked.leader_epoch.cmp(&state.leader_epoch), asked.partition_epoch.cmp(&state.partition_epoch)) {
-            (Ordering::Greater, _) | (_, Ordering::Greater) => return Err(KafkaError::NotController),
-            (Ordering::Less, _) => return Err(KafkaError::FencedLeaderEpoch),
-            (_, Ordering::Less) => return Err(KafkaError::InvalidUpdateVersion),
-            _ => {}
+        // A broker that has seen newer metadata than this controller proves that another controller has taken over.
+        if asked.leader_epoch > state.leader_epoch || asked.partition_epoch > state.partition_epoch {
+            return Err(KafkaError::NotController);
+        }
+        // A deposed leader, or a proposal based on an older ISR, must not overwrite a later decision (KIP-497).
+        if asked.leader_epoch < state.leader_epoch {
+            return Err(KafkaError::FencedLeaderEpoch);
+        }
+        if asked.partition_epoch < state.partition_epoch {
+            return Err(KafkaError::InvalidUpdateVersion);
         }
         let isr: Vec<NodeId> = asked.new_isr_with_epochs.iter().map(|member| member.broker_id.into()).collect();
-        if state.leader != Some(leader) || !isr.contains(&leader) || !isr.iter().all(|id| state.replicas.contains(id)) {
+        let is_from_leader = state.leader == Some(leader);
+        let is_valid_isr = isr.contains(&leader) && isr.iter().all(|id| state.replicas.contains(id));
+        if !is_from_leader || !is_valid_isr {
             return Err(KafkaError::InvalidRequest);
         }
-        // A broker that has restarted since the leader saw it catch up may have lost what it had then.
+        // A broker that has restarted since the leader saw it catch up may have lost records, so its broker epoch
+        // must still match (KIP-903). A broker epoch of -1 skips that check.
         let eligible = |member: &alter_partition_request::BrokerState| {
             let broker = self.image.brokers.get(&member.broker_id.into());
             broker.is_some_and(|broker| broker.is_active() && [-1, broker.epoch].contains(&member.broker_epoch))
@@ -133,6 +144,7 @@ impl Change<'_> {
             return Err(KafkaError::IneligibleReplica);
         }
         self.change_partition(name, Election::Online, PartitionCause::LeaderAsked, |target| target.isr = isr);
+        // The new ISR may have completed a reassignment, which can start a new leader epoch.
         let state = self.image.partition(name).filter(|state| state.leader_epoch == asked.leader_epoch);
         state.cloned().ok_or(KafkaError::NewLeaderElected)
     }
@@ -157,7 +169,7 @@ impl Change<'_> {
     }
 
     fn elect(&mut self, name: &TopicPartition, election: Election) -> Result<(), Refusal> {
-        if !is_concerned(election, self.existing_partition(name)?) {
+        if !needs_election(election, self.existing_partition(name)?) {
             return Err((KafkaError::ElectionNotNeeded, format!("{name} already has such a leader.")));
         }
         match (self.change_partition(name, election, PartitionCause::AdminAsked, |_| {}), election) {
@@ -195,6 +207,7 @@ impl Change<'_> {
         if state.adding.is_empty() && state.removing.is_empty() {
             return Err((KafkaError::NoReassignmentInProgress, format!("{name} is not being moved.")));
         }
+        // Cancelling would remove every replica that is known to hold all committed records.
         if !state.isr.is_empty() && state.isr.iter().all(|id| state.adding.contains(id)) {
             return Err((KafkaError::InvalidReplicaAssignment, "Only the new replicas are in sync.".into()));
         }
@@ -208,7 +221,7 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// For a while the partition has both its old and its new replicas.
+    /// The partition has both its old and its new replicas until the new replicas have joined the ISR.
     fn reassign(&mut self, name: &TopicPartition, brokers: &[BrokerId]) -> Result<(), Refusal> {
         self.existing_partition(name)?;
         let wanted = self.check_assignment(brokers)?;

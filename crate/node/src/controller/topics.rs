@@ -41,14 +41,14 @@ impl Change<'_> {
         CreateTopicsResponse::default().with_topics(topics.collect())
     }
 
-    /// On such a disk, Kafka would create both topics, and their logs would then overwrite each other.
+    /// On a disk that ignores case, Kafka would create both topics, and their logs would overwrite each other.
     fn check_case(&self, name: &str, disk_ignores_case: bool) -> Result<(), Refusal> {
-        let is_twin = |other: &&str| *other != name && other.eq_ignore_ascii_case(name);
+        let collides = |other: &&str| *other != name && other.eq_ignore_ascii_case(name);
         let mut names = self.image.topics.keys().map(|other| &**other).chain([METADATA_TOPIC, OFFSETS_TOPIC]);
-        match names.find(is_twin).filter(|_| disk_ignores_case) {
-            Some(twin) => Err((
+        match names.find(collides).filter(|_| disk_ignores_case) {
+            Some(colliding) => Err((
                 KafkaError::InvalidTopicException,
-                format!("{name} collides with the topic {twin}, since the server's disk ignores case."),
+                format!("{name} collides with the topic {colliding}, since the server's disk ignores case."),
             )),
             None => Ok(()),
         }
@@ -61,8 +61,10 @@ impl Change<'_> {
             return Err((KafkaError::TopicAlreadyExists, format!("There is already a topic {name}.")));
         }
         // Metric names cannot tell '.' from '_'.
-        if let Some(twin) = self.image.topics.keys().find(|other| other.replace('.', "_") == name.replace('.', "_")) {
-            return Err((KafkaError::InvalidTopicException, format!("{name} collides with the topic {twin}.")));
+        if let Some(colliding) =
+            self.image.topics.keys().find(|other| other.replace('.', "_") == name.replace('.', "_"))
+        {
+            return Err((KafkaError::InvalidTopicException, format!("{name} collides with the topic {colliding}.")));
         }
         for config in &asked.configs {
             check_config(|setting| setting.name, &config.name, config.value.as_deref())?;
@@ -85,13 +87,14 @@ impl Change<'_> {
         for config in &asked.configs {
             self.set_config(&ConfigResource::Topic(name.into()), &config.name, config.value.as_deref());
         }
-        let (partitions, replicas) = (assignments.len(), assignments.first().map_or(0, Vec::len));
+        let partitions = assignments.len();
+        let replicas = assignments.first().map_or(0, Vec::len);
         self.events.push(Event::TopicCreated { topic: name.into(), partitions, replicas });
         self.add_partitions(id, 0, assignments);
         Ok(())
     }
 
-    fn check_room(&self, count: i64) -> Result<(), Refusal> {
+    fn check_partition_count(&self, count: i64) -> Result<(), Refusal> {
         if count < 1 {
             return Err((KafkaError::InvalidPartitions, "There must be at least one new partition.".into()));
         }
@@ -103,7 +106,7 @@ impl Change<'_> {
 
     /// Round-robin, going on from where the last partition started. Fenced brokers get replicas only if need be.
     fn place(&self, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
-        self.check_room(count)?;
+        self.check_partition_count(count)?;
         let (active, fenced): (Vec<NodeId>, _) = self.image.brokers.keys().partition(|id| self.image.is_active(**id));
         let registered = self.image.brokers.len();
         if active.is_empty() || !(1..=registered as i64).contains(&replicas) {
@@ -122,7 +125,7 @@ impl Change<'_> {
     pub(super) fn check_assignment(&self, brokers: &[BrokerId]) -> Result<Vec<NodeId>, Refusal> {
         let ids: Vec<NodeId> = brokers.iter().map(|id| (*id).into()).collect();
         let problem = match ids.iter().find(|id| !self.image.brokers.contains_key(id)) {
-            Some(stranger) => format!("No broker {} is registered.", stranger.0),
+            Some(unknown) => format!("No broker {} is registered.", unknown.0),
             None if ids.is_empty() => "A partition needs a replica.".into(),
             None if (1..ids.len()).any(|at| ids[..at].contains(&ids[at])) => "A broker is listed twice.".into(),
             None => return Ok(ids),
@@ -132,7 +135,7 @@ impl Change<'_> {
 
     fn check_assignments<'r>(&self, lists: impl Iterator<Item = &'r [BrokerId]>) -> Result<Vec<Vec<NodeId>>, Refusal> {
         let lists = lists.map(|brokers| self.check_assignment(brokers)).collect::<Result<Vec<_>, _>>()?;
-        self.check_room(lists.len() as i64)?;
+        self.check_partition_count(lists.len() as i64)?;
         let problem = if lists.iter().any(|list| list.len() != lists[0].len()) {
             "Every partition must have the same number of replicas."
         } else if lists.iter().any(|list| !list.iter().any(|id| self.image.is_active(*id))) {
@@ -145,6 +148,7 @@ impl Change<'_> {
 
     fn add_partitions(&mut self, topic_id: Uuid, first: i32, assignments: Vec<Vec<NodeId>>) {
         for (index, replicas) in (first..).zip(assignments) {
+            // A new log is empty, so every active replica is in sync from the start.
             let isr: Vec<_> = replicas.iter().copied().filter(|id| self.image.is_active(*id)).collect();
             let state = Partition { leader: isr.first().copied(), replicas, isr, ..Partition::default() };
             self.record(MetadataRecord::Partition { topic_id, index, state });
@@ -162,7 +166,8 @@ impl Change<'_> {
     }
 
     fn grow_topic(&mut self, asked: &create_partitions_request::CreatePartitionsTopic) -> Result<(), Refusal> {
-        let (name, count) = (asked.name.as_str(), asked.count);
+        let name = asked.name.as_str();
+        let count = asked.count;
         let topic = self.image.topics.get(name).cloned().ok_or_else(|| unknown_topic(name))?;
         let existing = topic.partitions.len() as i32;
         if count <= existing {

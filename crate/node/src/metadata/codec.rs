@@ -10,20 +10,26 @@ use crate::schema::{Decoder, Encoder};
 const FRAME_VERSION: usize = 1;
 pub(crate) const PORT: i16 = 9092;
 
-// Each record's type, and the version of it that is written.
-const REGISTER_BROKER: (u64, u64) = (0, 3);
-const TOPIC: (u64, u64) = (2, 0);
-const PARTITION: (u64, u64) = (3, 2);
-const CONFIG: (u64, u64) = (4, 0);
-const PARTITION_CHANGE: (u64, u64) = (5, 2);
-const REMOVE_TOPIC: (u64, u64) = (9, 0);
-const FEATURE_LEVEL: (u64, u64) = (12, 0);
-const PRODUCER_IDS: (u64, u64) = (15, 0);
-const BROKER_REGISTRATION_CHANGE: (u64, u64) = (17, 1);
+/// A record's type, and the version of its schema that is written.
+#[derive(PartialEq, Eq)]
+struct Schema {
+    api_key: u64,
+    version: u64,
+}
 
-fn start((kind, version): (u64, u64)) -> Encoder {
+const REGISTER_BROKER: Schema = Schema { api_key: 0, version: 3 };
+const TOPIC: Schema = Schema { api_key: 2, version: 0 };
+const PARTITION: Schema = Schema { api_key: 3, version: 2 };
+const CONFIG: Schema = Schema { api_key: 4, version: 0 };
+const PARTITION_CHANGE: Schema = Schema { api_key: 5, version: 2 };
+const REMOVE_TOPIC: Schema = Schema { api_key: 9, version: 0 };
+const FEATURE_LEVEL: Schema = Schema { api_key: 12, version: 0 };
+const PRODUCER_IDS: Schema = Schema { api_key: 15, version: 0 };
+const BROKER_REGISTRATION_CHANGE: Schema = Schema { api_key: 17, version: 1 };
+
+fn start(schema: Schema) -> Encoder {
     let mut out = Encoder::flexible();
-    out.varint(FRAME_VERSION).varint(kind as usize).varint(version as usize);
+    out.varint(FRAME_VERSION).varint(schema.api_key as usize).varint(schema.version as usize);
     out
 }
 
@@ -43,6 +49,7 @@ impl MetadataRecord {
             }
             Self::BrokerRegistrationChange { id, epoch, fenced, shutting_down } => {
                 let fenced = fenced.map(|fenced| vec![if fenced { 1 } else { 0xff }]);
+                // In every list of tagged fields, a field's position is its tag.
                 let tags = [fenced, shutting_down.then(|| vec![1])];
                 start(BROKER_REGISTRATION_CHANGE).i32(id.0).i64(*epoch).tags(&tags).finish()
             }
@@ -91,12 +98,15 @@ impl MetadataRecord {
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let from = &mut Decoder::flexible(bytes);
-        from.reader.unsigned_varint()?;
-        Ok(match (from.reader.unsigned_varint()?, from.reader.unsigned_varint()?) {
+        let _frame_version = from.reader.unsigned_varint()?;
+        let schema = Schema { api_key: from.reader.unsigned_varint()?, version: from.reader.unsigned_varint()? };
+        Ok(match schema {
             REGISTER_BROKER => Self::RegisterBroker(registration(from)?),
             BROKER_REGISTRATION_CHANGE => {
-                let (id, epoch) = (NodeId(from.reader.i32()?), from.reader.i64()?);
-                let (mut fenced, mut shutting_down) = (None, false);
+                let id = NodeId(from.reader.i32()?);
+                let epoch = from.reader.i64()?;
+                let mut fenced = None;
+                let mut shutting_down = false;
                 from.tags(|tag, field| {
                     match tag {
                         0 => fenced = Some(field.reader.i8()? > 0),
@@ -132,14 +142,19 @@ impl MetadataRecord {
 }
 
 fn registration(from: &mut Decoder) -> Result<BrokerRegistration> {
-    let (id, _migrating) = (NodeId(from.reader.i32()?), from.reader.i8()?);
-    let (incarnation, epoch) = (from.uuid()?, from.reader.i64()?);
+    let id = NodeId(from.reader.i32()?);
+    let _migrating = from.reader.i8()?;
+    let incarnation = from.uuid()?;
+    let epoch = from.reader.i64()?;
     from.array(|endpoint| {
-        let (_name, _host, _port_and_protocol) = (endpoint.string()?, endpoint.string()?, endpoint.reader.take(4)?);
+        let _name = endpoint.string()?;
+        let _host = endpoint.string()?;
+        let _port_and_protocol = endpoint.reader.take(4)?;
         endpoint.skip_tags()
     })?;
     from.array(|feature| {
-        let (_name, _versions) = (feature.string()?, feature.reader.take(4)?);
+        let _name = feature.string()?;
+        let _versions = feature.reader.take(4)?;
         feature.skip_tags()
     })?;
     let _rack = from.nullable_string()?;

@@ -82,7 +82,10 @@ impl Image {
             MetadataRecord::RemoveTopic { id } => drop(self.topics.remove(&self.topic_names.remove(&id)?)),
             MetadataRecord::Partition { topic_id, index, state } => {
                 let partitions = &mut self.topic_mut(topic_id)?.partitions;
-                (index as usize == partitions.len()).then(|| partitions.push(state))?;
+                if index as usize != partitions.len() {
+                    return None;
+                }
+                partitions.push(state);
             }
             MetadataRecord::PartitionChange { topic_id, index, change } => {
                 self.topic_mut(topic_id)?.partitions.get_mut(index as usize)?.apply(change);

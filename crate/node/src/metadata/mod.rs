@@ -11,7 +11,7 @@ pub use record::{BrokerRegistration, ConfigResource, MetadataRecord, Partition, 
 pub const METADATA_TOPIC: &str = "__cluster_metadata";
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 
-/// Whether it is one of the two topics that Kafka keeps for itself.
+/// Whether Kafka keeps this topic for its own use.
 pub fn is_internal(topic: &str) -> bool {
     [OFFSETS_TOPIC, METADATA_TOPIC].contains(&topic)
 }

@@ -32,7 +32,7 @@ pub enum MetadataRecord {
         index: i32,
         change: PartitionChange,
     },
-    /// Without a value, it removes the setting.
+    /// A record without a value removes the setting.
     Config {
         resource: ConfigResource,
         name: String,
@@ -64,7 +64,7 @@ impl ConfigResource {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrokerRegistration {
     pub id: NodeId,
-    /// The offset of this registration. It tells one life of a broker from the next.
+    /// The broker epoch: the offset of this registration, and so higher each time that the broker registers anew.
     pub epoch: i64,
     pub incarnation: Uuid,
     pub fenced: bool,
@@ -72,7 +72,7 @@ pub struct BrokerRegistration {
 }
 
 impl BrokerRegistration {
-    /// Whether it may lead a partition or join an ISR.
+    /// Whether the broker may lead a partition or join an ISR.
     pub fn is_active(&self) -> bool {
         !self.fenced && !self.shutting_down
     }
@@ -85,9 +85,9 @@ pub struct Partition {
     pub isr: Vec<NodeId>,
     /// Eligible leader replicas: out of the ISR, yet known to hold every committed record.
     pub elr: Vec<NodeId>,
-    /// While there is no leader, the last one.
+    /// While the partition has no leader, its last leader.
     pub last_known_elr: Vec<NodeId>,
-    /// The two halves of a reassignment under way.
+    /// The replicas that a reassignment in progress adds and removes. Both are in `replicas` until it completes.
     pub adding: Vec<NodeId>,
     pub removing: Vec<NodeId>,
     pub leader: Option<NodeId>,
@@ -96,7 +96,7 @@ pub struct Partition {
     pub partition_epoch: i32,
 }
 
-/// What is `None` stays as it was.
+/// A field that is `None` is unchanged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PartitionChange {
     /// Naming a leader, even the same one, starts a new leader epoch.

@@ -8,14 +8,14 @@ use crate::metadata::METADATA_TOPIC;
 use crate::{Context, KafkaError, Lane, NodeId, Purpose, Request};
 
 const MAX_FETCH_BYTES: i32 = 8 << 20;
-/// Each place further down a resigning leader's list of successors waits this much longer to stand.
+/// Each place further down a resigning leader's list of successors waits this much longer to start an election.
 const SUCCESSOR_STAGGER_MS: i64 = 100;
 
 impl Raft {
     pub(super) fn poll_fetch(&mut self, ctx: &mut Context) {
         let (to, wanted_snapshot) = match self.role {
             Role::Follower { leader, wanted_snapshot, .. } => (leader, wanted_snapshot),
-            // An observer that knows no leader asks any voter, whose refusal will name one.
+            // An observer that knows no leader asks a random voter, whose error response names the leader.
             Role::Unattached { .. } if !self.is_voter() && self.fetch_gates.values().all(|gate| gate.is_open(ctx)) => {
                 let Some(voter) = ctx.random.of(Purpose::Timers).pick(&self.voters) else { return };
                 (*voter, None)
@@ -36,10 +36,11 @@ impl Raft {
             .with_last_fetched_epoch(self.store.last_epoch())
             .with_high_watermark(if self.has_caught_up { self.store.log.high_watermark() } else { -1 })
             .with_partition_max_bytes(MAX_FETCH_BYTES);
-        let patience = self.settings.quorum_fetch_timeout_ms.min(self.settings.quorum_request_timeout_ms);
+        // The response is the leader's only sign of life, so an idle fetch must return well before either timeout.
+        let shortest_timeout_ms = self.settings.quorum_fetch_timeout_ms.min(self.settings.quorum_request_timeout_ms);
         FetchRequest::default()
             .with_replica_state(ReplicaState::default().with_replica_id(self.id.into()))
-            .with_max_wait_ms((patience / 4).min(500) as i32)
+            .with_max_wait_ms((shortest_timeout_ms / 4).min(500) as i32)
             .with_topics(vec![FetchTopic::default().with_topic_id(METADATA_TOPIC_ID).with_partitions(vec![partition])])
             .into()
     }
@@ -59,19 +60,26 @@ impl Raft {
         request: &FetchRequest,
         response: &FetchResponse,
     ) -> Option<()> {
-        let (asked, answer) =
-            (request.topics.first()?.partitions.first()?, response.responses.first()?.partitions.first()?);
-        let (epoch, end) = (answer.current_leader.leader_epoch, self.store.log.end_offset());
-        self.learn(ctx, epoch, NodeId::from_wire(answer.current_leader.leader_id.0));
-        check(answer.error_code).ok().filter(|()| epoch == self.epoch && asked.fetch_offset == end)?;
+        let asked = request.topics.first()?.partitions.first()?;
+        let answer = response.responses.first()?.partitions.first()?;
+        let epoch = answer.current_leader.leader_epoch;
+        let end_before = self.store.log.end_offset();
+        self.maybe_transition(ctx, epoch, NodeId::from_wire(answer.current_leader.leader_id.0));
+        check(answer.error_code).ok()?;
+        // A response from an older epoch, or for an offset where the log no longer ends, may not continue this log.
+        if epoch != self.epoch || asked.fetch_offset != end_before {
+            return None;
+        }
+        // The leader is alive after all, so the pre-vote is called off.
         if matches!(self.role, Role::Prospective { .. }) {
             let role = self.role_under(ctx, Some(from));
             self.transition(ctx, epoch, role);
         }
         let is_voter = self.is_voter();
         let Role::Follower { timeout, has_fetched, wanted_snapshot, .. } = &mut self.role else { return None };
-        (*timeout, *has_fetched) = (ctx.now.live + self.settings.quorum_fetch_timeout_ms, true);
-        self.told_of_pre_vote = false;
+        *timeout = ctx.now.live + self.settings.quorum_fetch_timeout_ms;
+        *has_fetched = true;
+        self.pre_vote_reported = false;
         if answer.diverging_epoch.epoch >= 0 {
             let truncated = self.store.truncate(ctx, answer.diverging_epoch.epoch, answer.diverging_epoch.end_offset);
             return ctx.or_halt(truncated);
@@ -81,18 +89,22 @@ impl Raft {
                 Some(SnapshotId { end_offset: answer.snapshot_id.end_offset, epoch: answer.snapshot_id.epoch });
             return Some(());
         }
+        // A voter syncs, because its next fetch counts towards a commit. An observer's fetch does not.
         let appended = self.store.append(ctx, answer.records.as_deref().unwrap_or_default(), is_voter);
         ctx.or_halt(appended)?;
         let log = &mut self.store.log;
+        // What is committed stays committed, even if a new leader does not know its high watermark yet.
         log.set_high_watermark(answer.high_watermark.max(log.high_watermark()));
         self.has_caught_up |= (0..=log.end_offset()).contains(&answer.high_watermark);
         // A new leader has no high watermark yet. Unless it sent records, asking again at once would only spin.
-        (answer.high_watermark >= 0 || log.end_offset() > end).then_some(())
+        let made_progress = answer.high_watermark >= 0 || log.end_offset() > end_before;
+        made_progress.then_some(())
     }
 
     pub(super) fn on_snapshot_response(&mut self, ctx: &mut Context, response: &FetchSnapshotResponse) -> Option<()> {
         let answer = response.topics.first()?.partitions.first()?;
-        self.learn(ctx, answer.current_leader.leader_epoch, NodeId::from_wire(answer.current_leader.leader_id.0));
+        let leader = NodeId::from_wire(answer.current_leader.leader_id.0);
+        self.maybe_transition(ctx, answer.current_leader.leader_epoch, leader);
         let Role::Follower { timeout, wanted_snapshot, .. } = &mut self.role else { return None };
         let id = wanted_snapshot.take().filter(|id| id.end_offset == answer.snapshot_id.end_offset)?;
         check(answer.error_code).ok()?;
@@ -101,8 +113,8 @@ impl Raft {
         ctx.or_halt(installed)
     }
 
-    fn hear_from_leader(&mut self, ctx: &mut Context, leader: BrokerId, epoch: i32) -> Result<(), KafkaError> {
-        self.learn(ctx, epoch, Some(leader.into()));
+    fn accept_leader(&mut self, ctx: &mut Context, leader: BrokerId, epoch: i32) -> Result<(), KafkaError> {
+        self.maybe_transition(ctx, epoch, Some(leader.into()));
         if epoch < self.epoch { Err(KafkaError::FencedLeaderEpoch) } else { Ok(()) }
     }
 
@@ -112,9 +124,9 @@ impl Raft {
         request: &BeginQuorumEpochRequest,
     ) -> Option<BeginQuorumEpochResponse> {
         use begin_quorum_epoch_response::{PartitionData, TopicData};
-        let told = request.topics.first()?.partitions.first()?;
+        let announced = request.topics.first()?.partitions.first()?;
         let partition = PartitionData::default()
-            .with_error_code(code(&self.hear_from_leader(ctx, told.leader_id, told.leader_epoch)))
+            .with_error_code(code(&self.accept_leader(ctx, announced.leader_id, announced.leader_epoch)))
             .with_leader_id(NodeId::to_wire(self.leader()))
             .with_leader_epoch(self.epoch);
         let topic = TopicData::default().with_topic_name(text(METADATA_TOPIC)).with_partitions(vec![partition]);
@@ -127,14 +139,17 @@ impl Raft {
         request: &EndQuorumEpochRequest,
     ) -> Option<EndQuorumEpochResponse> {
         use end_quorum_epoch_response::{PartitionData, TopicData};
-        let told = request.topics.first()?.partitions.first()?;
-        let heard = self.hear_from_leader(ctx, told.leader_id, told.leader_epoch);
-        if let (Ok(()), Role::Follower { timeout, has_fetched, .. }) = (heard, &mut self.role) {
-            let place = told.preferred_successors.iter().take_while(|voter| **voter != self.id.0).count();
-            (*timeout, *has_fetched) = (ctx.now.live + place as i64 * SUCCESSOR_STAGGER_MS, false);
+        let announced = request.topics.first()?.partitions.first()?;
+        let accepted = self.accept_leader(ctx, announced.leader_id, announced.leader_epoch);
+        if let (Ok(()), Role::Follower { timeout, has_fetched, .. }) = (accepted, &mut self.role) {
+            // The successor with the longest log goes first, and so is likely to win without a split vote.
+            let place = announced.preferred_successors.iter().take_while(|voter| **voter != self.id.0).count();
+            *timeout = ctx.now.live + place as i64 * SUCCESSOR_STAGGER_MS;
+            // The leader is leaving, so this voter now grants pre-votes.
+            *has_fetched = false;
         }
         let partition = PartitionData::default()
-            .with_error_code(code(&heard))
+            .with_error_code(code(&accepted))
             .with_leader_id(NodeId::to_wire(self.leader()))
             .with_leader_epoch(self.epoch);
         let topic = TopicData::default().with_topic_name(text(METADATA_TOPIC)).with_partitions(vec![partition]);

@@ -16,11 +16,11 @@ const LEADER_CHANGE: i16 = 2;
 
 impl Raft {
     pub(super) fn become_leader(&mut self, ctx: &mut Context, votes: Vec<NodeId>) {
-        let unknown = Progress { end_offset: 0, last_fetch: ctx.now.live, remind_at: ctx.now.live };
+        let unknown = Progress { end_offset: 0, last_fetch: ctx.now.live, begin_epoch_at: ctx.now.live };
         let followers = self.other_voters().into_iter().map(|voter| (voter, unknown)).collect();
         let epoch_start = self.store.log.end_offset();
         self.transition(ctx, self.epoch, Role::Leader(Leadership { epoch_start, followers }));
-        // Until a record of this epoch is committed, the leader cannot know that any earlier one is.
+        // Earlier records commit only with a record of this epoch, so the leader appends one at once (§8).
         let mut value = Encoder::flexible();
         value.i16(0).i32(self.id.0);
         for list in [&self.voters, &votes] {
@@ -31,7 +31,7 @@ impl Raft {
         ctx.emit(Event::QuorumLeaderElected { epoch: self.epoch, votes });
     }
 
-    /// As one batch, so that they are committed together or not at all.
+    /// Appends the records as one batch, so that they are committed together or not at all.
     pub(crate) fn append(&mut self, ctx: &mut Context, records: &[MetadataRecord]) {
         self.append_batch(ctx, &super::store::data_batch(records, ctx.now.calendar));
     }
@@ -47,16 +47,25 @@ impl Raft {
         matches!(&self.role, Role::Leader(leadership) if self.store.applied > leadership.epoch_start)
     }
 
+    /// The commit rule: a majority holds the log up to some offset, and that includes a record of this epoch.
     pub(super) fn advance_high_watermark(&mut self, ctx: &Context) {
         let Role::Leader(leadership) = &self.role else { return };
         let majority = if ctx.planted(Bug::CommitWithoutMajority) { 1 } else { self.majority() };
         let log = &mut self.store.log;
-        let ends = sorted_by(leadership.followers.values().map(|f| f.end_offset).chain([log.end_offset()]), |end| -end);
-        if ends[majority - 1] > leadership.epoch_start.max(log.high_watermark()) {
-            log.set_high_watermark(ends[majority - 1]);
+        let end_offsets = leadership.followers.values().map(|follower| follower.end_offset).chain([log.end_offset()]);
+        let longest_first = sorted_by(end_offsets, |end| -end);
+        let majority_end = longest_first[majority - 1];
+        // A majority is not enough for a record of an earlier epoch: a voter whose log ends in a later epoch could
+        // still be elected and overwrite the record (§5.4.2, figure 8). Once the majority also holds a record of this
+        // epoch, no such voter can win.
+        let includes_own_epoch = majority_end > leadership.epoch_start;
+        if includes_own_epoch && majority_end > log.high_watermark() {
+            log.set_high_watermark(majority_end);
         }
     }
 
+    /// Check-quorum: a leader resigns 1.5 fetch timeouts after a majority last fetched. A cut-off leader can commit
+    /// nothing, yet would keep the nodes that still reach it from looking for the new leader. `None` for a lone voter.
     pub(super) fn resignation_deadline(&self, leadership: &Leadership) -> Option<Liveness> {
         let fetches = sorted_by(leadership.followers.values().map(|follower| follower.last_fetch), |time| -time.0);
         // The leader itself is one of the majority.
@@ -73,23 +82,25 @@ impl Raft {
     }
 
     pub(super) fn resigned(&self, ctx: &mut Context, successors: Vec<NodeId>) -> Role {
-        Role::Resigned { timeout: self.election_deadline(ctx), untold: successors.clone(), successors }
+        Role::Resigned { timeout: self.election_deadline(ctx), unacknowledged: successors.clone(), successors }
     }
 
-    /// Tells voters that this node's epoch has begun, or that it has ended.
+    /// Tells voters that this node's epoch has begun, or has ended. Replication is pulled, so a voter that has not
+    /// heard of the new leader would not know where to fetch.
     pub(super) fn poll_leader(&mut self, ctx: &mut Context) {
         let timeout_ms = self.settings.quorum_request_timeout_ms;
         match &mut self.role {
             Role::Leader(leadership) => {
                 for (voter, progress) in &mut leadership.followers {
-                    if ctx.reached(progress.remind_at) && self.election_gates.entry(*voter).or_default().enter(ctx) {
-                        progress.remind_at = ctx.now.live + self.settings.quorum_fetch_timeout_ms / 2;
+                    if ctx.reached(progress.begin_epoch_at) && self.election_gates.entry(*voter).or_default().enter(ctx)
+                    {
+                        progress.begin_epoch_at = ctx.now.live + self.settings.quorum_fetch_timeout_ms / 2;
                         ctx.send(*voter, Lane::Election, begin_epoch(self.id, self.epoch), timeout_ms);
                     }
                 }
             }
-            Role::Resigned { successors, untold, .. } => {
-                for voter in untold {
+            Role::Resigned { successors, unacknowledged, .. } => {
+                for voter in unacknowledged {
                     if self.election_gates.entry(*voter).or_default().enter(ctx) {
                         ctx.send(*voter, Lane::Election, end_epoch(self.id, self.epoch, successors), timeout_ms);
                     }
@@ -105,7 +116,7 @@ impl Raft {
         response: &BeginQuorumEpochResponse,
     ) -> Option<()> {
         let answer = response.topics.first()?.partitions.first()?;
-        self.learn(ctx, answer.leader_epoch, NodeId::from_wire(answer.leader_id.0));
+        self.maybe_transition(ctx, answer.leader_epoch, NodeId::from_wire(answer.leader_id.0));
         Some(())
     }
 
@@ -116,9 +127,9 @@ impl Raft {
         response: &EndQuorumEpochResponse,
     ) -> Option<()> {
         let answer = response.topics.first()?.partitions.first()?;
-        self.learn(ctx, answer.leader_epoch, NodeId::from_wire(answer.leader_id.0));
-        if let Role::Resigned { untold, .. } = &mut self.role {
-            untold.retain(|voter| *voter != from);
+        self.maybe_transition(ctx, answer.leader_epoch, NodeId::from_wire(answer.leader_id.0));
+        if let Role::Resigned { unacknowledged, .. } = &mut self.role {
+            unacknowledged.retain(|voter| *voter != from);
         }
         Some(())
     }

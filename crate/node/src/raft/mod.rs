@@ -1,7 +1,9 @@
-//! KRaft: the consensus protocol that keeps the metadata log. Kafka's counterpart is `KafkaRaftClient`.
+//! KRaft (KIP-595): the consensus protocol that keeps the metadata log. Kafka's counterpart is `KafkaRaftClient`.
 //!
 //! Controllers are *voters*; brokers run the same code as *observers*, which fetch but never vote. Unlike textbook
 //! Raft, replication is pulled: a follower's Fetch is both its heartbeat and its acknowledgement.
+//!
+//! An *epoch* is Raft's term. A § is a section of the extended Raft paper. Safety rests on three rules:
 //!
 //! - An epoch has at most one leader, since a voter votes once in it and syncs that vote before it answers.
 //! - A record is committed once a majority has synced it *and* a record of the current epoch.
@@ -13,6 +15,7 @@ mod leader;
 mod quorum_state;
 mod role;
 mod serve;
+mod snapshot;
 mod store;
 
 use std::rc::Rc;
@@ -22,7 +25,8 @@ use logarium_log::collections::Map;
 use uuid::Uuid;
 
 pub use role::{Ballot, Leadership, Role};
-pub use store::{SnapshotId, Store};
+pub use snapshot::SnapshotId;
+pub use store::Store;
 
 use crate::context::Gate;
 use crate::settings::{BrokerSettings, ServerSettings};
@@ -46,14 +50,14 @@ pub struct Raft {
     fetch_gates: Map<NodeId, Gate>,
     election_gates: Map<NodeId, Gate>,
     parked: Vec<serve::ParkedFetch>,
-    /// A cut-off voter asks for pre-votes again and again. Only the first time is news.
-    told_of_pre_vote: bool,
+    /// A cut-off voter asks for pre-votes again and again. Only the first round is reported as an event.
+    pre_vote_reported: bool,
 }
 
 impl Raft {
     pub fn open(ctx: &mut Context, id: NodeId, voters: &[NodeId], settings: &ServerSettings) -> Result<Self> {
         let store = Store::open(ctx, &settings.broker)?;
-        // The log proves an epoch even if the file that held it is lost.
+        // The epoch must never go back. If `quorum-state` is lost or stale, the log's last epoch is a lower bound.
         let logged = QuorumState { epoch: store.last_epoch(), leader: None, voted_for: None };
         let saved = QuorumState::read(ctx.disk).filter(|saved| saved.epoch >= logged.epoch).unwrap_or(logged);
         let mut raft = Self {
@@ -68,8 +72,9 @@ impl Raft {
             fetch_gates: Map::new(),
             election_gates: Map::new(),
             parked: Vec::new(),
-            told_of_pre_vote: false,
+            pre_vote_reported: false,
         };
+        // A lone voter has no leader to wait for, so its timeout stays expired and it elects itself at once.
         if voters != [id] {
             raft.role = raft.role_under(ctx, saved.leader);
         }
@@ -77,7 +82,8 @@ impl Raft {
     }
 
     pub(crate) fn reconfigure(&mut self, settings: BrokerSettings) {
-        (self.settings, self.store.log.config) = (settings, store::log_config(&settings));
+        self.settings = settings;
+        self.store.log.config = store::log_config(&settings);
     }
 
     pub fn leader(&self) -> Option<NodeId> {
@@ -101,7 +107,7 @@ impl Raft {
         self.voters.iter().copied().filter(|voter| *voter != self.id).collect()
     }
 
-    /// Random, so that voters seldom stand at the same moment.
+    /// Random between one and two election timeouts, so that voters seldom start together and split the vote (§5.2).
     fn election_deadline(&self, ctx: &mut Context) -> crate::Liveness {
         let least = self.settings.quorum_election_timeout_ms;
         ctx.now.live + least + ctx.random.of(Purpose::Timers).below(least as u64) as i64
@@ -110,7 +116,7 @@ impl Raft {
     /// The role of a node that knows only who leads its epoch.
     fn role_under(&self, ctx: &mut Context, leader: Option<NodeId>) -> Role {
         match leader {
-            // It led this epoch in an earlier life, and has forgotten its followers' progress.
+            // This node led the epoch before it restarted, and has lost its followers' progress, so it must resign.
             Some(leader) if leader == self.id => self.resigned(ctx, self.other_voters()),
             Some(leader) => {
                 let timeout = ctx.now.live + self.settings.quorum_fetch_timeout_ms;
@@ -120,11 +126,14 @@ impl Raft {
         }
     }
 
-    /// Every change of role comes through here, and is on disk before any message can reveal it.
+    /// Every change of role comes through here, and is on disk before any message can reveal the change. Otherwise
+    /// a voter that restarts could vote twice in an epoch.
     fn transition(&mut self, ctx: &mut Context, epoch: i32, role: Role) {
         debug_assert!(self.role.may_become(&role, epoch - self.epoch), "the quorum has no such transition");
         if epoch > self.epoch {
-            (self.epoch, self.voted_for, self.told_of_pre_vote) = (epoch, None, false);
+            self.epoch = epoch;
+            self.voted_for = None;
+            self.pre_vote_reported = false;
         }
         if matches!(self.role, Role::Leader(_)) && !matches!(role, Role::Resigned { .. }) {
             ctx.emit(Event::QuorumLeaderDeposed { epoch });
@@ -135,16 +144,18 @@ impl Raft {
 
     fn save(&mut self, ctx: &mut Context) {
         let state = QuorumState { epoch: self.epoch, leader: self.leader(), voted_for: self.voted_for };
-        // An observer that loses touch with the leader and finds it again has learned nothing.
+        // An observer has no vote to protect, so losing touch with the leader is not worth a write.
         if self.is_voter() || state.leader.is_some() {
             let written = state.write(ctx.disk, &self.voters);
             ctx.or_halt(written);
         }
     }
 
-    /// Every message names its sender's epoch, and most name the leader. Either may be news.
-    fn learn(&mut self, ctx: &mut Context, epoch: i32, leader: Option<NodeId>) {
-        if epoch > self.epoch || (epoch == self.epoch && leader.is_some() && self.leader().is_none()) {
+    /// Every message names its sender's epoch, and most name the leader. A higher epoch ends any role, since whatever
+    /// this node believed about the older epoch is out of date (§5.1).
+    fn maybe_transition(&mut self, ctx: &mut Context, epoch: i32, leader: Option<NodeId>) {
+        let discovers_leader = epoch == self.epoch && leader.is_some() && self.leader().is_none();
+        if epoch > self.epoch || discovers_leader {
             let role = self.role_under(ctx, leader);
             self.transition(ctx, epoch, role);
         }
@@ -160,10 +171,12 @@ impl Raft {
             Request::Fetch(fetch) => return self.on_fetch(ctx, caller, fetch).is_some(),
             _ => None,
         };
-        response.map(|response| ctx.reply(caller.clone(), response)).is_some()
+        let Some(response) = response else { return false };
+        ctx.reply(caller.clone(), response);
+        true
     }
 
-    /// Each handler gives `None` if the request came to nothing. The next to that node then waits a moment.
+    /// Each handler gives `None` if the request failed. The next request to that node then waits for a backoff.
     pub(crate) fn on_response(
         &mut self,
         ctx: &mut Context,

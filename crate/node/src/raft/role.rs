@@ -10,7 +10,7 @@
 //! Unattached or Prospective ── grants a vote ──▶ Unattached
 //! Leader ── no majority is fetching, or shutdown ──▶ Resigned ── timeout ──▶ Unattached, in the next epoch
 //! any ── hears of a higher epoch ──▶ Follower or Unattached
-//! any ── learns that it led this epoch in an earlier life ──▶ Resigned
+//! any ── learns that it led this epoch before a restart ──▶ Resigned
 //! ```
 
 use logarium_log::collections::Map;
@@ -27,10 +27,11 @@ pub enum Role {
     Follower {
         leader: NodeId,
         timeout: Liveness,
+        /// Whether a fetch from this leader has succeeded. If so, the follower rejects pre-votes.
         has_fetched: bool,
         wanted_snapshot: Option<SnapshotId>,
     },
-    /// Asks whether it *would* win before it raises its epoch, so that one cut-off voter cannot unseat a leader.
+    /// Asks for pre-votes before raising its epoch, so that a cut-off voter cannot depose a leader (KIP-996).
     Prospective {
         leader: Option<NodeId>,
         ballot: Ballot,
@@ -41,7 +42,8 @@ pub enum Role {
     Resigned {
         timeout: Liveness,
         successors: Vec<NodeId>,
-        untold: Vec<NodeId>,
+        /// The voters that have yet to answer EndQuorumEpoch.
+        unacknowledged: Vec<NodeId>,
     },
 }
 
@@ -60,6 +62,7 @@ impl Ballot {
 
 #[derive(Clone, Debug)]
 pub struct Leadership {
+    /// The offset of this epoch's first record.
     pub epoch_start: i64,
     /// The other voters.
     pub followers: Map<NodeId, Progress>,
@@ -69,15 +72,15 @@ pub struct Leadership {
 pub struct Progress {
     pub end_offset: i64,
     pub last_fetch: Liveness,
-    /// When to tell it again who leads, unless it fetches first.
-    pub remind_at: Liveness,
+    /// When to send this voter BeginQuorumEpoch again, unless the voter fetches first.
+    pub begin_epoch_at: Liveness,
 }
 
 impl Role {
-    /// The table above. In tests, every change of role is held to it.
-    pub(super) fn may_become(&self, next: &Self, epochs_on: i32) -> bool {
+    /// The diagram in this module's header. Debug builds check every change of role against the diagram.
+    pub(super) fn may_become(&self, next: &Self, epoch_increase: i32) -> bool {
         use Role::*;
-        match (self, next, epochs_on) {
+        match (self, next, epoch_increase) {
             (Unattached { .. } | Follower { .. } | Candidate(_), Prospective { .. }, 0) => true,
             (Prospective { .. }, Candidate(_), 1) | (Candidate(_), Leader(_), 0) => true,
             (Leader(_) | Resigned { .. }, Unattached { .. } | Follower { .. }, 0) => false,

@@ -18,15 +18,19 @@ pub(super) struct ParkedFetch {
     deadline: Liveness,
 }
 
-/// How a fetcher's log stands to the leader's.
-enum Standing {
-    Prefix,
-    Diverged { epoch: i32, end_offset: i64 },
+/// How a fetcher's log compares with the leader's. Kafka's counterpart is `ValidOffsetAndEpoch`.
+enum FetchPosition {
+    /// The fetcher's log is a prefix of the leader's.
+    Valid,
+    Diverged {
+        epoch: i32,
+        end_offset: i64,
+    },
     BehindLogStart(SnapshotId),
 }
 
 impl Raft {
-    fn check_leads(&self, epoch: i32) -> Result<(), KafkaError> {
+    fn check_leader_epoch(&self, epoch: i32) -> Result<(), KafkaError> {
         match epoch.cmp(&self.epoch) {
             Ordering::Less => Err(KafkaError::FencedLeaderEpoch),
             Ordering::Greater => Err(KafkaError::UnknownLeaderEpoch),
@@ -35,20 +39,26 @@ impl Raft {
         }
     }
 
-    fn standing(&self, asked: &FetchPartition) -> Result<Standing, KafkaError> {
-        self.check_leads(asked.current_leader_epoch)?;
-        let (offset, epoch) = (asked.fetch_offset, asked.last_fetched_epoch);
-        if let (Some(base), Some(latest)) = (self.store.base_snapshot(), self.store.snapshots.last())
-            && (offset < base.end_offset || epoch < base.epoch || (offset == base.end_offset && epoch != base.epoch))
-        {
-            return Ok(Standing::BehindLogStart(*latest));
-        }
-        Ok(match self.store.end_of_epoch(epoch) {
-            (found, end_offset) if offset > 0 && (found != epoch || end_offset < offset) => {
-                Standing::Diverged { epoch: found, end_offset }
+    fn validate_position(&self, asked: &FetchPartition) -> Result<FetchPosition, KafkaError> {
+        self.check_leader_epoch(asked.current_leader_epoch)?;
+        let offset = asked.fetch_offset;
+        let epoch = asked.last_fetched_epoch;
+        if let (Some(base), Some(latest)) = (self.store.base_snapshot(), self.store.snapshots.last()) {
+            // The records that the fetcher needs, or that would show where it diverged, are deleted (§7, KIP-630).
+            let is_before_start = offset < base.end_offset || epoch < base.epoch;
+            let differs_at_start = offset == base.end_offset && epoch != base.epoch;
+            if is_before_start || differs_at_start {
+                return Ok(FetchPosition::BehindLogStart(*latest));
             }
-            _ => Standing::Prefix,
-        })
+        }
+        // Log matching (§5.3): logs that hold an offset under the same epoch agree up to that offset. So checking the
+        // fetcher's last record checks its whole log. An empty log cannot diverge.
+        let own = self.store.end_of_epoch(epoch);
+        let has_last_record = own.epoch == epoch && own.end_offset >= offset;
+        if offset > 0 && !has_last_record {
+            return Ok(FetchPosition::Diverged { epoch: own.epoch, end_offset: own.end_offset });
+        }
+        Ok(FetchPosition::Valid)
     }
 
     fn note_fetch(&mut self, ctx: &Context, voter: NodeId, end_offset: Option<i64>) {
@@ -56,15 +66,16 @@ impl Raft {
         let Some(progress) = leadership.followers.get_mut(&voter) else { return };
         progress.end_offset = end_offset.unwrap_or(progress.end_offset);
         progress.last_fetch = ctx.now.live;
-        progress.remind_at = ctx.now.live + self.settings.quorum_fetch_timeout_ms / 2;
+        progress.begin_epoch_at = ctx.now.live + self.settings.quorum_fetch_timeout_ms / 2;
         self.advance_high_watermark(ctx);
     }
 
     pub(super) fn on_fetch(&mut self, ctx: &mut Context, caller: &Caller, request: &FetchRequest) -> Option<()> {
         let asked = request.topics.first()?.partitions.first()?.clone();
-        if let Ok(standing) = self.standing(&asked) {
-            // Asking for an offset says that all before it are synced.
-            let synced = matches!(standing, Standing::Prefix).then_some(asked.fetch_offset);
+        if let Ok(position) = self.validate_position(&asked) {
+            // Fetching from an offset acknowledges that all records before it are synced. A diverged log holds other
+            // records, so its fetch counts for check-quorum but not towards a commit.
+            let synced = matches!(position, FetchPosition::Valid).then_some(asked.fetch_offset);
             self.note_fetch(ctx, request.replica_state.replica_id.into(), synced);
         }
         let deadline = ctx.now.live + request.max_wait_ms.into();
@@ -75,15 +86,16 @@ impl Raft {
     pub(super) fn answer_parked_fetches(&mut self, ctx: &mut Context) {
         let mut parked = std::mem::take(&mut self.parked);
         parked.retain(|fetch| {
-            let (standing, log) = (self.standing(&fetch.asked), &self.store.log);
+            let position = self.validate_position(&fetch.asked);
+            let log = &self.store.log;
             let nothing_new =
                 fetch.asked.fetch_offset == log.end_offset() && fetch.asked.high_watermark >= log.high_watermark();
-            if matches!(standing, Ok(Standing::Prefix)) && nothing_new && !ctx.due(fetch.deadline) {
+            if matches!(position, Ok(FetchPosition::Valid)) && nothing_new && !ctx.due(fetch.deadline) {
                 return true;
             }
             let topic = fetch_response::FetchableTopicResponse::default()
                 .with_topic_id(METADATA_TOPIC_ID)
-                .with_partitions(vec![self.fetch_answer(ctx, &fetch.asked, standing)]);
+                .with_partitions(vec![self.fetch_answer(ctx, &fetch.asked, position)]);
             ctx.reply(fetch.caller.clone(), FetchResponse::default().with_responses(vec![topic]));
             false
         });
@@ -94,7 +106,7 @@ impl Raft {
         &self,
         ctx: &Context,
         asked: &FetchPartition,
-        standing: Result<Standing, KafkaError>,
+        position: Result<FetchPosition, KafkaError>,
     ) -> fetch_response::PartitionData {
         use fetch_response::{EpochEndOffset, LeaderIdAndEpoch, PartitionData};
         let log = &self.store.log;
@@ -104,15 +116,15 @@ impl Raft {
             .with_current_leader(leader)
             .with_high_watermark(if self.is_established_leader() { log.high_watermark() } else { -1 })
             .with_log_start_offset(log.start_offset());
-        match standing {
+        match position {
             Err(error) => answer.with_error_code(error.code()),
-            Ok(Standing::Diverged { epoch, end_offset }) => {
+            Ok(FetchPosition::Diverged { epoch, end_offset }) => {
                 answer.with_diverging_epoch(EpochEndOffset::default().with_epoch(epoch).with_end_offset(end_offset))
             }
-            Ok(Standing::BehindLogStart(id)) => answer.with_snapshot_id(
+            Ok(FetchPosition::BehindLogStart(id)) => answer.with_snapshot_id(
                 fetch_response::SnapshotId::default().with_end_offset(id.end_offset).with_epoch(id.epoch),
             ),
-            Ok(Standing::Prefix) => {
+            Ok(FetchPosition::Valid) => {
                 let max_bytes = asked.partition_max_bytes as u64;
                 let limit = ReadLimit { end_offset: log.end_offset(), max_bytes, at_least_one_batch: true };
                 let records = log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error);
@@ -130,7 +142,7 @@ impl Raft {
         use fetch_snapshot_response::{LeaderIdAndEpoch, PartitionSnapshot, TopicSnapshot};
         let asked = request.topics.first()?.partitions.first()?;
         let id = SnapshotId { end_offset: asked.snapshot_id.end_offset, epoch: asked.snapshot_id.epoch };
-        let bytes = self.check_leads(asked.current_leader_epoch).and_then(|()| {
+        let bytes = self.check_leader_epoch(asked.current_leader_epoch).and_then(|()| {
             self.note_fetch(ctx, request.replica_id.into(), None);
             self.store
                 .snapshots

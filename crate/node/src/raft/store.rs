@@ -1,38 +1,18 @@
-//! The metadata log, its snapshots, and the image of what is committed. Kafka's counterparts are `KafkaRaftLog` and
-//! `MetadataLoader`.
+//! The metadata log, and the image of what is committed. Kafka's counterparts are `KafkaRaftLog` and `MetadataLoader`.
 //!
 //! The log starts at offset 0 or at the end of a snapshot, so a snapshot and the log after it always give the image.
 
 use std::rc::Rc;
 
-use logarium_log::{Batch, BatchBuilder, Checkpointed, Disk, Error, Log, LogConfig, ProducerStamp, Record, Result};
+use logarium_log::{Batch, BatchBuilder, Checkpointed, Error, Log, LogConfig, ProducerStamp, Record, Result};
 
+use super::SnapshotId;
 use crate::metadata::{Image, METADATA_TOPIC, MetadataRecord};
 use crate::schema::Encoder;
 use crate::settings::BrokerSettings;
 use crate::{Context, Event, Observation, TopicPartition};
 
-const DIR: &str = "__cluster_metadata-0";
-const SNAPSHOT_HEADER: i16 = 3;
-const SNAPSHOT_FOOTER: i16 = 4;
-
-/// A snapshot stands for every record below `end_offset`, the last of which has `epoch`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SnapshotId {
-    pub end_offset: i64,
-    pub epoch: i32,
-}
-
-impl SnapshotId {
-    pub(super) fn path(self) -> String {
-        format!("{DIR}/{:020}-{:010}.checkpoint", self.end_offset, self.epoch)
-    }
-
-    fn from_path(path: &str) -> Option<Self> {
-        let (offset, epoch) = path[DIR.len() + 1..].strip_suffix(".checkpoint")?.split_once('-')?;
-        Some(Self { end_offset: offset.parse().ok()?, epoch: epoch.parse().ok()? })
-    }
-}
+pub(super) const DIR: &str = "__cluster_metadata-0";
 
 #[derive(Clone)]
 pub struct Store {
@@ -43,8 +23,14 @@ pub struct Store {
     /// The image holds every record below this offset.
     pub applied: i64,
     pub applied_epoch: i32,
-    bytes_since_snapshot: i64,
-    snapshot_at: i64,
+    pub(super) bytes_since_snapshot: i64,
+    pub(super) snapshot_at: i64,
+}
+
+/// An epoch, and the offset after its last record.
+pub(super) struct EpochEnd {
+    pub epoch: i32,
+    pub end_offset: i64,
 }
 
 pub(super) fn log_config(settings: &BrokerSettings) -> LogConfig {
@@ -84,7 +70,7 @@ impl Store {
         Ok(store)
     }
 
-    /// The image up to an offset that is known to be committed, if `ctx.disk` has the log that far. Pass a copy of the disk.
+    /// The image up to a committed offset, if `ctx.disk` has the log that far. This may write: pass a copy of the disk.
     pub fn image_at(ctx: &mut Context, settings: &BrokerSettings, offset: i64, epoch: i32) -> Option<Rc<Image>> {
         let mut store = Self::open(ctx, settings).ok()?;
         store.log.set_high_watermark(offset);
@@ -92,48 +78,24 @@ impl Store {
         ((store.applied, store.applied_epoch) == (offset, epoch)).then_some(store.image)
     }
 
-    fn load_latest_snapshot(&mut self, ctx: &mut Context) -> Result<()> {
-        let Some(id) = self.snapshots.last().copied() else { return Ok(()) };
-        let (mut image, mut complete) = (Image::default(), false);
-        for batch in Batch::all(&ctx.disk.read_all(&id.path())) {
-            let batch = batch?.verified()?;
-            replay(&mut image, batch)?;
-            complete = batch.header.is_control() && batch.header.base_offset > 0;
-        }
-        if !complete {
-            return Err(Error::Corrupt("the metadata snapshot has no footer"));
-        }
-        if self.log.end_offset() < id.end_offset {
-            self.log.restart_at(ctx.disk, id.end_offset)?;
-            self.delete_oldest_snapshots(ctx.disk, self.snapshots.len() - 1);
-        }
-        self.log.set_high_watermark(id.end_offset);
-        (self.image, self.applied, self.applied_epoch) = (image.into(), id.end_offset, id.epoch);
-        Ok(())
-    }
-
-    fn report(&mut self, ctx: &mut Context) {
+    pub(super) fn report(&mut self, ctx: &mut Context) {
         for event in self.log.take_events() {
             ctx.emit(Event::Log { partition: TopicPartition::new(METADATA_TOPIC, 0), is_leader: false, event });
         }
     }
 
-    /// The snapshot that the log continues from, unless it starts at 0.
-    pub(super) fn base_snapshot(&self) -> Option<SnapshotId> {
-        self.snapshots.iter().copied().find(|id| id.end_offset == self.log.start_offset())
-    }
-
     pub fn last_epoch(&self) -> i32 {
-        self.end_of_epoch(i32::MAX).0
+        self.end_of_epoch(i32::MAX).epoch
     }
 
     /// The greatest epoch not above `epoch`, and the offset at which it ends.
-    pub(super) fn end_of_epoch(&self, epoch: i32) -> (i32, i64) {
+    pub(super) fn end_of_epoch(&self, epoch: i32) -> EpochEnd {
         let end = self.log.end_offset();
         let entries = self.log.epochs().entries().iter().filter(|entry| entry.start_offset < end);
         let floor = entries.clone().rfind(|entry| entry.epoch <= epoch).map(|entry| entry.epoch);
         let floor = floor.or_else(|| self.base_snapshot().map(|base| base.epoch)).unwrap_or(0);
-        (floor, entries.clone().find(|entry| entry.epoch > epoch).map_or(end, |higher| higher.start_offset))
+        let next_epoch = entries.clone().find(|entry| entry.epoch > epoch);
+        EpochEnd { epoch: floor, end_offset: next_epoch.map_or(end, |next| next.start_offset) }
     }
 
     pub(super) fn append_own(&mut self, ctx: &mut Context, batch: &BatchBuilder, epoch: i32) -> Result<()> {
@@ -151,9 +113,13 @@ impl Store {
 
     /// Cuts the log back to where the leader says that `epoch` ends.
     pub(super) fn truncate(&mut self, ctx: &mut Context, epoch: i32, leaders_end: i64) -> Result<()> {
-        let (found, own_end) = self.end_of_epoch(epoch);
-        let offset = if found == epoch { own_end.min(leaders_end) } else { own_end };
-        if offset < self.log.high_watermark() || offset >= self.log.end_offset() {
+        let own = self.end_of_epoch(epoch);
+        // If this log lacks that epoch, drop every later epoch, and let the next fetch check the epoch before.
+        let offset = if own.epoch == epoch { own.end_offset.min(leaders_end) } else { own.end_offset };
+        // Every leader holds all committed records (§5.4), so either case means that the quorum has lost data.
+        let would_cut_committed = offset < self.log.high_watermark();
+        let would_cut_nothing = offset >= self.log.end_offset();
+        if would_cut_committed || would_cut_nothing {
             return Err(Error::Corrupt("the quorum's leader has lost metadata that this node knows was committed"));
         }
         self.log.truncate_to(ctx.disk, offset)?;
@@ -166,74 +132,23 @@ impl Store {
         self.log.scan(ctx.disk, self.applied..self.log.high_watermark(), |batch| {
             let header = batch.header;
             replay(Rc::make_mut(&mut self.image), batch)?;
-            (self.applied, self.applied_epoch) = (header.next_offset(), header.leader_epoch);
+            self.applied = header.next_offset();
+            self.applied_epoch = header.leader_epoch;
             self.bytes_since_snapshot += header.size as i64;
-            let (offsets, epoch, crc) = (header.base_offset..header.next_offset(), header.leader_epoch, header.crc);
-            observations.push(Observation::MetadataApplied { offsets, epoch, crc });
+            let offsets = header.base_offset..header.next_offset();
+            observations.push(Observation::MetadataApplied { offsets, epoch: header.leader_epoch, crc: header.crc });
             Ok(())
         })?;
         observations.into_iter().for_each(|observation| ctx.observe(observation));
-        // A scan passes over a gap at the log's end. A partition may have one, but committed metadata may not.
+        // A scan passes over a gap at the log's end. That is legal in a topic's log, but not in committed metadata.
         if self.applied < self.log.high_watermark() {
             return Err(Error::Corrupt("committed records are missing from the log"));
         }
         Ok(())
     }
-
-    pub(super) fn maybe_snapshot(&mut self, ctx: &mut Context, settings: &BrokerSettings) -> Result<()> {
-        let interval = settings.metadata_snapshot_interval_ms;
-        let by_size = self.bytes_since_snapshot >= settings.metadata_snapshot_bytes;
-        if !(by_size
-            || (self.bytes_since_snapshot > 0 && interval > 0 && ctx.due_on(self.snapshot_at.saturating_add(interval))))
-        {
-            return Ok(());
-        }
-        let id = SnapshotId { end_offset: self.applied, epoch: self.applied_epoch };
-        ctx.disk.replace(&id.path(), &snapshot_bytes(&self.image, id, ctx.now.calendar))?;
-        self.snapshots.push(id);
-        (self.bytes_since_snapshot, self.snapshot_at) = (0, ctx.now.calendar);
-        ctx.emit(Event::SnapshotTaken { end_offset: id.end_offset });
-        self.apply_retention(ctx, settings)
-    }
-
-    /// Drops the oldest snapshot, and the log up to the next one, while a limit is exceeded.
-    fn apply_retention(&mut self, ctx: &mut Context, settings: &BrokerSettings) -> Result<()> {
-        while let [oldest, next, ..] = self.snapshots[..] {
-            let size = self.log.size() + self.snapshots.iter().filter_map(|id| ctx.disk.size(&id.path())).sum::<u64>();
-            let header = logarium_log::BatchHeader::read(&ctx.disk.read(&oldest.path(), 0, 64));
-            let age = header.map_or(i64::MAX, |header| ctx.now.calendar.saturating_sub(header.max_timestamp));
-            let over = |value: i64, limit: i64| limit >= 0 && value > limit;
-            if !over(size as i64, settings.metadata_retention_bytes) && !over(age, settings.metadata_retention_ms) {
-                break;
-            }
-            self.log.advance_start_offset(ctx.disk, next.end_offset)?;
-            self.log.apply_retention(ctx.disk, ctx.now.calendar)?;
-            self.log.remove_deleted_files(ctx.disk, ctx.now.calendar);
-            self.delete_oldest_snapshots(ctx.disk, 1);
-        }
-        self.report(ctx);
-        Ok(())
-    }
-
-    fn delete_oldest_snapshots(&mut self, disk: &mut dyn Disk, count: usize) {
-        self.snapshots.drain(..count).for_each(|id| disk.delete(&id.path()));
-    }
-
-    /// Replaces everything with the leader's snapshot.
-    pub(super) fn install_snapshot(&mut self, ctx: &mut Context, id: SnapshotId, bytes: &[u8]) -> Result<()> {
-        ctx.disk.replace(&id.path(), bytes)?;
-        self.snapshots.retain(|old| *old != id);
-        self.delete_oldest_snapshots(ctx.disk, self.snapshots.len());
-        self.snapshots.push(id);
-        self.log.restart_at(ctx.disk, id.end_offset)?;
-        self.log.take_events();
-        self.bytes_since_snapshot = 0;
-        ctx.emit(Event::SnapshotInstalled { end_offset: id.end_offset });
-        self.load_latest_snapshot(ctx)
-    }
 }
 
-fn replay(image: &mut Image, batch: Batch) -> Result<()> {
+pub(super) fn replay(image: &mut Image, batch: Batch) -> Result<()> {
     if batch.header.is_control() {
         return Ok(());
     }
@@ -241,17 +156,6 @@ fn replay(image: &mut Image, batch: Batch) -> Result<()> {
         let record = MetadataRecord::decode(record.value.unwrap_or_default())?;
         image.apply(record).ok_or(Error::Corrupt("a metadata record contradicts the ones before it"))
     })
-}
-
-fn snapshot_bytes(image: &Image, id: SnapshotId, now: i64) -> Vec<u8> {
-    let header = control_batch(SNAPSHOT_HEADER, &Encoder::flexible().i16(0).i64(now).tags(&[]).finish(), now);
-    let footer = control_batch(SNAPSHOT_FOOTER, &Encoder::flexible().i16(0).tags(&[]).finish(), now);
-    let (mut bytes, mut offset) = (Vec::new(), 0);
-    for batch in [header, data_batch(&image.to_records(), now), footer] {
-        bytes.extend(batch.build_at(offset, id.epoch, ProducerStamp::NONE));
-        offset += i64::from(batch.count());
-    }
-    bytes
 }
 
 pub(super) fn control_batch(kind: i16, value: &[u8], timestamp: i64) -> BatchBuilder {
