@@ -2,9 +2,10 @@
 
 use kafka_protocol::messages::{AlterPartitionRequest, alter_partition_request, alter_partition_response};
 
+use super::isr::IsrMember;
 use super::{Broker, Leadership, Replica, ReplicaRole};
 use crate::message::{by_topic, check};
-use crate::{Context, KafkaError, Lane, NodeId, Response};
+use crate::{Context, KafkaError, Lane, Response};
 
 const RETRY_BACKOFF_MS: i64 = 50;
 
@@ -13,9 +14,10 @@ impl Broker {
         use alter_partition_request::{BrokerState, PartitionData, TopicData};
         let (Some(controller), Some(broker_epoch)) = (self.raft.leader(), self.lifecycle.epoch) else { return };
         let partitions = self.replicas.awake().filter_map(|replica| {
-            let (leadership, members) = (replica.leadership()?, replica.proposal()?.members.iter());
-            let member = |(id, epoch): &(NodeId, i64)| {
-                BrokerState::default().with_broker_id((*id).into()).with_broker_epoch(*epoch)
+            let leadership = replica.leadership()?;
+            let members = replica.proposal()?.members.iter();
+            let member = |member: &IsrMember| {
+                BrokerState::default().with_broker_id(member.id.into()).with_broker_epoch(member.broker_epoch)
             };
             let partition = PartitionData::default()
                 .with_partition_index(replica.name.partition)
@@ -68,10 +70,16 @@ impl Leadership {
                 self.proposal = None;
                 self.commit(answer.partition_epoch, answer.isr.into_iter().map(Into::into).collect());
             }
-            // Only this refusal proves that no earlier attempt got through.
+            // Only this error proves that no earlier attempt was committed, so the old ISR can be trusted again.
             Err(KafkaError::IneligibleReplica) => self.proposal = None,
+            // The proposal stays, and is sent again.
             Err(KafkaError::NotController) => {}
-            Err(_) => self.proposal.iter_mut().for_each(|proposal| proposal.superseded = true),
+            // An earlier attempt may have been committed. Keep the maximal ISR until the metadata log tells.
+            Err(_) => {
+                if let Some(proposal) = &mut self.proposal {
+                    proposal.superseded = true;
+                }
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! DeleteRecords: raise a log's start offset, and answer when every live replica has followed.
+//! DeleteRecords (KIP-107): raise a log's start offset, and answer when every live replica has followed.
 
 use kafka_protocol::messages::delete_records_response::{DeleteRecordsPartitionResult, DeleteRecordsTopicResult};
 use kafka_protocol::messages::{DeleteRecordsRequest, DeleteRecordsResponse};
@@ -33,6 +33,7 @@ impl Broker {
             return Err(KafkaError::PolicyViolation);
         }
         let offset = if before == -1 { log.high_watermark() } else { before };
+        // Records above the high watermark may yet be truncated, which would leave the log's start beyond its end.
         if !(0..=log.high_watermark()).contains(&offset) {
             return Err(KafkaError::OffsetOutOfRange);
         }
@@ -42,7 +43,7 @@ impl Broker {
         Ok(offset)
     }
 
-    /// The lowest start offset among the live replicas.
+    /// The lowest start offset among the live replicas. Below it, no election among them can bring a record back.
     fn low_watermark(&self, name: &TopicPartition) -> Result<i64, KafkaError> {
         let replica = self.led(name, -1)?;
         let followers = replica.leadership().into_iter().flat_map(|leadership| &leadership.followers);
@@ -53,7 +54,8 @@ impl Broker {
     pub(super) fn answer_parked_deletes(&mut self, ctx: &mut Context) {
         for parked in std::mem::take(&mut self.parked_deletes) {
             let reached = |name, target| {
-                Some(self.low_watermark(name)?).filter(|low| *low >= target).ok_or(KafkaError::RequestTimedOut)
+                let low_watermark = self.low_watermark(name)?;
+                if low_watermark >= target { Ok(low_watermark) } else { Err(KafkaError::RequestTimedOut) }
             };
             let outcomes: Vec<_> =
                 parked.targets.iter().map(|(name, target)| target.and_then(|target| reached(name, target))).collect();

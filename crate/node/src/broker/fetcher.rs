@@ -1,8 +1,8 @@
 //! Following: one fetch at a time to each leader, for all the partitions that it leads.
 //! Kafka's counterpart is `ReplicaFetcherThread`.
 //!
-//! A follower truncates by leader epoch, never to its high watermark, which trails the leader's and so would cost it
-//! committed records.
+//! A follower truncates by leader epoch (KIP-101), never to its own high watermark. That high watermark trails the
+//! leader's, so truncating to it could drop committed records.
 
 use kafka_protocol::messages::FetchRequest;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
@@ -19,12 +19,14 @@ const MAX_RESPONSE_BYTES: i32 = 10 << 20;
 
 impl Broker {
     pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
-        let (settings, Some(broker_epoch)) = (&self.settings.broker, self.lifecycle.epoch) else { return };
+        let Some(broker_epoch) = self.lifecycle.epoch else { return };
+        let settings = &self.settings.broker;
         for leader in self.leaders.iter().copied() {
-            let (gate, mut partitions) = (self.fetch_gates.entry(leader).or_default(), Vec::new());
+            let gate = self.fetch_gates.entry(leader).or_default();
             if !gate.is_open(ctx) {
                 continue;
             }
+            let mut partitions = Vec::new();
             for replica in self.replicas.values().filter(|replica| replica.followed() == Some(leader)) {
                 if matches!(replica.role, ReplicaRole::Follower { retry_at, .. } if ctx.reached(retry_at)) {
                     partitions.push((replica.topic_id, replica.next_fetch(settings.replica_fetch_max_bytes)));
@@ -33,7 +35,7 @@ impl Broker {
             if partitions.is_empty() {
                 continue;
             }
-            // Take turns at going first, or one busy partition could fill every response.
+            // Rotate which partition goes first, or a busy partition could fill every response (KIP-74).
             let first = ctx.now.live.0 as u64 % partitions.len() as u64;
             partitions.rotate_left(first as usize);
             let topics =
@@ -70,12 +72,14 @@ impl Broker {
                 let Some(replica) = replica.filter(|replica| replica.leader_epoch == asked.current_leader_epoch) else {
                     continue;
                 };
+                // If the log's end has moved since the request, the answer no longer continues this log.
                 if replica.log.end_offset() == asked.fetch_offset {
                     replica.on_fetched(ctx, answer, backoff_ms);
                     truncated |= replica.log.recovery_point() < replica.checkpointed[1];
                 }
             }
         }
+        // The checkpointed recovery point is now too high: after a crash, recovery would trust unsynced records.
         if truncated {
             self.checkpoint_soon();
         }
@@ -116,24 +120,30 @@ impl Replica {
         }
     }
 
-    /// When it is out of range, the records that it needs next have been deleted, or its log is empty and starts too
-    /// late. Or else the quorum has forgotten the epoch that its log ends in, and copying it all again would not help.
+    /// Whether OFFSET_OUT_OF_RANGE calls for emptying the log and fetching from the leader's log start offset.
     fn must_start_over(&self, leaders_start: i64) -> bool {
-        leaders_start > self.log.end_offset() || self.log.epochs().latest() <= Some(self.leader_epoch)
+        let next_records_are_deleted = leaders_start > self.log.end_offset();
+        // A log that ends in an epoch above the leader's means that the quorum has lost metadata. Copying again would
+        // not help then. In any other case this log is empty, and starts too late.
+        let has_unknown_epoch = self.log.epochs().latest() > Some(self.leader_epoch);
+        next_records_are_deleted || !has_unknown_epoch
     }
 
     fn back_off(&mut self, ctx: &mut Context, error: KafkaError, backoff_ms: i64) {
         let ReplicaRole::Follower { retry_at, last_error, .. } = &mut self.role else { return };
         *retry_at = ctx.now.live + backoff_ms;
-        // The other errors only mean that one side has not read the latest metadata yet.
-        if last_error.replace(error) != Some(error) && error == KafkaError::CorruptMessage {
+        let is_new_error = last_error.replace(error) != Some(error);
+        // The other errors only mean that the leader or the follower has not read the latest metadata yet.
+        if is_new_error && error == KafkaError::CorruptMessage {
             ctx.emit(Event::ReplicationStuck { partition: self.name.clone(), offset: self.log.end_offset() });
         }
     }
 
     fn copy(&mut self, ctx: &mut Context, answer: &PartitionData) -> Result<()> {
-        let (before, records) = (self.log.end_offset(), answer.records.as_deref().unwrap_or_default());
-        // All that it has is deleted. It must know that first, since the leader's log may start in mid-batch.
+        let before = self.log.end_offset();
+        let records = answer.records.as_deref().unwrap_or_default();
+        // The leader has deleted every record that this log holds. Raise the start offset before appending, since the
+        // leader's log may start in mid-batch, and only an empty log accepts a batch that begins below its end.
         if answer.log_start_offset == before {
             self.log.set_high_watermark(before);
             self.log.advance_start_offset(ctx.disk, before)?;
@@ -150,15 +160,16 @@ impl Replica {
         self.log.advance_start_offset(ctx.disk, answer.log_start_offset)
     }
 
-    /// The leader's `epoch` ends at `leaders_end`. If this log has no such epoch, it steps back to an older one, and
-    /// the next fetch asks again.
+    /// Drops the records that the leader does not have. The leader's `epoch` ends at `leaders_end`.
     fn truncate(&mut self, ctx: &mut Context, epoch: i32, leaders_end: i64) -> Result<()> {
         assert!(!ctx.planted(Bug::PanicOnTruncation), "a planted bug");
         if ctx.planted(Bug::SkipTruncation) {
             return self.log.begin_epoch(ctx.disk, self.leader_epoch);
         }
         let offset = match self.log.end_of_epoch(epoch) {
+            // This log lacks that epoch, so the logs diverge earlier. The next fetch checks the epoch before (KIP-279).
             Some((found, own_end)) if found != epoch => own_end,
+            // One leader wrote the whole epoch, so the logs agree as far as both hold the epoch.
             Some((_, own_end)) => own_end.min(leaders_end),
             None => leaders_end,
         };

@@ -8,9 +8,9 @@ use kafka_protocol::messages::create_topics_request::CreatableTopic;
 use crate::context::Gate;
 use crate::{Caller, Context, Lane, Liveness, NodeId, Request, Response};
 
-/// How long a request is retried, and how long each attempt may take.
-const PATIENCE_MS: i64 = 30_000;
-const ATTEMPT_MS: i64 = 5_000;
+/// How long a request is retried in all.
+const RETRY_TIMEOUT_MS: i64 = 30_000;
+const REQUEST_TIMEOUT_MS: i64 = 5_000;
 const RETRY_BACKOFF_MS: i64 = 100;
 
 #[derive(Clone, Default)]
@@ -29,8 +29,9 @@ struct Forwarded {
 
 impl Forwarding {
     pub fn push(&mut self, ctx: &Context, caller: Option<Caller>, request: Request) {
+        // Every client needs its own response, but the broker's own requests need not be queued twice.
         if caller.is_some() || !self.queue.iter().any(|queued| queued.request == request) {
-            self.queue.push_back(Forwarded { caller, request, deadline: ctx.now.live + PATIENCE_MS });
+            self.queue.push_back(Forwarded { caller, request, deadline: ctx.now.live + RETRY_TIMEOUT_MS });
         }
     }
 
@@ -41,13 +42,11 @@ impl Forwarding {
     pub fn poll(&mut self, ctx: &mut Context, controller: Option<NodeId>) {
         let Some(next) = self.queue.front().filter(|_| !self.gate.in_flight) else { return };
         if ctx.due(next.deadline) {
-            self.queue
-                .pop_front()
-                .and_then(|expired| expired.caller)
-                .into_iter()
-                .for_each(|caller| ctx.hang_up(caller));
+            if let Some(caller) = self.queue.pop_front().and_then(|expired| expired.caller) {
+                ctx.hang_up(caller);
+            }
         } else if let Some(controller) = controller.filter(|_| self.gate.enter(ctx)) {
-            ctx.send(controller, Lane::Forwarding, next.request.clone(), ATTEMPT_MS);
+            ctx.send(controller, Lane::Forwarding, next.request.clone(), REQUEST_TIMEOUT_MS);
         }
     }
 

@@ -12,7 +12,8 @@ pub(super) struct ProducerIds(Range<i64>);
 
 impl ProducerIds {
     pub fn on_block(&mut self, block: &AllocateProducerIdsResponse) {
-        self.0 = block.producer_id_start.0..block.producer_id_start.0 + i64::from(block.producer_id_len);
+        let start = block.producer_id_start.0;
+        self.0 = start..start + i64::from(block.producer_id_len);
     }
 }
 

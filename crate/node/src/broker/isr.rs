@@ -1,8 +1,8 @@
 //! A leader's view of its followers: who is in sync, and so where the high watermark stands.
 //! Kafka's counterpart is `Partition`.
 //!
-//! The leader only *proposes* changes to the ISR; the controller commits them. Until it has, the high watermark waits
-//! for the members of both the old and the new set, so it is safe whichever wins.
+//! The leader only *proposes* changes to the ISR; the controller commits them (KIP-497). Until then the high watermark
+//! waits for the members of both the old and the new ISR, the *maximal ISR*, since either may be used in an election.
 
 use logarium_log::collections::Map;
 
@@ -15,7 +15,7 @@ use crate::{Bug, Context, Event, Liveness, NodeId};
 #[derive(Clone, Debug)]
 pub struct Leadership {
     pub epoch_start: i64,
-    /// As the controller last committed it.
+    /// The ISR that the controller last committed.
     pub isr: Vec<NodeId>,
     pub followers: Map<NodeId, Follower>,
     pub proposal: Option<Proposal>,
@@ -24,22 +24,33 @@ pub struct Leadership {
 
 #[derive(Clone, Debug)]
 pub struct Proposal {
-    /// Each member, with the broker epoch under which the leader knew it.
-    pub(super) members: Vec<(NodeId, i64)>,
-    /// The controller has moved on. Whether it took the proposal will show in the metadata log.
+    pub(super) members: Vec<IsrMember>,
+    /// The controller has a newer state. The metadata log will show whether that state includes this proposal.
     pub(super) superseded: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
+pub(super) struct IsrMember {
+    pub id: NodeId,
+    /// From the follower's last fetch, so that the controller can tell if the broker has restarted since (KIP-903).
+    pub broker_epoch: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct LastFetch {
+    at: Liveness,
+    leader_end_offset: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Follower {
-    /// Each is -1 until the first fetch.
+    /// The two offsets and the broker epoch are -1 until the first fetch.
     pub end_offset: i64,
     pub start_offset: i64,
     broker_epoch: i64,
     pub caught_up_at: Option<Liveness>,
-    /// When it last fetched, and where the leader's log ended then.
-    last_fetch: Option<(Liveness, i64)>,
-    /// The log start and high watermark in the last response that it was sent.
+    last_fetch: Option<LastFetch>,
+    /// The log start offset and high watermark in the last response to this follower.
     pub(super) told: (i64, i64),
 }
 
@@ -55,20 +66,29 @@ impl Follower {
         offsets: std::ops::Range<i64>,
         leaders_end: i64,
     ) {
-        // Under steady writes a follower never quite reaches the end. Reaching what *was* the end counts too.
-        let previous = self.last_fetch.filter(|(_, end_then)| offsets.end >= *end_then).map(|(then, _)| then);
-        self.caught_up_at = self.caught_up_at.max(if offsets.end >= leaders_end { Some(now) } else { previous });
-        (self.start_offset, self.end_offset, self.broker_epoch) = (offsets.start, offsets.end, broker_epoch);
-        self.last_fetch = Some((now, leaders_end));
+        let caught_up_at = if offsets.end >= leaders_end {
+            Some(now)
+        } else {
+            // Under steady writes a healthy follower never quite reaches the end. If it has reached where the log
+            // ended at its previous fetch, it counts as caught up as of that fetch.
+            self.last_fetch.filter(|last| offsets.end >= last.leader_end_offset).map(|last| last.at)
+        };
+        self.caught_up_at = self.caught_up_at.max(caught_up_at);
+        self.start_offset = offsets.start;
+        self.end_offset = offsets.end;
+        self.broker_epoch = broker_epoch;
+        self.last_fetch = Some(LastFetch { at: now, leader_end_offset: leaders_end });
     }
 
-    /// From when it counts as out of sync. A follower with nothing to fetch never does, however long it is silent.
+    /// From when the follower counts as out of sync. Lag is measured in time, so that a burst of writes evicts no
+    /// healthy follower. A follower that has the whole log is never out of sync, however long it is silent.
     pub fn lagging_from(&self, leaders_end: i64, settings: &BrokerSettings) -> Option<Liveness> {
         let limit = |caught_up: Liveness| caught_up + settings.replica_lag_time_max_ms + 1;
         (self.end_offset != leaders_end).then(|| self.caught_up_at.map_or(Liveness(0), limit))
     }
 
-    fn may_join(&self, id: NodeId, image: &Image) -> bool {
+    /// The controller would refuse a broker that is fenced, is shutting down, or has restarted since its last fetch.
+    fn is_isr_eligible(&self, id: NodeId, image: &Image) -> bool {
         image.brokers.get(&id).is_some_and(|broker| broker.is_active() && broker.epoch == self.broker_epoch)
     }
 }
@@ -81,32 +101,34 @@ impl Leadership {
     pub(super) fn adopt(&mut self, now: Liveness, me: NodeId, state: &Partition) {
         self.followers.retain(|id, _| state.replicas.contains(id));
         for id in state.replicas.iter().filter(|id| **id != me) {
+            // A member of the ISR gets a full `replica.lag.time.max.ms` to start fetching from this leader.
             self.followers.entry(*id).or_insert(Follower::new(state.isr.contains(id).then_some(now)));
         }
         self.commit(state.partition_epoch, state.isr.clone());
     }
 
+    /// A new ISR arrives both in AlterPartition's response and in the metadata log, in either order.
     pub(super) fn commit(&mut self, partition_epoch: i32, isr: Vec<NodeId>) {
         if partition_epoch > self.partition_epoch {
-            (self.partition_epoch, self.isr, self.proposal) = (partition_epoch, isr, None);
+            self.partition_epoch = partition_epoch;
+            self.isr = isr;
+            self.proposal = None;
         }
     }
 
     fn propose(&mut self, isr: Vec<NodeId>) {
-        let members = isr
-            .into_iter()
-            .map(|id| (id, self.followers.get(&id).map_or(-1, |follower| follower.broker_epoch)))
-            .collect();
+        let broker_epoch = |id| self.followers.get(&id).map_or(-1, |follower| follower.broker_epoch);
+        let members = isr.into_iter().map(|id| IsrMember { id, broker_epoch: broker_epoch(id) }).collect();
         self.proposal = Some(Proposal { members, superseded: false });
     }
 
-    fn is_or_may_be_in_isr(&self, id: NodeId) -> bool {
-        self.isr.contains(&id)
-            || self.proposal.iter().flat_map(|proposal| &proposal.members).any(|(member, _)| *member == id)
+    fn is_in_maximal_isr(&self, id: NodeId) -> bool {
+        let mut proposed = self.proposal.iter().flat_map(|proposal| &proposal.members);
+        self.isr.contains(&id) || proposed.any(|member| member.id == id)
     }
 }
 
-/// Kafka looks for laggards twice per `replica.lag.time.max.ms`.
+/// The first check for lagging followers from `time` on. Kafka checks twice per `replica.lag.time.max.ms`.
 fn lag_check_from(time: Liveness, started: Liveness, settings: &BrokerSettings) -> Liveness {
     Liveness(next_run(started.0, settings.replica_lag_time_max_ms / 2, time.0))
 }
@@ -129,16 +151,24 @@ impl Replica {
         self.report(ctx);
     }
 
+    /// The high watermark is the lowest log end offset in the ISR, so that any member can become leader without
+    /// losing a committed record. A leader never lowers the high watermark: consumers may have read up to it.
     fn advance_high_watermark(&mut self, ctx: &mut Context, image: &Image, settings: &BrokerSettings) {
-        let (end, current) = (self.log.end_offset(), self.log.high_watermark());
-        let Some(leadership) = self.leadership().filter(|_| current < end && !self.is_under_min_isr()) else { return };
+        let end = self.log.end_offset();
+        let current = self.log.high_watermark();
+        let Some(leadership) = self.leadership() else { return };
+        // Under min.insync.replicas nothing is committed, whatever the `acks`. That keeps the ELR complete (KIP-966).
+        if current >= end || self.is_under_min_isr() {
+            return;
+        }
         let mut replicated = end;
         for (id, follower) in &leadership.followers {
-            // One that is about to join is waited for too. Under steady writes it could otherwise never reach the mark.
-            let mut is_close = || follower.lagging_from(end, settings).is_some_and(|from| !ctx.reached(from));
-            if leadership.is_or_may_be_in_isr(*id) {
+            // A caught-up follower outside the ISR is waited for too. To join, it must reach the high watermark,
+            // which under steady writes would otherwise always be a step ahead.
+            let mut is_caught_up = || follower.lagging_from(end, settings).is_some_and(|from| !ctx.reached(from));
+            if leadership.is_in_maximal_isr(*id) {
                 replicated = replicated.min(follower.end_offset);
-            } else if follower.may_join(*id, image) && is_close() {
+            } else if follower.is_isr_eligible(*id, image) && is_caught_up() {
                 replicated = replicated.min(follower.end_offset);
                 ctx.busy();
             }
@@ -149,33 +179,34 @@ impl Replica {
         }
     }
 
+    /// A lagging member holds back the high watermark, and with it every `acks=all` write, until it is removed.
     fn shrink_isr(&mut self, ctx: &mut Context, settings: &BrokerSettings, started: Liveness) {
         let ReplicaRole::Leader(leadership @ Leadership { proposal: None, .. }) = &mut self.role else { return };
-        let mut laggards = Vec::new();
+        let mut out_of_sync = Vec::new();
         for (id, follower) in leadership.followers.iter().filter(|(id, _)| leadership.isr.contains(id)) {
             let Some(from) = follower.lagging_from(self.log.end_offset(), settings) else { continue };
             ctx.busy();
             if ctx.due(lag_check_from(from.max(ctx.now.live), started, settings)) {
                 let limit_ms = settings.replica_lag_time_max_ms;
                 ctx.emit(Event::FollowerLagging { partition: self.name.clone(), follower: *id, limit_ms });
-                laggards.push(*id);
+                out_of_sync.push(*id);
             }
         }
-        if !laggards.is_empty() {
-            leadership.propose(leadership.isr.iter().copied().filter(|id| !laggards.contains(id)).collect());
+        if !out_of_sync.is_empty() {
+            leadership.propose(leadership.isr.iter().copied().filter(|id| !out_of_sync.contains(id)).collect());
         }
     }
 
-    /// Asked as each of a follower's fetches arrives.
+    /// Called for each of a follower's fetches. A member of the ISR may be elected, so a follower joins only once it
+    /// holds every committed record.
     pub(super) fn expand_isr(&mut self, ctx: &Context, id: NodeId, image: &Image) {
         let ReplicaRole::Leader(leadership @ Leadership { proposal: None, .. }) = &mut self.role else { return };
-        // A new leader's high watermark may trail its predecessor's, but that one was not above the epoch's start.
+        // A new leader's high watermark may trail the old leader's. Whatever the old leader committed lies below the
+        // start of this epoch, so the follower must reach that offset too.
         let needed = self.log.high_watermark().max(leadership.epoch_start);
-        let is_ready = |follower: &Follower| follower.end_offset >= needed && follower.may_join(id, image);
-        if !leadership.isr.contains(&id)
-            && leadership.followers.get(&id).is_some_and(is_ready)
-            && !ctx.planted(Bug::NeverRejoinIsr)
-        {
+        let is_ready = |follower: &Follower| follower.end_offset >= needed && follower.is_isr_eligible(id, image);
+        let may_join = !leadership.isr.contains(&id) && leadership.followers.get(&id).is_some_and(is_ready);
+        if may_join && !ctx.planted(Bug::NeverRejoinIsr) {
             leadership.propose([&leadership.isr[..], &[id]].concat());
         }
     }

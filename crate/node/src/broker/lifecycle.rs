@@ -1,4 +1,4 @@
-//! A broker's standing with the controller: it registers, catches up, heartbeats, and asks before it stops.
+//! A broker's lifecycle (KIP-631): it registers, catches up on metadata, heartbeats, and asks before it stops.
 //! Kafka's counterpart is `BrokerLifecycleManager`.
 
 use kafka_protocol::messages::{BrokerHeartbeatRequest, BrokerRegistrationRequest, broker_registration_request};
@@ -25,15 +25,17 @@ pub enum Phase {
 #[derive(Clone)]
 pub(super) struct Lifecycle {
     pub started: Liveness,
-    /// Given by the controller on registration.
+    /// The broker epoch, which the controller gives on registration.
     pub epoch: Option<i64>,
-    /// Whether it has read the metadata log up to its own registration. Before that, its view may be long out of date.
+    /// Whether the broker has read the metadata log up to its own registration. Until then it asks to stay fenced,
+    /// since its image may name it leader of partitions that have long since moved.
     pub has_caught_up: bool,
     phase: Phase,
     incarnation: Uuid,
+    /// The broker epoch at the last clean shutdown, which proves to the controller that no record was lost.
     previous_epoch: Option<i64>,
     gate: Gate,
-    told_of_refusal: bool,
+    refusal_reported: bool,
 }
 
 impl Lifecycle {
@@ -46,7 +48,7 @@ impl Lifecycle {
             incarnation: incarnation.unwrap_or_else(|| ctx.random.of(Purpose::Ids).uuid()),
             previous_epoch,
             gate: Gate::default(),
-            told_of_refusal: false,
+            refusal_reported: false,
         }
     }
 }
@@ -60,7 +62,7 @@ impl Broker {
         self.phase() != Phase::Starting
     }
 
-    /// What a later life needs in order to go on as this one. `None` until the logs are loaded and known to be whole.
+    /// The id with which a restored broker keeps this registration. `None` until the logs are loaded and known whole.
     pub fn incarnation(&self) -> Option<Uuid> {
         self.lifecycle.has_caught_up.then_some(self.lifecycle.incarnation)
     }
@@ -90,17 +92,19 @@ impl Broker {
                 return self.exit_cleanly(ctx);
             }
         }
-        let (life, applied) = (&mut self.lifecycle, self.raft.store.applied);
-        life.has_caught_up |= self.raft.has_caught_up && life.epoch.is_some_and(|epoch| applied > epoch);
-        let Some(controller) = self.raft.leader().filter(|_| life.gate.enter(ctx)) else { return };
+        let lifecycle = &mut self.lifecycle;
+        let applied = self.raft.store.applied;
+        let has_read_registration = lifecycle.epoch.is_some_and(|epoch| applied > epoch);
+        lifecycle.has_caught_up |= self.raft.has_caught_up && has_read_registration;
+        let Some(controller) = self.raft.leader().filter(|_| lifecycle.gate.enter(ctx)) else { return };
         let timeout_ms = self.settings.broker.session_timeout_ms / 2;
-        if let Some(epoch) = life.epoch {
+        if let Some(epoch) = lifecycle.epoch {
             let heartbeat = BrokerHeartbeatRequest::default()
                 .with_broker_id(self.id.into())
                 .with_broker_epoch(epoch)
                 .with_current_metadata_offset(applied - 1)
-                .with_want_fence(!life.has_caught_up)
-                .with_want_shut_down(matches!(life.phase, Phase::Stopping { .. }));
+                .with_want_fence(!lifecycle.has_caught_up)
+                .with_want_shut_down(matches!(lifecycle.phase, Phase::Stopping { .. }));
             return ctx.send(controller, Lane::Heartbeat, heartbeat, timeout_ms);
         }
         let listener = broker_registration_request::Listener::default()
@@ -109,36 +113,36 @@ impl Broker {
             .with_port(PORT as u16);
         let registration = BrokerRegistrationRequest::default()
             .with_broker_id(self.id.into())
-            .with_incarnation_id(life.incarnation)
+            .with_incarnation_id(lifecycle.incarnation)
             .with_listeners(vec![listener])
-            .with_previous_broker_epoch(life.previous_epoch.unwrap_or(-1));
+            .with_previous_broker_epoch(lifecycle.previous_epoch.unwrap_or(-1));
         ctx.send(controller, Lane::Heartbeat, registration, timeout_ms);
     }
 
     pub(super) fn on_lifecycle_response(&mut self, ctx: &mut Context, response: Option<Response>) {
-        let life = &mut self.lifecycle;
-        life.gate.leave(ctx, RETRY_BACKOFF_MS);
+        let lifecycle = &mut self.lifecycle;
+        lifecycle.gate.leave(ctx, RETRY_BACKOFF_MS);
         match response {
             Some(Response::BrokerRegistration(answer)) => match check(answer.error_code) {
                 Ok(()) => {
-                    life.epoch = Some(answer.broker_epoch);
-                    life.gate.leave(ctx, 0);
+                    lifecycle.epoch = Some(answer.broker_epoch);
+                    lifecycle.gate.leave(ctx, 0);
                     self.request_producer_ids(ctx);
                 }
-                Err(KafkaError::DuplicateBrokerRegistration) if !life.told_of_refusal => {
-                    life.told_of_refusal = true;
+                Err(KafkaError::DuplicateBrokerRegistration) if !lifecycle.refusal_reported => {
+                    lifecycle.refusal_reported = true;
                     ctx.emit(Event::RegistrationRefused);
                 }
                 Err(_) => {}
             },
             Some(Response::BrokerHeartbeat(answer)) if answer.should_shut_down => self.exit_cleanly(ctx),
             Some(Response::BrokerHeartbeat(answer)) if answer.error_code == 0 => {
-                if life.phase == Phase::Starting && life.has_caught_up && !answer.is_fenced {
-                    life.phase = Phase::Running;
+                if lifecycle.phase == Phase::Starting && lifecycle.has_caught_up && !answer.is_fenced {
+                    lifecycle.phase = Phase::Running;
                 }
-                let running = life.phase == Phase::Running;
-                life.gate
-                    .leave(ctx, if running { self.settings.broker.heartbeat_interval_ms } else { EAGER_INTERVAL_MS });
+                let is_running = lifecycle.phase == Phase::Running;
+                let pause_ms = if is_running { self.settings.broker.heartbeat_interval_ms } else { EAGER_INTERVAL_MS };
+                lifecycle.gate.leave(ctx, pause_ms);
             }
             _ => {}
         }

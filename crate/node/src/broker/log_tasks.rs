@@ -1,5 +1,5 @@
-//! The periodic tasks that tend the logs: retention, compaction and flushing. Every replica runs its own, so for a
-//! while two replicas of a partition may differ in what they have dropped.
+//! The periodic tasks on a log: retention, compaction and flushing. Every replica runs these tasks for itself, so for
+//! a while two replicas of a partition may differ in what they have dropped.
 
 use logarium_log::{Log, Result};
 
@@ -24,7 +24,7 @@ impl<'a> Schedule<'a> {
         next_run(self.opened_at, self.settings.cleaner_backoff_ms, time)
     }
 
-    /// A compacted log is the cleaner's to look after, for retention too.
+    /// The cleaner applies retention to a compacted log, so that no segment is deleted while it is being cleaned.
     pub fn retention_check(self, log: &Log, time: i64) -> i64 {
         if log.config.compact {
             return self.cleaner_round(time);
