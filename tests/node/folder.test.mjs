@@ -94,6 +94,47 @@ test("a folder at the limit starts, serves reads and deletions, and says once wh
   await stop(second);
 });
 
+test("followers that would take the disks far past the limit wait for room, and the server keeps answering", async (context) => {
+  const server = await started(context, { brokers: 8 });
+  await server.run("topic create t assignment=1\ntopic create small assignment=1\nproduce t count=300 size=900KiB");
+  await server.run("reassign t-0 1:2:3:4:5:6:7:8");
+  const copied = async () => (await server.run("show replica t-0 broker-8"))[0].fields["log-end"];
+  await until(async () => (await produce(server.brokers[0], "a")).error === 56);
+  await server.run("step 2s exact");
+  const before = await copied();
+  await server.run("step 1s exact");
+  assert.deepEqual([await copied(), before < 200], [before, true]);
+  await server.run("topic delete t");
+  await until(() => server.run("produce small"));
+});
+
+test("segments that retention deletes are not written to the folder again", async (context) => {
+  const data = scratch(context);
+  const server = await started(context, { data, brokers: 1 });
+  await server.run(
+    "topic create t retention.ms=1 file.delete.delay.ms=1d\nproduce t\nstep 10m\nexpect topic t records=0",
+  );
+  assert.deepEqual(
+    readdirSync(join(data, "broker-1/t-0")).filter((name) => name.includes(".log")),
+    ["00000000000000000001.log"],
+  );
+  await server.close();
+});
+
+test("a copy of a running server's folder can be served", { skip: process.platform !== "linux" }, async (context) => {
+  const [data, copy] = [scratch(context), scratch(context)];
+  const { child, control } = await spawned(context, "--data", data, "--control-port", "0");
+  await converse(control, "topic create t\nproduce t\n");
+  child.kill("SIGSTOP");
+  cpSync(data, copy, { recursive: true });
+  child.kill("SIGCONT");
+  const server = await Server.start({ data: copy });
+  await server.run("expect topic t records=1");
+  await server.close();
+  child.kill();
+  await once(child, "exit");
+});
+
 test("a server in another thread is refused, until the first has gone", async (context) => {
   const data = scratch(context);
   const inThread = async () => {

@@ -110,6 +110,26 @@ test("clients that do not read slow the others' fetches, and nobody is dropped",
   assert.equal(sizes.filter((size) => size > 50 * MIB).length, 3);
 });
 
+test("a small reply goes out even when clients that do not read hold all the room", async (context) => {
+  const { server, address } = await serving(context);
+  await server.run("topic create small\nproduce small value=tiny");
+  await server.run(
+    "topic alter t max.message.bytes=9MiB\nproducer add p max.request.size=9MiB\ndelete-records t-0 before=70",
+  );
+  await server.run("produce t count=7 size=8MiB by=p");
+  const request = frame("Fetch", {
+    max: 50 * MIB,
+    topics: [{ topic: "t", partitions: [{ offset: 70, max: 50 * MIB }] }],
+  });
+  for (let count = 0; count < 14; count++) {
+    const deaf = (await dial(address)).pause();
+    context.after(() => deaf.destroy());
+    deaf.write(request);
+  }
+  await until(() => server.run("expect consumer test received>=24"));
+  assert.match(String((await askAbout(address, "Fetch", "small", { offset: 0 })).records), /tiny/);
+});
+
 test("replies that a slow link holds up count towards the cap", async (context) => {
   const { server, address, memory } = await serving(context);
   await ask(address, "Metadata", {});

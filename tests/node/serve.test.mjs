@@ -116,6 +116,23 @@ test("a step ages what is stored, and a later record lives its whole retention, 
   await second.close();
 });
 
+test("after a step, compaction keeps a record's age, and a fast clock is still refused", async (context) => {
+  const server = await started(context, { brokers: 1 });
+  const [address] = server.brokers;
+  await server.run(`step 30d
+    topic create t cleanup.policy=compact,delete retention.ms=7d segment.bytes=350 min.cleanable.dirty.ratio=0
+    produce t key=B value=1`);
+  await askAbout(address, "Produce", "t", { records: batch([["A", "real"]]) });
+  await server.run(`produce t key=B value=2
+    produce t key=B size=200
+    produce t key=C size=200
+    step 20m
+    expect record t-0 1 key=A
+    expect partition t-0 records=3`);
+  const ahead = batch([["D", "ahead"]], { time: Date.now() + 2 * 3_600_000 });
+  assert.equal((await askAbout(address, "Produce", "t", { records: ahead })).error, 32);
+});
+
 test("after a step, records age from when they were written, whoever stamped them", async (context) => {
   const server = await started(context, { brokers: 1 });
   const [address] = server.brokers;

@@ -3,87 +3,114 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import crc32c from "kafkajs/src/protocol/recordBatch/crc32C/index.js";
 
-// A field is name:type. A number is an integer of so many bytes, s a string, b bytes, and [ … ] an array.
-const topics = (fields) => `topics:[ topic:s partitions:[ partition:4 ${fields} ] ]`;
-const outcomes = "throttle:4 topics:[ topic:s error:2 message:s ]";
-const member = "group:s generation:4 member:s instance:s";
+// The notation is that of crate/log/src/layout.rs. Each API has one version here.
+const topics = (fields) => `topics:[{topic:str partitions:[{partition:i32 ${fields}}]}]`;
+const outcomes = "throttle:i32 topics:[{topic:str error:i16 message:str}]";
+const member = "group:str generation:i32 member:str instance:str";
 const APIS = {
-  Produce: [0, 7, `transaction:s acks:2 timeout:4 ${topics("records:b")}`, topics("error:2 offset:8 time:8 start:8")],
+  Produce: [
+    0,
+    7,
+    `transaction:str acks:i16 timeout:i32 ${topics("records:bytes")}`,
+    topics("error:i16 offset:i64 time:i64 start:i64"),
+  ],
   Fetch: [
     1,
     10,
-    `replica:4 wait:4 min:4 max:4 isolation:1 session:4 sessionEpoch:4 ${topics("epoch:4 offset:8 start:8 max:4")} forgotten:[ :4 ]`,
-    `throttle:4 error:2 session:4 ${topics("error:2 highWatermark:8 stable:8 start:8 aborted:[ id:8 offset:8 ] records:b")}`,
+    `replica:i32 wait:i32 min:i32 max:i32 isolation:i8 session:i32 sessionEpoch:i32 ${topics("epoch:i32 offset:i64 start:i64 max:i32")} forgotten:[i32]`,
+    `throttle:i32 error:i16 session:i32 ${topics("error:i16 highWatermark:i64 stable:i64 start:i64 aborted:[{id:i64 offset:i64}] records:bytes")}`,
   ],
   ListOffsets: [
     2,
     4,
-    `replica:4 isolation:1 ${topics("epoch:4 time:8")}`,
-    `throttle:4 ${topics("error:2 time:8 offset:8 epoch:4")}`,
+    `replica:i32 isolation:i8 ${topics("epoch:i32 time:i64")}`,
+    `throttle:i32 ${topics("error:i16 time:i64 offset:i64 epoch:i32")}`,
   ],
   Metadata: [
     3,
     7,
-    "topics:[ :s ] create:1",
-    "throttle:4 brokers:[ id:4 host:s port:4 rack:s ] cluster:s controller:4 topics:[ error:2 topic:s internal:1 partitions:[ error:2 partition:4 leader:4 epoch:4 replicas:[ :4 ] isr:[ :4 ] offline:[ :4 ] ] ]",
+    "topics:[str] create:i8",
+    "throttle:i32 brokers:[{id:i32 host:str port:i32 rack:str}] cluster:str controller:i32 topics:[{error:i16 topic:str internal:i8 partitions:[{error:i16 partition:i32 leader:i32 epoch:i32 replicas:[i32] isr:[i32] offline:[i32]}]}]",
   ],
-  OffsetCommit: [8, 7, `${member} ${topics("offset:8 epoch:4 metadata:s")}`, `throttle:4 ${topics("error:2")}`],
+  OffsetCommit: [
+    8,
+    7,
+    `${member} ${topics("offset:i64 epoch:i32 metadata:str")}`,
+    `throttle:i32 ${topics("error:i16")}`,
+  ],
   OffsetFetch: [
     9,
     5,
-    "group:s topics:[ topic:s partitions:[ :4 ] ]",
-    `throttle:4 ${topics("offset:8 epoch:4 metadata:s error:2")} error:2`,
+    "group:str topics:[{topic:str partitions:[i32]}]",
+    `throttle:i32 ${topics("offset:i64 epoch:i32 metadata:str error:i16")} error:i16`,
   ],
-  FindCoordinator: [10, 2, "key:s type:1", "throttle:4 error:2 message:s id:4"],
+  FindCoordinator: [10, 2, "key:str type:i8", "throttle:i32 error:i16 message:str id:i32"],
   JoinGroup: [
     11,
     5,
-    "group:s session:4 rebalance:4 member:s instance:s type:s protocols:[ name:s metadata:b ]",
-    "throttle:4 error:2 generation:4 protocol:s leader:s member:s members:[ member:s instance:s metadata:b ]",
+    "group:str session:i32 rebalance:i32 member:str instance:str type:str protocols:[{name:str metadata:bytes}]",
+    "throttle:i32 error:i16 generation:i32 protocol:str leader:str member:str members:[{member:str instance:str metadata:bytes}]",
   ],
-  Heartbeat: [12, 3, member, "throttle:4 error:2"],
-  LeaveGroup: [13, 2, "group:s member:s", "throttle:4 error:2"],
-  SyncGroup: [14, 3, `${member} assignments:[ member:s assignment:b ]`, "throttle:4 error:2 assignment:b"],
+  Heartbeat: [12, 3, member, "throttle:i32 error:i16"],
+  LeaveGroup: [13, 2, "group:str member:str", "throttle:i32 error:i16"],
+  SyncGroup: [
+    14,
+    3,
+    `${member} assignments:[{member:str assignment:bytes}]`,
+    "throttle:i32 error:i16 assignment:bytes",
+  ],
   DescribeGroups: [
     15,
     2,
-    "groups:[ :s ]",
-    "throttle:4 groups:[ error:2 group:s state:s type:s protocol:s members:[ member:s client:s host:s metadata:b assignment:b ] ]",
+    "groups:[str]",
+    "throttle:i32 groups:[{error:i16 group:str state:str type:str protocol:str members:[{member:str client:str host:str metadata:bytes assignment:bytes}]}]",
   ],
   CreateTopics: [
     19,
     4,
-    "topics:[ topic:s count:4 replicas:2 assignments:[ partition:4 brokers:[ :4 ] ] configs:[ name:s value:s ] ] timeout:4 dry:1",
+    "topics:[{topic:str count:i32 replicas:i16 assignments:[{partition:i32 brokers:[i32]}] configs:[{name:str value:str}]}] timeout:i32 dry:i8",
     outcomes,
   ],
-  DeleteTopics: [20, 3, "topics:[ :s ] timeout:4", "throttle:4 topics:[ topic:s error:2 ]"],
-  DeleteRecords: [21, 1, `${topics("offset:8")} timeout:4`, `throttle:4 ${topics("start:8 error:2")}`],
-  InitProducerId: [22, 1, "transaction:s timeout:4", "throttle:4 error:2 id:8 epoch:2"],
-  CreatePartitions: [37, 1, "topics:[ topic:s count:4 assignments:[ brokers:[ :4 ] ] ] timeout:4 dry:1", outcomes],
-  DeleteGroups: [42, 1, "groups:[ :s ]", "throttle:4 groups:[ group:s error:2 ]"],
+  DeleteTopics: [20, 3, "topics:[str] timeout:i32", "throttle:i32 topics:[{topic:str error:i16}]"],
+  DeleteRecords: [21, 1, `${topics("offset:i64")} timeout:i32`, `throttle:i32 ${topics("start:i64 error:i16")}`],
+  InitProducerId: [22, 1, "transaction:str timeout:i32", "throttle:i32 error:i16 id:i64 epoch:i16"],
+  CreatePartitions: [
+    37,
+    1,
+    "topics:[{topic:str count:i32 assignments:[{brokers:[i32]}]}] timeout:i32 dry:i8",
+    outcomes,
+  ],
+  DeleteGroups: [42, 1, "groups:[str]", "throttle:i32 groups:[{group:str error:i16}]"],
   ElectLeaders: [
     43,
     1,
-    "type:1 topics:[ topic:s partitions:[ :4 ] ] timeout:4",
-    `throttle:4 error:2 ${topics("error:2 message:s")}`,
+    "type:i8 topics:[{topic:str partitions:[i32]}] timeout:i32",
+    `throttle:i32 error:i16 ${topics("error:i16 message:str")}`,
   ],
   AlterConfigs: [
     44,
     0,
-    "resources:[ type:1 name:s configs:[ name:s operation:1 value:s ] ] dry:1",
-    "throttle:4 resources:[ error:2 message:s type:1 name:s ]",
+    "resources:[{type:i8 name:str configs:[{name:str operation:i8 value:str}]}] dry:i8",
+    "throttle:i32 resources:[{error:i16 message:str type:i8 name:str}]",
   ],
 };
 const DEFAULTS = { timeout: 10_000, replica: -1, epoch: -1, sessionEpoch: -1, start: -1, max: 1 << 20 };
 
-function fieldsOf(words) {
-  const fields = [];
-  for (let word = words.shift(); word && word !== "]"; word = words.shift()) {
-    const [name, type] = word.split(":");
-    fields.push([name, type === "[" ? fieldsOf(words) : type]);
-  }
-  return fields;
+/** A type is a word, `{ element }` for an array, or `{ fields }` for a struct. */
+function parse(layout) {
+  const words = `{${layout}}`.match(/\w+|[[\]{}]/g);
+  const type = () => {
+    const word = words.shift();
+    if (word !== "[" && word !== "{") return word;
+    const parsed = word === "[" ? { element: type() } : { fields: [] };
+    while (word === "{" && words[0] !== "}") parsed.fields.push([words.shift(), type()]);
+    words.shift();
+    return parsed;
+  };
+  return type();
 }
+
+const sizeOf = (type) => ({ str: 2, bytes: 4 })[type] ?? Number(type.slice(1)) / 8;
 
 export function integer(value, size) {
   const bytes = Buffer.alloc(8);
@@ -91,41 +118,42 @@ export function integer(value, size) {
   return bytes.subarray(8 - size);
 }
 
-function encode(fields, object) {
-  return fields.flatMap(([name, type]) => {
-    const value = name ? object[name] : object;
-    if (Array.isArray(type))
-      return [
-        integer(value === null ? -1 : (value?.length ?? 0), 4),
-        ...(value ?? []).flatMap((item) => encode(type, item)),
-      ];
-    if (type !== "s" && type !== "b") return integer(value ?? DEFAULTS[name] ?? 0, Number(type));
-    return [integer(value == null ? -1 : Buffer.byteLength(value), type === "s" ? 2 : 4), Buffer.from(value ?? "")];
-  });
+function encode(type, value) {
+  if (type.fields)
+    return type.fields.flatMap(([name, field]) =>
+      encode(field, value[name] === undefined && /^i/.test(field) ? DEFAULTS[name] : value[name]),
+    );
+  if (type.element) {
+    return [
+      integer(value === null ? -1 : (value?.length ?? 0), 4),
+      ...(value ?? []).flatMap((item) => encode(type.element, item)),
+    ];
+  }
+  if (type !== "str" && type !== "bytes") return [integer(value ?? 0, sizeOf(type))];
+  return [integer(value == null ? -1 : Buffer.byteLength(value), sizeOf(type)), Buffer.from(value ?? "")];
 }
 
-function decode(fields, from) {
+function decode(type, from) {
   const take = (size) => {
     from.at += size;
     return from.bytes.subarray(from.at - size, from.at);
   };
   const number = (size) => (size === 8 ? Number(take(8).readBigInt64BE()) : take(size).readIntBE(0, size));
-  const entries = fields.map(([name, type]) => {
-    if (Array.isArray(type)) return [name, Array.from({ length: Math.max(0, number(4)) }, () => decode(type, from))];
-    if (type === "s") return [name, String(take(Math.max(0, number(2))))];
-    return [name, type === "b" ? take(Math.max(0, number(4))) : number(Number(type))];
-  });
-  return entries[0][0] ? Object.fromEntries(entries) : entries[0][1];
+  if (type.fields) return Object.fromEntries(type.fields.map(([name, field]) => [name, decode(field, from)]));
+  if (type.element) return Array.from({ length: Math.max(0, number(4)) }, () => decode(type.element, from));
+  const value = number(sizeOf(type));
+  if (type === "str") return String(take(Math.max(0, value)));
+  return type === "bytes" ? take(Math.max(0, value)) : value;
 }
 
 export function frame(api, request) {
-  const [key, version, outline] = APIS[api];
+  const [key, version, layout] = APIS[api];
   const body = Buffer.concat([
     integer(key, 2),
     integer(version, 2),
     integer(1, 4),
     Buffer.from("\0\x04test"),
-    ...encode(fieldsOf(outline.split(" ")), request),
+    ...encode(parse(layout), request),
   ]);
   return Buffer.concat([integer(body.length, 4), body]);
 }
@@ -145,7 +173,7 @@ export async function ask(address, api, request) {
   for await (const chunk of socket) {
     bytes = Buffer.concat([bytes, chunk]);
     if (bytes.length >= 4 && bytes.length === 4 + bytes.readUInt32BE())
-      return decode(fieldsOf(APIS[api][3].split(" ")), { bytes, at: 8 });
+      return decode(parse(APIS[api][3]), { bytes, at: 8 });
   }
   throw new Error(`${address} hung up on ${api}`);
 }

@@ -243,6 +243,9 @@ test("work that cannot be saved outlasts a lesson, an import and another workspa
   await expect(name(page)).toHaveText("playground");
   await page.evaluate(() => Object.assign(window, { isFull: false }) && undefined);
   await saved(page);
+  await expect
+    .poll(() => page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true }))))
+    .toBe(true);
   await expect.poll(() => page.evaluate(async () => (await navigator.locks.query()).held.length)).toBe(1);
   await page.reload();
   expect(await values(page)).toEqual(["first", "unsaved"]);
@@ -379,10 +382,10 @@ test("Back from an anchor of the page leaves the cluster as it is, also without 
     const figure = '<a href="#note">Note</a><logarium-playground use-url view="log"></logarium-playground>';
     await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>${figure}`) + hash);
     await expect(page.locator(".partition").first()).toBeVisible();
-    await keep(page, "mine");
+    await run(page, "topic create kept\nproduce kept value=first");
     await page.getByText("Note", { exact: true }).click();
     await page.goBack();
-    expect(await values(page)).toEqual(["mine"]);
+    expect(await values(page)).toEqual(["first"]);
   }
 });
 
@@ -413,7 +416,7 @@ test("a cluster that is saved under a new name takes its futures along, and the 
 });
 
 test("a figure offers what was imported into it", async ({ page, app, site }) => {
-  await keep(page, "zipped");
+  await keep(page, "first");
   const buffer = await exported(page);
   const figure = '<logarium-playground view="log,bytes" storage="idb://figure"></logarium-playground>';
   await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>${figure}`));
@@ -446,30 +449,30 @@ test("what only a script of the page did leaves no future, before or after a rel
 });
 
 test("a second tab of work in a link stands for that work, and starts over as the link", async ({ page, app }) => {
-  await app.type("cluster brokers=1\ntopic create linked");
+  await app.type("cluster brokers=1\ntopic create shared");
   await page.goto(await shareLink(page));
   await expect(page.locator(".caption h2")).toBeVisible();
-  await keep(page, "mine");
+  await keep(page, "first");
   const second = await page.context().newPage();
   await second.goto(page.url());
   await playground(second).button("Use it here instead").click();
   await saved(second);
-  expect([second.url(), await values(second)]).toEqual([page.url(), ["mine"]]);
+  expect([second.url(), await values(second)]).toEqual([page.url(), ["first"]]);
   await page.close();
 
   await playground(second).button("Back to my cluster").click();
   await expect(name(second)).toHaveText("playground");
-  await goThere(second, "value=mine");
+  await goThere(second, "value=first");
   await playground(second).button("Start over").click();
   await expect(playground(second).group("kept-0")).toHaveCount(0);
-  await expect(playground(second).group("linked-0")).toBeVisible();
+  await expect(playground(second).group("shared-0")).toBeVisible();
 });
 
 test("Back from an import leads to the work that was there before", async ({ page, app, site }) => {
   const zip = await exported(page);
   await page.goto(`${site.dist}#lesson=segments`);
   await expect(page.locator(".pages small")).toContainText("1 of");
-  await keep(page, "mine");
+  await keep(page, "first");
   await importZip(page, zip);
   await expect(name(page)).toHaveText("imported");
   await page.goBack();

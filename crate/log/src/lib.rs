@@ -15,6 +15,7 @@ pub mod disk;
 mod epochs;
 mod error;
 mod index;
+pub mod layout;
 pub mod legacy;
 mod log;
 mod producers;

@@ -35,6 +35,8 @@ pub trait Machine {
 pub struct Caller {
     pub connection: u64,
     pub client_id: Rc<str>,
+    /// That of its request.
+    pub version: i16,
     /// It is a program on the host, at the other end of a socket.
     pub is_real: bool,
 }
@@ -201,7 +203,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn send(&mut self, to: NodeId, lane: Lane, request: impl Into<Request>, timeout_ms: i64) {
-        let request = Rc::new(request.into());
+        self.send_shared(to, lane, Rc::new(request.into()), timeout_ms);
+    }
+
+    /// Its response comes with this very request, so a sender that keeps it can tell it from an equal one.
+    pub(crate) fn send_shared(&mut self, to: NodeId, lane: Lane, request: Rc<Request>, timeout_ms: i64) {
         self.outputs.push(Output::Send(Outgoing { to, lane, request, timeout_ms, sends: Vec::new() }));
     }
 

@@ -3,6 +3,8 @@
 
 /// A reply of up to this size is *small*. It is Kafka's default for `max.partition.fetch.bytes`.
 const SMALL_REPLY_BYTES: i64 = 1 << 20;
+/// A reply of up to this size needs no room, so that clients which do not read cannot stop those that do.
+const TINY_REPLY_BYTES: i64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Host {
@@ -10,6 +12,10 @@ pub struct Host {
     pub clock_lag_ms: i64,
     /// The cluster's files are kept on a disk that takes `Orders-0` and `orders-0` for one folder.
     pub ignores_case: bool,
+    /// The request that is being handled would take the cluster past the most that it may store.
+    pub is_out_of_room: bool,
+    /// The cluster is so far past that limit that followers get no more records.
+    pub pauses_replication: bool,
     pub reply_room: ReplyRoom,
 }
 
@@ -36,15 +42,21 @@ impl Default for ReplyRoom {
 }
 
 impl ReplyRoom {
-    /// The most that a fetch may read now, or `None` if it must wait. `full_size` is that of its reply in full.
-    pub(crate) fn admit(&mut self, full_size: impl FnOnce() -> i64) -> Option<i64> {
+    /// The most that a fetch may read now, or `None` if it must wait. `size_within` gives the size of its reply under a
+    /// limit. That may be over the limit, since a reply has at least one whole batch.
+    pub(crate) fn admit(&mut self, size_within: impl Fn(i64) -> i64) -> Option<i64> {
         if self.for_large > 0 {
             return Some(i64::MAX);
         }
-        let size = full_size();
-        let may_go = size == 0 || (self.for_small > 0 && (size <= SMALL_REPLY_BYTES || self.is_stalled));
-        self.is_wanted |= !may_go;
-        may_go.then_some(SMALL_REPLY_BYTES)
+        let full_size = size_within(i64::MAX);
+        if self.for_small > 0 && (full_size <= SMALL_REPLY_BYTES || self.is_stalled) {
+            return Some(SMALL_REPLY_BYTES);
+        }
+        if full_size <= TINY_REPLY_BYTES || (self.is_stalled && size_within(TINY_REPLY_BYTES) <= TINY_REPLY_BYTES) {
+            return Some(TINY_REPLY_BYTES);
+        }
+        self.is_wanted = true;
+        None
     }
 
     pub(crate) fn take(&mut self, bytes: i64) {

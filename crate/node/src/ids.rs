@@ -123,6 +123,11 @@ pub fn base64_id(id: Uuid) -> String {
     logarium_log::units::base64_id(id.as_u128())
 }
 
+/// Java's `String.hashCode`.
+pub(crate) fn java_hash(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

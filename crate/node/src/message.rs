@@ -1,6 +1,8 @@
 //! What machines say to each other: Kafka's requests and responses, passed as values.
 //!
-//! Handlers speak one version of each API, the one listed here.
+//! Simulated clients and nodes speak one version of each API, the one listed here. A real client may speak an older one.
+
+use std::rc::Rc;
 
 use kafka_protocol::messages::*;
 use kafka_protocol::protocol::StrBytes;
@@ -32,6 +34,16 @@ macro_rules! each_api {
             ElectLeaders ElectLeadersRequest ElectLeadersResponse 2,
             IncrementalAlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
             AlterPartitionReassignments AlterPartitionReassignmentsRequest AlterPartitionReassignmentsResponse 1,
+            ApiVersions ApiVersionsRequest ApiVersionsResponse 4,
+            DescribeCluster DescribeClusterRequest DescribeClusterResponse 1,
+            OffsetForLeaderEpoch OffsetForLeaderEpochRequest OffsetForLeaderEpochResponse 4,
+            ListGroups ListGroupsRequest ListGroupsResponse 5,
+            DescribeGroups DescribeGroupsRequest DescribeGroupsResponse 5,
+            ConsumerGroupDescribe ConsumerGroupDescribeRequest ConsumerGroupDescribeResponse 1,
+            DeleteGroups DeleteGroupsRequest DeleteGroupsResponse 2,
+            DescribeConfigs DescribeConfigsRequest DescribeConfigsResponse 4,
+            AlterConfigs AlterConfigsRequest AlterConfigsResponse 2,
+            ListPartitionReassignments ListPartitionReassignmentsRequest ListPartitionReassignmentsResponse 0,
             Vote VoteRequest VoteResponse 2,
             BeginQuorumEpoch BeginQuorumEpochRequest BeginQuorumEpochResponse 0,
             EndQuorumEpoch EndQuorumEpochRequest EndQuorumEpochResponse 0,
@@ -60,6 +72,11 @@ macro_rules! messages {
             pub fn api(&self) -> &'static str {
                 match self { $(Self::$api(_) => stringify!($api),)* }
             }
+
+            /// The one that simulated clients and nodes speak.
+            pub fn version(&self) -> i16 {
+                match self { $(Self::$api(_) => $version,)* }
+            }
         }
 
         $(
@@ -80,14 +97,47 @@ macro_rules! messages {
 
 each_api!(messages);
 
+/// A request on its way, with what its header says. A simulated client's and a real one's travel alike.
+#[derive(Clone)]
+pub struct Envelope {
+    pub request: Rc<Request>,
+    pub version: i16,
+    /// Whole, as the client gave it.
+    pub client_id: Rc<str>,
+    /// The size of the frame that it came in. A simulated request is never encoded, so it has none.
+    pub frame_bytes: Option<usize>,
+}
+
+impl Envelope {
+    pub fn simulated(client_id: Rc<str>, request: Rc<Request>) -> Self {
+        Self { version: request.version(), request, client_id, frame_bytes: None }
+    }
+}
+
 /// The two timestamps that have a special meaning in ListOffsets.
 pub const LATEST: i64 = -1;
 pub const EARLIEST: i64 = -2;
 
 impl Request {
+    /// How many bytes of record batches it carries.
+    pub fn record_bytes(&self) -> usize {
+        let Self::Produce(produce) = self else { return 0 };
+        let partitions = produce.topic_data.iter().flat_map(|topic| &topic.partition_data);
+        partitions.filter_map(|data| Some(data.records.as_ref()?.len())).sum()
+    }
+
     /// With `acks=0` a broker sends nothing back.
     pub fn expects_response(&self) -> bool {
         !matches!(self, Self::Produce(produce) if produce.acks == 0)
+    }
+}
+
+impl Response {
+    /// How many bytes of record batches it carries.
+    pub fn record_bytes(&self) -> usize {
+        let Self::Fetch(fetch) = self else { return 0 };
+        let partitions = fetch.responses.iter().flat_map(|topic| &topic.partitions);
+        partitions.filter_map(|data| Some(data.records.as_ref()?.len())).sum()
     }
 }
 

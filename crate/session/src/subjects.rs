@@ -3,6 +3,7 @@
 use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
+use logarium_node::group::Group;
 use logarium_node::message::code_name;
 use logarium_node::{NodeId, TopicPartition};
 use logarium_sim::world::{Process, World};
@@ -184,13 +185,13 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
 
 /// Only what crosses the wire is known of it.
 fn real_client(world: &World, pid: usize, subject: &Subject) -> Vec<Value> {
-    let (name, remote) = (&world.processes[pid].name, world.processes[pid].remote().cloned().unwrap_or_default());
+    let remote = world.processes[pid].remote().cloned().unwrap_or_default();
     let Subject::Consumer(_, partition) = subject else {
         return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error)];
     };
-    let members =
-        world.group_names().into_iter().filter_map(|id| world.group(id)).flat_map(|group| group.members.values());
-    let owned: usize = members.filter(|member| member.client_id == *name).map(|member| member.owned.len()).sum();
+    let members = world.group_names().into_iter().filter_map(|id| world.group(id)).flat_map(|group| group.members());
+    let owned: usize =
+        members.filter(|member| member.client_id == remote.client_id).map(|member| member.owned.len()).sum();
     let position = partition.iter().map(|name| maybe(remote.positions.get(name).copied()));
     [number(remote.received), number(owned), error(remote.last_error)].into_iter().chain(position).collect()
 }
@@ -231,13 +232,13 @@ fn group(world: &World, id: &str, partition: Option<&TopicPartition>) -> Result<
     let partitions = partition.map_or_else(|| world.group_partitions(id), |name| vec![name.clone()]);
     let mut values = vec![
         text(state),
-        maybe(state.map(|_| group.map_or(0, |group| group.members.len()))),
-        maybe(group.map(|group| group.generation)),
+        maybe(state.map(|_| group.map_or(0, |group| group.members().count()))),
+        maybe(group.map(Group::generation)),
         maybe(state.map(|_| partitions.iter().map(|name| world.lag(id, name)).sum::<i64>())),
         text(world.coordinator(id).map(|broker| &broker.name)),
         text(group.map(|group| if group.uses_consumer_protocol() { "consumer" } else { "classic" })),
-        text(group.and_then(|group| group.protocol.as_ref())),
-        text(group.and_then(|group| Some(&group.members.get(group.leader.as_ref()?)?.client_id))),
+        text(group.and_then(Group::assignor)),
+        text(group.and_then(|group| Some(&group.classic()?.leader()?.client_id))),
     ];
     if let Some(name) = partition {
         let believers = world.believers(id, name).join(",");

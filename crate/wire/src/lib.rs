@@ -5,10 +5,10 @@
 
 mod api;
 mod frame;
+mod guard;
 mod memory;
 mod mirror;
 mod server;
-mod shape;
 mod tally;
 
 pub use api::{APIS, Api};
@@ -16,4 +16,3 @@ pub use frame::MAX_FRAME_BYTES;
 pub use memory::{Held, Unread};
 pub use mirror::FileChange;
 pub use server::{Reply, Server};
-pub use shape::{Kind, Shape};

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | 128 MiB | Answers every Fetch in full |
 //! | 192 MiB | Answers a Fetch with up to 1 MiB, or one batch. One that asks for more waits, unless the unread replies are stalled |
-//! | 256 MiB | Takes further requests |
+//! | 256 MiB | Takes further requests, and answers a Fetch with up to 64 KiB |
 //!
 //! So a reader is slowed, and never dropped. Requests may have what the replies leave of the cap.
 

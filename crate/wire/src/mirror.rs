@@ -29,6 +29,8 @@ impl Mirror {
 
     pub fn catch_up(&mut self, saved: Saved) -> Vec<FileChange> {
         let old = std::mem::replace(self, Self::of(saved)).0;
+        // A segment that waits to be removed would be written again under its new name, and a start only deletes it.
+        self.0.retain(|path, _| !path.ends_with(".deleted"));
         let gone = old.keys().filter(|path| !self.0.contains_key(*path));
         let mut changes: Vec<_> = gone.map(|path| FileChange::Delete { path: path.clone() }).collect();
         for (path, file) in &self.0 {

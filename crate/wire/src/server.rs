@@ -5,23 +5,24 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use logarium_node::{Lane, NodeId, Outgoing, Output, Request, SendIds};
+use logarium_log::layout::{self, Field};
+use logarium_node::{Envelope, NodeId, Request, SendIds};
 use logarium_session::Session;
 use logarium_session::session::Progress;
 use logarium_sim::world::{Pid, Program};
 use logarium_sim::{MAX_STORED_BYTES, Saved};
 
-use crate::api::{APIS, Addresses, Call, Next, Sequel, once_delivered};
+use crate::api::{APIS, Addresses, Call, Next, Sequel};
 use crate::frame::{Frame, Header};
 use crate::memory::{Held, Unread};
 use crate::mirror::{FileChange, Mirror};
-use crate::shape::Shape;
 use crate::tally;
 
 /// In one tick, so that the host gets to its sockets in between.
 const EVENTS_PER_TICK: u64 = 2000;
-/// A client has timeouts of its own. This one only clears up.
-const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
+/// What a tick stores is copied on its way to the folder. So it ends early once it has stored this much.
+const STORED_BYTES_PER_TICK: u64 = 32 << 20;
+const EVENTS_PER_SLICE: u64 = 40;
 
 const WELL_BELOW_THE_LIMIT: u64 = MAX_STORED_BYTES / 4 * 3;
 
@@ -41,17 +42,28 @@ struct Socket {
     waiting: Option<Waiting>,
 }
 
-struct Waiting {
+enum Waiting {
+    ForResponse {
+        origin: Origin,
+        request: Rc<Request>,
+        sends: Vec<SendIds>,
+        sequel: Sequel,
+    },
+    /// A request that gets no response. Without this wait, they would pile up before a frozen broker.
+    ForDelivery,
+}
+
+/// What the frame said of the request that is under way.
+struct Origin {
     header: Header,
-    request: Rc<Request>,
-    sends: Vec<SendIds>,
-    sequel: Sequel,
+    client_id: Rc<str>,
+    frame_bytes: usize,
 }
 
 pub struct Server {
     pub session: Session,
     addresses: Addresses,
-    shapes: Vec<Vec<Shape>>,
+    layouts: Vec<Vec<Field>>,
     sockets: BTreeMap<u32, Socket>,
     replies: Vec<(u32, Reply)>,
     mirror: Mirror,
@@ -66,10 +78,17 @@ impl Server {
     /// `session` has a cluster that has settled. `stored` is what its folder holds, if it came from one.
     pub fn new(mut session: Session, now: i64, stored: Option<Saved>) -> Self {
         session.go_live(now);
-        let (shapes, mirror) =
-            (APIS.iter().map(|api| Shape::parse(api.outline)).collect(), stored.map(Mirror::of).unwrap_or_default());
-        let (addresses, sockets, replies, mirrored_at) = Default::default();
-        Self { session, addresses, shapes, sockets, replies, mirror, mirrored_at, first_offered: 0, is_full: false }
+        Self {
+            session,
+            addresses: Addresses::default(),
+            layouts: APIS.iter().map(|api| layout::parse(api.layout)).collect(),
+            sockets: BTreeMap::new(),
+            replies: Vec::new(),
+            mirror: stored.map(Mirror::of).unwrap_or_default(),
+            mirrored_at: Default::default(),
+            first_offered: 0,
+            is_full: false,
+        }
     }
 
     /// The ports are those of broker-1, broker-2 and so on.
@@ -91,11 +110,16 @@ impl Server {
     /// `bytes` is a frame without its size. The reply comes from [`Self::take_replies`], after a tick.
     pub fn receive(&mut self, id: u32, bytes: Vec<u8>) {
         let socket = self.sockets.get_mut(&id).filter(|socket| socket.waiting.is_none());
-        let Some((socket, frame)) = socket.zip(Frame::read(bytes.into(), &self.shapes)) else {
+        let frame_bytes = bytes.len();
+        let Some((socket, Frame { api, header, client_id, body })) =
+            socket.zip(Frame::read(bytes.into(), &self.layouts))
+        else {
             return self.hang_up(id);
         };
-        socket.client.get_or_insert_with(|| self.session.now.world.remote_named(&frame.client_id));
-        self.go_on(id, frame.header, |call| (frame.api.adapt)(call, frame.body).unwrap_or(Next::HangUp));
+        socket.client.get_or_insert_with(|| self.session.now.world.remote_with_id(&client_id));
+        self.go_on(id, Origin { header, client_id, frame_bytes }, |call| {
+            (api.adapt)(call, body).unwrap_or(Next::HangUp)
+        });
     }
 
     fn hang_up(&mut self, id: u32) {
@@ -103,40 +127,44 @@ impl Server {
         self.replies.push((id, Reply::HangUp));
     }
 
-    fn go_on(&mut self, id: u32, header: Header, step: impl FnOnce(&mut Call) -> Next) {
-        let Some(socket) = self.sockets.get_mut(&id) else { return };
-        let (world, Some(client)) = (&mut self.session.now.world, socket.client) else { return };
-        match step(&mut Call {
-            world,
-            addresses: &self.addresses,
-            broker: socket.broker,
-            header,
-            is_full: &mut self.is_full,
-        }) {
+    fn go_on(&mut self, id: u32, origin: Origin, step: impl FnOnce(&mut Call) -> Next) {
+        match step(&mut Call { addresses: &self.addresses, header: origin.header }) {
             Next::HangUp => self.hang_up(id),
             Next::Reply(frame) => self.replies.push((id, Reply::Frame(frame))),
-            // A frozen client can send nothing. It connects again, and gets through after the thaw.
-            Next::Ask(..) if !world.processes[client].is_up() => self.hang_up(id),
-            Next::Ask(request, sequel) => {
-                let (image, serial, mut sends) = (world.metadata.clone(), world.processes[client].serial, Vec::new());
-                world.turn(client, |program, ctx| {
-                    let Program::Remote(remote) = program else { return };
-                    sends = tally::name_records(remote, serial, &image, &request);
-                    remote.asked.insert(id, request.clone());
-                    let (to, lane, request, sends) = (socket.broker, Lane::Socket(id), request.clone(), sends.clone());
-                    ctx.outputs.push(Output::Send(Outgoing {
-                        to,
-                        lane,
-                        request,
-                        timeout_ms: REQUEST_TIMEOUT_MS,
-                        sends,
-                    }));
-                });
-                if request.expects_response() {
-                    socket.waiting = Some(Waiting { header, request, sends, sequel });
-                } else {
-                    self.go_on(id, header, once_delivered);
-                }
+            Next::Ask(request, sequel) => self.send(id, origin, request, sequel),
+        }
+    }
+
+    fn send(&mut self, id: u32, origin: Origin, request: Rc<Request>, sequel: Sequel) {
+        let Some(socket) = self.sockets.get_mut(&id) else { return };
+        let world = &mut self.session.now.world;
+        // A frozen client can send nothing. It connects again, and gets through after the thaw.
+        let Some(client) = socket.client.filter(|client| world.processes[*client].is_up()) else {
+            return self.hang_up(id);
+        };
+        let process = &mut world.processes[client];
+        let Program::Remote(remote) = &mut process.program else { return };
+        let sends = tally::name_records(remote, process.serial, &world.metadata, &request);
+        self.is_full |= !world.has_room_for(&request);
+        let envelope = Envelope {
+            request: request.clone(),
+            version: origin.header.version,
+            client_id: origin.client_id.clone(),
+            frame_bytes: Some(origin.frame_bytes),
+        };
+        world.send_from_socket(client, id, socket.broker, envelope, sends.clone());
+        socket.waiting = Some(match request.expects_response() {
+            true => Waiting::ForResponse { origin, request, sends, sequel },
+            false => Waiting::ForDelivery,
+        });
+    }
+
+    fn release_delivered(&mut self) {
+        for (id, socket) in &mut self.sockets {
+            let is_delivered = |client| self.session.world().has_delivered(client, *id, socket.broker);
+            if matches!(socket.waiting, Some(Waiting::ForDelivery)) && socket.client.is_some_and(is_delivered) {
+                socket.waiting = None;
+                self.replies.push((*id, Reply::Frame(Vec::new())));
             }
         }
     }
@@ -146,7 +174,7 @@ impl Server {
         self.first_offered = (self.first_offered + 1) % self.session.world().processes.len();
         let room = self.held(unread).reply_room();
         self.session.now.world.offer_reply_room(room, self.first_offered);
-        let progress = self.session.keep_up(elapsed_ms, EVENTS_PER_TICK);
+        let progress = self.keep_up(elapsed_ms);
         let world = self.session.world();
         let is_dead = |socket: &Socket| {
             let has_ended = world.node(socket.broker).is_none_or(|process| {
@@ -159,8 +187,24 @@ impl Server {
         while self.take_answers() {
             self.session.now.world.settle();
         }
+        self.release_delivered();
         let stored = self.session.world().stored_bytes();
         self.is_full = stored > MAX_STORED_BYTES || (self.is_full && stored > WELL_BELOW_THE_LIMIT);
+        progress
+    }
+
+    fn keep_up(&mut self, elapsed_ms: i64) -> Progress {
+        let most_stored = self.session.world().stored_bytes() + STORED_BYTES_PER_TICK;
+        let mut progress = self.session.keep_up(elapsed_ms, EVENTS_PER_SLICE);
+        for _ in 1..EVENTS_PER_TICK / EVENTS_PER_SLICE {
+            if self.session.idle_for() > 0 || self.session.world().stored_bytes() > most_stored {
+                break;
+            }
+            let next = self.session.keep_up(0, EVENTS_PER_SLICE);
+            progress.outcomes.extend(next.outcomes);
+            progress.failure = progress.failure.or(next.failure);
+            progress.done = next.done;
+        }
         progress
     }
 
@@ -178,7 +222,8 @@ impl Server {
         let had_any = !answers.is_empty();
         for (client, id, response) in answers {
             let waiting = self.sockets.get_mut(&id).and_then(|socket| socket.waiting.take());
-            let Some((Waiting { header, request, sends, sequel }, response)) = waiting.zip(response) else {
+            let Some((Waiting::ForResponse { origin, request, sends, sequel }, response)) = waiting.zip(response)
+            else {
                 self.hang_up(id);
                 continue;
             };
@@ -188,7 +233,7 @@ impl Server {
                     tally::note_response(remote, ctx, &image, &request, sends, &response);
                 }
             });
-            self.go_on(id, header, |call| sequel(call, response));
+            self.go_on(id, origin, |call| sequel(call, response));
         }
         had_any
     }

@@ -21,17 +21,17 @@ pub enum Topic {
     Unknown,
 }
 
-/// A type's number, its name, its greatest known version, and its schema.
+/// A type's number, its name, its greatest known version, and its [`logarium_log::layout`].
 type Type = (i64, &'static str, i64, &'static str);
 
 #[rustfmt::skip]
 const METADATA: &[Type] = &[
-    (0, "RegisterBrokerRecord", 4, "brokerId:i32 isMigratingZkBroker:bool@2 incarnationId:uuid brokerEpoch:i64 endPoints:[{name:str host:str port:u16 securityProtocol:i16}] features:[{name:str minVersion:i16 maxVersion:i16}] rack:str fenced:bool inControlledShutdown:bool@1 logDirs:[uuid]@3#0 cordonedLogDirs:[uuid]@4#1"),
+    (0, "RegisterBrokerRecord", 4, "brokerId:i32 isMigratingZkBroker:bool@2+ incarnationId:uuid brokerEpoch:i64 endPoints:[{name:str host:str port:u16 securityProtocol:i16}] features:[{name:str minVersion:i16 maxVersion:i16}] rack:str fenced:bool inControlledShutdown:bool@1+ logDirs:[uuid]@3+#0 cordonedLogDirs:[uuid]@4+#1"),
     (1, "UnregisterBrokerRecord", 0, "brokerId:i32 brokerEpoch:i64"),
     (2, "TopicRecord", 0, "name:str topicId:uuid"),
-    (3, "PartitionRecord", 2, "partition:i32 topicId:uuid replicas:[i32] isr:[i32] removingReplicas:[i32] addingReplicas:[i32] leader:i32 leaderEpoch:i32 partitionEpoch:i32 directories:[uuid]@1 leaderRecoveryState:i8#0 eligibleLeaderReplicas:[i32]@2#1 lastKnownElr:[i32]@2#2"),
+    (3, "PartitionRecord", 2, "partition:i32 topicId:uuid replicas:[i32] isr:[i32] removingReplicas:[i32] addingReplicas:[i32] leader:i32 leaderEpoch:i32 partitionEpoch:i32 directories:[uuid]@1+ leaderRecoveryState:i8#0 eligibleLeaderReplicas:[i32]@2+#1 lastKnownElr:[i32]@2+#2"),
     (4, "ConfigRecord", 0, "resourceType:i8 resourceName:str name:str value:str"),
-    (5, "PartitionChangeRecord", 2, "partition:i32 topicId:uuid isr:[i32]#0 leader:i32#1 replicas:[i32]#2 removingReplicas:[i32]#3 addingReplicas:[i32]#4 leaderRecoveryState:i8#5 eligibleLeaderReplicas:[i32]@2#6 lastKnownElr:[i32]@2#7 directories:[uuid]@1#8"),
+    (5, "PartitionChangeRecord", 2, "partition:i32 topicId:uuid isr:[i32]#0 leader:i32#1 replicas:[i32]#2 removingReplicas:[i32]#3 addingReplicas:[i32]#4 leaderRecoveryState:i8#5 eligibleLeaderReplicas:[i32]@2+#6 lastKnownElr:[i32]@2+#7 directories:[uuid]@1+#8"),
     (7, "FenceBrokerRecord", 0, "brokerId:i32 brokerEpoch:i64"),
     (8, "UnfenceBrokerRecord", 0, "brokerId:i32 brokerEpoch:i64"),
     (9, "RemoveTopicRecord", 0, "topicId:uuid"),
@@ -40,7 +40,7 @@ const METADATA: &[Type] = &[
     (12, "FeatureLevelRecord", 0, "name:str featureLevel:i16"),
     (14, "ClientQuotaRecord", 0, "entity:[{entityType:str name:str}] quota:str value:f64 remove:bool"),
     (15, "ProducerIdsRecord", 0, "brokerId:i32 brokerEpoch:i64 nextProducerId:i64"),
-    (17, "BrokerRegistrationChangeRecord", 3, "brokerId:i32 brokerEpoch:i64 fenced:i8#0 inControlledShutdown:i8@1#1 logDirs:[uuid]@2#2 cordonedLogDirs:[uuid]@3#3"),
+    (17, "BrokerRegistrationChangeRecord", 3, "brokerId:i32 brokerEpoch:i64 fenced:i8#0 inControlledShutdown:i8@1+#1 logDirs:[uuid]@2+#2 cordonedLogDirs:[uuid]@3+#3"),
     (18, "AccessControlEntryRecord", 0, "id:uuid resourceType:i8 resourceName:str patternType:i8 principal:str host:str operation:i8 permissionType:i8"),
     (19, "RemoveAccessControlEntryRecord", 0, "id:uuid"),
     (20, "NoOpRecord", 0, ""),
@@ -55,13 +55,13 @@ const METADATA: &[Type] = &[
 ];
 
 const OFFSET_COMMIT: &str =
-    "offset:i64 leaderEpoch:i32@3 metadata:str commitTimestamp:time expireTimestamp:time@1= topicId:uuid@4#0";
+    "offset:i64 leaderEpoch:i32@3+ metadata:str commitTimestamp:time expireTimestamp:time@1 topicId:uuid@4+#0";
 
 #[rustfmt::skip]
 const GROUPS: &[Type] = &[
     (0, "OffsetCommit", 4, OFFSET_COMMIT),
     (1, "OffsetCommit", 4, OFFSET_COMMIT),
-    (2, "GroupMetadata", 4, "protocolType:str generation:i32 protocol:str leader:str stateTimestamp:time@2 members:[{memberId:str instanceId:str@3 clientId:str clientHost:str rebalanceTimeout:i32@1 sessionTimeout:i32 subscription:subscription assignment:assignment}]"),
+    (2, "GroupMetadata", 4, "protocolType:str generation:i32 protocol:str leader:str stateTimestamp:time@2+ members:[{memberId:str instanceId:str@3+ clientId:str clientHost:str rebalanceTimeout:i32@1+ sessionTimeout:i32 subscription:subscription assignment:assignment}]"),
     (3, "ConsumerGroupMetadata", 0, "groupEpoch:i32 metadataHash:i64#0"),
     (4, "ConsumerGroupPartitionMetadata", 0, "topics:[{topicId:uuid topic:str numPartitions:i32 partitions:[{partition:i32 rack:[str]}]}]"),
     (5, "ConsumerGroupMemberMetadata", 0, "instanceId:str rack:str clientId:str clientHost:str topics:[str] regex:str rebalanceTimeout:i32 serverAssignor:str"),
@@ -75,7 +75,7 @@ const GROUPS: &[Type] = &[
 const CONTROL: &[Type] = &[
     (0, "ABORT", 0, "coordinatorEpoch:i32"),
     (1, "COMMIT", 0, "coordinatorEpoch:i32"),
-    (2, "LeaderChange", 1, "leaderId:i32 voters:[{voterId:i32 directoryId:uuid@1}] grantingVoters:[{voterId:i32 directoryId:uuid@1}]"),
+    (2, "LeaderChange", 1, "leaderId:i32 voters:[{voterId:i32 directoryId:uuid@1+}] grantingVoters:[{voterId:i32 directoryId:uuid@1+}]"),
     (3, "SnapshotHeader", 0, "lastLogTimestamp:time"),
     (4, "SnapshotFooter", 0, ""),
     (5, "KRaftVersion", 0, "featureLevel:i16"),
@@ -187,6 +187,7 @@ mod tests {
     #[test]
     fn every_field_of_every_schema_has_a_meaning() {
         for (.., schema) in [METADATA, GROUPS, CONTROL].concat() {
+            logarium_log::layout::parse(schema);
             for name in schema.split([' ', '{']).filter_map(|word| Some(word.split_once(':')?.0)) {
                 assert!(meanings::find(name).is_some(), "{name}");
             }

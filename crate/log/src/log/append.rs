@@ -3,7 +3,7 @@
 
 use super::{Arrival, Log, LogEvent};
 use crate::batch::LOG_APPEND_TIME;
-use crate::{Batch, BatchHeader, Disk, Error, Result, RollReason, Segment};
+use crate::{Batch, BatchHeader, Disk, Error, Result, RollReason, Segment, Stamps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Appended {
@@ -100,6 +100,7 @@ impl Log {
         active.modified_at = now;
         let lag_before = active.clock_lag;
         active.clock_lag.newest_ms = segments_newest_time.saturating_sub(active.max_timestamp).max(0);
+        active.clock_lag.is_present |= newest_time != max_timestamp || matches!(arrival.stamps, Stamps::AgedFrom(_));
         if was_empty {
             active.clock_lag.first_ms = active.clock_lag.newest_ms;
         }

@@ -10,11 +10,16 @@ use crate::{Disk, Result, Segment, checkpoint};
 /// In a partition's folder, once some segment has a lag. An entry is a base offset, and that segment's two lags.
 pub const CLOCK_LAG_FILE: &str = "logarium-clock-lag";
 
+/// A wrong time zone is within this.
+const MAX_CLOCK_ERROR_MS: i64 = 24 * 3600 * 1000;
+
 /// What to add to a segment's first timestamp, and to its greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClockLag {
     pub first_ms: i64,
     pub newest_ms: i64,
+    /// Some batch of the segment lags. Both numbers may be 0 all the same, if its first and its newest do not.
+    pub is_present: bool,
 }
 
 /// When batches are appended, and how their timestamps relate to the broker's calendar.
@@ -46,19 +51,24 @@ impl Log {
             _ if timestamp < 0 => timestamp,
             Stamps::AgedFrom(time) => time.max(timestamp),
             Stamps::Behind { ms } => {
-                // A stamp that would land further ahead than Kafka allows was not taken from the lagging clock.
-                let latest = arrival.now.saturating_add(self.config.timestamp_after_max_ms);
                 let corrected = timestamp.saturating_add(ms);
-                if corrected <= latest { corrected } else { timestamp }
+                let ahead_ms = corrected.saturating_sub(arrival.now);
+                let is_allowed = ahead_ms <= self.config.timestamp_after_max_ms;
+                // A client may also pass on the stamp of a record that it has read, which is by the calendar already.
+                // So one that would land too far ahead is taken as it is, unless a fast clock explains it better.
+                let is_from_fast_clock =
+                    ahead_ms <= MAX_CLOCK_ERROR_MS && ahead_ms < arrival.now.saturating_sub(timestamp);
+                if is_allowed || is_from_fast_clock { corrected } else { timestamp }
             }
         }
     }
 
     pub(super) fn load_clock_lags(&mut self, disk: &dyn Disk) {
         let entries = checkpoint::read(disk, &self.clock_lag_path(), |words| match words {
-            [base, first, newest] => {
-                Some((base.parse().ok()?, ClockLag { first_ms: first.parse().ok()?, newest_ms: newest.parse().ok()? }))
-            }
+            [base, first, newest] => Some((
+                base.parse().ok()?,
+                ClockLag { first_ms: first.parse().ok()?, newest_ms: newest.parse().ok()?, is_present: true },
+            )),
             _ => None,
         });
         for (base_offset, lag) in entries.unwrap_or_default() {
@@ -70,10 +80,10 @@ impl Log {
 
     pub(super) fn save_clock_lags(&self, disk: &mut dyn Disk) -> Result<()> {
         let path = self.clock_lag_path();
-        if self.active().clock_lag == ClockLag::default() && disk.size(&path).is_none() {
+        if !self.active().clock_lag.is_present && disk.size(&path).is_none() {
             return Ok(());
         }
-        let lagging = self.segments.iter().filter(|segment| segment.clock_lag != ClockLag::default());
+        let lagging = self.segments.iter().filter(|segment| segment.clock_lag.is_present);
         let entry = |segment: &Segment| {
             format!("{} {} {}", segment.base_offset, segment.clock_lag.first_ms, segment.clock_lag.newest_ms)
         };

@@ -40,7 +40,8 @@ impl Log {
         change_suffix(disk, &self.dir, base_offset, CLEANED, SWAP);
         let Segment { max_timestamp: old_timestamp, modified_at, .. } = self.segments[old.end - 1];
         let first_lag_ms = self.segments[old.start].clock_lag.first_ms;
-        let lagging = self.segments[old.clone()].iter().filter(|segment| segment.clock_lag.newest_ms != 0);
+        // The records that survive may be those whose stamps lag, so the age of the old segments carries over.
+        let lagging = self.segments[old.clone()].iter().filter(|segment| segment.clock_lag.is_present);
         let newest_time = lagging.map(Segment::newest_time).max();
         for segment in self.segments.drain(old.clone()).collect::<Vec<_>>() {
             self.delete_segment_later(disk, &segment, segment.base_offset != base_offset, now);
@@ -55,7 +56,8 @@ impl Log {
         self.size += segment.size;
         segment.modified_at = modified_at;
         let newest_lag_ms = newest_time.map_or(0, |time| time.saturating_sub(segment.max_timestamp).max(0));
-        segment.clock_lag = ClockLag { first_ms: first_lag_ms, newest_ms: newest_lag_ms };
+        segment.clock_lag =
+            ClockLag { first_ms: first_lag_ms, newest_ms: newest_lag_ms, is_present: newest_time.is_some() };
         self.segments.insert(old.start, segment);
         loaded.and_then(|()| self.save_clock_lags(disk))
     }

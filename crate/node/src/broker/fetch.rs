@@ -13,11 +13,14 @@ use logarium_log::ReadLimit;
 
 use super::{Broker, Follower, Replica, ReplicaRole, led_mut};
 use crate::message::log_error;
+use crate::metadata::is_internal;
 use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
 
 /// A tagged field of our own, in a response to a follower. If a segment's timestamps lag the calendar, it says from when
 /// the leader counts that segment's age, so that the follower's copy lives as long.
 pub(super) const AGED_FROM_TAG: i32 = 10_000;
+/// From this version on, a Fetch names topics by their ids (KIP-516).
+pub const FETCH_BY_ID: i16 = 13;
 
 #[derive(Clone)]
 pub(super) struct ParkedFetch {
@@ -79,7 +82,11 @@ impl Replica {
         at_least_one_batch: bool,
     ) -> ReadLimit {
         let everything = follower.is_some() || ctx.planted(Bug::ServeUncommitted);
-        let end_offset = if everything { self.log.end_offset() } else { self.log.high_watermark() };
+        let mut end_offset = if everything { self.log.end_offset() } else { self.log.high_watermark() };
+        // Groups go on committing offsets, which take little room.
+        if follower.is_some() && ctx.host.pauses_replication && !is_internal(&self.name.topic) {
+            end_offset = 0;
+        }
         ReadLimit { end_offset, max_bytes: max_bytes.max(0) as u64, at_least_one_batch }
     }
 }
@@ -106,12 +113,19 @@ impl Broker {
         if let Some(id) = follower_id(fetch) {
             self.note_follower_fetch(ctx, id, fetch);
         }
-        self.parked_fetches.push(ParkedFetch {
-            caller,
-            request: request.clone(),
-            deadline: ctx.now.live + fetch.max_wait_ms.into(),
-            outlook: None,
-        });
+        let request =
+            if caller.version < FETCH_BY_ID { Rc::new(self.with_topic_ids(fetch).into()) } else { request.clone() };
+        let deadline = ctx.now.live + fetch.max_wait_ms.into();
+        self.parked_fetches.push(ParkedFetch { caller, request, deadline, outlook: None });
+    }
+
+    /// A topic that is unknown gets the nil id.
+    fn with_topic_ids(&self, fetch: &FetchRequest) -> FetchRequest {
+        let mut fetch = fetch.clone();
+        for topic in &mut fetch.topics {
+            topic.topic_id = self.image.topics.get(topic.topic.as_str()).map(|known| known.id).unwrap_or_default();
+        }
+        fetch
     }
 
     fn note_follower_fetch(&mut self, ctx: &Context, id: NodeId, fetch: &FetchRequest) {
@@ -147,7 +161,7 @@ impl Broker {
                 return true;
             }
             let mut room = if parked.caller.is_real { ctx.host.reply_room } else { ReplyRoom::default() };
-            let admitted = room.admit(|| self.full_reply_size(ctx, fetch));
+            let admitted = room.admit(|max_bytes| self.reply_size(ctx, fetch, max_bytes.min(fetch.max_bytes.into())));
             if let Some(max_bytes) = admitted {
                 let (response, bytes) = self.read(ctx, fetch, max_bytes.min(fetch.max_bytes.into()));
                 room.take(bytes);
@@ -203,13 +217,13 @@ impl Broker {
     }
 
     /// About how many bytes of records a fetch would get now, without reading them.
-    fn full_reply_size(&self, ctx: &Context, fetch: &FetchRequest) -> i64 {
+    fn reply_size(&self, ctx: &Context, fetch: &FetchRequest, max_bytes: i64) -> i64 {
         let follower = follower_id(fetch);
         let mut size = 0;
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { continue };
-                let max_bytes = (i64::from(fetch.max_bytes) - size).min(asked.partition_max_bytes.into());
+                let max_bytes = (max_bytes - size).min(asked.partition_max_bytes.into());
                 let limit = replica.read_limit(ctx, follower, max_bytes, size == 0);
                 if let Ok(Some((_, range))) = replica.log.locate(ctx.disk, asked.fetch_offset, limit) {
                     size += (range.end - range.start) as i64;
@@ -239,7 +253,7 @@ impl Broker {
             let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
             sent += records.len() as i64;
             let segment = replica.log.segment_for(asked.fetch_offset);
-            if follower.is_some() && segment.clock_lag.newest_ms != 0 {
+            if follower.is_some() && segment.clock_lag.is_present {
                 answer.unknown_tagged_fields.insert(AGED_FROM_TAG, segment.aged_from().to_be_bytes().to_vec().into());
             }
             answer.records = Some(records.into());
@@ -251,7 +265,10 @@ impl Broker {
                 answer.error_code = crate::message::code(&read_partition(topic.topic_id, asked, &mut answer));
                 answer
             });
-            FetchableTopicResponse::default().with_topic_id(topic.topic_id).with_partitions(partitions.collect())
+            FetchableTopicResponse::default()
+                .with_topic(topic.topic.clone())
+                .with_topic_id(topic.topic_id)
+                .with_partitions(partitions.collect())
         });
         let response = FetchResponse::default().with_responses(topics.collect());
         for (name, marks) in told {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use kafka_protocol::messages::{AllocateProducerIdsRequest, AllocateProducerIdsResponse, InitProducerIdResponse};
+use kafka_protocol::messages::{
+    AllocateProducerIdsRequest, AllocateProducerIdsResponse, InitProducerIdRequest, InitProducerIdResponse,
+};
 
 use super::Broker;
 use crate::{Caller, Context, KafkaError};
@@ -26,7 +28,12 @@ impl Broker {
         }
     }
 
-    pub(super) fn on_init_producer_id(&mut self, ctx: &mut Context, caller: Caller) {
+    pub(super) fn on_init_producer_id(&mut self, ctx: &mut Context, caller: Caller, request: &InitProducerIdRequest) {
+        // There are no transactions.
+        if request.transactional_id.is_some() {
+            return ctx
+                .reply(caller, InitProducerIdResponse::default().with_error_code(KafkaError::InvalidRequest.code()));
+        }
         let response = match self.producer_ids.0.next() {
             Some(id) => InitProducerIdResponse::default().with_producer_id(id.into()),
             None => {

@@ -6,6 +6,7 @@ use logarium_log::{Checkpointed, Disk, Log, LogConfig, MAX_OFFSET, Result, check
 
 use super::{Broker, Replica, Replicas};
 use crate::metadata::METADATA_TOPIC;
+use crate::partition_metadata::{partition_metadata, write_topic_id};
 use crate::time::next_run;
 use crate::{Context, Event, NodeId, TopicPartition, Uuid, base64_id};
 
@@ -23,16 +24,6 @@ pub fn format(disk: &mut dyn Disk, cluster_id: Uuid, node: NodeId, directory_id:
     let (cluster, directory) = (base64_id(cluster_id), base64_id(directory_id));
     let properties = format!("cluster.id={cluster}\ndirectory.id={directory}\nnode.id={}\nversion=1\n", node.0);
     disk.replace("meta.properties", properties.as_bytes())
-}
-
-fn partition_metadata(dir: &str, topic_id: Uuid) -> (String, String) {
-    (format!("{dir}/partition.metadata"), format!("version: 0\ntopic_id: {}", base64_id(topic_id)))
-}
-
-/// The id tells a topic's folder from that of a deleted topic with the same name.
-pub(crate) fn write_topic_id(disk: &mut dyn Disk, dir: &str, topic_id: Uuid) -> Result<()> {
-    let (path, text) = partition_metadata(dir, topic_id);
-    if disk.size(&path).is_some() { Ok(()) } else { disk.replace(&path, text.as_bytes()) }
 }
 
 #[derive(Clone)]

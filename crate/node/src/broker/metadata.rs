@@ -9,47 +9,102 @@ use kafka_protocol::messages::*;
 
 use super::Broker;
 use crate::controller::check_topic_name;
-use crate::coordinator::partition_for_group;
+use crate::group::partition_for_group;
 use crate::message::{code, text};
 use crate::metadata::{OFFSETS_TOPIC, PORT};
-use crate::{Caller, Context, KafkaError, NodeId};
+use crate::{Caller, Context, KafkaError, Liveness, NodeId, base64_id};
 
 /// The client asks again for the others.
 const MAX_CREATED_AT_ONCE: usize = 100;
+/// How long a real client's Metadata waits for the topics that it has caused to be created.
+const CREATION_WAIT_MS: i64 = 10;
+const GROUP_KEY: i8 = 0;
+
+#[derive(Clone)]
+pub(super) struct ParkedMetadata {
+    caller: Caller,
+    request: MetadataRequest,
+    awaited: Vec<TopicName>,
+    deadline: Liveness,
+}
 
 impl Broker {
     pub(super) fn on_metadata(&mut self, ctx: &mut Context, caller: Caller, request: &MetadataRequest) {
-        let names: Vec<TopicName> = match &request.topics {
-            Some(topics) => topics.iter().filter_map(|topic| topic.name.clone()).collect(),
-            None => self.image.topics.keys().map(|name| text(name)).collect(),
-        };
-        if request.allow_auto_topic_creation && self.settings.broker.auto_create_topics {
-            self.create_missing_topics(ctx, &names);
+        // Real clients get Kafka's default, which is true.
+        let is_unset = !self.settings.properties.contains_key("auto.create.topics.enable");
+        let creates_topics = self.settings.broker.auto_create_topics || (caller.is_real && is_unset);
+        let mut awaited = Vec::new();
+        if request.allow_auto_topic_creation && creates_topics {
+            awaited = self.create_missing_topics(ctx, request);
         }
+        // Kafka answers at once, and the client asks again. Waiting spares a test suite that backoff.
+        if caller.is_real && !awaited.is_empty() {
+            let deadline = ctx.now.live + CREATION_WAIT_MS;
+            self.parked_metadata.push(ParkedMetadata { caller, request: request.clone(), awaited, deadline });
+        } else {
+            ctx.reply(caller, self.metadata_response(request));
+        }
+    }
+
+    pub(super) fn answer_parked_metadata(&mut self, ctx: &mut Context) {
+        for parked in std::mem::take(&mut self.parked_metadata) {
+            let are_created = parked.awaited.iter().all(|name| self.image.topics.contains_key(name.as_str()));
+            if are_created || ctx.due(parked.deadline) {
+                ctx.reply(parked.caller, self.metadata_response(&parked.request));
+            } else {
+                self.parked_metadata.push(parked);
+            }
+        }
+    }
+
+    fn metadata_response(&self, request: &MetadataRequest) -> MetadataResponse {
+        let topics = match &request.topics {
+            Some(topics) => topics.iter().map(|asked| self.describe_asked_topic(asked)).collect(),
+            None => self.image.topics.keys().map(|name| self.describe_topic(text(name))).collect(),
+        };
         let brokers = self.image.brokers.values().filter(|broker| !broker.fenced).map(|broker| {
             MetadataResponseBroker::default()
                 .with_node_id(broker.id.into())
                 .with_host(text(&broker.id.to_string()))
                 .with_port(PORT.into())
         });
-        let response = MetadataResponse::default()
+        MetadataResponse::default()
+            .with_cluster_id(Some(text(&base64_id(self.cluster_id))))
             .with_brokers(brokers.collect())
             .with_controller_id(self.id.into()) // clients never talk to controllers, and any broker forwards
-            .with_topics(names.into_iter().map(|name| self.describe_topic(name)).collect());
-        ctx.reply(caller, response);
+            .with_topics(topics)
     }
 
-    pub fn create_missing_topics(&mut self, ctx: &Context, names: &[TopicName]) {
-        let missing = names
+    /// Returns those that it has asked the controller for.
+    fn create_missing_topics(&mut self, ctx: &Context, request: &MetadataRequest) -> Vec<TopicName> {
+        let names = request
+            .topics
             .iter()
-            .filter(|name| !self.image.topics.contains_key(name.as_str()) && check_topic_name(name).is_ok());
-        for name in missing.take(MAX_CREATED_AT_ONCE).cloned().collect::<Vec<_>>() {
+            .flatten()
+            .filter(|topic| topic.topic_id.is_nil())
+            .filter_map(|topic| topic.name.clone());
+        let is_missing =
+            |name: &TopicName| !self.image.topics.contains_key(name.as_str()) && check_topic_name(name).is_ok();
+        let missing: Vec<_> = names.filter(is_missing).take(MAX_CREATED_AT_ONCE).collect();
+        for name in &missing {
             if name.as_str() == OFFSETS_TOPIC {
                 self.create_offsets_topic(ctx);
-                continue;
+            } else {
+                let topic = CreatableTopic::default().with_name(name.clone());
+                self.forwarding.create_topic(ctx, topic.with_num_partitions(-1).with_replication_factor(-1));
             }
-            let topic = CreatableTopic::default().with_name(name).with_num_partitions(-1).with_replication_factor(-1);
-            self.forwarding.create_topic(ctx, topic);
+        }
+        missing
+    }
+
+    /// A topic's id counts before its name.
+    fn describe_asked_topic(&self, asked: &metadata_request::MetadataRequestTopic) -> MetadataResponseTopic {
+        let by_id = self.image.topic_names.get(&asked.topic_id).map(|name| text(name));
+        match by_id.or(asked.name.clone().filter(|_| asked.topic_id.is_nil())) {
+            Some(name) => self.describe_topic(name),
+            None => MetadataResponseTopic::default()
+                .with_error_code(KafkaError::UnknownTopicId.code())
+                .with_topic_id(asked.topic_id),
         }
     }
 
@@ -79,6 +134,12 @@ impl Broker {
 
     /// A group's coordinator is whoever leads the group's partition of `__consumer_offsets`.
     pub(super) fn on_find_coordinator(&mut self, ctx: &mut Context, caller: Caller, request: &FindCoordinatorRequest) {
+        if request.key_type != GROUP_KEY {
+            let refusal = FindCoordinatorResponse::default()
+                .with_error_code(KafkaError::InvalidRequest.code())
+                .with_error_message(Some(text("Logarium has no transactions. Leave transactional.id unset.")));
+            return ctx.reply(caller, refusal.with_node_id((-1).into()).with_port(-1));
+        }
         if !self.image.topics.contains_key(OFFSETS_TOPIC) {
             self.create_offsets_topic(ctx);
         }

@@ -4,7 +4,10 @@
 //! that log says. A request that must wait is *parked* as plain data, and looked at again on every poll.
 
 mod alter_partition;
+mod coordinators;
 mod delete_records;
+mod describe;
+mod describe_configs;
 mod fetch;
 mod fetcher;
 mod forwarding;
@@ -21,30 +24,32 @@ mod replicas;
 
 use std::rc::Rc;
 
+use kafka_protocol::messages::{ApiVersionsResponse, ConsumerGroupDescribeResponse, DescribeGroupsResponse};
 use logarium_log::Result;
 use logarium_log::collections::{Map, Set};
 
-pub use isr::{Follower, Leadership};
-pub use lifecycle::Phase;
-pub(crate) use log_dir::write_topic_id;
-pub use log_dir::{format, recover_logs};
-pub use replica::{Replica, ReplicaRole};
-pub use replicas::Replicas;
-
 use crate::context::Gate;
-use crate::coordinator::Coordinator;
+use crate::group::GroupCoordinator;
 use crate::metadata::Image;
 use crate::raft::Raft;
 use crate::settings::ServerSettings;
 use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
 use log_tasks::Schedule;
 
+pub use fetch::FETCH_BY_ID;
+pub use isr::{Follower, Leadership};
+pub use lifecycle::Phase;
+pub use log_dir::{format, recover_logs};
+pub use replica::{Replica, ReplicaRole};
+pub use replicas::Replicas;
+
 #[derive(Clone)]
 pub struct Broker {
     pub id: NodeId,
     pub raft: Raft,
     pub replicas: Replicas,
-    pub coordinator: Coordinator,
+    pub groups: GroupCoordinator,
+    cluster_id: Uuid,
     settings: Rc<ServerSettings>,
     /// The metadata that the replicas have been brought in line with. Empty until the broker has caught up.
     image: Rc<Image>,
@@ -59,6 +64,7 @@ pub struct Broker {
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
+    parked_metadata: Vec<metadata::ParkedMetadata>,
 }
 
 impl Broker {
@@ -66,6 +72,7 @@ impl Broker {
     /// its files are exactly as that life left them, as they are when a page is reloaded.
     pub fn open(
         ctx: &mut Context,
+        cluster_id: Uuid,
         id: NodeId,
         voters: &[NodeId],
         settings: Rc<ServerSettings>,
@@ -76,7 +83,8 @@ impl Broker {
             id,
             raft: Raft::open(ctx, id, voters, &settings)?,
             replicas: Replicas::default(),
-            coordinator: Coordinator::default(),
+            groups: GroupCoordinator::default(),
+            cluster_id,
             settings,
             image: Rc::default(),
             lifecycle: lifecycle::Lifecycle::new(ctx, incarnation, log_dir.previous_broker_epoch),
@@ -89,6 +97,7 @@ impl Broker {
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
+            parked_metadata: Vec::new(),
         })
     }
 
@@ -108,10 +117,6 @@ impl Broker {
     pub fn led(&self, name: &TopicPartition, epoch: i32) -> std::result::Result<&Replica, KafkaError> {
         let replica = self.replicas.get(name).ok_or_else(|| absence(&self.image, name))?;
         replica.check_leads(epoch).map(|()| replica)
-    }
-
-    pub fn delete_group(&mut self, ctx: &mut Context, id: &str) -> std::result::Result<(), KafkaError> {
-        self.coordinator.delete_group(ctx, &mut self.replicas, &self.image, &self.settings.broker, id)
     }
 
     /// Runs each replica's log tasks and keeps its ISR, unless it is resting.
@@ -196,18 +201,36 @@ impl Machine for Broker {
             Request::Metadata(request) => self.on_metadata(ctx, caller, request),
             Request::FindCoordinator(request) => self.on_find_coordinator(ctx, caller, request),
             Request::DeleteRecords(request) => self.on_delete_records(ctx, caller, request),
-            Request::InitProducerId(_) => self.on_init_producer_id(ctx, caller),
+            Request::InitProducerId(request) => self.on_init_producer_id(ctx, caller, request),
+            Request::ApiVersions(_) => ctx.reply(caller, ApiVersionsResponse::default()),
+            Request::DescribeCluster(_) => ctx.reply(caller, self.describe_cluster()),
+            Request::OffsetForLeaderEpoch(request) => ctx.reply(caller, self.ends_of_epochs(request)),
+            Request::ListPartitionReassignments(request) => ctx.reply(caller, self.list_reassignments(request)),
+            Request::DescribeConfigs(request) => ctx.reply(caller, self.describe_configs(request)),
+            Request::ListGroups(request) => ctx.reply(caller, self.groups.list(request)),
+            Request::DescribeGroups(request) => {
+                let groups = request.groups.iter().map(|id| self.groups.describe_classic(&self.image, id));
+                ctx.reply(caller, DescribeGroupsResponse::default().with_groups(groups.collect()));
+            }
+            Request::ConsumerGroupDescribe(request) => {
+                let groups = request.group_ids.iter().map(|id| self.groups.describe_consumer(&self.image, id));
+                ctx.reply(caller, ConsumerGroupDescribeResponse::default().with_groups(groups.collect()));
+            }
+            Request::DeleteGroups(request) => {
+                let response = self.delete_groups(ctx, request);
+                ctx.reply(caller, response);
+            }
+            // Only the controller changes metadata, and clients never talk to it (KIP-590).
             Request::CreateTopics(_)
             | Request::CreatePartitions(_)
             | Request::DeleteTopics(_)
+            | Request::AlterConfigs(_)
             | Request::IncrementalAlterConfigs(_)
             | Request::ElectLeaders(_)
             | Request::AlterPartitionReassignments(_) => {
                 self.forwarding.push(ctx, Some(caller), Request::clone(request))
             }
-            other => {
-                self.coordinator.on_request(ctx, &mut self.replicas, &self.image, &self.settings.broker, caller, other)
-            }
+            other => self.on_group_request(ctx, caller, other),
         }
     }
 
@@ -217,6 +240,7 @@ impl Machine for Broker {
             Request::Fetch(_) | Request::FetchSnapshot(_) => self.raft.on_response(ctx, from, request, response),
             Request::BrokerRegistration(_) | Request::BrokerHeartbeat(_) => self.on_lifecycle_response(ctx, response),
             Request::AlterPartition(request) => self.on_alter_partition_response(ctx, request, response),
+            _ if !from.is_controller() => self.on_coordinator_response(ctx, from, request, response),
             _ => {
                 if let Some(Response::AllocateProducerIds(block)) = self.forwarding.on_response(ctx, response) {
                     self.producer_ids.on_block(&block);
@@ -233,10 +257,11 @@ impl Machine for Broker {
             return;
         }
         self.send_isr_proposals(ctx);
-        self.coordinator.poll(ctx, &mut self.replicas, &self.image, &self.settings.broker);
+        self.poll_coordinators(ctx);
         self.answer_parked_produces(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
+        self.answer_parked_metadata(ctx);
         self.poll_fetchers(ctx);
         self.forwarding.poll(ctx, self.raft.leader());
     }

@@ -27,6 +27,11 @@ struct Write {
 impl Broker {
     pub(super) fn on_produce(&mut self, ctx: &mut Context, caller: Caller, request: &ProduceRequest) {
         let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
+        let refusal = if request.transactional_id.is_some() {
+            Some(KafkaError::InvalidTxnState)
+        } else {
+            (caller.is_real && ctx.host.is_out_of_room).then_some(KafkaError::KafkaStorageError)
+        };
         let mut writes = Vec::new();
         for topic in &request.topic_data {
             for data in &topic.partition_data {
@@ -34,7 +39,9 @@ impl Broker {
                 let answer = PartitionProduceResponse::default().with_index(data.index).with_base_offset(-1);
                 let mut write = Write { name, answer, awaiting: None };
                 let batch = data.records.as_deref().unwrap_or_default();
-                if let Err(error) = self.append(ctx, &mut write, batch, request.acks, clock_lag_ms) {
+                if let Some(error) =
+                    refusal.or_else(|| self.append(ctx, &mut write, batch, request.acks, clock_lag_ms).err())
+                {
                     write.answer.error_code = error.code();
                 }
                 writes.push(write);

@@ -2,12 +2,19 @@
 
 use kafka_protocol::messages::*;
 
-use super::topics::unknown_topic;
-use super::{Change, Refusal, outcome};
+use super::{Change, Refusal, outcome, unknown_topic};
 use crate::event::PartitionCause;
 use crate::metadata::{ConfigResource, MetadataRecord};
-use crate::settings::{Setting, TopicSettings};
+use crate::settings::{Overrides, Setting, TopicSettings};
 use crate::{Event, KafkaError};
+
+// What IncrementalAlterConfigs can do to a setting, besides setting it (KIP-339).
+const DELETE: i8 = 1;
+const APPEND: i8 = 2;
+const SUBTRACT: i8 = 3;
+
+/// A setting's name, and its new value. Without one it goes back to its default.
+type NewValue = (String, Option<String>);
 
 pub(super) fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
     let setting = TopicSettings::table().iter().find(|setting| name_of(setting) == name);
@@ -21,7 +28,11 @@ impl Change<'_> {
         request: &IncrementalAlterConfigsRequest,
     ) -> IncrementalAlterConfigsResponse {
         let results = request.resources.iter().map(|resource| {
-            let (code, message) = outcome(self.alter_config(resource));
+            let (code, message) = {
+                let changes =
+                    resource.configs.iter().map(|config| (config.name.to_string(), self.new_value(resource, config)));
+                outcome(self.alter_config(resource.resource_type, &resource.resource_name, changes.collect()))
+            };
             incremental_alter_configs_response::AlterConfigsResourceResponse::default()
                 .with_resource_type(resource.resource_type)
                 .with_resource_name(resource.resource_name.clone())
@@ -31,9 +42,67 @@ impl Change<'_> {
         IncrementalAlterConfigsResponse::default().with_responses(results.collect())
     }
 
-    fn alter_config(&mut self, asked: &incremental_alter_configs_request::AlterConfigsResource) -> Result<(), Refusal> {
-        let owner = asked.resource_name.as_str();
-        let (resource, name_of): (_, fn(&Setting) -> &str) = match asked.resource_type {
+    /// The older API, in which whatever is left out goes back to its default.
+    pub(super) fn replace_configs(&mut self, request: &AlterConfigsRequest) -> AlterConfigsResponse {
+        let results = request.resources.iter().map(|resource| {
+            let given = resource
+                .configs
+                .iter()
+                .map(|config| (config.name.to_string(), config.value.as_deref().map(String::from)));
+            let mut changes: Vec<NewValue> = given.collect();
+            for name in self.overrides_of(resource.resource_type, &resource.resource_name).keys() {
+                if changes.iter().all(|(given, _)| given != name) {
+                    changes.push((name.clone(), None));
+                }
+            }
+            let (code, message) = outcome(self.alter_config(resource.resource_type, &resource.resource_name, changes));
+            alter_configs_response::AlterConfigsResourceResponse::default()
+                .with_resource_type(resource.resource_type)
+                .with_resource_name(resource.resource_name.clone())
+                .with_error_code(code)
+                .with_error_message(message)
+        });
+        AlterConfigsResponse::default().with_responses(results.collect())
+    }
+
+    fn overrides_of(&self, resource_type: i8, owner: &str) -> &Overrides {
+        let topic = self.image.topics.get(owner).filter(|_| resource_type == ConfigResource::TOPIC);
+        topic.map_or(&self.image.cluster_config, |topic| &topic.config)
+    }
+
+    fn new_value(
+        &self,
+        resource: &incremental_alter_configs_request::AlterConfigsResource,
+        config: &incremental_alter_configs_request::AlterableConfig,
+    ) -> Option<String> {
+        match config.config_operation {
+            DELETE => None,
+            operation @ (APPEND | SUBTRACT) => {
+                let given: Vec<_> = config.value.as_deref().unwrap_or_default().split(',').collect();
+                let current = self.value_in_effect(resource.resource_type, &resource.resource_name, &config.name);
+                let mut items: Vec<_> = current.split(',').filter(|item| !given.contains(item)).collect();
+                if operation == APPEND {
+                    items.extend(given);
+                }
+                Some(items.join(","))
+            }
+            _ => config.value.as_deref().map(String::from),
+        }
+    }
+
+    /// Empty for a setting that is unknown.
+    fn value_in_effect(&self, resource_type: i8, owner: &str, name: &str) -> &str {
+        let is_topics = resource_type == ConfigResource::TOPIC;
+        let is_named = |setting: &&Setting| name == if is_topics { setting.name } else { setting.broker_name };
+        let Some(setting) = TopicSettings::table().iter().find(is_named) else { return "" };
+        let set =
+            self.settings.topic_value(&self.image.cluster_config, self.overrides_of(resource_type, owner), setting);
+        set.map_or(setting.default, String::as_str)
+    }
+
+    /// It makes all of the changes, or none.
+    fn alter_config(&mut self, resource_type: i8, owner: &str, changes: Vec<NewValue>) -> Result<(), Refusal> {
+        let (resource, name_of): (_, fn(&Setting) -> &str) = match resource_type {
             ConfigResource::TOPIC if !self.image.topics.contains_key(owner) => return Err(unknown_topic(owner)),
             ConfigResource::TOPIC => (ConfigResource::Topic(owner.into()), |setting| setting.name),
             ConfigResource::BROKER if owner.is_empty() => (ConfigResource::Cluster, |setting| setting.broker_name),
@@ -44,10 +113,8 @@ impl Change<'_> {
                 ));
             }
         };
-        asked.configs.iter().try_for_each(|config| check_config(name_of, &config.name, config.value.as_deref()))?;
-        for config in &asked.configs {
-            let name = config.name.to_string();
-            let value = config.value.as_deref().map(String::from);
+        changes.iter().try_for_each(|(name, value)| check_config(name_of, name, value.as_deref()))?;
+        for (name, value) in changes {
             self.set_config(&resource, &name, value.as_deref());
             if name == "min.insync.replicas" {
                 self.clear_elr(owner);

@@ -211,6 +211,7 @@ fn is_dry_run(request: &Request) -> bool {
         Request::CreateTopics(request) => request.validate_only,
         Request::CreatePartitions(request) => request.validate_only,
         Request::IncrementalAlterConfigs(request) => request.validate_only,
+        Request::AlterConfigs(request) => request.validate_only,
         _ => false,
     }
 }
@@ -237,6 +238,7 @@ impl Machine for Controller {
                 Request::CreatePartitions(request) => change.create_partitions(request).into(),
                 Request::DeleteTopics(request) => change.delete_topics(request).into(),
                 Request::IncrementalAlterConfigs(request) => change.alter_configs(request).into(),
+                Request::AlterConfigs(request) => change.replace_configs(request).into(),
                 _ => {
                     ctx.hang_up(caller);
                     return None;
@@ -278,6 +280,10 @@ impl Machine for Controller {
 
 /// An error, and a sentence for the person who asked.
 type Refusal = (KafkaError, String);
+
+fn unknown_topic(name: &str) -> Refusal {
+    (KafkaError::UnknownTopicOrPartition, format!("There is no topic {name}."))
+}
 
 /// The error code and error message of a response.
 fn outcome(result: Result<(), Refusal>) -> (i16, Option<StrBytes>) {

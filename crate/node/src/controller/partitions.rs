@@ -6,6 +6,7 @@ use kafka_protocol::messages::*;
 use super::election::{self, Desired, Election};
 use super::{Change, Refusal, outcome};
 use crate::event::PartitionCause;
+use crate::message::text;
 use crate::metadata::{Image, MetadataRecord, Partition, PartitionChange};
 use crate::settings::ServerSettings;
 use crate::{Event, KafkaError, NodeId, TopicPartition};
@@ -152,7 +153,17 @@ impl Change<'_> {
     pub(super) fn elect_leaders(&mut self, request: &ElectLeadersRequest) -> ElectLeadersResponse {
         use elect_leaders_response::{PartitionResult, ReplicaElectionResult};
         let election = if request.election_type == 0 { Election::Preferred } else { Election::Unclean };
-        let topics = request.topic_partitions.iter().flatten().map(|topic| {
+        let every_partition = || {
+            let topics = self.image.topics.iter().map(|(name, topic)| {
+                let indexes = 0..topic.partitions.len() as i32;
+                elect_leaders_request::TopicPartitions::default()
+                    .with_topic(text(name))
+                    .with_partitions(indexes.collect())
+            });
+            topics.collect()
+        };
+        let asked: Vec<_> = request.topic_partitions.clone().unwrap_or_else(every_partition);
+        let topics = asked.iter().map(|topic| {
             let partitions = topic.partitions.iter().map(|index| {
                 let (code, message) = outcome(self.elect(&TopicPartition::new(&topic.topic, *index), election));
                 PartitionResult::default().with_partition_id(*index).with_error_code(code).with_error_message(message)

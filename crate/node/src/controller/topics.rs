@@ -6,7 +6,7 @@ use logarium_log::collections::sorted_by;
 use uuid::Uuid;
 
 use super::configs::check_config;
-use super::{Change, Refusal, outcome};
+use super::{Change, Refusal, outcome, unknown_topic};
 use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition};
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
@@ -24,10 +24,6 @@ pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
     }
 }
 
-pub(super) fn unknown_topic(name: &str) -> Refusal {
-    (KafkaError::UnknownTopicOrPartition, format!("There is no topic {name}."))
-}
-
 impl Change<'_> {
     pub(super) fn create_topics(&mut self, ctx: &mut Context, request: &CreateTopicsRequest) -> CreateTopicsResponse {
         let topics = request.topics.iter().map(|topic| {
@@ -35,7 +31,13 @@ impl Change<'_> {
             let created =
                 self.check_case(&topic.name, ctx.host.ignores_case).and_then(|()| self.create_topic(id, topic));
             let (code, message) = outcome(created);
-            let result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
+            let mut result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
+            if let Some(created) = self.image.topics.get(topic.name.as_str()).filter(|_| code == 0) {
+                // A dry run makes no topic for the id to name.
+                result.topic_id = if request.validate_only { Uuid::nil() } else { created.id };
+                result.num_partitions = created.partitions.len() as i32;
+                result.replication_factor = created.partitions.first().map_or(0, |first| first.replicas.len() as i16);
+            }
             result.with_error_code(code).with_error_message(message)
         });
         CreateTopicsResponse::default().with_topics(topics.collect())

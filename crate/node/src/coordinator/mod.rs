@@ -1,184 +1,114 @@
-//! The group coordinator. Kafka's counterpart is `GroupCoordinatorService`.
+//! What every coordinator needs, whatever it coordinates. Kafka's counterpart is `CoordinatorRuntime`.
 //!
-//! Groups live in the partitions of `__consumer_offsets`, and the broker that leads a partition coordinates its groups.
-//! A new leader rebuilds them by reading the log. A reply that rests on a write is held until that write is committed.
+//! A coordinator keeps its state in an internal topic. The broker that leads a partition of that topic holds the
+//! partition's state in memory, as a [`Shard`]. A shard only decides. The [`Runtime`] does the rest:
+//!
+//! - It loads a shard by reading the partition, when the broker becomes its leader.
+//! - It appends the records that an [`Operation`] asks for.
+//! - It holds back that operation's replies and requests until the records are committed. Otherwise a client could
+//!   learn of a change that the next leader has never heard of.
+//! - It unloads the shard when the broker loses the partition, and refuses whatever was held back.
 
-mod blobs;
-mod classic;
-mod consumer;
-mod group;
-mod offsets;
-mod ownership;
-mod records;
-mod shard;
+mod loaded;
+mod operation;
+#[cfg(test)]
+mod tests;
 
-use kafka_protocol::messages::*;
 use logarium_log::collections::Map;
+use logarium_log::{Log, Result};
 
-pub(crate) use blobs::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
-pub(crate) use consumer::{BACK_SOON, JOINING, LEAVING};
-pub use group::{Group, GroupState, Member};
-pub use ownership::NOT_THE_OWNER;
-pub(crate) use ownership::{CLAIM_TAG, RELEASE_TAG};
-pub use records::MEMBER_HOST;
-pub use shard::Shard;
+pub use loaded::Loaded;
+pub use operation::{CoordinatorRecord, Operation};
 
-use crate::broker::Replicas;
-use crate::metadata::{Image, OFFSETS_TOPIC};
+use crate::metadata::Image;
 use crate::settings::BrokerSettings;
-use crate::{Caller, Context, KafkaError, Request, Response, TopicPartition};
+use crate::{Context, KafkaError, NodeId, Request, Response, TopicPartition};
 
-/// Java's `String.hashCode`, made positive, modulo the partition count.
-pub fn partition_for_group(image: &Image, group: &str) -> Option<TopicPartition> {
-    let (topic, state) = image.topics.get_key_value(OFFSETS_TOPIC)?;
-    let hash = crate::client::producer::java_hash(group);
-    Some(TopicPartition {
-        topic: topic.clone(),
-        partition: hash.checked_abs().unwrap_or(0) % state.partitions.len() as i32,
-    })
+/// All that a coordinator may know of a partition that its broker leads.
+pub trait PartitionWriter {
+    fn name(&self) -> &TopicPartition;
+    fn leader_epoch(&self) -> i32;
+    fn log(&self) -> &Log;
+    fn is_under_min_isr(&self) -> bool;
+    fn append(&mut self, ctx: &mut Context, batch: &[u8]) -> std::result::Result<(), KafkaError>;
 }
 
-#[derive(Clone, Default)]
-pub struct Coordinator {
-    pub shards: Map<TopicPartition, Shard>,
+/// The state that one partition holds. It does no I/O but through an [`Operation`].
+pub trait Shard {
+    fn new(ctx: &Context) -> Self;
+
+    /// Applies one record while the partition is read. Without a value it is a tombstone.
+    fn replay(&mut self, image: &Image, key: &[u8], value: Option<&[u8]>) -> Result<()>;
+
+    /// After the last record, or after the one that could not be read.
+    fn on_loaded(&mut self, ctx: &mut Context, settings: &BrokerSettings, name: &TopicPartition, outcome: Result<()>);
+
+    /// Does whatever is due.
+    fn poll(&mut self, ctx: &mut Context, operation: &mut Operation);
+
+    /// The answer to a request that it sent. `None` means that the connection failed or the request timed out.
+    fn on_response(&mut self, _operation: &mut Operation, _from: NodeId, _request: &Request, _: Option<Response>) {}
+
+    /// It must answer the requests that it has parked itself.
+    fn on_unloaded(&mut self, ctx: &mut Context);
+
+    /// Turns one of its responses into a refusal.
+    fn refusal(response: Response, error: KafkaError) -> Response;
 }
 
-/// What an operation on a group wants written, and what it wants said once that is committed.
-#[derive(Default)]
-struct Effects {
-    records: Vec<records::GroupRecord>,
-    after_commit: Vec<(Caller, Response)>,
+/// The shards of one coordinator on one broker.
+#[derive(Clone)]
+pub struct Runtime<S> {
+    partitions: Map<TopicPartition, Loaded<S>>,
 }
 
-impl Coordinator {
-    pub(crate) fn on_request(
-        &mut self,
-        ctx: &mut Context,
-        replicas: &mut Replicas,
-        image: &Image,
-        settings: &BrokerSettings,
-        caller: Caller,
-        request: &Request,
-    ) {
-        let (id, empty): (_, Response) = match request {
-            Request::JoinGroup(request) => (&request.group_id, JoinGroupResponse::default().into()),
-            Request::SyncGroup(request) => (&request.group_id, SyncGroupResponse::default().into()),
-            Request::Heartbeat(request) => (&request.group_id, HeartbeatResponse::default().into()),
-            Request::LeaveGroup(request) => (&request.group_id, LeaveGroupResponse::default().into()),
-            Request::ConsumerGroupHeartbeat(request) => {
-                (&request.group_id, ConsumerGroupHeartbeatResponse::default().into())
-            }
-            Request::OffsetCommit(request) => (&request.group_id, offsets::commit_response(request).into()),
-            Request::OffsetFetch(request) => (&request.group_id, OffsetFetchResponse::default().into()),
-            _ => return ctx.hang_up(caller),
-        };
-        // For old clients' sake, offsets may belong to the group with no name.
-        if id.is_empty() && !matches!(request, Request::OffsetCommit(_) | Request::OffsetFetch(_)) {
-            return ctx.reply(caller, with_error(empty, KafkaError::InvalidGroupId));
-        }
-        let name = partition_for_group(image, id);
-        let Some((shard, replica)) = name.and_then(|name| self.shards.get_mut(&name).zip(replicas.get_mut(&name)))
-        else {
-            return ctx.reply(caller, with_error(empty, KafkaError::NotCoordinator));
-        };
-        let needs_write = match request {
-            Request::ConsumerGroupHeartbeat(request) => request.member_epoch == JOINING,
-            _ => matches!(request, Request::JoinGroup(_) | Request::OffsetCommit(_)),
-        };
-        if shard.failed || (needs_write && replica.is_under_min_isr()) {
-            return ctx.reply(caller, with_error(empty, KafkaError::CoordinatorNotAvailable));
-        }
-        let (group, mut effects) = (shard.group(id), Effects::default());
-        let outcome = match request {
-            Request::JoinGroup(request) => group.join(ctx, &mut effects, settings, &caller, request),
-            Request::ConsumerGroupHeartbeat(request) => {
-                group.consumer_heartbeat(ctx, &mut effects, image, settings, &caller, request)
-            }
-            Request::SyncGroup(request) => group.sync(ctx, &mut effects, &caller, request),
-            Request::Heartbeat(request) => {
-                group.heartbeat(ctx, request).map(|()| ctx.reply(caller.clone(), empty.clone()))
-            }
-            Request::LeaveGroup(request) => {
-                let response = group.leave(ctx, request);
-                ctx.reply(caller.clone(), response);
-                Ok(())
-            }
-            Request::OffsetCommit(request) => group.commit(ctx, &mut effects, image, settings, &caller, request),
-            Request::OffsetFetch(request) => {
-                group.fetch_offsets(&mut effects, &caller, request);
-                Ok(())
-            }
-            _ => Ok(()),
-        };
-        if let Err(error) = outcome {
-            ctx.reply(caller, with_error(empty, error));
-        }
-        shard.carry_out(ctx, replica, settings, effects);
+impl<S> Default for Runtime<S> {
+    fn default() -> Self {
+        Self { partitions: Map::new() }
+    }
+}
+
+impl<S: Shard> Runtime<S> {
+    pub fn shard(&self, name: &TopicPartition) -> Option<&S> {
+        self.partitions.get(name).map(|loaded| &loaded.shard)
     }
 
-    pub(crate) fn delete_group(
+    pub fn shards(&self) -> impl Iterator<Item = &S> {
+        self.partitions.values().map(|loaded| &loaded.shard)
+    }
+
+    /// The shard that a request is for. A write that could not be committed is refused before it changes anything.
+    pub fn ready(
         &mut self,
-        ctx: &mut Context,
-        replicas: &mut Replicas,
-        image: &Image,
-        settings: &BrokerSettings,
-        id: &str,
-    ) -> Result<(), KafkaError> {
-        let held =
-            partition_for_group(image, id).and_then(|name| self.shards.get_mut(&name).zip(replicas.get_mut(&name)));
-        let ((shard, replica), mut effects) = (held.ok_or(KafkaError::NotCoordinator)?, Effects::default());
-        if shard.failed || replica.is_under_min_isr() {
+        partition: &dyn PartitionWriter,
+        needs_write: bool,
+    ) -> std::result::Result<&mut Loaded<S>, KafkaError> {
+        let loaded = self.partitions.get_mut(partition.name()).ok_or(KafkaError::NotCoordinator)?;
+        if loaded.is_unreadable || (needs_write && partition.is_under_min_isr()) {
             return Err(KafkaError::CoordinatorNotAvailable);
         }
-        shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(&mut effects)?;
-        shard.is_ahead_of_log |= !shard.carry_out(ctx, replica, settings, effects);
-        if shard.is_ahead_of_log { Err(KafkaError::UnknownServerError) } else { Ok(()) }
+        Ok(loaded)
     }
 
-    pub(crate) fn poll(
-        &mut self,
-        ctx: &mut Context,
-        replicas: &mut Replicas,
-        image: &Image,
-        settings: &BrokerSettings,
-    ) {
-        self.shards.retain(|name, shard| {
-            let still_led = !shard.is_ahead_of_log
-                && replicas.get(name).is_some_and(|replica| replica.leader_epoch == shard.leader_epoch);
-            if !still_led {
-                shard.resign(ctx);
+    /// Unloads each shard whose partition has gone, or has moved on to another leader epoch.
+    pub fn resign(&mut self, ctx: &mut Context, leader_epoch_of: &dyn Fn(&TopicPartition) -> Option<i32>) {
+        self.partitions.retain(|name, loaded| {
+            let stays = !loaded.is_ahead_of_log && leader_epoch_of(name) == Some(loaded.leader_epoch);
+            if !stays {
+                loaded.unload(ctx);
             }
-            still_led
+            stays
         });
-        let Some((topic, _)) = image.topics.get_key_value(OFFSETS_TOPIC) else { return };
-        for replica in replicas.of_topic_mut(topic) {
-            if replica.leadership().is_some() {
-                self.shards
-                    .entry(replica.name.clone())
-                    .or_insert_with(|| Shard::load(ctx, replica, image, settings))
-                    .poll(ctx, replica, image, settings);
-            }
-        }
     }
-}
 
-fn with_error(mut response: Response, error: KafkaError) -> Response {
-    let code = error.code();
-    match &mut response {
-        Response::JoinGroup(response) => response.error_code = code,
-        Response::SyncGroup(response) => response.error_code = code,
-        Response::Heartbeat(response) => response.error_code = code,
-        Response::LeaveGroup(response) => response.error_code = code,
-        Response::ConsumerGroupHeartbeat(response) => response.error_code = code,
-        Response::OffsetFetch(response) => response.error_code = code,
-        Response::OffsetCommit(response) => {
-            response
-                .topics
-                .iter_mut()
-                .flat_map(|topic| &mut topic.partitions)
-                .for_each(|answer| answer.error_code = code);
-        }
-        _ => {}
+    /// For each partition that the broker leads, on every poll. The first call loads it.
+    pub fn poll(&mut self, ctx: &mut Context, partition: &mut dyn PartitionWriter, operation: Operation) {
+        let entry = self.partitions.entry(partition.name().clone());
+        entry.or_insert_with(|| Loaded::load(ctx, partition, &operation)).poll(ctx, partition, operation);
     }
-    response
+
+    /// The partition whose shard sent a request, if it is still loaded.
+    pub fn sender_of(&self, request: &Request) -> Option<TopicPartition> {
+        self.partitions.iter().find(|(_, loaded)| loaded.awaits(request)).map(|(name, _)| name.clone())
+    }
 }

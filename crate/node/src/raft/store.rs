@@ -45,7 +45,7 @@ pub(super) fn log_config(settings: &BrokerSettings) -> LogConfig {
 
 impl Store {
     pub(super) fn open(ctx: &mut Context, settings: &BrokerSettings) -> Result<Self> {
-        crate::broker::write_topic_id(ctx.disk, DIR, super::METADATA_TOPIC_ID)?;
+        crate::partition_metadata::write_topic_id(ctx.disk, DIR, super::METADATA_TOPIC_ID)?;
         let mut store = Self {
             log: Log::open(ctx.disk, DIR, log_config(settings), Checkpointed::default(), ctx.now.calendar)?,
             snapshots: ctx

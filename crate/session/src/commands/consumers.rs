@@ -4,7 +4,7 @@ use logarium_log::Batch;
 use logarium_log::units::{Count, MINUTE};
 use logarium_node::client::Consumer;
 use logarium_node::client::consumer::{Errand, Fetched, Position};
-use logarium_node::coordinator::NOT_THE_OWNER;
+use logarium_node::group::NOT_THE_OWNER;
 use logarium_node::{Context, KafkaError, Liveness, TopicPartition};
 use logarium_sim::world::{Pid, Program, World};
 

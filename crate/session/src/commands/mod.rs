@@ -45,7 +45,7 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
         }
         Command::RestartAll => {
             let mut restored = World::restore(&world.save())?;
-            (restored.bug, restored.tap, restored.is_live) = (world.bug, world.tap.take(), world.is_live);
+            (restored.bug, restored.recorder, restored.is_live) = (world.bug, world.recorder.take(), world.is_live);
             restored.host = world.host;
             *world = restored;
             Status::Running(Task::ready(world))
@@ -80,7 +80,9 @@ fn start_cluster(old: &mut World, spec: &ClusterSpec) -> Result<Status, Refusal>
         return Err("The cluster is already running. Change its settings with cluster alter.".into());
     }
     let mut world = World::new(spec.seed.unwrap_or(1), spec.start, spec.properties.clone());
-    (world.bug, world.tap) = (old.bug, old.tap.take());
+    world.bug = old.bug;
+    world.recorder = old.recorder.take();
+    world.tap.hears_everything = old.tap.hears_everything;
     world.start_cluster(spec.brokers, spec.controllers);
     *old = world;
     Ok(Status::Running(Task::ready(old)))

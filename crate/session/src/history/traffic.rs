@@ -1,5 +1,4 @@
-//! The latest messages that carried records or spoke of them, so that one record can be followed. Keep-alives are
-//! left out.
+//! The latest messages that the tap has heard, so that one record can be followed.
 
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -12,7 +12,7 @@ use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use logarium_node::Bug;
-use logarium_sim::world::Tap;
+use logarium_sim::world::Recorder;
 
 use crate::Session;
 use safety::Checker;
@@ -102,7 +102,7 @@ impl Run {
 
 pub fn run(script: &[String], bug: Option<Bug>) -> Result<Premises, Counterexample> {
     let mut run = Run { session: Session::new(None), checker: Checker::default(), commands: Vec::new() };
-    (run.session.now.world.bug, run.session.now.world.tap) = (bug, Some(Tap::default()));
+    (run.session.now.world.bug, run.session.now.world.recorder) = (bug, Some(Recorder::default()));
     let outcome = catch_unwind(AssertUnwindSafe(|| run.all(script))).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Violation { invariant: Invariant::NoPanic, detail: message.unwrap_or("panic").into() })

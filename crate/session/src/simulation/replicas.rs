@@ -61,7 +61,7 @@ pub(super) fn agree(world: &World, name: &TopicPartition, replicas: &[NodeId]) -
 }
 
 pub(super) fn keep_last_values(world: &World, name: &TopicPartition) -> Result<(), Violation> {
-    let table = world.tap.as_ref().and_then(|tap| tap.tables.get(name));
+    let table = world.recorder.as_ref().and_then(|recorder| recorder.tables.get(name));
     let leader = world.leader(name).filter(|leader| {
         leader
             .broker()

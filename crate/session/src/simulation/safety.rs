@@ -47,8 +47,9 @@ impl Checker {
 
     /// After `line` has run.
     pub fn check(&mut self, world: &mut World, line: &str) -> Result<(), Violation> {
-        let Some(tap) = &mut world.tap else { return Ok(()) };
-        let (entries, observations) = (std::mem::take(&mut tap.entries), std::mem::take(&mut tap.observations));
+        let Some(recorder) = &mut world.recorder else { return Ok(()) };
+        let (entries, observations) =
+            (std::mem::take(&mut recorder.entries), std::mem::take(&mut recorder.observations));
         let (verb, subject) = (line.split(' ').next().unwrap_or_default(), entries.first());
         if let Some(Entry { source, .. }) = subject {
             let wiped = verb == "wipe";
@@ -56,8 +57,8 @@ impl Checker {
             self.files_damaged |= matches!(verb, "corrupt" | "truncate") || (wiped && source.starts_with("controller"));
         }
         if self.files_damaged {
-            // Nothing more is checked, and a run that spins would fill the tap, and every checkpoint with it.
-            world.tap = None;
+            // Nothing more is checked, and a run that spins would fill the recorder, and every checkpoint with it.
+            world.recorder = None;
             return Ok(());
         }
         entries.iter().try_for_each(|entry| self.on_entry(entry))?;

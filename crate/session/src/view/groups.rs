@@ -1,7 +1,7 @@
 //! Groups and consumers.
 
 use logarium_node::client::consumer::Stage;
-use logarium_node::coordinator::Group;
+use logarium_node::group::Group;
 use logarium_sim::world::World;
 
 use super::Countdown;
@@ -81,11 +81,11 @@ pub(super) fn groups(world: &World, history: &LagHistory) -> Vec<GroupView> {
         GroupView {
             id: id.into(),
             state: world.group_state(id),
-            generation: group.map(|group| group.generation),
+            generation: group.map(Group::generation),
             lag: group.map(|_| names.iter().map(|name| world.lag(id, name)).sum()),
             coordinator: world.coordinator(id).map(|broker| broker.name.to_string()),
             uses_consumer_protocol: group.is_some_and(Group::uses_consumer_protocol),
-            assignor: group.and_then(|group| group.protocol.clone()),
+            assignor: group.and_then(Group::assignor).map(String::from),
             members: consumers(world, Some(id)),
             partitions: shares.collect(),
             sampled_at: samples().map(|sample| sample.at).collect(),
@@ -105,10 +105,7 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
             false => consumer.settings.heartbeat_interval_ms,
         };
         // After a restart it has two members: the ghost of its last life, which expires first, and itself.
-        let own = group
-            .into_iter()
-            .flat_map(|group| group.members.values())
-            .filter(|member| member.client_id == process.name);
+        let own = group.into_iter().flat_map(|group| group.members()).filter(|member| member.client_id == process.name);
         let session = own.filter_map(|member| Some((member.expiry()?, member.session_timeout_ms))).min().map(
             |(expiry, total_ms)| {
                 let countdown = Countdown::to(expiry, world, total_ms.into(), interval_ms);
@@ -120,7 +117,9 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
             partitions: consumer.cursors.keys().map(ToString::to_string).collect(),
             is_joining: membership.is_some_and(|own| !matches!(own.stage, Stage::Stable | Stage::Refused)),
             is_manual: consumer.app.manual,
-            is_leader: membership.zip(group).is_some_and(|(own, group)| group.leader.as_ref() == Some(&own.member_id)),
+            is_leader: membership
+                .zip(group.and_then(Group::classic))
+                .is_some_and(|(own, group)| group.leader_id.as_ref() == Some(&own.member_id)),
             received: consumer.app.received,
             last_error: last_error(consumer.app.last_error),
             session,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use logarium_log::Batch;
 use logarium_node::message::code_name;
 use logarium_node::{Request, Response, TopicPartition, Uuid};
-use logarium_sim::world::{Message, World, fetched_bytes};
+use logarium_sim::world::{Message, World};
 
 use crate::moment::Moment;
 use crate::plain_data::views;
@@ -46,7 +46,7 @@ pub(super) fn dots(world: &World) -> Vec<Dot> {
         elapsed_ms: now - trip.departs,
         total_ms: trip.arrives - trip.departs,
         api: request.api(),
-        has_records: response.map_or(matches!(request, Request::Produce(_)), |response| fetched_bytes(response) > 0),
+        has_records: response.map_or(matches!(request, Request::Produce(_)), |response| response.record_bytes() > 0),
     });
     dots.collect()
 }
@@ -74,7 +74,7 @@ impl<'a> Tracer<'a> {
 
     fn request(&mut self, message: &'a Message) -> Option<Told> {
         let (topic, index, offset) = (&*self.name.topic, self.name.partition, self.offset);
-        let told = match &*message.request {
+        let told = match &*message.envelope.request {
             Request::Produce(produce) => {
                 message.stored.iter().find(|(name, offsets)| name == self.name && offsets.contains(&offset))?;
                 let data = produce
@@ -160,7 +160,7 @@ impl<'a> Tracer<'a> {
                 ("log_start_offset", data.log_start_offset),
             ];
             let is_replica =
-                matches!(&*message.request, Request::Fetch(asked) if asked.replica_state.replica_id.0 >= 0);
+                matches!(&*message.envelope.request, Request::Fetch(asked) if asked.replica_state.replica_id.0 >= 0);
             let meaning = if is_replica {
                 "A follower's waiting Fetch is answered with the record."
             } else {
@@ -168,8 +168,10 @@ impl<'a> Tracer<'a> {
             };
             return Some(("Fetch answer".into(), meaning, spelled(&numbers)));
         }
-        self.awaits(|sent| sent.response.is_none() && std::rc::Rc::ptr_eq(&sent.request, &message.request))
-            .then_some(())?;
+        self.awaits(|sent| {
+            sent.response.is_none() && std::rc::Rc::ptr_eq(&sent.envelope.request, &message.envelope.request)
+        })
+        .then_some(())?;
         match response {
             Response::Produce(produce) => {
                 let data = produce
@@ -210,7 +212,7 @@ fn spelled(numbers: &[(&'static str, i64)]) -> Vec<(&'static str, String)> {
 pub fn trace(Moment { world, history, .. }: &Moment, name: &TopicPartition, offset: i64) -> Vec<Arrow> {
     let topic_id = world.metadata.topics.get(&name.topic).map(|topic| topic.id).unwrap_or_default();
     let mut follower = Tracer { name, topic_id, offset, awaited: Vec::new() };
-    let arrows = history.traffic.messages.iter().filter_map(|message| {
+    let arrows = history.traffic.messages.iter().filter(|message| message.concerns_records).filter_map(|message| {
         let (label, meaning, fields) = match &message.response {
             Some(response) => follower.response(message, response),
             None => follower.request(message),

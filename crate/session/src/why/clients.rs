@@ -3,7 +3,7 @@
 use logarium_log::units::{Count, Span};
 use logarium_node::client::consumer::{Position, Stage};
 use logarium_node::client::{Consumer, Producer};
-use logarium_node::coordinator::{GroupState, Member};
+use logarium_node::group::{ClassicGroup, ClassicState, Group, Member, Protocol};
 use logarium_node::{Event, KafkaError, TopicPartition};
 use logarium_sim::world::Process;
 
@@ -24,7 +24,7 @@ impl<'a> Explanation<'a> {
                 None => self.say("It has no coordinator: no running broker leads its partition of __consumer_offsets yet.", &[]),
             };
         };
-        if let Some(cause) = &group.cause {
+        if let Some(cause) = group.rebalance_cause() {
             let tense = if matches!(group.state_name(), "Stable" | "Empty") {
                 "It last rebalanced"
             } else {
@@ -47,47 +47,56 @@ impl<'a> Explanation<'a> {
                     && left_at - entry.at < 600_000
             });
         }
-        match group.state {
-            GroupState::PreparingRebalance { not_before: Some(time), .. } => {
-                self.say(
-                    format!(
-                        "It was empty, so it waits {} more in case others are about to join.",
-                        Span(time - world.now.live)
-                    ),
-                    &["group.initial.rebalance.delay.ms"],
-                );
+        match &group.protocol {
+            Protocol::Classic(classic) => self.classic_group(group, classic),
+            Protocol::Consumer(consumer) if group.state_name() == "Reconciling" => {
+                for member in consumer.stragglers() {
+                    self.waits_for(member, "to reach its new assignment", "group.consumer.session.timeout.ms");
+                }
             }
-            GroupState::PreparingRebalance { .. } => {
-                group.stragglers().for_each(|member| self.waits_for(member, "to rejoin"))
-            }
-            GroupState::CompletingRebalance { .. } => {
-                group
-                    .leader
-                    .iter()
-                    .filter_map(|id| group.members.get(id))
-                    .for_each(|member| self.waits_for(member, "to send the assignment, as its leader"));
-            }
-            GroupState::ConsumerProtocol { .. } if group.state_name() == "Reconciling" => {
-                group
-                    .members
-                    .values()
-                    .filter(|member| !group.is_reconciled(member))
-                    .for_each(|member| self.waits_for(member, "to reach its new assignment"));
-            }
-            _ if group.members.is_empty() => {
-                let expiry =
-                    group.offsets.keys().filter_map(|name| group.offset_expiry(name, &world.settings.broker)).min();
-                let when = expiry.map_or("It has no offsets".into(), |time| {
-                    format!("Its offsets expire in {}", Span((time - world.now.calendar).max(0)))
-                });
-                self.say(format!("It has no members. {when}."), &["offsets.retention.minutes"]);
-            }
-            _ => self.say(format!("It is stable, with {}.", Count(group.members.len() as i64, "member")), &[]),
+            Protocol::Consumer(_) => self.settled_group(group),
         }
         self.client = own;
     }
 
-    fn waits_for(&mut self, member: &Member, what: &str) {
+    fn classic_group(&mut self, group: &Group, classic: &ClassicGroup) {
+        match classic.state {
+            ClassicState::PreparingRebalance { not_before: Some(time), .. } => {
+                let left = Span(time - self.world.now.live);
+                self.say(
+                    format!("It was empty, so it waits {left} more in case others are about to join."),
+                    &["group.initial.rebalance.delay.ms"],
+                );
+            }
+            ClassicState::PreparingRebalance { .. } => {
+                for member in classic.stragglers() {
+                    self.waits_for(member, "to rejoin", "session.timeout.ms");
+                }
+            }
+            ClassicState::CompletingRebalance { .. } => {
+                if let Some(leader) = classic.leader() {
+                    self.waits_for(leader, "to send the assignment, as its leader", "session.timeout.ms");
+                }
+            }
+            ClassicState::Empty | ClassicState::Stable => self.settled_group(group),
+        }
+    }
+
+    fn settled_group(&mut self, group: &Group) {
+        let members = group.members().count();
+        if members > 0 {
+            return self.say(format!("It is stable, with {}.", Count(members as i64, "member")), &[]);
+        }
+        let expiry =
+            group.offsets.keys().filter_map(|name| group.offset_expiry(name, &self.world.settings.broker)).min();
+        let when = expiry.map_or("It has no offsets".into(), |time| {
+            format!("Its offsets expire in {}", Span((time - self.world.now.calendar).max(0)))
+        });
+        self.say(format!("It has no members. {when}."), &["offsets.retention.minutes"]);
+    }
+
+    /// `session` is the setting that limits the member's silence.
+    fn waits_for(&mut self, member: &Member, what: &str, session: &'static str) {
         self.speak_of(&member.client_id);
         let (name, left) = (&member.client_id, Span(member.expiry().map_or(0, |expiry| expiry - self.world.now.live)));
         let is_busy = self
@@ -95,8 +104,6 @@ impl<'a> Explanation<'a> {
             .filter(|process| process.is_up())
             .and_then(Process::consumer)
             .is_some_and(|consumer| consumer.unprocessed() > 0);
-        let session =
-            if member.reconciliation.epoch == 0 { "session.timeout.ms" } else { "group.consumer.session.timeout.ms" };
         match is_busy {
             true => self.say(format!("It waits for {name} {what}. That happens only in a poll, and {name} is still at work on its last."), &["max.poll.records", "max.poll.interval.ms"]),
             false => self.say(format!("It waits for {name} {what}. If that member stays silent, as a crashed one does, it is expelled in {left}."), &[session]),
@@ -131,7 +138,7 @@ impl<'a> Explanation<'a> {
             }
             Some(own) if consumer.cursors.is_empty() => {
                 let (members, partitions) = (
-                    self.world.group(&own.group).map_or(0, |group| group.members.len()),
+                    self.world.group(&own.group).map_or(0, |group| group.members().count()),
                     self.world.group_partitions(&own.group).len(),
                 );
                 let why = if own.assigned.is_empty() {

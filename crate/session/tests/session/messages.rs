@@ -8,7 +8,7 @@ use kafka_protocol::messages::*;
 use kafka_protocol::protocol::{Decodable, Encodable};
 use logarium_node::{Request, Response, each_api};
 use logarium_session::Session;
-use logarium_sim::world::Tap;
+use logarium_sim::world::{Message, Recorder};
 
 thread_local! {
     static ANSWERED: RefCell<BTreeSet<&'static str>> = RefCell::default();
@@ -40,13 +40,34 @@ macro_rules! checkers {
 }
 each_api!(checkers);
 
+fn on_message(message: &Message) {
+    match &message.response {
+        Some(response) => on_response(response),
+        None => on_request(&message.envelope.request),
+    }
+}
+
+/// No simulated client asks these. The tests of `wire` do, in every version.
+const OF_REAL_CLIENTS: [&str; 10] = [
+    "ApiVersions",
+    "DescribeCluster",
+    "OffsetForLeaderEpoch",
+    "ListGroups",
+    "DescribeGroups",
+    "ConsumerGroupDescribe",
+    "DeleteGroups",
+    "DescribeConfigs",
+    "AlterConfigs",
+    "ListPartitionReassignments",
+];
+
 #[test]
 fn every_message_of_every_scenario_goes_through_the_codec() {
     for (_, script) in crate::scenario_files() {
         let mut session = Session::new(None);
-        session.now.world.tap =
-            Some(Tap { on_request: Some(on_request), on_response: Some(on_response), ..Tap::default() });
+        session.now.world.tap.hears_everything = true;
+        session.now.world.recorder = Some(Recorder { on_message: Some(on_message), ..Recorder::default() });
         session.run(&script).unwrap();
     }
-    assert_eq!(ANSWERED.take(), APIS.iter().copied().collect());
+    assert_eq!(ANSWERED.take(), APIS.iter().copied().filter(|api| !OF_REAL_CLIENTS.contains(api)).collect());
 }

@@ -28,6 +28,7 @@ impl World {
         if !self.processes[pid].is_down() {
             return;
         }
+        let cluster_id = self.cluster_id();
         let (serial, voters, settings) = (self.next_serial(), self.voters.clone(), self.settings.clone());
         // Those most likely to answer come first, as if the client's list of servers were kept up to date.
         let brokers = sorted_by(self.brokers(), |id| (!self.is_answering(*id)).into());
@@ -39,9 +40,8 @@ impl World {
             let started = match program {
                 Program::Offline(id, _) if id.is_controller() => Controller::open(ctx, *id, &voters, settings)
                     .map(|controller| Program::Controller(controller.into())),
-                Program::Offline(id, _) => {
-                    Broker::open(ctx, *id, &voters, settings, incarnation).map(|broker| Program::Broker(broker.into()))
-                }
+                Program::Offline(id, _) => Broker::open(ctx, cluster_id, *id, &voters, settings, incarnation)
+                    .map(|broker| Program::Broker(broker.into())),
                 Program::Producer(old) => {
                     Ok(Program::Producer(Producer::new(old.app.clone(), &brokers, serial).into()))
                 }

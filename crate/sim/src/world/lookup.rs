@@ -3,7 +3,7 @@
 use logarium_log::Log;
 use logarium_log::collections::Set;
 use logarium_node::client::Consumer;
-use logarium_node::coordinator::{Group, partition_for_group};
+use logarium_node::group::{Group, partition_for_group};
 use logarium_node::raft::Role;
 use logarium_node::settings::TopicSettings;
 use logarium_node::{NodeId, TopicPartition};
@@ -67,23 +67,20 @@ impl World {
 
     /// As its coordinator knows it.
     pub fn group(&self, id: &str) -> Option<&Group> {
-        let shards = &self.coordinator(id)?.broker()?.coordinator.shards;
-        shards.get(&partition_for_group(&self.metadata, id)?)?.groups.get(id)
+        self.coordinator(id)?.broker()?.groups.find(&self.metadata, id).ok()?
     }
 
     /// Kafka's name for it. `None` while it has no coordinator to ask.
     pub fn group_state(&self, id: &str) -> Option<&'static str> {
-        let shard =
-            self.coordinator(id)?.broker()?.coordinator.shards.get(&partition_for_group(&self.metadata, id)?)?;
-        Some(shard.groups.get(id).map_or("Dead", Group::state_name))
+        let group = self.coordinator(id)?.broker()?.groups.find(&self.metadata, id).ok()?;
+        Some(group.map_or("Dead", Group::state_name))
     }
 
     /// Every group that a consumer belongs to or that a coordinator knows.
     pub fn group_names(&self) -> Vec<&str> {
-        let shards =
-            self.processes.iter().filter_map(Process::broker).flat_map(|broker| broker.coordinator.shards.values());
+        let known = self.processes.iter().filter_map(Process::broker).flat_map(|broker| broker.groups.groups());
         let joined = self.processes.iter().filter_map(|process| process.consumer()?.app.group.as_deref());
-        Set::from_iter(joined.chain(shards.flat_map(|shard| shard.groups.keys().map(|id| &**id)))).into_vec()
+        Set::from_iter(joined.chain(known.map(|group| &*group.id))).into_vec()
     }
 
     fn consumers_in(&self, group: &str) -> impl Iterator<Item = (&Process, &Consumer)> {
@@ -104,11 +101,7 @@ impl World {
         let mut topics: Set<_> = self.consumers_in(id).flat_map(|(_, consumer)| &consumer.app.topics).collect();
         if let Some(group) = self.group(id) {
             topics.extend(
-                group
-                    .offsets
-                    .keys()
-                    .map(|name| &name.topic)
-                    .chain(group.members.values().flat_map(|member| &member.topics)),
+                group.offsets.keys().map(|name| &name.topic).chain(group.members().flat_map(|member| &member.topics)),
             );
         }
         topics.iter().flat_map(|topic| self.partitions_of(topic)).collect()

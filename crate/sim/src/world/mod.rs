@@ -9,11 +9,11 @@ mod message;
 mod metadata;
 mod network;
 mod process;
+mod recorder;
 mod remote;
 mod saved;
 mod script;
 mod tap;
-mod traffic;
 mod turn;
 
 use std::rc::Rc;
@@ -27,8 +27,9 @@ use crate::ledger::Ledger;
 use network::Network;
 
 pub use console::Console;
-pub use message::{Message, fetched_bytes};
+pub use message::Message;
 pub use process::{Conditions, Pid, Process, Program, State};
+pub use recorder::Recorder;
 pub use remote::{BytesInFlight, Remote};
 pub use saved::Saved;
 pub use script::{Act, Deed};
@@ -62,9 +63,7 @@ pub struct World {
     pub host: Host,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
-    pub traffic: Vec<Message>,
-    /// The followers whose next fetch from a leader will acknowledge records.
-    acknowledging: Vec<(Pid, Pid)>,
+    pub tap: Tap,
     pub next_entry_id: u64,
     /// How many producers' batches the leaders have appended.
     pub produced_batches: u64,
@@ -74,7 +73,7 @@ pub struct World {
     last_upset: i64,
     /// For tests: a bug to plant, and a record of what goes on.
     pub bug: Option<Bug>,
-    pub tap: Option<Tap>,
+    pub recorder: Option<Recorder>,
 }
 
 impl World {
@@ -98,15 +97,14 @@ impl World {
             is_live: false,
             host: Host::default(),
             news: Vec::new(),
-            traffic: Vec::new(),
-            acknowledging: Vec::new(),
+            tap: Tap::default(),
             next_entry_id: 0,
             produced_batches: 0,
             next_serial: 0,
             exact_until: Liveness(0),
             last_upset: start,
             bug: None,
-            tap: None,
+            recorder: None,
         }
     }
 
@@ -181,8 +179,8 @@ impl World {
             self.upset();
         }
         self.ledger.on_entry(&entry);
-        if let Some(tap) = &mut self.tap {
-            tap.entries.push(entry.clone());
+        if let Some(recorder) = &mut self.recorder {
+            recorder.entries.push(entry.clone());
         }
         self.news.push(entry);
     }

@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::rc::Rc;
 
 use logarium_log::collections::{Map, Set};
-use logarium_node::{Lane, Liveness, NodeId, Outgoing, Request, Response, SendIds};
+use logarium_node::{Envelope, Lane, Liveness, NodeId, Request, Response, SendIds};
 
 use super::{Pid, Process, State};
 
@@ -23,11 +23,20 @@ pub struct Trip {
     pub arrives: Liveness,
 }
 
+/// A request as it enters the network.
+pub(super) struct Dispatch {
+    pub to: NodeId,
+    pub lane: Lane,
+    pub envelope: Envelope,
+    pub timeout_ms: i64,
+    pub sends: Vec<SendIds>,
+}
+
 #[derive(Clone)]
 struct SentRequest {
     trip: Trip,
     deadline: Liveness,
-    request: Rc<Request>,
+    envelope: Envelope,
     sends: Vec<SendIds>,
 }
 
@@ -40,7 +49,7 @@ struct Connection {
     to_server: VecDeque<SentRequest>,
     /// `None` is a reset.
     to_client: VecDeque<(Trip, Option<Box<Response>>)>,
-    unanswered: VecDeque<(Liveness, Rc<Request>)>,
+    unanswered: VecDeque<(Liveness, Envelope)>,
     /// The last request that expected no answer. Its sender too must hear of a reset.
     last_one_way: Option<Rc<Request>>,
     /// The earliest visit that is planned for the sake of a timeout.
@@ -53,8 +62,8 @@ struct Connection {
 }
 
 pub(super) enum Delivery {
-    Request { server: Pid, client: Pid, request: Rc<Request>, sends: Vec<SendIds> },
-    Response { client: Pid, from: NodeId, request: Rc<Request>, response: Box<Response> },
+    Request { server: Pid, client: Pid, envelope: Envelope, sends: Vec<SendIds> },
+    Response { client: Pid, server: Pid, from: NodeId, envelope: Envelope, response: Box<Response> },
     Failure { client: Pid, from: NodeId, requests: Vec<Rc<Request>> },
 }
 
@@ -78,9 +87,9 @@ impl Network {
     /// Each message on its way: its ends, its request, whether it is the answer to that, and its trip.
     pub fn in_flight(&self) -> impl Iterator<Item = (Pid, Pid, &Request, Option<&Response>, Trip)> {
         self.connections.values().flat_map(|Connection { client, server, to_server, to_client, unanswered, .. }| {
-            let requests = to_server.iter().map(|sent| (*client, *server, &*sent.request, None, sent.trip));
-            let answers = to_client.iter().zip(unanswered).filter_map(|((trip, response), (_, request))| {
-                Some((*server, *client, &**request, Some(response.as_deref()?), *trip))
+            let requests = to_server.iter().map(|sent| (*client, *server, &*sent.envelope.request, None, sent.trip));
+            let answers = to_client.iter().zip(unanswered).filter_map(|((trip, response), (_, envelope))| {
+                Some((*server, *client, &*envelope.request, Some(response.as_deref()?), *trip))
             });
             requests.chain(answers)
         })
@@ -103,8 +112,8 @@ impl Network {
         self.connections.get(&id).map(|connection| connection.client)
     }
 
-    pub(super) fn send(&mut self, processes: &[Process], client: Pid, server: Pid, trip: Trip, outgoing: Outgoing) {
-        let Outgoing { to: node, lane, request, mut timeout_ms, sends } = outgoing;
+    pub(super) fn send(&mut self, processes: &[Process], client: Pid, server: Pid, trip: Trip, dispatch: Dispatch) {
+        let Dispatch { to: node, lane, envelope, mut timeout_ms, sends } = dispatch;
         let is_two_way = self.carries(processes, client, server) && self.carries(processes, server, client);
         if !self.open.contains_key(&(client, server, lane)) {
             if !is_two_way {
@@ -116,12 +125,12 @@ impl Network {
         let Some(connection) = self.connections.get_mut(&id) else { return };
         connection.is_established |= is_two_way;
         let deadline = trip.departs + timeout_ms;
-        if request.expects_response() {
-            connection.unanswered.push_back((deadline, request.clone()));
+        if envelope.request.expects_response() {
+            connection.unanswered.push_back((deadline, envelope.clone()));
         } else {
-            connection.last_one_way = Some(request.clone());
+            connection.last_one_way = Some(envelope.request.clone());
         }
-        connection.to_server.push_back(SentRequest { trip, deadline, request, sends });
+        connection.to_server.push_back(SentRequest { trip, deadline, envelope, sends });
         self.visits.push(Reverse((trip.arrives, id)));
         self.plan_timeout(id);
     }
@@ -185,15 +194,16 @@ impl Network {
             let arrived = back && connection.to_client.front().is_some_and(|(trip, _)| trip.arrives <= now);
             let answer = if arrived { connection.to_client.pop_front().map(|(_, response)| response) } else { None };
             if let Some(Some(response)) = answer {
-                return connection.unanswered.pop_front().map(|(_, request)| Delivery::Response {
+                return connection.unanswered.pop_front().map(|(_, envelope)| Delivery::Response {
                     client,
+                    server,
                     from: node,
-                    request,
+                    envelope,
                     response,
                 });
             }
             if arrived || connection.deadline().is_some_and(|deadline| deadline <= now) {
-                let unanswered = connection.unanswered.drain(..).map(|(_, request)| request);
+                let unanswered = connection.unanswered.drain(..).map(|(_, envelope)| envelope.request);
                 let requests = unanswered.chain(connection.last_one_way.take()).collect();
                 self.close(id, there);
                 return Some(Delivery::Failure { client, from: node, requests });
@@ -204,9 +214,9 @@ impl Network {
             if processes[server].state == State::Down {
                 self.reply(id, Trip { departs: now, arrives: now + 1 }, None);
             } else if processes[server].is_up() {
-                let SentRequest { request, sends, .. } = connection.to_server.pop_front()?;
-                connection.is_being_served = request.expects_response();
-                return Some(Delivery::Request { server, client, request, sends });
+                let SentRequest { envelope, sends, .. } = connection.to_server.pop_front()?;
+                connection.is_being_served = envelope.request.expects_response();
+                return Some(Delivery::Request { server, client, envelope, sends });
             }
         } else if connection.client_closed && (connection.to_server.is_empty() || connection.server_closed) {
             self.connections.remove(&id);
@@ -227,6 +237,11 @@ impl Network {
         if !link_is_up || !connection.is_established || connection.to_server.is_empty() {
             self.connections.remove(&id);
         }
+    }
+
+    /// Whether all that was sent on a lane has reached its server.
+    pub(super) fn has_delivered(&self, client: Pid, server: Pid, lane: Lane) -> bool {
+        self.open.get(&(client, server, lane)).is_some_and(|id| self.connections[id].to_server.is_empty())
     }
 
     pub(super) fn close_lane(&mut self, client: Pid, lane: Lane, delivers_the_rest: bool) {

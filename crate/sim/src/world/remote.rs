@@ -3,13 +3,19 @@
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
-use logarium_node::{Context, Lane, Machine, NodeId, ReplyRoom, Request, Response, TopicPartition};
+use logarium_node::{Context, Envelope, Lane, Machine, NodeId, ReplyRoom, Request, Response, SendIds, TopicPartition};
 
-use super::message::{fetched_bytes, produced_bytes};
-use super::{Pid, Program, World};
-use crate::{DEFAULT_PRODUCER, is_reserved};
+use super::network::Dispatch;
+use super::{Pid, Process, Program, World};
+use crate::{DEFAULT_PRODUCER, MAX_STORED_BYTES, is_reserved};
 
 const MAX_ABANDONED_BYTES: usize = 64 << 20;
+/// Of a client's id, in its stand-in's name.
+const MAX_NAME_LETTERS: usize = 56;
+/// A client has timeouts of its own. This one only clears up.
+const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
+/// No script can give a client this name.
+const OTHERS: &str = "(others)";
 
 /// The records in real clients' messages that are on the simulated network.
 #[derive(Clone, Copy, Default)]
@@ -20,6 +26,8 @@ pub struct BytesInFlight {
 
 #[derive(Clone, Default)]
 pub struct Remote {
+    /// Whole. The stand-in's own name is one that a script can spell.
+    pub client_id: Rc<str>,
     pub acked: i64,
     pub failed: i64,
     pub received: i64,
@@ -28,7 +36,7 @@ pub struct Remote {
     pub sent: Map<TopicPartition, i64>,
     pub positions: Map<TopicPartition, i64>,
     /// The latest request of each of its sockets.
-    pub asked: Map<u32, Rc<Request>>,
+    asked: Map<u32, Rc<Request>>,
     answers: Vec<(u32, Option<Response>)>,
 }
 
@@ -43,21 +51,53 @@ impl Machine for Remote {
 
 impl World {
     /// Clients with one `client.id` share a stand-in, and so do all that come after there are too many.
-    pub fn remote_named(&mut self, client_id: &str) -> Pid {
-        let legal = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
-        let own: String = client_id.chars().map(legal).take(56).collect();
-        let needs_prefix = own.is_empty() || own == DEFAULT_PRODUCER || is_reserved(&own);
-        let has_room = self.has_room_for_a_client();
-        let prefixed = format!("client-{own}");
-        for name in [own, prefixed].into_iter().skip(needs_prefix.into()) {
-            match self.pid_named(&name) {
-                Some(pid) if self.processes[pid].remote().is_some() => return pid,
-                None if has_room => return self.add_client(&name, Program::Remote(Box::default())),
-                _ => {}
-            }
+    pub fn remote_with_id(&mut self, client_id: &Rc<str>) -> Pid {
+        let is_its_own = |process: &Process| {
+            &*process.name != OTHERS && process.remote().is_some_and(|remote| remote.client_id == *client_id)
+        };
+        if let Some(pid) = self.processes.iter().position(is_its_own) {
+            return pid;
         }
-        // No script can give a client this name.
-        self.pid_named("(others)").unwrap_or_else(|| self.add_client("(others)", Program::Remote(Box::default())))
+        let name = if self.has_room_for_a_client() { self.free_name_for(client_id) } else { OTHERS.into() };
+        let remote = Remote { client_id: client_id.clone(), ..Remote::default() };
+        self.pid_named(&name).unwrap_or_else(|| self.add_client(&name, Program::Remote(Box::new(remote))))
+    }
+
+    /// Ids that come to the same name are told apart by a number.
+    fn free_name_for(&self, client_id: &str) -> String {
+        let legal = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
+        let own: String = client_id.chars().map(legal).take(MAX_NAME_LETTERS).collect();
+        let is_simulated = self.pid_named(&own).is_some_and(|pid| self.processes[pid].remote().is_none());
+        let needs_prefix = own.is_empty() || own == DEFAULT_PRODUCER || is_reserved(&own) || is_simulated;
+        let mut name = if needs_prefix { format!("client-{own}") } else { own.clone() };
+        let mut number = 1;
+        while self.pid_named(&name).is_some() {
+            number += 1;
+            name = format!("{}-{number}", if own.is_empty() { "client" } else { &own });
+        }
+        name
+    }
+
+    /// Puts a request from a socket on the network. Its answer comes from [`Self::take_remote_answers`].
+    pub fn send_from_socket(&mut self, client: Pid, socket: u32, to: NodeId, envelope: Envelope, sends: Vec<SendIds>) {
+        let Program::Remote(remote) = &mut self.processes[client].program else { return };
+        remote.asked.insert(socket, envelope.request.clone());
+        self.dispatch(
+            client,
+            Dispatch { to, lane: Lane::Socket(socket), envelope, timeout_ms: REQUEST_TIMEOUT_MS, sends },
+            0,
+        );
+    }
+
+    /// Whether the broker has received all that the socket has sent.
+    pub fn has_delivered(&self, client: Pid, socket: u32, to: NodeId) -> bool {
+        self.pid_of(to).is_some_and(|server| self.network.has_delivered(client, server, Lane::Socket(socket)))
+    }
+
+    /// Whether the records of a request would still be within the most that a cluster may store.
+    pub fn has_room_for(&self, request: &Request) -> bool {
+        !matches!(request, Request::Produce(_))
+            || self.stored_bytes() + request.record_bytes() as u64 <= MAX_STORED_BYTES
     }
 
     /// What it has sent is still carried out, unless so much is held up that a real host would have lost it too.
@@ -74,8 +114,8 @@ impl World {
         let mut bytes = BytesInFlight::default();
         for (from, to, request, response, _) in self.network.in_flight() {
             match response {
-                Some(response) if self.processes[to].remote().is_some() => bytes.replies += fetched_bytes(response),
-                None if self.processes[from].remote().is_some() => bytes.requests += produced_bytes(request),
+                Some(response) if self.processes[to].remote().is_some() => bytes.replies += response.record_bytes(),
+                None if self.processes[from].remote().is_some() => bytes.requests += request.record_bytes(),
                 _ => {}
             }
         }

@@ -1,53 +1,68 @@
-//! A record of what goes on in a world, for tests.
+//! The one place that every request and every response passes, as it arrives.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use logarium_node::{Observation, Request, Response, TopicPartition};
+use logarium_node::{Envelope, Event, Request, Response, TopicPartition};
 
-use super::Process;
-use crate::entry::Entry;
-
-/// Outside tests no tap can be made, so the compiler drops all the code that would serve one.
-#[cfg(feature = "recorder")]
-type OnlyInTests = ();
-#[cfg(not(feature = "recorder"))]
-type OnlyInTests = std::convert::Infallible;
-
-#[derive(Clone)]
-#[cfg_attr(feature = "recorder", derive(Default))]
-pub struct Tap {
-    pub only_in_tests: OnlyInTests,
-    /// Each with the serial number and name of the process that made it.
-    pub observations: Vec<(u64, std::rc::Rc<str>, Observation)>,
-    pub entries: Vec<Entry>,
-    pub on_request: Option<fn(&Request)>,
-    pub on_response: Option<fn(&Response)>,
-    /// For each compacted partition, noted as records are committed and so before the cleaner can touch them.
-    pub tables: BTreeMap<TopicPartition, Table>,
-}
+use super::{Message, Pid, World};
 
 #[derive(Clone, Default)]
-pub struct Table {
-    read_to: i64,
-    /// Each key's last offset, and whether that record has a value.
-    pub last: BTreeMap<Vec<u8>, (i64, bool)>,
+pub struct Tap {
+    /// Otherwise it hears only what is needed to follow a record, and nothing in a cluster that serves real clients.
+    /// Most messages are keep-alives, and copying those would slow every step.
+    pub hears_everything: bool,
+    /// What has arrived since this was last emptied.
+    pub heard: Vec<Message>,
+    /// Followers that have been sent records, each with its leader. Their next Fetch acknowledges those.
+    acknowledging: Vec<(Pid, Pid)>,
 }
 
-impl Tap {
-    pub(super) fn observe(&mut self, process: &Process, observation: Observation) {
-        if let Observation::Committed { partition, offsets, .. } = &observation
-            && let Some(log) = process.log(partition).filter(|log| log.config.compact)
-        {
-            let table = self.tables.entry(partition.clone()).or_default();
-            // A damaged log is not held to any invariant.
-            let _ = log.scan(&process.disk, table.read_to.max(log.start_offset())..offsets.end, |batch| {
-                table.read_to = batch.header.next_offset();
-                batch.each_record(|record| {
-                    table.last.insert(record.key.unwrap_or_default().into(), (record.offset, record.value.is_some()));
-                    Ok(())
-                })
-            });
+impl World {
+    /// The news from `first_news` on came of this request.
+    pub(super) fn tap_request(&mut self, from: Pid, to: Pid, envelope: &Envelope, first_news: usize) {
+        let concerns_records = match &*envelope.request {
+            Request::Fetch(_) => self.tap.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
+            other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
+        };
+        if self.is_heard(concerns_records) {
+            let (at, stored) = (self.now.calendar, self.stored_since(first_news));
+            self.hear(Message { at, from, to, envelope: envelope.clone(), response: None, concerns_records, stored });
         }
-        self.observations.push((process.serial, process.name.clone(), observation));
+    }
+
+    pub(super) fn tap_response(&mut self, from: Pid, to: Pid, envelope: &Envelope, response: &Response) {
+        // The metadata log is fetched too, but its records are nobody's to follow.
+        let has_records =
+            self.processes[from].node_id().is_some_and(|id| !id.is_controller()) && response.record_bytes() > 0;
+        let concerns_records = has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_));
+        if !self.is_heard(concerns_records) {
+            return;
+        }
+        if has_records && self.processes[to].broker().is_some() {
+            self.tap.acknowledging.push((to, from));
+        }
+        let (at, response) = (self.now.calendar, Some(response.clone()));
+        self.hear(Message { at, from, to, envelope: envelope.clone(), response, concerns_records, stored: Vec::new() });
+    }
+
+    fn is_heard(&self, concerns_records: bool) -> bool {
+        self.tap.hears_everything || (concerns_records && !self.is_live)
+    }
+
+    fn hear(&mut self, message: Message) {
+        if let Some(on_message) = self.recorder.as_ref().and_then(|recorder| recorder.on_message) {
+            on_message(&message);
+        }
+        self.tap.heard.push(message);
+    }
+
+    fn stored_since(&self, first_news: usize) -> Vec<(TopicPartition, Range<i64>)> {
+        let stored = self.news[first_news..].iter().filter_map(|entry| match entry.event()? {
+            Event::Appended { partition, offsets } | Event::RetryRecognised { partition, offsets } => {
+                Some((partition.clone(), offsets.clone()))
+            }
+            _ => None,
+        });
+        stored.collect()
     }
 }

@@ -1,21 +1,30 @@
 //! Giving a process a turn, and carrying out what it asked for.
 
-use logarium_node::{Caller, Context, Exit, Now, Observation, Output, Purpose, Request, Response, SendIds};
+use logarium_node::{
+    Caller, Context, Envelope, Exit, Now, Observation, Outgoing, Output, Purpose, Request, Response, SendIds,
+};
 
-use super::network::{Delivery, Trip};
+use super::network::{Delivery, Dispatch, Trip};
 use super::{Pid, Program, State, World};
+use crate::MAX_STORED_BYTES;
 use crate::entry::Happening;
 
 /// A sync waits for the device. A plain write only reaches the page cache, and is free unless the disk is slow.
 const SYNC_MS: i64 = 2;
 /// One way, a message takes 1 ms or this much.
 const MAX_LATENCY_MS: i64 = 2;
+/// A server at its limit refuses records. Followers may still copy this much of what it has taken.
+const ROOM_FOR_REPLICATION: u64 = 128 << 20;
 
 impl World {
     /// Lets a process act, and then do whatever is due. Nothing happens unless it is up.
     pub fn turn(&mut self, pid: Pid, act: impl FnOnce(&mut Program, &mut Context)) {
         let mut act = Some(act);
-        self.take_turn(pid, &[], &mut |program, ctx| act.take().into_iter().for_each(|act| act(program, ctx)));
+        self.take_turn(pid, &[], &mut |program, ctx| {
+            if let Some(act) = act.take() {
+                act(program, ctx);
+            }
+        });
     }
 
     pub(super) fn wake(&mut self, pid: Pid) {
@@ -58,13 +67,11 @@ impl World {
         let disk_ms = if outputs.iter().any(|output| matches!(output, Output::Exit(_))) { 0 } else { disk_ms };
         for output in outputs {
             match output {
-                Output::Send(outgoing) => {
-                    self.tap.iter().filter_map(|tap| tap.on_request).for_each(|look| look(&outgoing.request));
-                    let Some(server) = self.pid_of(outgoing.to) else { continue };
+                Output::Send(Outgoing { to, lane, request, timeout_ms, sends }) => {
                     // Heartbeats have a thread of their own, which does not wait for the disk.
-                    let is_heartbeat = matches!(*outgoing.request, Request::BrokerHeartbeat(_));
-                    let trip = self.trip(pid, server, if is_heartbeat { 0 } else { disk_ms });
-                    self.network.send(&self.processes, pid, server, trip, outgoing);
+                    let wait_ms = if matches!(*request, Request::BrokerHeartbeat(_)) { 0 } else { disk_ms };
+                    let envelope = Envelope::simulated(self.processes[pid].name.clone(), request);
+                    self.dispatch(pid, Dispatch { to, lane, envelope, timeout_ms, sends }, wait_ms);
                 }
                 Output::Reply(caller, response) => self.reply(pid, &caller, Some(response), disk_ms),
                 Output::HangUp(caller) => self.reply(pid, &caller, None, disk_ms),
@@ -78,6 +85,12 @@ impl World {
                 }
             }
         }
+    }
+
+    pub(super) fn dispatch(&mut self, client: Pid, dispatch: Dispatch, disk_ms: i64) {
+        let Some(server) = self.pid_of(dispatch.to) else { return };
+        let trip = self.trip(client, server, disk_ms);
+        self.network.send(&self.processes, client, server, trip, dispatch);
     }
 
     fn trip(&mut self, from: Pid, to: Pid, disk_ms: i64) -> Trip {
@@ -99,9 +112,6 @@ impl World {
 
     fn reply(&mut self, server: Pid, caller: &Caller, mut response: Option<Box<Response>>, disk_ms: i64) {
         let Some(client) = self.network.client_of(caller.connection) else { return };
-        if let Some(response) = &response {
-            self.tap.iter().filter_map(|tap| tap.on_response).for_each(|look| look(response));
-        }
         if matches!(response.as_deref(), Some(Response::Produce(_)))
             && std::mem::take(&mut self.processes[client].conditions.drops_next_response)
         {
@@ -119,32 +129,38 @@ impl World {
         self.produced_batches += u64::from(matches!(observation, Observation::Stored { .. }));
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
-        if let Some(tap) = &mut self.tap {
-            tap.observe(process, observation);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.observe(process, observation);
         }
     }
 
     pub(super) fn visit_connection(&mut self, id: u64) {
         while let Some(delivery) = self.network.deliver(&self.processes, id, self.now.live) {
             match delivery {
-                Delivery::Request { server, client, request, sends } => {
-                    let sender = &self.processes[client];
-                    let caller =
-                        Caller { connection: id, client_id: sender.name.clone(), is_real: sender.remote().is_some() };
-                    let told = self.news.len();
+                Delivery::Request { server, client, envelope, sends } => {
+                    let is_real = self.processes[client].remote().is_some();
+                    let caller = Caller {
+                        connection: id,
+                        client_id: envelope.client_id.clone(),
+                        version: envelope.version,
+                        is_real,
+                    };
+                    self.host.is_out_of_room = is_real && !self.has_room_for(&envelope.request);
+                    self.host.pauses_replication =
+                        self.is_live && self.stored_bytes() > MAX_STORED_BYTES + ROOM_FOR_REPLICATION;
+                    let first_news = self.news.len();
                     self.take_turn(server, &sends, &mut |program, ctx| {
-                        program
-                            .machine()
-                            .into_iter()
-                            .for_each(|machine| machine.on_request(ctx, caller.clone(), &request));
+                        if let Some(machine) = program.machine() {
+                            machine.on_request(ctx, caller.clone(), &envelope.request);
+                        }
                     });
-                    self.note_request(client, server, request, told);
+                    self.tap_request(client, server, &envelope, first_news);
                 }
-                Delivery::Response { client, from, request, response } => {
-                    self.note_response(from, client, &request, &response);
+                Delivery::Response { client, server, from, envelope, response } => {
+                    self.tap_response(server, client, &envelope, &response);
                     self.turn(client, |program, ctx| {
                         if let Some(machine) = program.machine() {
-                            machine.on_response(ctx, from, &request, Some(*response));
+                            machine.on_response(ctx, from, &envelope.request, Some(*response));
                         }
                     });
                 }

@@ -2,10 +2,9 @@
 
 use kafka_protocol::messages::*;
 use logarium_node::KafkaError;
-use logarium_node::message::{code, text};
-use logarium_sim::world::Program;
+use logarium_node::message::text;
 
-use super::{Call, Next, ask, distinct, once_reached, pass, relay};
+use super::{Call, Next, ask, pass, relay};
 
 pub(super) fn join(call: &mut Call, mut request: JoinGroupRequest) -> Next {
     let version = call.header.version;
@@ -25,31 +24,9 @@ pub(super) fn join(call: &mut Call, mut request: JoinGroupRequest) -> Next {
     })
 }
 
-pub(super) fn sync(_: &mut Call, request: SyncGroupRequest) -> Next {
-    pass(request)
-}
-
 pub(super) fn heartbeat(_: &mut Call, mut request: HeartbeatRequest) -> Next {
     // Claims and releases travel in tags that only simulated consumers may use.
     request.unknown_tagged_fields.clear();
-    pass(request)
-}
-
-pub(super) fn consumer_heartbeat(call: &mut Call, mut request: ConsumerGroupHeartbeatRequest) -> Next {
-    if request.subscribed_topic_regex.as_ref().is_some_and(|pattern| !pattern.is_empty()) {
-        let why = "Logarium's coordinator matches no patterns. Name the topics, or use group.protocol=classic.";
-        let refusal =
-            ConsumerGroupHeartbeatResponse::default().with_error_code(KafkaError::InvalidRegularExpression.code());
-        return call.reply(&refusal.with_error_message(Some(text(why))));
-    }
-    // In version 0, it is the coordinator that makes up a member's id.
-    if call.header.version == 0 && request.member_id.is_empty() {
-        request.member_id = text(&format!("member-{}", call.world.next_serial()));
-    }
-    pass(request)
-}
-
-pub(super) fn commit(_: &mut Call, request: OffsetCommitRequest) -> Next {
     pass(request)
 }
 
@@ -70,21 +47,6 @@ pub(super) fn fetch_offsets(call: &mut Call, request: OffsetFetchRequest) -> Nex
         if response.error_code != 0 {
             response.topics = topics.collect();
         }
-    })
-}
-
-pub(super) fn delete(_: &mut Call, request: DeleteGroupsRequest) -> Next {
-    once_reached(|call| {
-        let mut response = DeleteGroupsResponse::default();
-        call.world.turn(call.world.pid_of(call.broker).unwrap_or_default(), |program, ctx| {
-            let Program::Broker(broker) = program else { return };
-            for id in distinct(request.groups_names) {
-                let result = delete_groups_response::DeletableGroupResult::default()
-                    .with_error_code(code(&broker.delete_group(ctx, &id)));
-                response.results.push(result.with_group_id(id));
-            }
-        });
-        call.reply(&response)
     })
 }
 

@@ -80,3 +80,25 @@ fn a_client_has_one_stand_in_whatever_its_id_and_loses_its_connection_while_froz
     ask(&mut server, "console", 1, 12, &request).unwrap();
     assert_eq!(server.session.world().processes.len(), processes);
 }
+
+#[test]
+fn a_tools_request_passes_the_tap_with_its_whole_client_id() {
+    let mut server = server();
+    server.session.now.world.tap.hears_everything = true;
+    let ids = ["producer", "consumer"].map(|role| format!("{}-{role}", "a streams application ".repeat(4)));
+    for id in &ids {
+        ask(&mut server, id, 1, 2, &ListGroupsRequest::default()).unwrap();
+    }
+    let messages = server.session.now.history.traffic.messages.iter();
+    let heard: Vec<_> = messages.filter(|message| message.envelope.frame_bytes.is_some()).collect();
+    let summary = |index: usize| {
+        let (message, envelope) = (heard[index], &heard[index].envelope);
+        (envelope.request.api(), envelope.version, &*envelope.client_id, message.response.is_some())
+    };
+    let expected =
+        [(0, false), (0, true), (1, false), (1, true)].map(|(id, is_answer)| ("ListGroups", 2, &*ids[id], is_answer));
+    assert_eq!((heard.len(), [0, 1, 2, 3].map(summary)), (4, expected));
+    // The header's four numbers and the id. This version has no body.
+    assert_eq!(heard[0].envelope.frame_bytes, Some(10 + ids[0].len()));
+    assert_ne!(heard[0].from, heard[2].from);
+}

@@ -60,7 +60,7 @@ fn an_absurd_length_is_refused_before_anything_is_reserved() {
     // The same claim, in a subscription inside a JoinGroup that is valid.
     let join = b"\0\x0b\0\0\0\0\0\x07\0\x02me\0\x01t\0\0\x27\x10\0\0\0\x08consumer\0\0\0\x01\0\x05range\0\0\0\x06\0\0\x7f\xff\xff\xff";
     (1..=3).for_each(|broker| drop(exchange(&mut server, broker, join.to_vec())));
-    assert_eq!(server.session.world().group("t").unwrap().members.len(), 1);
+    assert_eq!(server.session.world().group("t").unwrap().members().count(), 1);
 }
 
 #[test]

@@ -77,11 +77,13 @@ export class DataFolder {
     if (!names.includes(MANIFEST)) throw new Error(`${this.path} has lost its ${MANIFEST}. Nothing was changed.`);
     const piece = Buffer.allocUnsafe(READ_BYTES_AT_ONCE);
     this.#guard(() => {
-      for (const name of names)
-        this.#sizes.set(
-          name,
-          readInPieces(join(this.path, name), piece, (bytes) => onPiece(name, bytes)),
-        );
+      for (const name of names) {
+        const size = readInPieces(join(this.path, name), piece, (bytes) => {
+          this.lock.touch();
+          onPiece(name, bytes);
+        });
+        this.#sizes.set(name, size);
+      }
     });
     return true;
   }
@@ -95,9 +97,12 @@ export class DataFolder {
   #recover(): void {
     const left = readJournal(this.path);
     if (!left) return;
+    // Two servers that start at once may each have taken the other's lock for a dead one.
+    this.lock.check();
     // Those that are newer than the journal's start are made again by its entries, as far as those survived.
     for (const name of this.#listFiles()) if (left.listing?.has(name) === false) this.#apply([name, 0, null]);
     for (const change of left.changes) {
+      this.lock.touch();
       const [name, position, bytes] = change;
       const size = fs.statSync(join(this.path, name), { throwIfNoEntry: false })?.size;
       const isInPlace = size === position && bytes?.length === 0;

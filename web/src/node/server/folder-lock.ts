@@ -22,7 +22,7 @@ interface Holder {
 }
 
 export class FolderLock {
-  readonly #toucher = setInterval(() => this.#touch(), TOUCH_EVERY_MS).unref();
+  readonly #toucher = setInterval(() => this.touch(), TOUCH_EVERY_MS).unref();
 
   private constructor(
     private readonly folder: string,
@@ -65,7 +65,8 @@ export class FolderLock {
     }
   }
 
-  #touch(): void {
+  /** A timer does this, but not while the thread is busy. So long work calls it too. */
+  touch(): void {
     try {
       fs.futimesSync(this.descriptor, new Date(), new Date());
     } catch {
@@ -93,7 +94,16 @@ async function isHeld(path: string): Promise<boolean> {
   const holder = readHolder(path);
   // After the machine has restarted, the same id is some other process's.
   if (holder?.place === thisPlace() && touchedAt > bootedAt) {
-    return holder.pid === process.pid ? isOpenAs(holder.descriptor, path) : isRunning(holder.pid);
+    if (holder.pid === process.pid) return isOpenAs(holder.descriptor, path);
+    if (!isRunning(holder.pid)) return false;
+    // The id may be another process's by now, or the folder a copy. Linux can tell: it shows each process's open files.
+    if (holder.descriptor === undefined || !fs.existsSync(PID_NAMESPACE)) return true;
+    try {
+      const open = fs.statSync(`/proc/${holder.pid}/fd/${holder.descriptor}`, { bigint: true, throwIfNoEntry: false });
+      return open !== undefined && isSameFile(open, path);
+    } catch {
+      // It is another user's, or has ended and not been reaped. The lease decides.
+    }
   }
   const leaseEndsAt = Math.min(touchedAt, Date.now()) + LEASE_MS;
   while (Date.now() < leaseEndsAt) {
@@ -118,12 +128,15 @@ function readHolder(path: string): Holder | undefined {
 function isOpenAs(descriptor: number | undefined, path: string): boolean {
   if (descriptor === undefined) return false;
   try {
-    const open = fs.fstatSync(descriptor, { bigint: true });
-    const named = fs.statSync(path, { bigint: true });
-    return open.ino === named.ino && open.dev === named.dev;
+    return isSameFile(fs.fstatSync(descriptor, { bigint: true }), path);
   } catch {
     return false;
   }
+}
+
+function isSameFile(open: fs.BigIntStats, path: string): boolean {
+  const named = fs.statSync(path, { bigint: true });
+  return open.ino === named.ino && open.dev === named.dev;
 }
 
 function isRunning(pid: number): boolean {

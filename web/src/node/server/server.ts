@@ -15,7 +15,7 @@ import { Pump } from "./pump.js";
 
 const MAX_CONNECTIONS_PER_PORT = 1024;
 const AT_THE_LIMIT =
-  "The disks together hold 1 GiB, which is the limit. Produce gets KAFKA_STORAGE_ERROR until records or topics are deleted.";
+  "The disks together hold 1 GiB, which is the limit. Produce gets KAFKA_STORAGE_ERROR until a topic is deleted, or retention deletes segments.";
 
 export interface ServerOptions {
   /** 3, or as many as `data` has. */

@@ -8,7 +8,7 @@ use logarium_log::collections::Map;
 
 use super::{Cluster, Consumer, Membership, Stage};
 use crate::assignor::{Assignor, Subscription, rank};
-use crate::coordinator::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
+use crate::group::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
 use crate::message::{check, text};
 use crate::{Bug, Context, KafkaError, Request};
 

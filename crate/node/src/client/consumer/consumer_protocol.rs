@@ -5,7 +5,7 @@ use kafka_protocol::messages::consumer_group_heartbeat_request::TopicPartitions;
 use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse};
 
 use super::{Consumer, Membership, Stage};
-use crate::coordinator::{BACK_SOON, JOINING, LEAVING};
+use crate::group::{BACK_SOON, JOINING, LEAVING};
 use crate::message::{by_topic, text};
 use crate::{Context, Purpose, Request, TopicPartition, base64_id};
 

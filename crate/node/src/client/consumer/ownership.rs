@@ -4,7 +4,7 @@
 use kafka_protocol::messages::HeartbeatRequest;
 
 use super::{Consumer, Membership, Position, Stage};
-use crate::coordinator::{CLAIM_TAG, RELEASE_TAG, encode_assignment};
+use crate::group::{CLAIM_TAG, RELEASE_TAG, encode_assignment};
 use crate::{Context, Event, Observation, Request, TopicPartition};
 
 /// Something that a person has asked a member to do.

@@ -18,7 +18,6 @@ use serde::{Deserialize, Serialize};
 pub use accumulator::PendingBatch;
 pub use job::{Job, JobProgress, Payload, Time, Trial, Workload};
 pub use partitioner::Partitioner;
-pub(crate) use partitioner::java_hash;
 
 use super::{Cluster, patience};
 use crate::context::Gate;

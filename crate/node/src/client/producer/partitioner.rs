@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ids::java_hash;
+
 /// Part of a stored format: see docs/storage.md.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -39,10 +41,6 @@ impl Partitioner {
     pub fn partition(self, key: Option<&[u8]>, partitions: usize) -> Option<i32> {
         self.hash(key).map(|hash| (hash % partitions as u32) as i32)
     }
-}
-
-pub(crate) fn java_hash(text: &str) -> i32 {
-    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }
 
 /// MurmurHash2, with Kafka's seed.

@@ -7,7 +7,7 @@ use crate::{exchange, request, server};
 
 /// The guard is sound only if it reads each request exactly as the decoder does.
 #[test]
-fn every_outline_agrees_with_the_decoder() {
+fn every_layout_agrees_with_the_decoder() {
     let mut random = Random::new(1, "outlines");
     for (api, version) in APIS.iter().flat_map(|api| api.versions.clone().map(move |version| (api, version))) {
         for _ in 0..30 {

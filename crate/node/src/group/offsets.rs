@@ -1,0 +1,225 @@
+//! OffsetCommit, OffsetFetch and the expiry of offsets. A committed offset is the *next* one to read.
+//! Kafka's counterpart is `OffsetMetadataManager`.
+
+use kafka_protocol::messages::offset_commit_request::OffsetCommitRequestPartition;
+use kafka_protocol::messages::offset_commit_response::{OffsetCommitResponsePartition, OffsetCommitResponseTopic};
+use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartition, OffsetFetchResponseTopic};
+use kafka_protocol::messages::{
+    OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse, TopicName,
+};
+
+use super::records::{OFFSET_COMMIT, expect_version, start_key};
+use super::{ClassicState, Group, NOT_THE_OWNER, Protocol};
+use crate::coordinator::{CoordinatorRecord, Operation};
+use crate::message::{by_topic, code, text};
+use crate::schema::{Decoder, Encoder};
+use crate::settings::BrokerSettings;
+use crate::{Caller, Context, Event, KafkaError, Observation, TopicPartition, Uuid};
+
+const RECORD_VERSION: i16 = 4;
+/// Kafka's `offset.metadata.max.bytes`.
+const MAX_METADATA_BYTES: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Committed {
+    pub offset: i64,
+    pub leader_epoch: i32,
+    pub metadata: String,
+    pub at: i64,
+    pub topic_id: Uuid,
+}
+
+pub(super) fn commit_response(request: &OffsetCommitRequest) -> OffsetCommitResponse {
+    let topics = request.topics.iter().map(|topic| {
+        let partitions = topic
+            .partitions
+            .iter()
+            .map(|asked| OffsetCommitResponsePartition::default().with_partition_index(asked.partition_index));
+        OffsetCommitResponseTopic::default().with_name(topic.name.clone()).with_partitions(partitions.collect())
+    });
+    OffsetCommitResponse::default().with_topics(topics.collect())
+}
+
+impl Group {
+    /// Kafka checks the member and its generation, but not whether the partition is the member's.
+    pub(super) fn commit(
+        &mut self,
+        ctx: &mut Context,
+        operation: &mut Operation,
+        caller: &Caller,
+        request: &OffsetCommitRequest,
+    ) -> Result<(), KafkaError> {
+        let generation = request.generation_id_or_member_epoch;
+        if generation >= 0 && self.is_dead() {
+            return Err(KafkaError::IllegalGeneration);
+        }
+        let mut only_these = None;
+        // An empty group takes commits from anyone. That is how a tool resets its offsets.
+        if generation >= 0 || !self.is_empty() {
+            let member =
+                self.hear_from(ctx.now.live, &request.member_id, request.group_instance_id.as_deref(), generation)?;
+            only_these = operation.settings.commit_requires_ownership.then(|| member.owned.clone());
+        }
+        // The member has the new generation, but does not know its partitions in it yet.
+        if self.classic().is_some_and(|classic| matches!(classic.state, ClassicState::CompletingRebalance { .. })) {
+            return Err(KafkaError::RebalanceInProgress);
+        }
+        let mut response = commit_response(request);
+        for (topic, answers) in request.topics.iter().zip(&mut response.topics) {
+            for (asked, answer) in topic.partitions.iter().zip(&mut answers.partitions) {
+                let name = TopicPartition::new(&topic.name, asked.partition_index);
+                answer.error_code = code(&self.commit_one(ctx, operation, name, asked, only_these.as_deref()));
+            }
+        }
+        operation.reply_after_commit(caller.clone(), response);
+        Ok(())
+    }
+
+    fn commit_one(
+        &mut self,
+        ctx: &mut Context,
+        operation: &mut Operation,
+        name: TopicPartition,
+        asked: &OffsetCommitRequestPartition,
+        only_these: Option<&[TopicPartition]>,
+    ) -> Result<(), KafkaError> {
+        let metadata = asked.committed_metadata.as_deref().unwrap_or_default();
+        if operation.image.partition(&name).is_none() {
+            return Err(KafkaError::UnknownTopicOrPartition);
+        }
+        if metadata.len() > MAX_METADATA_BYTES {
+            return Err(KafkaError::OffsetMetadataTooLarge);
+        }
+        if only_these.is_some_and(|owned| !owned.contains(&name)) {
+            return Err(NOT_THE_OWNER);
+        }
+        let committed = Committed {
+            offset: asked.committed_offset,
+            leader_epoch: asked.committed_leader_epoch,
+            metadata: metadata.into(),
+            at: ctx.now.calendar,
+            topic_id: operation.image.topics[&name.topic].id,
+        };
+        self.offsets.insert(name.clone(), committed);
+        operation.records.push(self.offset_record(&name));
+        ctx.emit(Event::OffsetCommitted { group: self.id.clone(), partition: name, offset: asked.committed_offset });
+        Ok(())
+    }
+
+    pub(super) fn fetch_offsets(&self, request: &OffsetFetchRequest) -> OffsetFetchResponse {
+        let asked: Vec<(TopicName, Vec<i32>)> = match &request.topics {
+            Some(topics) => topics.iter().map(|topic| (topic.name.clone(), topic.partition_indexes.clone())).collect(),
+            None => by_topic(self.offsets.keys().map(|name| (text(&name.topic), name.partition))).collect(),
+        };
+        let topics = asked.into_iter().map(|(topic, indexes)| {
+            let partitions = indexes.iter().map(|index| {
+                let committed = self.offsets.get(&TopicPartition::new(&topic, *index));
+                OffsetFetchResponsePartition::default()
+                    .with_partition_index(*index)
+                    .with_committed_offset(committed.map_or(-1, |committed| committed.offset))
+                    .with_metadata(Some(text(committed.map_or("", |committed| &committed.metadata))))
+                    .with_committed_leader_epoch(committed.map_or(-1, |committed| committed.leader_epoch))
+            });
+            OffsetFetchResponseTopic::default().with_name(topic.clone()).with_partitions(partitions.collect())
+        });
+        OffsetFetchResponse::default().with_topics(topics.collect())
+    }
+
+    pub(super) fn delete(&mut self, operation: &mut Operation) -> Result<(), KafkaError> {
+        if !self.is_empty() {
+            return Err(KafkaError::NonEmptyGroup);
+        }
+        for name in std::mem::take(&mut self.offsets).keys() {
+            operation.records.push(self.offset_record(name));
+        }
+        self.forget_protocol(operation);
+        Ok(())
+    }
+
+    /// An offset lasts while the group reads its topic, so that a quiet partition does not lose it. An empty group's
+    /// all count from when it emptied (KIP-211).
+    pub fn offset_expiry(&self, name: &TopicPartition, settings: &BrokerSettings) -> Option<i64> {
+        let committed_at = self.offsets.get(name)?.at;
+        if self.members().any(|member| member.topics.contains(&name.topic)) {
+            return None;
+        }
+        let since = match &self.protocol {
+            Protocol::Classic(classic) => match classic.state {
+                ClassicState::Empty if classic.generation > 0 => classic.changed_at,
+                ClassicState::Empty | ClassicState::Stable => committed_at,
+                // The subscriptions are not known yet.
+                ClassicState::PreparingRebalance { .. } | ClassicState::CompletingRebalance { .. } => return None,
+            },
+            // A real client commits until it leaves, but one here only when it has moved.
+            Protocol::Consumer(consumer) if consumer.members.is_empty() => committed_at.max(consumer.changed_at),
+            Protocol::Consumer(_) => committed_at,
+        };
+        Some(since.saturating_add(settings.offsets_retention_minutes.saturating_mul(logarium_log::units::MINUTE)))
+    }
+
+    /// `check_from` gives the first periodic check at or after a time.
+    pub(super) fn drop_old_offsets(
+        &mut self,
+        ctx: &mut Context,
+        operation: &mut Operation,
+        check_from: &dyn Fn(i64) -> i64,
+    ) {
+        let mut gone = Vec::new();
+        let mut expired = 0;
+        for (name, committed) in &self.offsets {
+            let expiry = self.offset_expiry(name, operation.settings);
+            let has_expired = expiry.is_some_and(|expiry| ctx.due_on(check_from(expiry)));
+            // A new topic of the same name must not inherit the old one's offsets.
+            let is_topic_deleted = !operation.image.topic_names.contains_key(&committed.topic_id);
+            if has_expired || is_topic_deleted {
+                gone.push(name.clone());
+            }
+            expired += usize::from(has_expired);
+        }
+        for name in gone {
+            self.offsets.remove(&name);
+            operation.records.push(self.offset_record(&name));
+        }
+        if expired > 0 {
+            let minutes = operation.settings.offsets_retention_minutes;
+            ctx.emit(Event::OffsetsExpired { group: self.id.clone(), count: expired, minutes });
+        }
+        // With neither members nor offsets, nothing of a group is worth keeping.
+        if self.offsets.is_empty() && self.generation() > 0 && self.is_empty() && ctx.due_on(check_from(0)) {
+            self.forget_protocol(operation);
+            ctx.emit(Event::GroupDeleted { group: self.id.clone() });
+            ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
+        }
+    }
+
+    /// A tombstone, if the group has no offset for the partition.
+    fn offset_record(&self, name: &TopicPartition) -> CoordinatorRecord {
+        let value = self.offsets.get(name).map(|committed| {
+            let mut out = Encoder::flexible();
+            out.i16(RECORD_VERSION).i64(committed.offset).i32(committed.leader_epoch);
+            out.string(&committed.metadata).i64(committed.at);
+            out.tags(&[Some(committed.topic_id.as_bytes().into())]).finish()
+        });
+        (start_key(OFFSET_COMMIT, &self.id).string(&name.topic).i32(name.partition).finish(), value)
+    }
+
+    pub(super) fn replay_offset(&mut self, key: &mut Decoder, value: Option<&[u8]>) -> logarium_log::Result<()> {
+        let name = TopicPartition::new(&key.string()?, key.reader.i32()?);
+        let Some(value) = value else {
+            self.offsets.remove(&name);
+            return Ok(());
+        };
+        let from = &mut Decoder::flexible(value);
+        expect_version(from, RECORD_VERSION)?;
+        let mut committed = Committed {
+            offset: from.reader.i64()?,
+            leader_epoch: from.reader.i32()?,
+            metadata: from.string()?,
+            at: from.reader.i64()?,
+            topic_id: Uuid::nil(),
+        };
+        from.tags(|_, field| field.uuid().map(|id| committed.topic_id = id))?;
+        self.offsets.insert(name, committed);
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! The groups of one partition of `__consumer_offsets`. Kafka's counterpart is `GroupCoordinatorShard`.
+
+use std::rc::Rc;
+
+use logarium_log::Result;
+use logarium_log::collections::Map;
+
+use super::records::RecordKey;
+use super::requests::with_error;
+use super::{Group, Protocol};
+use crate::coordinator::{Operation, Runtime, Shard};
+use crate::ids::java_hash;
+use crate::metadata::{Image, OFFSETS_TOPIC};
+use crate::settings::BrokerSettings;
+use crate::time::next_run;
+use crate::{Context, Event, KafkaError, Response, TopicPartition};
+
+pub type GroupCoordinator = Runtime<GroupShard>;
+
+/// Java's `String.hashCode`, made positive, modulo the partition count.
+pub fn partition_for_group(image: &Image, group: &str) -> Option<TopicPartition> {
+    let (topic, state) = image.topics.get_key_value(OFFSETS_TOPIC)?;
+    let hash = java_hash(group).checked_abs().unwrap_or(0);
+    Some(TopicPartition { topic: topic.clone(), partition: hash % state.partitions.len() as i32 })
+}
+
+#[derive(Clone)]
+pub struct GroupShard {
+    pub groups: Map<Rc<str>, Group>,
+    /// The periodic check for expired offsets counts from here.
+    loaded_at: i64,
+}
+
+impl GroupShard {
+    /// A group that this makes, and that nothing comes of, is dropped at the next poll.
+    pub(super) fn group(&mut self, id: &str) -> &mut Group {
+        let id: Rc<str> = id.into();
+        self.groups.entry(id.clone()).or_insert_with(|| Group::new(id))
+    }
+}
+
+impl Shard for GroupShard {
+    fn new(ctx: &Context) -> Self {
+        Self { groups: Map::new(), loaded_at: ctx.now.calendar }
+    }
+
+    fn replay(&mut self, image: &Image, key: &[u8], value: Option<&[u8]>) -> Result<()> {
+        let key = RecordKey::read(key)?;
+        self.group(&key.group).replay(image, key, value)
+    }
+
+    fn on_loaded(&mut self, ctx: &mut Context, settings: &BrokerSettings, name: &TopicPartition, outcome: Result<()>) {
+        self.groups.retain(|_, group| !group.is_dead());
+        // Timers are not in the log, so a new coordinator starts them afresh.
+        for group in self.groups.values_mut() {
+            match &mut group.protocol {
+                Protocol::Classic(classic) => classic.start_timers(ctx.now.live),
+                Protocol::Consumer(consumer) => consumer.start_timers(ctx.now.live, settings),
+            }
+        }
+        if outcome.is_err() || !self.groups.is_empty() {
+            ctx.emit(Event::GroupsLoaded { partition: name.clone(), groups: outcome.map(|()| self.groups.len()) });
+        }
+    }
+
+    fn poll(&mut self, ctx: &mut Context, operation: &mut Operation) {
+        let now = ctx.now.calendar;
+        let period = operation.settings.offsets_retention_check_interval_ms;
+        let first_check = self.loaded_at.saturating_add(period);
+        let check_from = |time: i64| next_run(first_check, period, time.max(now));
+        for group in self.groups.values_mut() {
+            match &mut group.protocol {
+                Protocol::Classic(classic) => classic.poll(ctx, operation),
+                Protocol::Consumer(consumer) => consumer.poll(ctx, operation),
+            }
+            group.drop_old_offsets(ctx, operation, &check_from);
+        }
+        self.groups.retain(|_, group| !group.is_dead());
+    }
+
+    fn on_unloaded(&mut self, ctx: &mut Context) {
+        for group in self.groups.values_mut() {
+            if let Protocol::Classic(classic) = &mut group.protocol {
+                classic.refuse_parked(ctx, KafkaError::NotCoordinator);
+            }
+        }
+    }
+
+    fn refusal(response: Response, error: KafkaError) -> Response {
+        with_error(response, error)
+    }
+}

@@ -1,0 +1,182 @@
+//! A group: its committed offsets, and its members under one of two protocols.
+
+use std::rc::Rc;
+
+use logarium_log::collections::Map;
+
+use super::member::validated;
+use super::offsets::Committed;
+use super::records::{CLASSIC_GROUP, MEMBER, MEMBER_PROGRESS, MEMBER_TARGET, OFFSET_COMMIT, RecordKey};
+use super::{ClassicGroup, ClassicState, ConsumerGroup, Member};
+use crate::coordinator::Operation;
+use crate::event::RebalanceCause;
+use crate::metadata::Image;
+use crate::{KafkaError, Liveness, TopicPartition};
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub id: Rc<str>,
+    /// They outlast the members, and a change of protocol.
+    pub offsets: Map<TopicPartition, Committed>,
+    pub protocol: Protocol,
+}
+
+#[derive(Clone, Debug)]
+pub enum Protocol {
+    /// As in Kafka, a group that only has offsets is an empty classic one.
+    Classic(ClassicGroup),
+    Consumer(ConsumerGroup),
+}
+
+impl Group {
+    pub(super) fn new(id: Rc<str>) -> Self {
+        Self { protocol: Protocol::Classic(ClassicGroup::new(id.clone())), id, offsets: Map::new() }
+    }
+
+    pub fn classic(&self) -> Option<&ClassicGroup> {
+        if let Protocol::Classic(classic) = &self.protocol { Some(classic) } else { None }
+    }
+
+    pub fn consumer(&self) -> Option<&ConsumerGroup> {
+        if let Protocol::Consumer(consumer) = &self.protocol { Some(consumer) } else { None }
+    }
+
+    pub fn uses_consumer_protocol(&self) -> bool {
+        self.consumer().is_some()
+    }
+
+    /// In the order of their ids.
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        let classic = self.classic().into_iter().flat_map(|group| group.members.values().map(|member| &member.common));
+        let consumer =
+            self.consumer().into_iter().flat_map(|group| group.members.values().map(|member| &member.common));
+        classic.chain(consumer)
+    }
+
+    pub(super) fn member_mut(&mut self, member_id: &str) -> Result<&mut Member, KafkaError> {
+        let found = match &mut self.protocol {
+            Protocol::Classic(classic) => classic.members.get_mut(member_id).map(|member| &mut member.common),
+            Protocol::Consumer(consumer) => consumer.members.get_mut(member_id).map(|member| &mut member.common),
+        };
+        found.ok_or(KafkaError::UnknownMemberId)
+    }
+
+    /// A classic group's generation, or a consumer group's epoch. It is 0 until a member has joined.
+    pub fn generation(&self) -> i32 {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.generation,
+            Protocol::Consumer(consumer) => consumer.epoch,
+        }
+    }
+
+    pub fn assignor(&self) -> Option<&str> {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.assignor.as_deref(),
+            Protocol::Consumer(consumer) => Some(consumer.assignor()),
+        }
+    }
+
+    /// Why the latest rebalance began.
+    pub fn rebalance_cause(&self) -> Option<&RebalanceCause> {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.cause.as_ref(),
+            Protocol::Consumer(consumer) => consumer.cause.as_ref(),
+        }
+    }
+
+    /// Kafka's name for its state.
+    pub fn state_name(&self) -> &'static str {
+        match &self.protocol {
+            Protocol::Classic(classic) => match classic.state {
+                ClassicState::Empty => "Empty",
+                ClassicState::PreparingRebalance { .. } => "PreparingRebalance",
+                ClassicState::CompletingRebalance { .. } => "CompletingRebalance",
+                ClassicState::Stable => "Stable",
+            },
+            Protocol::Consumer(consumer) if consumer.members.is_empty() => "Empty",
+            Protocol::Consumer(consumer) if consumer.is_reconciling() => "Reconciling",
+            Protocol::Consumer(_) => "Stable",
+        }
+    }
+
+    /// It has no members, and no rebalance is under way.
+    pub(super) fn is_empty(&self) -> bool {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.state == ClassicState::Empty,
+            Protocol::Consumer(consumer) => consumer.members.is_empty(),
+        }
+    }
+
+    /// Nothing is known of it, and nothing is stored.
+    pub(super) fn is_dead(&self) -> bool {
+        self.offsets.is_empty() && self.classic().is_some_and(ClassicGroup::is_unused)
+    }
+
+    /// Removes an empty group's own records, so that it can change its protocol, or go. Its offsets are not touched.
+    pub(super) fn forget_protocol(&mut self, operation: &mut Operation) {
+        let mut fresh = ClassicGroup::new(self.id.clone());
+        match &mut self.protocol {
+            Protocol::Classic(classic) => {
+                operation.records.extend((classic.generation > 0).then(|| classic.tombstone()));
+                // A member that has been given its id is still on its way.
+                fresh.pending = std::mem::take(&mut classic.pending);
+            }
+            Protocol::Consumer(consumer) => operation.records.extend(consumer.epoch_tombstones()),
+        }
+        self.protocol = Protocol::Classic(fresh);
+    }
+
+    /// Applies one record of the log. Its key has named this group.
+    pub(super) fn replay(
+        &mut self,
+        image: &Image,
+        mut key: RecordKey,
+        value: Option<&[u8]>,
+    ) -> logarium_log::Result<()> {
+        match (key.kind, value, &mut self.protocol) {
+            (OFFSET_COMMIT, ..) => self.replay_offset(&mut key.rest, value)?,
+            (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, None, Protocol::Consumer(consumer)) => {
+                consumer.members.remove(&key.rest.string()?);
+            }
+            // Compaction has removed the member's other records.
+            (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, None, Protocol::Classic(_)) => {}
+            (_, None, protocol) => *protocol = Protocol::Classic(ClassicGroup::new(self.id.clone())),
+            (CLASSIC_GROUP, Some(value), protocol) => {
+                *protocol = Protocol::Classic(ClassicGroup::read(self.id.clone(), value)?)
+            }
+            (_, Some(value), Protocol::Consumer(consumer)) => consumer.replay(image, key, value)?,
+            // A consumer group has no record of its creation: any of its records may be the first.
+            (_, Some(value), protocol) => {
+                let mut consumer = ConsumerGroup::new(self.id.clone());
+                consumer.replay(image, key, value)?;
+                *protocol = Protocol::Consumer(consumer);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a member that has missed a rebalance, since its partitions may be another's by now.
+    pub(super) fn hear_from(
+        &mut self,
+        now: Liveness,
+        member_id: &str,
+        instance_id: Option<&str>,
+        generation: i32,
+    ) -> Result<&Member, KafkaError> {
+        match &mut self.protocol {
+            Protocol::Classic(classic) => {
+                let member = &mut validated(&mut classic.members, member_id, instance_id)?.common;
+                if generation != classic.generation {
+                    return Err(KafkaError::IllegalGeneration);
+                }
+                // Under the classic protocol, any request counts as a heartbeat.
+                member.last_heard = now;
+                Ok(member)
+            }
+            Protocol::Consumer(consumer) => {
+                let member = validated(&mut consumer.members, member_id, instance_id)?;
+                if generation == member.progress.epoch { Ok(&member.common) } else { Err(KafkaError::StaleMemberEpoch) }
+            }
+        }
+    }
+}
