@@ -23,6 +23,7 @@ mod random;
 mod schema;
 pub mod settings;
 mod time;
+pub mod workload;
 
 pub use context::{Bug, Caller, Context, Decision, Exit, Lane, Machine, Outgoing, Output, Wake};
 pub use event::Event;

@@ -157,8 +157,8 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 world.processes[names::process(world, name)?].consumer().ok_or(format!("{name} is not a consumer."))?;
             partition.iter().try_for_each(|name| names::partition(world, name))?;
             let general =
-                [number(consumer.app.received), number(consumer.cursors.len()), error(consumer.app.last_error)];
-            general.into_iter().chain(partition.iter().map(|name| maybe(consumer.position(name)))).collect()
+                [number(consumer.app.received), number(consumer.client.cursors.len()), error(consumer.app.last_error)];
+            general.into_iter().chain(partition.iter().map(|name| maybe(consumer.client.position(name)))).collect()
         }
         Subject::Ledger => {
             let totals = world.ledger.totals();

@@ -1,4 +1,4 @@
-//! Producers and consumers that behave as Kafka's Java clients do, each with a small application that drives it.
+//! Producers and consumers that behave as Kafka's Java clients do. What drives them is in [`crate::workload`].
 
 mod cluster;
 pub mod consumer;
@@ -10,6 +10,6 @@ pub use producer::Producer;
 
 /// How long a client waits or retries in exact time before it is taken to be only repeating itself: long enough for
 /// its slowest request to time out twice.
-fn patience(slowest_request_ms: i64) -> i64 {
+pub(crate) fn patience(slowest_request_ms: i64) -> i64 {
     2 * slowest_request_ms + 5000
 }

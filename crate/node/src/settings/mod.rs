@@ -6,13 +6,15 @@
 mod setting;
 mod tables;
 mod unmodelled;
+mod values;
 
+use logarium_log::LogConfig;
 use logarium_log::collections::Map;
-use logarium_log::{Compression, LogConfig};
 
-pub use setting::{Kind, Listed, Setting};
+pub use setting::{Kind, Range, Scope, Setting};
 pub use tables::*;
 pub use unmodelled::is_unmodelled;
+pub use values::{Acks, CleanupPolicy, Listed, Millionths, OffsetReset, TopicCompression, Value, Word};
 
 use crate::assignor::Assignor;
 use crate::metadata::is_internal;
@@ -21,26 +23,26 @@ use crate::metadata::is_internal;
 pub type Overrides = Map<String, String>;
 
 macro_rules! settings {
-    ($(#[$doc:meta])* $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {
+    ($(#[$doc:meta])* $settings:ident for $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub struct $scope {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $settings {
             $(pub $field: $type,)*
         }
 
-        impl $scope {
+        impl $settings {
             /// A static, since each crate that used a constant would put a copy of it in the wasm.
             pub fn table() -> &'static [Setting] {
                 static TABLE: &[Setting] = &[
-                    $(Setting { name: $name, kind: $kind, default: $default, broker_name: concat!("" $(, $broker)?) },)*
+                    $(Setting { name: $name, scope: Scope::$scope, kind: $kind, default: $default, broker_name: concat!("" $(, $broker)?) },)*
                 ];
                 TABLE
             }
 
             /// `lookup` gives the value of a setting that is not at its default.
             pub fn resolve<'a>(lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> Self {
-                let mut numbers = Self::table().iter().map(|setting| setting.number(lookup));
-                Self { $($field: FromNumber::from_number(numbers.next().unwrap_or_default()),)* }
+                let mut table = Self::table().iter();
+                Self { $($field: next_typed(&mut table, lookup),)* }
             }
 
             pub fn from(overrides: &Overrides) -> Self {
@@ -50,6 +52,25 @@ macro_rules! settings {
     };
 }
 use settings;
+
+fn next_typed<'a, T: values::FromValue>(
+    table: &mut std::slice::Iter<Setting>,
+    lookup: &dyn Fn(&Setting) -> Option<&'a String>,
+) -> T {
+    let setting = table.next().expect("a table has a line for each field");
+    setting.typed(lookup(setting))
+}
+
+impl Scope {
+    pub fn table(self) -> &'static [Setting] {
+        match self {
+            Self::Topic => TopicSettings::table(),
+            Self::Broker => BrokerSettings::table(),
+            Self::Producer => ProducerSettings::table(),
+            Self::Consumer => ConsumerSettings::table(),
+        }
+    }
+}
 
 /// What a node reads from its `server.properties`. Every node of a cluster has the same.
 #[derive(Clone, Debug)]
@@ -84,7 +105,7 @@ impl ServerSettings {
     }
 
     pub fn log_config(&self, name: &str, topic: &TopicSettings) -> LogConfig {
-        let [delete, compact] = [0, 1].map(|place| topic.cleanup_policy.has(place));
+        let CleanupPolicy { delete, compact } = topic.cleanup_policy;
         LogConfig {
             segment_bytes: topic.segment_bytes as u64,
             segment_ms: topic.segment_ms,
@@ -92,12 +113,11 @@ impl ServerSettings {
             index_interval_bytes: topic.index_interval_bytes as u64,
             delete,
             compact,
-            min_cleanable_dirty_ratio: topic.min_cleanable_dirty_ratio as u64,
+            min_cleanable_dirty_ratio: topic.min_cleanable_dirty_ratio.0,
             min_compaction_lag_ms: topic.min_compaction_lag_ms,
             max_compaction_lag_ms: topic.max_compaction_lag_ms,
             delete_retention_ms: topic.delete_retention_ms,
-            // The last choice, `producer`, is no codec.
-            compression: Compression::ALL.get(topic.compression_choice as usize).copied(),
+            compression: topic.compression,
             timestamp_before_max_ms: topic.timestamp_before_max_ms,
             retention_ms: Some(topic.retention_ms).filter(|ms| *ms >= 0),
             retention_bytes: topic.retention_bytes.try_into().ok(),
@@ -117,7 +137,7 @@ impl ProducerSettings {
     /// As the Java client does, this turns idempotence off where it is only a default, and refuses contradictions.
     pub fn checked(overrides: &Overrides) -> Result<Self, String> {
         let mut settings = Self::from(overrides);
-        if settings.idempotent && (settings.acks() != -1 || settings.retries == 0) {
+        if settings.idempotent && (settings.acks != Acks::All || settings.retries == 0) {
             if overrides.contains_key("enable.idempotence") {
                 return Err("enable.idempotence=true needs acks=all and retries above 0".into());
             }
@@ -134,11 +154,6 @@ impl ProducerSettings {
         }
         settings.delivery_timeout_ms = settings.delivery_timeout_ms.max(least);
         Ok(settings)
-    }
-
-    /// As a Produce request spells it: 0, 1, or -1 for all.
-    pub fn acks(&self) -> i16 {
-        if self.acks_choice < 2 { self.acks_choice as i16 } else { -1 }
     }
 }
 
@@ -175,11 +190,30 @@ mod tests {
 
     #[test]
     fn every_default_is_a_valid_value() {
-        let tables =
-            [TopicSettings::table(), BrokerSettings::table(), ProducerSettings::table(), ConsumerSettings::table()];
-        for setting in tables.concat() {
-            assert!(setting.parse(setting.default).is_ok(), "{}", setting.name);
-            assert!(!is_unmodelled(setting.name) && !is_unmodelled(setting.broker_name), "{}", setting.name);
+        for scope in [Scope::Topic, Scope::Broker, Scope::Producer, Scope::Consumer] {
+            for setting in scope.table() {
+                assert!(setting.scope == scope && setting.parse(setting.default).is_ok(), "{}", setting.name);
+                assert!(!is_unmodelled(setting.name) && !is_unmodelled(setting.broker_name), "{}", setting.name);
+            }
+        }
+    }
+
+    #[test]
+    fn every_choice_has_a_value_of_its_fields_type() {
+        let differs_from_default = |setting: &Setting, choice: &str| {
+            let (set, none) = (Overrides::from_iter([(setting.name.into(), choice.into())]), Overrides::new());
+            match setting.scope {
+                Scope::Topic => TopicSettings::from(&set) != TopicSettings::from(&none),
+                Scope::Broker => BrokerSettings::from(&set) != BrokerSettings::from(&none),
+                Scope::Producer => ProducerSettings::from(&set) != ProducerSettings::from(&none),
+                Scope::Consumer => ConsumerSettings::from(&set) != ConsumerSettings::from(&none),
+            }
+        };
+        for setting in [Scope::Topic, Scope::Broker, Scope::Producer, Scope::Consumer].map(Scope::table).concat() {
+            // `acks=-1` is another spelling of the default.
+            for choice in setting.choices().iter().filter(|choice| ![setting.default, "-1"].contains(choice)) {
+                assert!(differs_from_default(&setting, choice), "{}={choice}", setting.name);
+            }
         }
     }
 

@@ -1,44 +1,55 @@
-//! One setting: the values that it takes, and the number that each stands for.
+//! One setting: whose it is, and the values that it takes.
 
-use super::OffsetReset;
+use super::values::{FromValue, Listed, Millionths, Value};
+
+/// Who reads a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// It has a default for all topics too, under its `broker_name`.
+    Topic,
+    /// Brokers and controllers, when they start.
+    Broker,
+    Producer,
+    Consumer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub least: i64,
+    pub most: i64,
+}
+
+pub(super) const fn int(least: i64) -> Range {
+    Range { least, most: i32::MAX as i64 }
+}
+
+pub(super) const fn long(least: i64) -> Range {
+    Range { least, most: i64::MAX }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Each number comes with its least value.
-    Millis(i64),
-    Bytes(i64),
-    Number(i64),
-    /// From 0 to 1. It is kept in millionths, since a run must not depend on floating point.
+    Millis(Range),
+    Bytes(Range),
+    Number(Range),
+    /// From 0 to 1.
     Ratio,
     Flag,
     Choice(&'static [&'static str]),
     /// Up to three choices, in order, with commas between.
     List(&'static [&'static str]),
-    /// A name. Whoever needs it reads it from the overrides.
+    /// Like a topic's.
     Name,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
     pub name: &'static str,
+    pub scope: Scope,
     pub kind: Kind,
     pub default: &'static str,
     /// For a topic setting, the name of the broker setting that is its default.
     pub broker_name: &'static str,
-}
-
-/// The value of a [`Kind::List`]: each choice's place plus one, two bits apiece.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Listed(i64);
-
-impl Listed {
-    pub fn places(self) -> impl Iterator<Item = usize> {
-        (0..3).filter_map(move |slot| ((self.0 >> (2 * slot)) as usize & 3).checked_sub(1))
-    }
-
-    pub fn has(self, place: usize) -> bool {
-        self.places().any(|listed| listed == place)
-    }
 }
 
 /// So that `org.apache.kafka.clients.consumer.RoundRobinAssignor` and `round-robin` both mean `roundrobin`.
@@ -47,42 +58,46 @@ fn gist(word: &str) -> String {
     word.trim_end_matches("assignor").replace('-', "")
 }
 
-fn millionths(text: &str) -> Option<i64> {
+fn millionths(text: &str) -> Option<Millionths> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let digits: String = whole.chars().chain(fraction.chars().chain(std::iter::repeat('0')).take(6)).collect();
     let is_decimal = text.contains(|c: char| c.is_ascii_digit())
         && whole.bytes().chain(fraction.bytes()).all(|c| c.is_ascii_digit());
-    digits.parse().ok().filter(|number| is_decimal && *number <= 1_000_000)
+    digits.parse().ok().filter(|number| is_decimal && *number <= 1_000_000).map(Millionths)
 }
 
 impl Setting {
-    /// The value as a number: for a flag or a choice, its place among the alternatives.
-    pub fn parse(&self, value: &str) -> Result<i64, String> {
+    pub fn parse<'a>(&self, value: &'a str) -> Result<Value<'a>, String> {
         let name = self.name;
-        let among = |choices: &[&str]| {
+        let choices = self.choices();
+        let place = || {
             let place = choices.iter().position(|choice| choice.eq_ignore_ascii_case(value));
-            place.map(|place| place as i64).ok_or_else(|| format!("{name} must be one of: {}", choices.join(", ")))
+            place.ok_or_else(|| format!("{name} must be one of: {}", choices.join(", ")))
         };
         match self.kind {
-            Kind::Flag => among(&["false", "true"]),
-            Kind::Choice(choices) => among(choices),
-            Kind::List(choices) => value.trim_matches(['[', ']']).split(',').try_fold(0, |list, word| {
-                let place = choices.iter().position(|choice| gist(choice) == gist(word));
-                let place = place.ok_or_else(|| format!("{name} must list some of: {}", choices.join(", ")))?;
-                let slot = Listed(list).places().count();
-                Ok(if Listed(list).has(place) { list } else { list | (place as i64 + 1) << (2 * slot) })
-            }),
-            Kind::Ratio => millionths(value).ok_or_else(|| format!("{name} must be a number from 0 to 1")),
+            Kind::Flag => place().map(|place| Value::Flag(choices[place] == "true")),
+            Kind::Choice(_) => place().map(|place| Value::Choice(place, choices[place])),
+            Kind::List(_) => {
+                let mut listed = Listed::default();
+                for word in value.trim_matches(['[', ']']).split(',') {
+                    let place = choices.iter().position(|choice| gist(choice) == gist(word));
+                    listed.add(place.ok_or_else(|| format!("{name} must list some of: {}", choices.join(", ")))?);
+                }
+                Ok(Value::List(listed))
+            }
+            Kind::Ratio => {
+                millionths(value).map(Value::Ratio).ok_or_else(|| format!("{name} must be a number from 0 to 1"))
+            }
             Kind::Name
                 if value.len() <= 249 && value.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) =>
             {
-                Ok(0)
+                Ok(Value::Name(value))
             }
             Kind::Name => Err(format!("{name} must be up to 249 letters, digits, dots, dashes and underscores")),
-            Kind::Millis(least) | Kind::Bytes(least) | Kind::Number(least) => match value.parse() {
-                Ok(number) if number > self.greatest() => Err(format!("{name} must be at most {}", self.greatest())),
-                Ok(number) if number >= least => Ok(number),
-                _ => Err(format!("{name} must be a whole number, at least {least}")),
+            Kind::Millis(range) | Kind::Bytes(range) | Kind::Number(range) => match value.parse() {
+                Ok(number) if number > range.most => Err(format!("{name} must be at most {}", range.most)),
+                Ok(number) if number >= range.least => Ok(Value::Number(number)),
+                _ => Err(format!("{name} must be a whole number, at least {}", range.least)),
             },
         }
     }
@@ -110,62 +125,19 @@ impl Setting {
 
     /// The value as Kafka spells it.
     pub fn canonical(&self, value: &str) -> Result<String, String> {
-        let number = self.parse(value)?;
-        Ok(match self.kind {
-            Kind::Choice(choices) => choices[number as usize].into(),
-            Kind::List(choices) => Listed(number).places().map(|place| choices[place]).collect::<Vec<_>>().join(","),
-            Kind::Flag => (number != 0).to_string(),
-            Kind::Ratio | Kind::Name => value.into(),
-            Kind::Millis(_) | Kind::Bytes(_) | Kind::Number(_) => number.to_string(),
+        Ok(match self.parse(value)? {
+            Value::Choice(_, choice) => choice.into(),
+            Value::List(listed) => listed.places().map(|place| self.choices()[place]).collect::<Vec<_>>().join(","),
+            Value::Flag(is_on) => is_on.to_string(),
+            Value::Ratio(_) | Value::Name(_) => value.into(),
+            Value::Number(number) => number.to_string(),
         })
     }
 
-    /// Most of Kafka's settings are 32-bit.
-    fn greatest(&self) -> i64 {
-        let long = ["retention", "flush", "segment.ms", "timestamp", "snapshot", "delete.delay", "compaction"];
-        if long.iter().any(|part| self.name.contains(part)) && !self.name.ends_with("minutes") {
-            i64::MAX
-        } else {
-            i32::MAX.into()
-        }
-    }
-
-    pub(super) fn number<'a>(&self, lookup: &dyn Fn(&Setting) -> Option<&'a String>) -> i64 {
-        let set = lookup(self).and_then(|value| self.parse(value).ok());
-        set.or_else(|| self.parse(self.default).ok()).unwrap_or_default()
-    }
-}
-
-pub(super) trait FromNumber {
-    fn from_number(number: i64) -> Self;
-}
-
-impl FromNumber for i64 {
-    fn from_number(number: i64) -> Self {
-        number
-    }
-}
-
-impl FromNumber for bool {
-    fn from_number(number: i64) -> Self {
-        number != 0
-    }
-}
-
-impl FromNumber for Listed {
-    fn from_number(number: i64) -> Self {
-        Self(number)
-    }
-}
-
-impl FromNumber for OffsetReset {
-    fn from_number(number: i64) -> Self {
-        [Self::Latest, Self::Earliest, Self::None][number as usize]
-    }
-}
-
-impl FromNumber for logarium_log::Compression {
-    fn from_number(number: i64) -> Self {
-        Self::ALL[number as usize]
+    /// Every value is checked where it is set. One that is bad all the same, as in a damaged save, counts as not set.
+    pub(super) fn typed<T: FromValue>(&self, set: Option<&String>) -> T {
+        let set = set.and_then(|value| self.parse(value).ok());
+        let value = set.or_else(|| self.parse(self.default).ok());
+        value.and_then(|value| T::from_value(value, set.is_some())).expect("a setting's default, kind and type agree")
     }
 }

@@ -2,9 +2,8 @@
 
 use logarium_log::units::Count;
 use logarium_node::client::consumer::Handover;
-use logarium_node::client::producer::{Job, ProducerApp};
-use logarium_node::client::{Consumer, Producer};
 use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings};
+use logarium_node::workload::{ConsumerProgram, Job, ProducerApp, ProducerProgram};
 use logarium_sim::world::{Pid, Program, World};
 
 use super::consumers;
@@ -29,7 +28,7 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             let pid = find_producer(world, name)?;
             let producer = producer_mut(world, pid)?;
             let overrides = merged(&producer.app.settings, settings);
-            producer.settings = ProducerSettings::checked(&overrides).map_err(|why| why + ".")?;
+            producer.client.settings = ProducerSettings::checked(&overrides).map_err(|why| why + ".")?;
             (producer.app.settings, producer.app.partitioner) =
                 (overrides, partitioner.unwrap_or(producer.app.partitioner));
             world.note_fault(pid, "was given new settings".into());
@@ -51,14 +50,14 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             for topic in app.topics.iter().filter(|_| !world.settings.broker.auto_create_topics) {
                 names::topic(world, topic)?;
             }
-            add(world, name, Program::Consumer(Consumer::new(app.clone(), &[], Handover::default(), 0).into()))?;
+            add(world, name, Program::Consumer(ConsumerProgram::new(app.clone(), &[], Handover::default(), 0).into()))?;
             done(format!("Added the consumer {name}."))
         }
         ClientCommand::AlterConsumer { process_ms, settings } => {
             let pid = names::process(world, name)?;
             let consumer = consumer_mut(world, pid)?;
             let overrides = merged(&consumer.app.settings, settings);
-            consumer.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
+            consumer.client.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
             (consumer.app.settings, consumer.app.process_ms) =
                 (overrides, process_ms.unwrap_or(consumer.app.process_ms));
             world.note_fault(pid, "was given new settings".into());
@@ -90,7 +89,7 @@ fn add(world: &mut World, name: &str, program: Program) -> Result<Pid, Refusal> 
 }
 
 fn add_producer(world: &mut World, name: &str, app: ProducerApp) -> Result<Pid, Refusal> {
-    add(world, name, Program::Producer(Producer::new(app, &[], 0).into()))
+    add(world, name, Program::Producer(ProducerProgram::new(app, &[], 0).into()))
 }
 
 /// The default producer is made when it is first named.
@@ -101,7 +100,7 @@ pub(crate) fn find_producer(world: &mut World, name: &str) -> Result<Pid, Refusa
     names::process(world, name)
 }
 
-pub(crate) fn producer_mut(world: &mut World, pid: Pid) -> Result<&mut Producer, Refusal> {
+pub(crate) fn producer_mut(world: &mut World, pid: Pid) -> Result<&mut ProducerProgram, Refusal> {
     let process = &mut world.processes[pid];
     if let Program::Producer(producer) = &mut process.program {
         Ok(producer)
@@ -110,7 +109,7 @@ pub(crate) fn producer_mut(world: &mut World, pid: Pid) -> Result<&mut Producer,
     }
 }
 
-pub(crate) fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut Consumer, Refusal> {
+pub(crate) fn consumer_mut(world: &mut World, pid: Pid) -> Result<&mut ConsumerProgram, Refusal> {
     let process = &mut world.processes[pid];
     if let Program::Consumer(consumer) = &mut process.program {
         Ok(consumer)

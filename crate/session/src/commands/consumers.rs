@@ -2,9 +2,9 @@
 
 use logarium_log::Batch;
 use logarium_log::units::{Count, MINUTE};
-use logarium_node::client::Consumer;
 use logarium_node::client::consumer::{Errand, Fetched, Position};
 use logarium_node::group::NOT_THE_OWNER;
+use logarium_node::workload::ConsumerProgram;
 use logarium_node::{Context, KafkaError, Liveness, TopicPartition};
 use logarium_sim::world::{Pid, Program, World};
 
@@ -17,7 +17,7 @@ use crate::outcome::{Answer, RecordView, Refusal, Report};
 /// Kafka's `default.api.timeout.ms`.
 const CONSUMER_TIMEOUT_MS: i64 = MINUTE;
 
-fn with_consumer(world: &mut World, pid: Pid, act: impl FnOnce(&mut Consumer, &mut Context)) {
+fn with_consumer(world: &mut World, pid: Pid, act: impl FnOnce(&mut ConsumerProgram, &mut Context)) {
     world.turn(pid, |program, ctx| {
         if let Program::Consumer(consumer) = program {
             act(consumer, ctx);
@@ -47,7 +47,7 @@ pub(crate) fn direct(world: &mut World, name: &str, command: &ClientCommand) -> 
                 names::partition(world, partition)?;
             }
             if let Errand::Release(partition) = errand
-                && !consumer_mut(world, pid)?.cursors.contains_key(partition)
+                && !consumer_mut(world, pid)?.client.cursors.contains_key(partition)
             {
                 return Ok(Status::Done(Report::answer(
                     Answer::failed(NOT_THE_OWNER),
@@ -56,6 +56,7 @@ pub(crate) fn direct(world: &mut World, name: &str, command: &ClientCommand) -> 
             }
             with_consumer(world, pid, |consumer, _| {
                 consumer
+                    .client
                     .membership
                     .iter_mut()
                     .for_each(|group| (group.errand, group.outcome) = (Some(errand.clone()), None));
@@ -84,21 +85,21 @@ pub(crate) fn check(
     let timed_out = || Report::answer(Answer::failed(KafkaError::RequestTimedOut), "there was no answer within 1m.");
     Ok(match wait {
         ConsumerWait::Poll if consumer.is_poll_complete() || is_late => {
-            let error = consumer.poll_error();
+            let error = consumer.client.poll_error();
             Some(polled(end_poll(world, pid), error))
         }
         ConsumerWait::Poll => None,
-        ConsumerWait::Assignment(partition, position) if consumer.cursors.contains_key(partition) => {
+        ConsumerWait::Assignment(partition, position) if consumer.client.cursors.contains_key(partition) => {
             let (partition, position): (_, Position) = (partition.clone(), *position);
-            with_consumer(world, pid, |consumer, ctx| consumer.seek(ctx, &partition, position));
+            with_consumer(world, pid, |consumer, ctx| consumer.client.seek(ctx, &partition, position));
             *wait = ConsumerWait::Position(partition);
             return check(world, pid, deadline, wait);
         }
-        ConsumerWait::Assignment(partition, _) if consumer.is_assigned() => {
+        ConsumerWait::Assignment(partition, _) if consumer.client.is_assigned() => {
             return Err(format!("{partition} is not assigned to {name}."));
         }
         ConsumerWait::Assignment(..) => is_late.then(timed_out),
-        ConsumerWait::Position(partition) => match consumer.position(partition) {
+        ConsumerWait::Position(partition) => match consumer.client.position(partition) {
             Some(offset) => {
                 let answer = Answer { partition: Some(partition.partition), offset: Some(offset), ..Answer::default() };
                 Some(Report::answer(answer, format!("{name} reads {partition} from offset {offset}.")))
@@ -106,7 +107,7 @@ pub(crate) fn check(
             None => is_late.then(timed_out),
         },
         ConsumerWait::Errand(errand) => {
-            consumer.membership.as_mut().filter(|group| group.errand.is_none() || is_late).map(|group| {
+            consumer.client.membership.as_mut().filter(|group| group.errand.is_none() || is_late).map(|group| {
                 group.errand = None;
                 group.outcome.take().map_or_else(timed_out, |outcome| errand_report(&name, errand, outcome))
             })
@@ -115,7 +116,9 @@ pub(crate) fn check(
 }
 
 pub(crate) fn cancel(world: &mut World, pid: Pid) {
-    with_consumer(world, pid, |consumer, _| consumer.membership.iter_mut().for_each(|group| group.errand = None));
+    with_consumer(world, pid, |consumer, _| {
+        consumer.client.membership.iter_mut().for_each(|group| group.errand = None)
+    });
     end_poll(world, pid);
 }
 

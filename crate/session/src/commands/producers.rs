@@ -3,7 +3,7 @@
 use logarium_log::batch::HEADER_SIZE;
 use logarium_log::units::Count;
 use logarium_node::TopicPartition;
-use logarium_node::client::producer::{Job, JobProgress, Payload, Workload};
+use logarium_node::workload::{Job, JobProgress, Payload, Workload};
 use logarium_sim::MAX_STORED_BYTES;
 use logarium_sim::world::{Pid, Program, World};
 
@@ -85,7 +85,7 @@ pub(crate) fn check_produce(world: &mut World, pid: Pid, id: u64) -> Result<Opti
     let Some(job) = producer.app.jobs.extract_if(.., |job| job.id == id && job.is_done()).next() else {
         return if world.now.calendar < END_OF_CALENDAR { Ok(None) } else { Err("The calendar has ended.".into()) };
     };
-    let (progress, acks) = (job.progress, producer.settings.acks());
+    let (progress, acks) = (job.progress, producer.client.settings.acks.code());
     let name = progress.first.map(|(partition, _)| TopicPartition { topic: job.workload.topic, partition });
     let answer = Answer {
         count: progress.succeeded as i64,

@@ -126,7 +126,8 @@ fn is_ready(world: &World) -> bool {
     let is_settled = |process: &Process| {
         let consumer = process.consumer().filter(|_| process.is_up() && !process.conditions.isolated);
         consumer.is_none_or(|consumer| {
-            consumer.is_assigned() && consumer.cursors.keys().all(|name| consumer.position(name).is_some())
+            consumer.client.is_assigned()
+                && consumer.client.cursors.keys().all(|name| consumer.client.position(name).is_some())
         })
     };
     let has_quorum = world.quorum_leader().and_then(Process::raft).is_some_and(|raft| raft.is_established_leader());

@@ -1,8 +1,9 @@
 //! Every command, once it has been read.
 
-use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
-use logarium_node::client::producer::{Partitioner, Time, Workload};
+use logarium_node::client::consumer::{Errand, Position};
+use logarium_node::client::producer::Partitioner;
 use logarium_node::settings::Overrides;
+use logarium_node::workload::{ConsumerApp, Time, Workload};
 use logarium_node::{NodeId, TopicPartition};
 
 use super::{Check, Subject};

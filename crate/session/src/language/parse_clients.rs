@@ -1,9 +1,10 @@
 //! From the words of a line to a command for a producer or a consumer.
 
 use logarium_log::MAX_OFFSET;
-use logarium_node::client::consumer::{ConsumerApp, Errand, Position};
-use logarium_node::client::producer::{Partitioner, Payload, Time, Workload};
+use logarium_node::client::consumer::{Errand, Position};
+use logarium_node::client::producer::Partitioner;
 use logarium_node::settings::{ConsumerSettings, OffsetReset, ProducerSettings};
+use logarium_node::workload::{ConsumerApp, Payload, Time, Workload};
 
 use super::arguments::Arguments;
 use super::settings::Scope;

@@ -2,7 +2,7 @@
 
 use logarium_log::MAX_OFFSET;
 use logarium_log::units::{DAY, Date, HOUR, MINUTE, SECOND};
-use logarium_node::client::producer::{Payload, Time};
+use logarium_node::workload::{Payload, Time};
 use logarium_node::{NodeId, TopicPartition};
 
 use super::MAX_DURATION_MS;

@@ -1,7 +1,8 @@
 //! The second half of a run: mend everything, wait, and demand a cluster that is whole and working.
 
 use logarium_node::TopicPartition;
-use logarium_node::client::consumer::{Consumer, Stage};
+use logarium_node::client::consumer::Stage;
+use logarium_node::workload::ConsumerProgram;
 use logarium_sim::world::{State, World};
 
 use super::Invariant::Converges;
@@ -56,12 +57,16 @@ fn check_calm(run: &mut Run) -> Result<(), Violation> {
     require(events <= MAX_CALM_EVENTS, Converges, || format!("{events} events in 10 s, with nothing left to do"))
 }
 
-fn is_static_member(consumer: &Consumer) -> bool {
-    consumer.membership.as_ref().is_some_and(|group| group.instance_id.is_some() && !group.uses_consumer_protocol)
+fn is_static_member(consumer: &ConsumerProgram) -> bool {
+    consumer
+        .client
+        .membership
+        .as_ref()
+        .is_some_and(|group| group.instance_id.is_some() && !group.uses_consumer_protocol)
 }
 
-fn is_fenced_static_member(consumer: &Consumer) -> bool {
-    is_static_member(consumer) && consumer.membership.as_ref().is_some_and(|group| group.stage == Stage::Refused)
+fn is_fenced_static_member(consumer: &ConsumerProgram) -> bool {
+    is_static_member(consumer) && consumer.client.membership.as_ref().is_some_and(|group| group.stage == Stage::Refused)
 }
 
 fn check_nodes(world: &World) -> Result<(), Violation> {
@@ -93,12 +98,14 @@ fn check_consumers(world: &World, has_grown: bool) -> Result<(), Violation> {
         has_grown
             && name.partition > 0
             && consumers().any(is_static_member)
-            && !consumers().any(|consumer| consumer.membership.is_some() && consumer.cursors.contains_key(name))
+            && !consumers()
+                .any(|consumer| consumer.client.membership.is_some() && consumer.client.cursors.contains_key(name))
     };
     for (process, consumer) in world.processes.iter().filter_map(|process| Some((process, process.consumer()?))) {
-        require(consumer.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
-        for name in consumer.cursors.keys() {
-            let (position, end) = (consumer.position(name), world.reference_log(name).map(|(_, log)| log.end_offset()));
+        require(consumer.client.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
+        for name in consumer.client.cursors.keys() {
+            let (position, end) =
+                (consumer.client.position(name), world.reference_log(name).map(|(_, log)| log.end_offset()));
             require(position == end, Converges, || {
                 format!("{} is at {position:?} of {name}, not {end:?}", process.name)
             })?;

@@ -99,10 +99,10 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
     let group = id.and_then(|id| world.group(id));
     let views = world.processes.iter().enumerate().filter_map(|(pid, process)| {
         let consumer = process.consumer().filter(|consumer| consumer.app.group.as_deref() == id)?;
-        let membership = consumer.membership.as_ref().filter(|_| process.is_up());
+        let membership = consumer.client.membership.as_ref().filter(|_| process.is_up());
         let interval_ms = match group.is_some_and(Group::uses_consumer_protocol) {
             true => world.settings.broker.consumer_heartbeat_interval_ms,
-            false => consumer.settings.heartbeat_interval_ms,
+            false => consumer.client.settings.heartbeat_interval_ms,
         };
         // After a restart it has two members: the ghost of its last life, which expires first, and itself.
         let own = group.into_iter().flat_map(|group| group.members()).filter(|member| member.client_id == process.name);
@@ -114,7 +114,7 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
         );
         Some(ConsumerView {
             node: node(world, pid),
-            partitions: consumer.cursors.keys().map(ToString::to_string).collect(),
+            partitions: consumer.client.cursors.keys().map(ToString::to_string).collect(),
             is_joining: membership.is_some_and(|own| !matches!(own.stage, Stage::Stable | Stage::Refused)),
             is_manual: consumer.app.manual,
             is_leader: membership
@@ -126,7 +126,7 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
             heartbeat_in_ms: membership
                 .filter(|own| own.is_settled())
                 .map(|own| (own.next_heartbeat - world.now.live).max(0)),
-            cache: cache(world, &consumer.cluster, world.clock_of(process)),
+            cache: cache(world, &consumer.client.cluster, world.clock_of(process)),
         })
     });
     views.collect()

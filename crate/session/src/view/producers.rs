@@ -1,8 +1,8 @@
 //! Producers: their batches, their speed, and the way that a key takes.
 
 use logarium_log::units::Span;
-use logarium_node::client::Producer;
-use logarium_node::client::producer::{Partitioner, Trial};
+use logarium_node::client::producer::Partitioner;
+use logarium_node::workload::{ProducerProgram, Trial};
 use logarium_sim::world::World;
 
 use super::cache::{CacheView, cache};
@@ -69,24 +69,24 @@ pub(super) fn producers(world: &World) -> Vec<ProducerView> {
         });
         Some(ProducerView {
             node: node(world, pid),
-            acks: acks(producer.settings.acks()),
-            linger_ms: producer.settings.linger_ms,
+            acks: acks(producer.client.settings.acks.code()),
+            linger_ms: producer.client.settings.linger_ms,
             acked: producer.app.acked,
             failed: producer.app.failed,
             pending: producer.pending(),
             last_error: last_error(producer.app.last_error),
             jobs: jobs.collect(),
             batches: if process.is_down() { Vec::new() } else { batches(world, producer) },
-            cache: cache(world, &producer.cluster, world.clock_of(process)),
+            cache: cache(world, &producer.client.cluster, world.clock_of(process)),
             trials: producer.trials.iter().map(trial).collect(),
         })
     });
     views.collect()
 }
 
-fn batches(world: &World, producer: &Producer) -> Vec<BatchView> {
-    let views = producer.batches().take(MAX_BATCHES).map(|(name, batch)| {
-        let lingers_ms = batch.created.live + producer.settings.linger_ms - world.now.live;
+fn batches(world: &World, producer: &ProducerProgram) -> Vec<BatchView> {
+    let views = producer.client.batches().take(MAX_BATCHES).map(|(name, batch)| {
+        let lingers_ms = batch.created.live + producer.client.settings.linger_ms - world.now.live;
         let state = match batch.last_error {
             _ if batch.in_flight => "in flight".into(),
             Some(error) => format!("retry after {}", logarium_node::message::error_name(error)),
@@ -107,7 +107,7 @@ fn batches(world: &World, producer: &Producer) -> Vec<BatchView> {
 fn trial(trial: &Trial) -> TrialView {
     let settings = &trial.settings;
     TrialView {
-        settings: format!("acks={} linger.ms={}", acks(settings.acks()), settings.linger_ms),
+        settings: format!("acks={} linger.ms={}", acks(settings.acks.code()), settings.linger_ms),
         per_second: trial.records * 1000 / trial.elapsed_ms.max(1) as u64,
         latency_ms: (trial.latency_ms + trial.records as i64 / 2) / trial.records as i64,
         per_batch: trial.records / trial.batches,

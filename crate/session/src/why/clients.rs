@@ -2,8 +2,8 @@
 
 use logarium_log::units::{Count, Span};
 use logarium_node::client::consumer::{Position, Stage};
-use logarium_node::client::{Consumer, Producer};
 use logarium_node::group::{ClassicGroup, ClassicState, Group, Member, Protocol};
+use logarium_node::workload::{ConsumerProgram, ProducerProgram};
 use logarium_node::{Event, KafkaError, TopicPartition};
 use logarium_sim::world::Process;
 
@@ -110,8 +110,8 @@ impl<'a> Explanation<'a> {
         }
     }
 
-    pub(super) fn consumer(&mut self, process: &Process, consumer: &'a Consumer) {
-        match &consumer.membership {
+    pub(super) fn consumer(&mut self, process: &Process, consumer: &'a ConsumerProgram) {
+        match &consumer.client.membership {
             Some(own) if own.stage == Stage::Refused => {
                 self.recall(|entry| {
                     entry.source == process.name && matches!(entry.event(), Some(Event::ConsumerError { .. }))
@@ -136,7 +136,7 @@ impl<'a> Explanation<'a> {
                 });
                 self.group(&own.group);
             }
-            Some(own) if consumer.cursors.is_empty() => {
+            Some(own) if consumer.client.cursors.is_empty() => {
                 let (members, partitions) = (
                     self.world.group(&own.group).map_or(0, |group| group.members().count()),
                     self.world.group_partitions(&own.group).len(),
@@ -168,7 +168,7 @@ impl<'a> Explanation<'a> {
                 &["max.poll.records"],
             );
         }
-        for (name, cursor) in consumer.cursors.iter().take(MAX_PARTITIONS) {
+        for (name, cursor) in consumer.client.cursors.iter().take(MAX_PARTITIONS) {
             self.topic = &name.topic;
             self.reading(process, name, cursor.position);
         }
@@ -211,12 +211,12 @@ impl<'a> Explanation<'a> {
         }
     }
 
-    pub(super) fn producer(&mut self, process: &Process, producer: &'a Producer) {
+    pub(super) fn producer(&mut self, process: &Process, producer: &'a ProducerProgram) {
         self.recall(|entry| entry.source == process.name && matches!(entry.event(), Some(Event::SendFailed { .. })));
-        for (name, batch) in producer.batches().take(MAX_PARTITIONS) {
+        for (name, batch) in producer.client.batches().take(MAX_PARTITIONS) {
             self.topic = &name.topic;
             let held = format!("A batch of {} for {name}", Count(batch.builder.count().into(), "record"));
-            if batch.attempts == 0 && self.world.now.live - batch.created.live < producer.settings.linger_ms {
+            if batch.attempts == 0 && self.world.now.live - batch.created.live < producer.client.settings.linger_ms {
                 self.say(format!("{held} waits for more records."), &["linger.ms", "batch.size"]);
             } else {
                 self.say(
@@ -229,7 +229,7 @@ impl<'a> Explanation<'a> {
         if producer.pending() == 0 {
             let promise =
                 ["every in-sync replica has it", "it is sent, whatever becomes of it", "the leader alone has it"]
-                    [(producer.settings.acks() + 1) as usize];
+                    [(producer.client.settings.acks.code() + 1) as usize];
             self.say(format!("It holds no record. It takes one for written when {promise}."), &["acks"]);
         }
     }

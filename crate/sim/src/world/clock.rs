@@ -40,11 +40,11 @@ impl World {
             3 * (server.quorum_fetch_timeout_ms + server.quorum_election_timeout_ms),
         ];
         let of_clients = self.processes.iter().map(|process| match &process.program {
-            Program::Consumer(consumer) if consumer.settings.consumer_protocol => {
-                server.consumer_session_timeout_ms.max(consumer.settings.request_timeout_ms)
+            Program::Consumer(consumer) if consumer.client.settings.consumer_protocol => {
+                server.consumer_session_timeout_ms.max(consumer.client.settings.request_timeout_ms)
             }
             Program::Consumer(consumer) => {
-                consumer.settings.session_timeout_ms.max(consumer.settings.request_timeout_ms)
+                consumer.client.settings.session_timeout_ms.max(consumer.client.settings.request_timeout_ms)
             }
             _ => 0,
         });

@@ -12,8 +12,8 @@ use logarium_log::collections::sorted_by;
 use logarium_log::{Disk, MemoryDisk};
 use logarium_node::broker::{Broker, recover_logs};
 use logarium_node::client::consumer::Handover;
-use logarium_node::client::{Consumer, Producer};
 use logarium_node::controller::Controller;
+use logarium_node::workload::{ConsumerProgram, ProducerProgram};
 use logarium_node::{Context, Exit, Purpose, Uuid, Wake};
 
 use super::{Conditions, Pid, Program, State, World};
@@ -43,11 +43,11 @@ impl World {
                 Program::Offline(id, _) => Broker::open(ctx, cluster_id, *id, &voters, settings, incarnation)
                     .map(|broker| Program::Broker(broker.into())),
                 Program::Producer(old) => {
-                    Ok(Program::Producer(Producer::new(old.app.clone(), &brokers, serial).into()))
+                    Ok(Program::Producer(ProducerProgram::new(old.app.clone(), &brokers, serial).into()))
                 }
-                Program::Consumer(old) => {
-                    Ok(Program::Consumer(Consumer::new(old.app.clone(), &brokers, handover, ctx.now.calendar).into()))
-                }
+                Program::Consumer(old) => Ok(Program::Consumer(
+                    ConsumerProgram::new(old.app.clone(), &brokers, handover, ctx.now.calendar).into(),
+                )),
                 _ => return,
             };
             if let Some(started) = ctx.or_halt(started) {
@@ -89,7 +89,7 @@ impl World {
         (process.state, process.wake, process.waiting_since) = (state, Wake::default(), None);
         match &mut process.program {
             Program::Producer(producer) => producer.abandon(),
-            Program::Consumer(consumer) => consumer.cursors.clear(),
+            Program::Consumer(consumer) => consumer.client.cursors.clear(),
             _ => self.read_offline_logs(pid),
         }
         self.network.disconnect(&self.processes, pid, self.now.live);

@@ -2,10 +2,10 @@
 
 use logarium_log::Log;
 use logarium_log::collections::Set;
-use logarium_node::client::Consumer;
 use logarium_node::group::{Group, partition_for_group};
 use logarium_node::raft::Role;
 use logarium_node::settings::TopicSettings;
+use logarium_node::workload::ConsumerProgram;
 use logarium_node::{NodeId, TopicPartition};
 
 use super::{CONSOLE, Pid, Process, World};
@@ -83,7 +83,7 @@ impl World {
         Set::from_iter(joined.chain(known.map(|group| &*group.id))).into_vec()
     }
 
-    fn consumers_in(&self, group: &str) -> impl Iterator<Item = (&Process, &Consumer)> {
+    fn consumers_in(&self, group: &str) -> impl Iterator<Item = (&Process, &ConsumerProgram)> {
         let consumers = self.processes.iter().filter_map(|process| Some((process, process.consumer()?)));
         consumers.filter(move |(_, consumer)| consumer.app.group.as_deref() == Some(group))
     }
@@ -91,7 +91,7 @@ impl World {
     /// The consumers that act as if a partition were theirs, whatever the coordinator thinks.
     pub fn believers(&self, group: &str, name: &TopicPartition) -> Vec<&str> {
         self.consumers_in(group)
-            .filter(|(_, consumer)| consumer.cursors.contains_key(name))
+            .filter(|(_, consumer)| consumer.client.cursors.contains_key(name))
             .map(|(process, _)| &*process.name)
             .collect()
     }
@@ -150,6 +150,10 @@ impl World {
 
     /// The records that producers hold until they are acknowledged.
     pub fn buffered_bytes(&self) -> u64 {
-        self.processes.iter().filter_map(Process::producer).map(|producer| producer.buffered_bytes() as u64).sum()
+        self.processes
+            .iter()
+            .filter_map(Process::producer)
+            .map(|producer| producer.client.buffered_bytes() as u64)
+            .sum()
     }
 }

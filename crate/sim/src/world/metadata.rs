@@ -21,7 +21,7 @@ impl World {
         let limits: logarium_log::collections::Map<_, _> = limits.collect();
         for process in &mut self.processes {
             if let Program::Producer(producer) = &mut process.program {
-                producer.batch_limits = limits.clone();
+                producer.client.batch_limits = limits.clone();
             }
         }
     }

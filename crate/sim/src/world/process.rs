@@ -5,9 +5,9 @@ use std::rc::Rc;
 use logarium_log::collections::Map;
 use logarium_log::{Log, MemoryDisk};
 use logarium_node::broker::Broker;
-use logarium_node::client::{Consumer, Producer};
 use logarium_node::controller::Controller;
 use logarium_node::raft::Raft;
+use logarium_node::workload::{ConsumerProgram, ProducerProgram};
 use logarium_node::{Liveness, Machine, NodeId, Streams, TopicPartition, Wake};
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +22,8 @@ pub enum Program {
     Controller(Box<Controller>),
     /// A node that is down has only its disk. The logs are what it would find there, kept for looking at.
     Offline(NodeId, Rc<Map<TopicPartition, Log>>),
-    Producer(Box<Producer>),
-    Consumer(Box<Consumer>),
+    Producer(Box<ProducerProgram>),
+    Consumer(Box<ConsumerProgram>),
     Console(Box<Console>),
     Remote(Box<Remote>),
 }
@@ -137,11 +137,11 @@ impl Process {
         if let Program::Broker(broker) = &self.program { Some(broker) } else { None }
     }
 
-    pub fn producer(&self) -> Option<&Producer> {
+    pub fn producer(&self) -> Option<&ProducerProgram> {
         if let Program::Producer(producer) = &self.program { Some(producer) } else { None }
     }
 
-    pub fn consumer(&self) -> Option<&Consumer> {
+    pub fn consumer(&self) -> Option<&ConsumerProgram> {
         if let Program::Consumer(consumer) = &self.program { Some(consumer) } else { None }
     }
 

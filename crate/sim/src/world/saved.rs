@@ -8,11 +8,10 @@ use std::rc::Rc;
 
 use logarium_log::collections::Map;
 use logarium_log::disk::Chunks;
-use logarium_node::client::consumer::{ConsumerApp, Handover};
-use logarium_node::client::producer::ProducerApp;
-use logarium_node::client::{Consumer, Producer};
+use logarium_node::client::consumer::Handover;
 use logarium_node::raft::Store;
 use logarium_node::settings::Overrides;
+use logarium_node::workload::{ConsumerApp, ConsumerProgram, ProducerApp, ProducerProgram};
 use logarium_node::{Context, NodeId, Streams, Uuid};
 use serde::{Deserialize, Serialize};
 
@@ -224,9 +223,9 @@ impl World {
 fn stopped_process(saved: &SavedProcess, all: &Saved, now: i64, seed: u64) -> Process {
     let program = match &saved.role {
         SavedRole::Node { id, .. } => Program::Offline(*id, Rc::default()),
-        SavedRole::Producer(app) => Program::Producer(Producer::new(app.clone(), &[], 0).into()),
+        SavedRole::Producer(app) => Program::Producer(ProducerProgram::new(app.clone(), &[], 0).into()),
         SavedRole::Consumer { app, .. } => {
-            Program::Consumer(Consumer::new(app.clone(), &[], Handover::default(), now).into())
+            Program::Consumer(ConsumerProgram::new(app.clone(), &[], Handover::default(), now).into())
         }
     };
     let mut process = Process::new(seed, &saved.name, program);

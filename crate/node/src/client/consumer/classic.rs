@@ -48,7 +48,7 @@ impl Membership {
 impl Consumer {
     pub(super) fn classic_request(&mut self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
         match group.stage.clone() {
-            Stage::Unjoined | Stage::Joining if self.working.is_empty() => Some(self.join_request(group)),
+            Stage::Unjoined | Stage::Joining if self.is_polling => Some(self.join_request(group)),
             // The leader needs the partition counts of topics that only other members read.
             Stage::Syncing(_) if self.cluster.has_unasked_interests() => None,
             Stage::Syncing(roster) => Some(self.sync_request(ctx, &roster, group)),
@@ -68,7 +68,7 @@ impl Consumer {
         let inherited = self.inherited.iter().map(|(name, _)| name).filter(|_| is_cooperative);
         let owned = self.cursors.keys().chain(inherited).cloned().collect();
         let subscription =
-            encode_subscription(&Subscription { topics: self.app.topics.clone(), owned, generation: group.generation });
+            encode_subscription(&Subscription { topics: self.topics.clone(), owned, generation: group.generation });
         let offer = |assignor: Assignor| {
             join_group_request::JoinGroupRequestProtocol::default()
                 .with_name(text(assignor.name()))

@@ -27,7 +27,7 @@ impl Consumer {
     /// Java's client leaves out what has not changed. This one always says everything.
     pub(super) fn consumer_heartbeat(&mut self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
         if group.generation < 0 {
-            if !self.working.is_empty() {
+            if !self.is_polling {
                 return None;
             }
             self.cursors.clear();
@@ -47,8 +47,8 @@ impl Consumer {
         let request = group
             .heartbeat_in(group.generation.max(JOINING))
             .with_rebalance_timeout_ms(self.settings.max_poll_interval_ms as i32)
-            .with_subscribed_topic_names(Some(self.app.topics.iter().map(|topic| text(topic)).collect()))
-            .with_server_assignor(self.app.settings.get("group.remote.assignor").map(|name| text(name)))
+            .with_subscribed_topic_names(Some(self.topics.iter().map(|topic| text(topic)).collect()))
+            .with_server_assignor(self.settings.remote_assignor.as_deref().map(text))
             .with_topic_partitions(Some(owned.collect()));
         Some(request.into())
     }

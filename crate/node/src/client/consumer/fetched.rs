@@ -19,12 +19,12 @@ pub struct Fetched {
 }
 
 impl Fetched {
-    pub(super) fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         (self.offsets.end - self.offsets.start) as usize
     }
 
     /// Takes its first `count` records, if it has more than that.
-    pub(super) fn split_front(&mut self, count: usize) -> Option<Self> {
+    pub fn split_front(&mut self, count: usize) -> Option<Self> {
         let end = (count < self.count()).then(|| self.offsets.start + count as i64)?;
         let offsets = std::mem::replace(&mut self.offsets.start, end)..end;
         Some(Self { offsets, next: end, ..self.clone() })

@@ -6,7 +6,7 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
-use super::{Consumer, Position, patience};
+use super::{Consumer, Fetching, Position, patience};
 use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
@@ -15,10 +15,10 @@ impl Consumer {
     pub(super) fn send_fetches(&mut self, ctx: &mut Context) {
         let mut fetches: Map<NodeId, Vec<_>> = Map::new();
         let mut resets: Map<NodeId, Vec<_>> = Map::new();
-        let (mut stranded, settings) = (Vec::new(), self.settings);
-        let (manual, polling) = (self.app.manual, self.manual_poll.is_some());
+        let (mut stranded, settings) = (Vec::new(), self.settings.clone());
         for (name, cursor) in self.cursors.iter_mut().filter(|(_, cursor)| cursor.buffer.is_empty()) {
-            if manual && (!polling || cursor.at_end) && matches!(cursor.position, Position::At(_)) {
+            let is_paused = self.fetching == Fetching::Paused || (self.fetching == Fetching::UntilEnd && cursor.at_end);
+            if is_paused && matches!(cursor.position, Position::At(_)) {
                 continue;
             }
             if cursor.position == Position::Reset(OffsetReset::None) {
@@ -70,7 +70,11 @@ impl Consumer {
             let topics =
                 by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
             let request = FetchRequest::default()
-                .with_max_wait_ms(if manual { 0 } else { settings.fetch_max_wait_ms.max(1) as i32 })
+                .with_max_wait_ms(if self.fetching != Fetching::Always {
+                    0
+                } else {
+                    settings.fetch_max_wait_ms.max(1) as i32
+                })
                 .with_min_bytes(settings.fetch_min_bytes as i32)
                 .with_max_bytes(settings.fetch_max_bytes as i32)
                 .with_topics(topics.collect());
@@ -107,7 +111,7 @@ impl Consumer {
                     continue;
                 };
                 cursor.in_flight = false;
-                let is_wanted = !self.app.manual || self.manual_poll.is_some();
+                let is_wanted = self.fetching != Fetching::Paused;
                 // The position may have been moved while the fetch was out.
                 if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
                     let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked, answer));
@@ -146,7 +150,7 @@ impl Consumer {
         let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, &mut gaps);
         cursor.fetched_at = ctx.now.live;
         for offsets in gaps {
-            ctx.observe(Observation::Gap { partition: name.clone(), group: self.app.group.clone(), offsets });
+            ctx.observe(Observation::Gap { partition: name.clone(), group: self.group.clone(), offsets });
         }
         // The good records before a bad batch are delivered first. The next fetch then meets it again.
         if cursor.at_end { decoded.map_err(log_error) } else { Ok(()) }

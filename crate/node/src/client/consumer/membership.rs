@@ -8,7 +8,7 @@ use logarium_log::collections::Map;
 
 use super::classic::Roster;
 use super::ownership::Errand;
-use super::{Consumer, ConsumerApp, Handover, patience};
+use super::{Consumer, Handover, patience};
 use crate::context::Gate;
 use crate::message::{check, text};
 use crate::settings::ConsumerSettings;
@@ -59,14 +59,14 @@ pub struct Membership {
 }
 
 impl Membership {
-    pub(super) fn new(app: &ConsumerApp, handover: &Handover, now: i64) -> Option<Self> {
-        Some(Self {
-            group: app.group.clone()?,
+    pub(super) fn new(group: Rc<str>, settings: &ConsumerSettings, handover: &Handover, now: i64) -> Self {
+        Self {
+            group,
             stage: Stage::Unjoined,
             member_id: handover.member_id.clone(),
             generation: -1,
-            instance_id: app.settings.get("group.instance.id").filter(|id| !id.is_empty()).cloned(),
-            uses_consumer_protocol: ConsumerSettings::from(&app.settings).consumer_protocol,
+            instance_id: settings.instance_id.as_deref().map(String::from),
+            uses_consumer_protocol: settings.consumer_protocol,
             coordinator: None,
             next_heartbeat: Liveness(0),
             assigned: Vec::new(),
@@ -80,7 +80,7 @@ impl Membership {
             made_last_commit: false,
             planned_for: Map::new(),
             gate: Gate::default(),
-        })
+        }
     }
 
     /// It knows its partitions, and no change to them is under way.
@@ -122,7 +122,7 @@ impl Membership {
 impl Consumer {
     pub(super) fn poll_coordinator(&mut self, ctx: &mut Context) {
         let Some(mut group) = self.membership.take_if(|group| group.stage != Stage::Refused) else { return };
-        let (settings, is_polling) = (self.settings, self.working.is_empty());
+        let (settings, is_polling) = (self.settings.clone(), self.is_polling);
         let join_timeout_ms = settings.request_timeout_ms.max(settings.max_poll_interval_ms + 5000);
         if group.coordinator.is_none() || group.errand.is_some() || (is_polling && !group.is_settled()) {
             ctx.waiting(patience(if group.stage == Stage::Joining {
@@ -154,7 +154,7 @@ impl Consumer {
 
     /// The most urgent thing to say to the coordinator.
     fn next_request(&mut self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
-        let (is_polling, limit_ms) = (self.working.is_empty(), self.settings.max_poll_interval_ms);
+        let (is_polling, limit_ms) = (self.is_polling, self.settings.max_poll_interval_ms);
         if !is_polling && !group.has_left() && ctx.due_on(self.polled_at + limit_ms) {
             ctx.emit(Event::PollIntervalExceeded { group: group.group.clone(), limit_ms });
             return group.leave();

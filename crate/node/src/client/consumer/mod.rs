@@ -1,6 +1,5 @@
 //! The consumer: which partitions it has, and where it is in each. Kafka's counterpart is `ClassicKafkaConsumer`.
 
-mod application;
 mod classic;
 mod consumer_protocol;
 mod fetched;
@@ -8,6 +7,7 @@ mod fetcher;
 mod membership;
 mod offsets;
 mod ownership;
+mod poll;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -15,30 +15,15 @@ use std::rc::Rc;
 use logarium_log::collections::Map;
 use serde::{Deserialize, Serialize};
 
+use super::{Cluster, patience};
+use crate::context::Gate;
+use crate::settings::{ConsumerSettings, OffsetReset};
+use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};
+
 pub use fetched::Fetched;
 pub use membership::{Membership, Stage};
 pub use ownership::Errand;
-
-use super::{Cluster, patience};
-use crate::context::Gate;
-use crate::settings::{ConsumerSettings, OffsetReset, Overrides};
-use crate::{
-    Context, Event, Exit, KafkaError, Liveness, Machine, NodeId, Observation, Request, Response, TopicPartition, Uuid,
-};
-
-/// What outlives a consumer's process: its configuration and its score.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ConsumerApp {
-    pub topics: Vec<Rc<str>>,
-    pub group: Option<Rc<str>>,
-    pub settings: Overrides,
-    pub process_ms: i64,
-    /// It takes records only when told to.
-    pub manual: bool,
-    pub received: u64,
-    pub last_error: Option<i16>,
-}
+pub use poll::{Fetching, Polled};
 
 /// What lets a new process go on as the old one, with no wait for its session to expire and no record repeated.
 /// Part of a stored format: see docs/storage.md.
@@ -77,49 +62,64 @@ pub struct Cursor {
 
 #[derive(Clone)]
 pub struct Consumer {
-    pub app: ConsumerApp,
     pub settings: ConsumerSettings,
     pub cluster: Cluster,
     /// The partitions that it believes it owns.
     pub cursors: Map<TopicPartition, Cursor>,
     pub membership: Option<Membership>,
-    /// Polled and not processed yet. The first is done at `next_done_at`.
-    working: VecDeque<(TopicPartition, Fetched)>,
-    next_done_at: i64,
+    pub fetching: Fetching,
+    topics: Vec<Rc<str>>,
+    group: Option<Rc<str>>,
+    /// The application is inside `poll`. Only then does the consumer commit, or give up and take on partitions.
+    is_polling: bool,
     polled_at: i64,
-    /// The most records to take, and those taken so far.
-    manual_poll: Option<(usize, Vec<(TopicPartition, Fetched)>)>,
+    /// The latest, until the application has taken it.
+    error: Option<KafkaError>,
     fetch_gates: Map<NodeId, Gate>,
     inherited: Vec<(TopicPartition, i64)>,
     closing: Option<Liveness>,
 }
 
 impl Consumer {
-    pub fn new(app: ConsumerApp, bootstrap: &[NodeId], handover: Handover, now: i64) -> Self {
+    /// It subscribes to `topics`. Without a group it reads all their partitions.
+    pub fn new(
+        settings: ConsumerSettings,
+        topics: Vec<Rc<str>>,
+        group: Option<Rc<str>>,
+        bootstrap: &[NodeId],
+        handover: Handover,
+        now: i64,
+    ) -> Self {
         let mut cluster = Cluster::new(bootstrap);
-        app.topics.iter().for_each(|topic| cluster.watch(topic));
+        topics.iter().for_each(|topic| cluster.watch(topic));
         Self {
-            settings: ConsumerSettings::from(&app.settings),
-            membership: Membership::new(&app, &handover, now),
-            app,
+            membership: group.clone().map(|group| Membership::new(group, &settings, &handover, now)),
+            settings,
             cluster,
             cursors: Map::new(),
-            working: VecDeque::new(),
-            next_done_at: now,
+            fetching: Fetching::Always,
+            topics,
+            group,
+            is_polling: true,
             polled_at: now,
-            manual_poll: None,
+            error: None,
             fetch_gates: Map::new(),
             inherited: handover.positions,
             closing: None,
         }
     }
 
-    pub fn handover(&self) -> Handover {
-        let positions = self.cursors.keys().filter_map(|name| Some((name.clone(), self.processed_up_to(name)?)));
+    /// `next_offset` says where the next process should go on in a partition.
+    pub fn handover(&self, next_offset: impl Fn(&TopicPartition) -> Option<i64>) -> Handover {
+        let positions = self.cursors.keys().filter_map(|name| Some((name.clone(), next_offset(name)?)));
         Handover {
             member_id: self.membership.as_ref().map(|membership| membership.member_id.clone()).unwrap_or_default(),
             positions: positions.chain(self.inherited.iter().cloned()).collect(),
         }
+    }
+
+    pub fn take_error(&mut self) -> Option<KafkaError> {
+        self.error.take()
     }
 
     pub fn position(&self, name: &TopicPartition) -> Option<i64> {
@@ -127,20 +127,19 @@ impl Consumer {
     }
 
     /// Commits if that is automatic, leaves the group, and exits.
-    pub fn stop(&mut self, ctx: &mut Context) {
-        for (name, run) in std::mem::take(&mut self.working).into_iter().rev() {
-            self.cursors.entry(name).and_modify(|cursor| cursor.position = Position::At(run.offsets.start));
-        }
+    pub fn close(&mut self, ctx: &Context) {
         self.closing.get_or_insert(ctx.now.live + self.settings.request_timeout_ms);
     }
 
     pub fn seek(&mut self, ctx: &mut Context, name: &TopicPartition, position: Position) {
         let Some(cursor) = self.cursors.get_mut(name) else { return };
-        (cursor.position, cursor.last_epoch, cursor.error) = (position, -1, None);
+        cursor.position = position;
+        cursor.last_epoch = -1;
+        cursor.error = None;
         cursor.validated_in = None;
         cursor.buffer.clear();
         if let Position::At(offset) = position {
-            ctx.observe(Observation::Positioned { partition: name.clone(), group: self.app.group.clone(), offset });
+            ctx.observe(Observation::Positioned { partition: name.clone(), group: self.group.clone(), offset });
         }
     }
 
@@ -191,7 +190,7 @@ impl Consumer {
     /// A classic coordinator learns of new timeouts and assignors only from a JoinGroup.
     pub fn reconfigure(&mut self, settings: ConsumerSettings) {
         let terms = |settings: &ConsumerSettings| {
-            (settings.session_timeout_ms, settings.max_poll_interval_ms, settings.assignment_strategy)
+            (settings.session_timeout_ms, settings.max_poll_interval_ms, settings.assignors().collect::<Vec<_>>())
         };
         if let Some(group) = self
             .membership
@@ -206,13 +205,11 @@ impl Consumer {
     }
 
     fn report(&mut self, ctx: &mut Context, partition: Option<&TopicPartition>, error: KafkaError) {
-        self.app.last_error = Some(error.code());
+        self.error = Some(error);
         ctx.emit(Event::ConsumerError { partition: partition.cloned(), error });
     }
-}
 
-impl Machine for Consumer {
-    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+    pub fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
         match request {
             Request::Metadata(_) => {
                 self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms);
@@ -224,32 +221,6 @@ impl Machine for Consumer {
             Request::Fetch(request) => self.on_fetch_response(ctx, from, request, response),
             Request::ListOffsets(request) => self.on_list_offsets_response(ctx, from, request, response),
             _ => self.on_coordinator_response(ctx, from, request, response),
-        }
-    }
-
-    fn poll(&mut self, ctx: &mut Context) {
-        self.process(ctx);
-        self.poll_coordinator(ctx);
-        if self.working.is_empty() {
-            self.poll_for_records(ctx);
-        }
-        self.send_fetches(ctx);
-        let max_age = self.settings.metadata_max_age_ms;
-        if self.cluster.stale_at(ctx, max_age).is_some_and(|time| ctx.due_on(time)) {
-            self.cluster.refresh();
-        }
-        if self.app.topics.iter().any(|topic| !self.cluster.topics.contains_key(topic)) {
-            self.cluster.refresh();
-        }
-        self.cluster.poll(ctx, self.settings.request_timeout_ms);
-        if self.cluster.is_refreshing() {
-            ctx.waiting(patience(self.settings.request_timeout_ms));
-        }
-        if let Some(deadline) = self.closing {
-            ctx.busy();
-            if self.membership.as_ref().is_none_or(Membership::has_said_goodbye) || ctx.due(deadline) {
-                ctx.exit(Exit::Clean);
-            }
         }
     }
 }

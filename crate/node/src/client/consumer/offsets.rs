@@ -33,7 +33,7 @@ impl Consumer {
         let time = *group.auto_commit_at.get_or_insert(next);
 
         match group.commit_retry_at {
-            _ if !self.working.is_empty() => false,
+            _ if !self.is_polling => false,
             _ if self.is_letting_go(group) => !std::mem::replace(&mut group.made_last_commit, true),
             Some(retry_at) => ctx.due(retry_at),
             None => ctx.due_on(time),

@@ -73,7 +73,7 @@ impl Consumer {
     pub(super) fn ownership_request(&self, group: &Membership) -> Option<Request> {
         // A member that has yet to get its partitions waits for them. One whose generation is over asks, and is refused.
         let is_ready = group.is_settled() || (group.stage == Stage::Unjoined && !group.assigned.is_empty());
-        let (tag, bytes) = group.errand.as_ref()?.tagged().filter(|_| self.working.is_empty() && is_ready)?;
+        let (tag, bytes) = group.errand.as_ref()?.tagged().filter(|_| self.is_polling && is_ready)?;
         Some(group.heartbeat_request().with_unknown_tagged_field(tag, bytes).into())
     }
 

@@ -13,8 +13,8 @@ pub struct PendingBatch {
     /// Shared with snapshots of the world. Only the last batch of a queue still changes.
     pub builder: Rc<BatchBuilder>,
     pub first_id: i64,
-    /// How many of its records came from each job, in order.
-    pub shares: Vec<(u64, u64)>,
+    /// How many of its records were sent with each callback, in order.
+    pub callbacks: Vec<(u64, u64)>,
     pub created: Now,
     /// How long after `created` each record came, summed.
     pub(super) arrivals_ms: i64,
@@ -62,7 +62,7 @@ impl Queue {
     }
 
     /// Returns how many bytes the queue grew by. A record that is over `limit` by itself gets a batch of its own.
-    pub fn push(&mut self, now: Now, record: &Record, job: u64, limit: usize, codec: Compression) -> usize {
+    pub fn push(&mut self, now: Now, record: &Record, callback: u64, limit: usize, codec: Compression) -> usize {
         let mut before = 0;
         match self.batches.back_mut() {
             Some(last) if last.attempts == 0 && last.builder.size_with(record) <= limit => before = last.builder.size(),
@@ -76,7 +76,7 @@ impl Queue {
                     limit,
                     is_renumbered: false,
                     first_id: self.next_id,
-                    shares: Vec::new(),
+                    callbacks: Vec::new(),
                     created: now,
                     is_full: false,
                     stamp: None,
@@ -92,9 +92,9 @@ impl Queue {
         Rc::make_mut(&mut batch.builder).push(record);
         batch.arrivals_ms += now.calendar - batch.created.calendar;
         batch.is_full = batch.builder.size() >= limit;
-        match batch.shares.last_mut() {
-            Some((id, count)) if *id == job => *count += 1,
-            _ => batch.shares.push((job, 1)),
+        match batch.callbacks.last_mut() {
+            Some((id, count)) if *id == callback => *count += 1,
+            _ => batch.callbacks.push((callback, 1)),
         }
         self.next_id += 1;
         batch.builder.size() - before
@@ -122,7 +122,9 @@ impl Queue {
 
     /// Numbers the batches again from 0, under a new epoch. Only for batches that are known not to be stored.
     pub fn restart_sequence(&mut self) {
-        (self.epoch, self.next_sequence, self.has_gap) = (self.epoch.saturating_add(1), 0, false);
+        self.epoch = self.epoch.saturating_add(1);
+        self.next_sequence = 0;
+        self.has_gap = false;
         self.batches.iter_mut().for_each(|batch| batch.is_renumbered |= batch.stamp.take().is_some());
     }
 
@@ -131,23 +133,31 @@ impl Queue {
         let whole = self.batches[index].clone();
         let count = Some(whole.builder.count() / 2).filter(|count| *count > 0)?;
         let [head, tail] = whole.builder.split(count).ok()?.map(Rc::new);
-        let (mut wanted, mut shares) = (count as u64, [Vec::new(), Vec::new()]);
-        for (job, records) in whole.shares.iter().copied() {
+        let (mut wanted, mut callbacks) = (count as u64, [Vec::new(), Vec::new()]);
+        for (callback, records) in whole.callbacks.iter().copied() {
             let taken = records.min(wanted);
             wanted -= taken;
-            shares[0].extend((taken > 0).then_some((job, taken)));
-            shares[1].extend((taken < records).then_some((job, records - taken)));
+            callbacks[0].extend((taken > 0).then_some((callback, taken)));
+            callbacks[1].extend((taken < records).then_some((callback, records - taken)));
         }
-        let ([head_shares, tail_shares], arrivals_ms) = (shares, whole.arrivals_ms / 2);
+        let ([head_callbacks, tail_callbacks], arrivals_ms) = (callbacks, whole.arrivals_ms / 2);
         let stamp = whole
             .stamp
             .map(|stamp| ProducerStamp { base_sequence: sequence_after(stamp.base_sequence, count), ..stamp });
         self.batches[index] =
-            PendingBatch { builder: head, shares: head_shares, arrivals_ms, is_full: true, ..whole.clone() };
+            PendingBatch { builder: head, callbacks: head_callbacks, arrivals_ms, is_full: true, ..whole.clone() };
         let first_id = whole.first_id + i64::from(count);
         self.batches.insert(
             index + 1,
-            PendingBatch { builder: tail, shares: tail_shares, arrivals_ms, is_full: true, first_id, stamp, ..whole },
+            PendingBatch {
+                builder: tail,
+                callbacks: tail_callbacks,
+                arrivals_ms,
+                is_full: true,
+                first_id,
+                stamp,
+                ..whole
+            },
         );
         Some(())
     }

@@ -1,10 +1,11 @@
 //! The producer: it picks a partition for each record, gathers records into batches, and retries until each batch is
 //! acknowledged or out of time. Kafka's counterpart is `KafkaProducer`.
+//!
+//! Java's has a thread of its own for the network. Here the application lends it a turn, with [`Producer::run_sender`].
 
 mod accumulator;
-mod application;
-mod job;
 mod partitioner;
+mod send;
 mod sender;
 
 use std::collections::VecDeque;
@@ -13,47 +14,45 @@ use std::rc::Rc;
 use logarium_log::Compression;
 use logarium_log::collections::Map;
 use logarium_log::compression::MAX_UNPACKED_BYTES;
-use serde::{Deserialize, Serialize};
 
 pub use accumulator::PendingBatch;
-pub use job::{Job, JobProgress, Payload, Time, Trial, Workload};
 pub use partitioner::Partitioner;
+pub use send::{Blocked, TopicSender};
 
-use super::{Cluster, patience};
+use super::Cluster;
 use crate::context::Gate;
-use crate::settings::{Overrides, ProducerSettings};
-use crate::{Context, Event, Exit, KafkaError, Machine, NodeId, Request, Response, TopicPartition};
+use crate::settings::ProducerSettings;
+use crate::{Context, Event, KafkaError, NodeId, Request, Response, TopicPartition};
 use accumulator::Queue;
+use send::Sticky;
 
-/// Where a topic's keyless records go, and how many bytes have gone there.
-type Sticky = (i32, i64);
+/// What became of some records of one batch that were sent with the same callback.
+#[derive(Clone)]
+pub struct Completion {
+    pub callback: u64,
+    pub count: u64,
+    pub outcome: Result<Delivered, KafkaError>,
+}
 
-/// What outlives a producer's process: its configuration, its work and its score.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ProducerApp {
-    pub settings: Overrides,
-    pub partitioner: Partitioner,
-    pub jobs: Vec<Job>,
-    pub sent: u64,
-    pub acked: u64,
-    pub failed: u64,
-    pub last_error: Option<i16>,
+#[derive(Clone, Copy)]
+pub struct Delivered {
+    pub partition: i32,
+    /// Under `acks=0` it is unknown.
+    pub first_offset: Option<i64>,
+    /// From `send` until now, summed over the records.
+    pub latency_ms: i64,
 }
 
 #[derive(Clone)]
 pub struct Producer {
-    pub app: ProducerApp,
     pub settings: ProducerSettings,
+    pub partitioner: Partitioner,
     pub cluster: Cluster,
-    /// A job that is kept when it ends, for whoever is waiting on it.
-    pub awaited: Option<u64>,
     /// Each topic's `segment.bytes`. A real producer does not know it, but real segments are never smaller than a batch.
     pub batch_limits: Map<Rc<str>, usize>,
-    /// The latest, oldest first.
-    pub trials: VecDeque<Trial>,
     /// For each topic, the share of its size that a batch is expected to keep when compressed, in thousandths.
     compression_estimates: Map<Rc<str>, usize>,
+    /// It tells the ledger whose records these are.
     sender: u64,
     queues: Map<TopicPartition, Queue>,
     /// For each broker, the batches of each unanswered request, by partition and first send id.
@@ -61,19 +60,17 @@ pub struct Producer {
     sticky: Map<Rc<str>, Sticky>,
     producer_id: Option<i64>,
     producer_id_gate: Gate,
-    closing: bool,
+    completions: Vec<Completion>,
+    is_closing: bool,
 }
 
 impl Producer {
-    pub fn new(app: ProducerApp, bootstrap: &[NodeId], sender: u64) -> Self {
+    pub fn new(settings: ProducerSettings, partitioner: Partitioner, bootstrap: &[NodeId], sender: u64) -> Self {
         Self {
-            settings: ProducerSettings::checked(&app.settings)
-                .unwrap_or_else(|_| ProducerSettings::from(&Overrides::new())),
-            app,
+            settings,
+            partitioner,
             cluster: Cluster::new(bootstrap),
-            awaited: None,
             batch_limits: Map::new(),
-            trials: VecDeque::new(),
             compression_estimates: Map::new(),
             sender,
             queues: Map::new(),
@@ -81,24 +78,39 @@ impl Producer {
             sticky: Map::new(),
             producer_id: None,
             producer_id_gate: Gate::default(),
-            closing: false,
+            completions: Vec::new(),
+            is_closing: false,
         }
     }
 
-    /// Sends what it holds without lingering, and exits when all is answered.
-    pub fn stop(&mut self) {
-        self.closing = true;
+    /// From now on it sends what it holds without lingering.
+    pub fn close(&mut self) {
+        self.is_closing = true;
     }
 
-    /// The process has died, and with it the records that it held. They count as failed, though some may be stored.
-    pub fn abandon(&mut self) {
-        self.app.failed += self.pending();
-        self.app.jobs.iter_mut().for_each(|job| job.progress = JobProgress::default());
+    pub fn is_closing(&self) -> bool {
+        self.is_closing
     }
 
-    /// Records that it has taken and that are not answered yet.
-    pub fn pending(&self) -> u64 {
-        self.app.jobs.iter().map(|job| job.progress.unanswered).sum()
+    /// In the order in which Java's would have called back.
+    pub fn take_completions(&mut self) -> Vec<Completion> {
+        std::mem::take(&mut self.completions)
+    }
+
+    /// Sends whatever is ready.
+    pub fn run_sender(&mut self, ctx: &mut Context) {
+        self.obtain_producer_id(ctx);
+        self.send_ready_batches(ctx);
+        self.cluster.poll(ctx, self.settings.request_timeout_ms);
+    }
+
+    pub fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        match request {
+            Request::Metadata(_) => self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms),
+            Request::InitProducerId(_) => self.on_producer_id(ctx, from, response),
+            _ if !request.expects_response() => self.cluster.on_failure(from),
+            _ => self.on_produce_response(ctx, from, response),
+        }
     }
 
     pub fn batches(&self) -> impl Iterator<Item = (&TopicPartition, &PendingBatch)> {
@@ -121,51 +133,21 @@ impl Producer {
             as usize
     }
 
-    /// `shares` says how many of the records came from each job.
+    /// `callbacks` says how many of the records were sent with each. `limit` is the setting that they ran into.
     fn fail(
         &mut self,
         ctx: &mut Context,
         topic: &Rc<str>,
-        shares: &[(u64, u64)],
+        callbacks: &[(u64, u64)],
         error: KafkaError,
         limit: Option<&'static str>,
     ) {
-        for (id, count) in shares {
-            if let Some(job) = self.app.jobs.iter_mut().find(|job| job.id == *id) {
-                let progress = &mut job.progress;
-                (progress.unanswered, progress.failed, progress.error) =
-                    (progress.unanswered - count, progress.failed + count, Some(error));
-            }
-        }
-        let count = shares.iter().map(|(_, count)| count).sum();
-        (self.app.failed, self.app.last_error) = (self.app.failed + count, Some(error.code()));
+        self.completions.extend(callbacks.iter().map(|&(callback, count)| Completion {
+            callback,
+            count,
+            outcome: Err(error),
+        }));
+        let count = callbacks.iter().map(|(_, count)| count).sum();
         ctx.emit(Event::SendFailed { topic: topic.clone(), count, error, limit });
-    }
-}
-
-impl Machine for Producer {
-    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
-        match request {
-            Request::Metadata(_) => self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms),
-            Request::InitProducerId(_) => self.on_producer_id(ctx, from, response),
-            _ if !request.expects_response() => self.cluster.on_failure(from),
-            _ => self.on_produce_response(ctx, from, response),
-        }
-    }
-
-    fn poll(&mut self, ctx: &mut Context) {
-        self.expire_batches(ctx);
-        if !self.closing {
-            (0..self.app.jobs.len()).for_each(|index| self.run_job(ctx, index));
-        }
-        self.obtain_producer_id(ctx);
-        self.send_ready_batches(ctx);
-        self.cluster.poll(ctx, self.settings.request_timeout_ms);
-        self.app.jobs.retain(|job| !job.is_done() || Some(job.id) == self.awaited);
-        if self.pending() > 0 {
-            ctx.waiting(patience(self.settings.request_timeout_ms));
-        } else if self.closing {
-            ctx.exit(Exit::Clean);
-        }
     }
 }

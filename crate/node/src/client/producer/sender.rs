@@ -8,13 +8,9 @@ use logarium_log::ProducerStamp;
 use logarium_log::collections::Map;
 
 use super::accumulator::PendingBatch;
-use super::{JobProgress, Producer, Trial};
+use super::{Completion, Delivered, Producer};
 use crate::message::{by_topic, check, text};
 use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Observation, Outgoing, Output, Response, TopicPartition};
-
-/// A job of fewer records says little about speed.
-const LEAST_TRIAL: u64 = 100;
-const KEPT_TRIALS: usize = 8;
 
 impl Producer {
     pub(super) fn obtain_producer_id(&mut self, ctx: &mut Context) {
@@ -39,7 +35,7 @@ impl Producer {
             return;
         }
         // Nothing lingers when the producer is closing, or when the application may be waiting for room.
-        let is_urgent = self.closing || self.buffered_bytes() >= self.settings.buffer_memory as usize;
+        let is_urgent = self.is_closing || self.buffered_bytes() >= self.settings.buffer_memory as usize;
         // For each broker: whether any batch has waited long enough, and all the batches that could go along.
         let mut loads: Map<NodeId, (bool, Vec<(TopicPartition, usize)>)> = Map::new();
         for (name, queue) in &self.queues {
@@ -71,7 +67,8 @@ impl Producer {
                 .filter(|_| self.settings.idempotent)
                 .map_or(ProducerStamp::NONE, |id| queue.stamp(index, id));
             let batch = &mut queue.batches[index];
-            (batch.in_flight, batch.attempts) = (true, batch.attempts + 1);
+            batch.in_flight = true;
+            batch.attempts += 1;
             let bytes =
                 batch.builder.build(if ctx.planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
             // As in Java, the estimate improves slowly and worsens quickly.
@@ -89,7 +86,7 @@ impl Producer {
         }
         let topics = by_topic(data)
             .map(|(topic, list)| TopicProduceData::default().with_name(text(&topic)).with_partition_data(list));
-        let (acks, timeout_ms) = (self.settings.acks(), self.settings.request_timeout_ms);
+        let (acks, timeout_ms) = (self.settings.acks.code(), self.settings.request_timeout_ms);
         let request = ProduceRequest::default()
             .with_acks(acks)
             .with_timeout_ms(timeout_ms as i32)
@@ -137,11 +134,10 @@ impl Producer {
         queue.batches[index].in_flight = false;
         let error = match outcome {
             Ok(base_offset) => {
-                return queue
-                    .batches
-                    .remove(index)
-                    .into_iter()
-                    .for_each(|batch| self.succeed(ctx, name, batch, base_offset));
+                if let Some(batch) = queue.batches.remove(index) {
+                    self.succeed(ctx, name, batch, base_offset);
+                }
+                return;
             }
             Err(error) => error,
         };
@@ -161,37 +157,26 @@ impl Producer {
             ctx.emit(Event::Retrying { partition: name.clone(), error });
         }
         self.cluster.refresh();
-        // Behind a failed batch this error is expected. At the front, it means that the broker has lost the thread.
+        // Behind a failed batch this error is expected. At the front, it means that the broker expects another sequence number.
         if out_of_order && index == 0 {
             queue.restart_sequence();
         }
     }
 
     fn succeed(&mut self, ctx: &mut Context, name: &TopicPartition, batch: PendingBatch, base_offset: Option<i64>) {
-        let (mut next, now) = (base_offset, ctx.now.calendar);
         let records = i64::from(batch.builder.count());
-        let latency_ms = (now - batch.created.calendar) * records - batch.arrivals_ms;
-        for (id, count) in &batch.shares {
-            let Some(job) = self.app.jobs.iter_mut().find(|job| job.id == *id) else { continue };
-            let progress = &mut job.progress;
-            (progress.unanswered, progress.succeeded) = (progress.unanswered - count, progress.succeeded + count);
-            progress.first.get_or_insert((name.partition, next.unwrap_or(-1)));
-            next = next.map(|offset| offset + *count as i64);
-            progress.last_offset = Some(next.map_or(-1, |next| next - 1));
-            (progress.batches, progress.latency_ms) =
-                (progress.batches + 1, progress.latency_ms + latency_ms * *count as i64 / records);
-            if job.is_done() && job.progress.succeeded >= LEAST_TRIAL {
-                let JobProgress { succeeded: records, batches, latency_ms, started_at, .. } = job.progress;
-                let elapsed_ms = now - started_at.unwrap_or(now) + 1;
-                self.trials.push_back(Trial { settings: self.settings, records, batches, elapsed_ms, latency_ms });
-                self.trials.drain(..self.trials.len().saturating_sub(KEPT_TRIALS));
-            }
+        let batch_latency_ms = (ctx.now.calendar - batch.created.calendar) * records - batch.arrivals_ms;
+        let mut first_offset = base_offset;
+        for &(callback, count) in &batch.callbacks {
+            let latency_ms = batch_latency_ms * count as i64 / records;
+            let delivered = Delivered { partition: name.partition, first_offset, latency_ms };
+            self.completions.push(Completion { callback, count, outcome: Ok(delivered) });
+            first_offset = first_offset.map(|offset| offset + count as i64);
         }
-        if let (Some(start), Some(end)) = (base_offset, next) {
-            self.app.acked += (end - start) as u64;
+        if let Some(start) = base_offset {
             let sends = batch.send_ids(self.sender, name.clone());
-            ctx.observe(Observation::Acknowledged { sends, by_all_replicas: self.settings.acks() == -1 });
-            ctx.emit(Event::Acknowledged { partition: name.clone(), offsets: start..end });
+            ctx.observe(Observation::Acknowledged { sends, by_all_replicas: self.settings.acks.code() == -1 });
+            ctx.emit(Event::Acknowledged { partition: name.clone(), offsets: start..start + records });
         }
     }
 
@@ -206,10 +191,11 @@ impl Producer {
         let Some(queue) = self.queues.get_mut(name) else { return };
         let Some(batch) = queue.batches.remove(index) else { return };
         queue.has_gap |= batch.stamp.is_some();
-        self.fail(ctx, &name.topic, &batch.shares, error, limit);
+        self.fail(ctx, &name.topic, &batch.callbacks, error, limit);
     }
 
-    pub(super) fn expire_batches(&mut self, ctx: &mut Context) {
+    /// `delivery.timeout.ms` covers lingering, waiting and all retries (KIP-91).
+    pub fn expire_batches(&mut self, ctx: &mut Context) {
         let mut expired = Vec::new();
         for (name, queue) in &self.queues {
             let old = queue

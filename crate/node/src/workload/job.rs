@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::KafkaError;
+use crate::{Context, KafkaError};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,7 +43,8 @@ fn numbered<'a>(prefix: &[u8], mut number: u64, size: Option<usize>, room: &'a m
     // A padded value's number only rises, so it covers the one before.
     let end = prefix.len() + number.max(1).ilog10() as usize + 1;
     for digit in room[prefix.len()..end].iter_mut().rev() {
-        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+        *digit = b'0' + (number % 10) as u8;
+        number /= 10;
     }
     &room[..size.unwrap_or(end)]
 }
@@ -113,9 +114,26 @@ impl Job {
         self.workload.count.map_or(u64::MAX, |count| count.saturating_sub(self.sent))
     }
 
+    /// If it is, the time of the next is set.
+    pub(super) fn is_burst_due(&mut self, ctx: &mut Context) -> bool {
+        let now = ctx.now.calendar;
+        let awaits_answers = self.workload.every_ms.is_none() && self.progress.unanswered > 0;
+        if awaits_answers || !ctx.due_on(self.next_burst_at) {
+            return false;
+        }
+        self.next_burst_at = match self.workload.every_ms {
+            Some(every) if self.next_burst_at + every > now => self.next_burst_at + every,
+            // An application that was paused goes on from now. It does not make up for lost time.
+            Some(every) => now + every,
+            None => now + 1,
+        };
+        true
+    }
+
     /// It sends no more, and ends when what it has sent is answered.
     pub fn cancel(&mut self) {
-        (self.workload.count, self.progress.owed) = (Some(self.sent), 0);
+        self.workload.count = Some(self.sent);
+        self.progress.owed = 0;
     }
 
     pub fn is_done(&self) -> bool {

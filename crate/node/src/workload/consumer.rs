@@ -1,0 +1,178 @@
+//! The application in front of a consumer: it polls, works through what it got, and polls again.
+//!
+//! Heartbeats go on meanwhile, but commits and rebalances happen only inside a poll. That is why a slow application holds
+//! up its group, and why an automatic commit covers only records that were processed.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::client::Consumer;
+use crate::client::consumer::{Fetched, Fetching, Handover, Polled};
+use crate::settings::{ConsumerSettings, Overrides};
+use crate::{Context, Event, Machine, NodeId, Observation, Request, Response, TopicPartition};
+
+/// What outlives a consumer's process: its configuration and its score.
+/// Part of a stored format: see docs/storage.md.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ConsumerApp {
+    pub topics: Vec<Rc<str>>,
+    pub group: Option<Rc<str>>,
+    pub settings: Overrides,
+    pub process_ms: i64,
+    /// It takes records only when told to.
+    pub manual: bool,
+    pub received: u64,
+    pub last_error: Option<i16>,
+}
+
+#[derive(Clone)]
+pub struct ConsumerProgram {
+    pub app: ConsumerApp,
+    pub client: Consumer,
+    /// Polled and not processed yet. The first record is done at `next_done_at`.
+    unprocessed: VecDeque<Polled>,
+    next_done_at: i64,
+    manual_poll: Option<ManualPoll>,
+}
+
+/// The command `poll`, which may take many of the client's.
+#[derive(Clone)]
+struct ManualPoll {
+    max_records: usize,
+    taken: Vec<Polled>,
+}
+
+fn count<'a>(runs: impl IntoIterator<Item = &'a Polled>) -> usize {
+    runs.into_iter().map(|(_, run)| run.count()).sum()
+}
+
+impl ConsumerProgram {
+    pub fn new(app: ConsumerApp, bootstrap: &[NodeId], handover: Handover, now: i64) -> Self {
+        let settings = ConsumerSettings::from(&app.settings);
+        let mut client = Consumer::new(settings, app.topics.clone(), app.group.clone(), bootstrap, handover, now);
+        if app.manual {
+            client.fetching = Fetching::Paused;
+        }
+        Self { app, client, unprocessed: VecDeque::new(), next_done_at: now, manual_poll: None }
+    }
+
+    /// How many records it has polled and not processed yet.
+    pub fn unprocessed(&self) -> usize {
+        count(&self.unprocessed)
+    }
+
+    /// The next offset that it will process. That trails the client's position by what was polled and is waiting.
+    pub fn processed_up_to(&self, name: &TopicPartition) -> Option<i64> {
+        let waiting = self.unprocessed.iter().find(|(from, _)| from == name);
+        waiting.map(|(_, run)| run.offsets.start).or(self.client.position(name))
+    }
+
+    pub fn handover(&self) -> Handover {
+        self.client.handover(|name| self.processed_up_to(name))
+    }
+
+    /// What it has not processed is given back first, or the last commit would skip it.
+    pub fn stop(&mut self, ctx: &mut Context) {
+        self.client.give_back(std::mem::take(&mut self.unprocessed).into());
+        self.client.close(ctx);
+    }
+
+    fn process(&mut self, ctx: &mut Context) {
+        if self.unprocessed.is_empty() || !ctx.due_on(self.next_done_at) {
+            return;
+        }
+        let done = if self.app.process_ms == 0 {
+            self.unprocessed.drain(..).collect()
+        } else {
+            Vec::from_iter(self.take_one())
+        };
+        self.note_processed(ctx, &done);
+        self.next_done_at = ctx.now.calendar + self.app.process_ms;
+    }
+
+    fn take_one(&mut self) -> Option<Polled> {
+        let (name, first) = self.unprocessed.front_mut()?;
+        let one = first.split_front(1).map(|one| (name.clone(), one));
+        one.or_else(|| self.unprocessed.pop_front())
+    }
+
+    fn poll_for_records(&mut self, ctx: &mut Context) {
+        if let Some(mut manual) = self.manual_poll.take() {
+            let more = self.client.poll(ctx, manual.max_records - count(&manual.taken));
+            self.note_processed(ctx, &more);
+            manual.taken.extend(more);
+            self.manual_poll = Some(manual);
+            return;
+        }
+        // One that reads only when told to still polls, for no records, so that it takes part in rebalances.
+        let max_records = if self.app.manual { 0 } else { self.client.settings.max_poll_records as usize };
+        self.unprocessed = self.client.poll(ctx, max_records).into();
+        if !self.unprocessed.is_empty() {
+            self.next_done_at = ctx.now.calendar + self.app.process_ms;
+            ctx.due_on(self.next_done_at);
+        }
+    }
+
+    fn note_processed(&mut self, ctx: &mut Context, records: &[Polled]) {
+        self.app.received += count(records) as u64;
+        let goes_on = |first: &Fetched, next: &Fetched| {
+            first.leader_epoch == next.leader_epoch && first.offsets.end == next.offsets.start
+        };
+        for runs in records.chunk_by(|(a, first), (b, next)| a == b && goes_on(first, next)) {
+            let (partition, first) = &runs[0];
+            let offsets = first.offsets.start..runs[runs.len() - 1].1.offsets.end;
+            ctx.emit(Event::Processed { partition: partition.clone(), offsets: offsets.clone() });
+            let group = self.app.group.clone();
+            ctx.observe(Observation::Consumed {
+                partition: partition.clone(),
+                group,
+                epoch: first.leader_epoch,
+                offsets,
+            });
+        }
+    }
+
+    /// Starts a poll by hand. It reads until it has `max` records or has reached the end of every partition.
+    pub fn begin_poll(&mut self, max: Option<usize>) {
+        self.client.look_for_ends();
+        if self.app.manual {
+            self.client.fetching = Fetching::UntilEnd;
+        }
+        let max_records = max.unwrap_or(self.client.settings.max_poll_records as usize);
+        self.manual_poll = Some(ManualPoll { max_records, taken: Vec::new() });
+    }
+
+    pub fn is_poll_complete(&self) -> bool {
+        self.manual_poll
+            .as_ref()
+            .is_none_or(|manual| count(&manual.taken) >= manual.max_records || self.client.has_read_everything())
+    }
+
+    pub fn end_poll(&mut self) -> Vec<Polled> {
+        self.client.drop_prefetched();
+        if self.app.manual {
+            self.client.fetching = Fetching::Paused;
+        }
+        self.manual_poll.take().map(|manual| manual.taken).unwrap_or_default()
+    }
+}
+
+impl Machine for ConsumerProgram {
+    fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        self.client.on_response(ctx, from, request, response);
+        self.app.last_error = self.client.take_error().map(|error| error.code()).or(self.app.last_error);
+    }
+
+    fn poll(&mut self, ctx: &mut Context) {
+        self.process(ctx);
+        if self.unprocessed.is_empty() {
+            self.poll_for_records(ctx);
+        } else {
+            self.client.heartbeat(ctx);
+        }
+        self.client.prefetch(ctx);
+        self.app.last_error = self.client.take_error().map(|error| error.code()).or(self.app.last_error);
+    }
+}
