@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { crc32, deflateRawSync } from "node:zlib";
 import { logarium, scratch } from "./helpers.mjs";
 
 test("files run one after another on one cluster", (context) => {
@@ -54,4 +55,20 @@ test("a script from PowerShell means the same", () => {
   for (const bytes of [Buffer.from(script), Buffer.from(script, "utf16le"), Buffer.from(script, "utf16le").swap16()]) {
     assert.match(logarium(["run", "-"], bytes).stdout, /As expected/);
   }
+  for (const encoding of ["latin1", "utf16le"]) {
+    assert.match(logarium(["run", "-"], Buffer.from(script.slice(1), encoding)).stderr, /Save it as UTF-8/);
+  }
+});
+
+test("a link says what differs from its maker's result, and nothing if that is the same", () => {
+  const linkTo = (count) => {
+    // Links hold such digests, so every later engine must compute this one.
+    const digest = '{"topics":[{"name":"t","count":2,"records":1293028983,"offsets":901675050,"leaders":1447292810}],"groups":[]}';
+    const text = `# engine 00000000\n# view {}\n# digest ${digest}\ntopic create t\nproduce t count=${count}`;
+    const checksum = Buffer.alloc(4);
+    checksum.writeUInt32BE(crc32(text));
+    return `#run=1.${Buffer.concat([checksum, deflateRawSync(text)]).toString("base64url")}`;
+  };
+  assert.equal(logarium(["run", linkTo(2)]).stderr, "");
+  assert.match(logarium(["run", linkTo(3)]).stderr, /another result.* The topic t has 3 records, and had 2\./);
 });

@@ -7,6 +7,22 @@ const figure = (attributes = 'view="log"', script = ORDERS) =>
 const library = (site, query = "") => `<script type="module" src="${site.dist}logarium.js${query}"></script>`;
 const records = (page) => page.locator(".track .record");
 
+test("a figure that waits for the engine shows its caption", async ({ page, site }) => {
+  const held = Promise.withResolvers();
+  await page.route("**/logarium.wasm", (route) => held.promise.then(() => route.continue()));
+  const script = "topic create t\nsay Not this one.\nsay Each record has an <b>offset</b>.\npause\nsay Nor this.";
+  await page.goto(
+    site.add(`${library(site)}<logarium-playground view="log"><script type="text/logarium">${script}</script></logarium-playground>`),
+  );
+  const caption = page.locator(".caption p");
+  await expect(caption).toHaveText("Each record has an <b>offset</b>.");
+  const waiting = await caption.boundingBox();
+  held.resolve();
+  await expect(page.locator(".partition")).toBeVisible();
+  await expect(caption).toHaveText("Each record has an <b>offset</b>.");
+  expect(await caption.boundingBox()).toEqual(waiting);
+});
+
 test("a figure is a good guest", async ({ page, site }) => {
   const requests = [];
   page.on("request", (request) => requests.push(request.url()));
@@ -27,7 +43,9 @@ test("a figure is a good guest", async ({ page, site }) => {
   );
   const top = () => page.locator("#after").evaluate((element) => element.offsetTop);
   const before = await top();
-  expect(requests.filter((url) => url.includes("wasm"))).toEqual([]);
+  // The engine comes while the reader is still far above, but no cluster starts.
+  await expect.poll(() => requests.filter((url) => url.includes("wasm"))).toHaveLength(1);
+  await expect(page.getByText("Starting the cluster")).toHaveCount(10);
 
   for (const each of await page.locator("logarium-playground").all()) {
     await each.scrollIntoViewIfNeeded();

@@ -251,6 +251,13 @@ test.describe("format 1", () => {
     };
     await inDatabase(page, fill, JSON.parse(gunzipSync(readFileSync(fixture("database-1.json.gz")))));
     await page.goto(site.dist);
+    // Its script is replayed and compared with its files, and then it can be shared again.
+    await expect(async () => {
+      await page.keyboard.press("Escape");
+      await page.getByRole("button", { name: "Share" }).click();
+      await expect(page.getByRole("textbox", { name: "Link" })).toBeVisible({ timeout: 500 });
+    }).toPass();
+    await page.keyboard.press("Escape");
     await isWholeImage(page);
   });
 

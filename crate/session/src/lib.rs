@@ -14,6 +14,7 @@
 //! | `link`, `simulation` | A run as a link; random runs that are held to invariants |
 
 mod commands;
+pub mod digest;
 pub mod history;
 pub mod language;
 pub mod link;

@@ -7,6 +7,7 @@ use logarium_sim::ENGINE_VERSION;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 
+use crate::digest::Digest;
 use crate::plain_data::views;
 
 const FORMAT: u32 = 1;
@@ -19,13 +20,18 @@ views! {
         pub script: String,
         /// What the page was showing. Only the page reads it.
         pub view: String,
-        pub is_from_other_engine: bool,
+        /// What the script came to for the link's maker.
+        pub digest: Option<String>,
+        /// It has no digest to tell by, and another version made it.
+        pub may_differ: bool,
     }
 }
 
 /// `view` is one line.
-pub fn encode(script: &str, view: &str) -> Result<String, &'static str> {
-    let text = format!("# engine {ENGINE_VERSION}\n# view {view}\n{script}");
+pub fn encode(script: &str, view: &str, digest: Option<&Digest>) -> Result<String, &'static str> {
+    // To a reader that knows no digest, it is a comment in the script.
+    let digest = digest.map(|digest| format!("# digest {}\n", digest.to_text())).unwrap_or_default();
+    let text = format!("# engine {ENGINE_VERSION}\n# view {view}\n{digest}{script}");
     if text.len() > MAX_SCRIPT_BYTES {
         return Err(TOO_LONG);
     }
@@ -52,5 +58,14 @@ pub fn decode(code: &str) -> Result<Linked, &'static str> {
     let parts = text.strip_prefix("# engine ").and_then(|rest| rest.split_once("\n# view "));
     let (engine, (view, script)) =
         parts.and_then(|(engine, rest)| Some((engine, rest.split_once('\n')?))).ok_or(DAMAGED)?;
-    Ok(Linked { script: script.into(), view: view.into(), is_from_other_engine: engine != ENGINE_VERSION })
+    let (digest, script) = match script.strip_prefix("# digest ").and_then(|rest| rest.split_once('\n')) {
+        Some((digest, script)) => (Some(digest.to_string()), script),
+        None => (None, script),
+    };
+    Ok(Linked {
+        script: script.into(),
+        view: view.into(),
+        may_differ: digest.is_none() && engine != ENGINE_VERSION,
+        digest,
+    })
 }

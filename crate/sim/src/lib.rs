@@ -6,12 +6,15 @@
 mod entry;
 pub mod ledger;
 mod limits;
+mod stored;
 pub mod world;
 
 pub use entry::{Entry, Happening};
 pub use limits::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, MAX_STORED_BYTES, is_reserved};
-pub use world::{Saved, World};
+pub use stored::Saved;
+pub use world::World;
 
-/// Names the engine's behaviour: it is the checksum of the files that `tests/scenarios/same-bytes.scenario` leaves,
-/// and a test keeps it so. A script from another version still runs, but its timing may differ.
+/// The checksum of the files that `tests/scenarios/same-bytes.scenario` leaves, which a test keeps true. Format 1 of the
+/// manifest and of links has a place for it. It misses many changes of behaviour, so it decides only one thing: whether
+/// a link that has no digest gets a notice.
 pub const ENGINE_VERSION: &str = "251dd91c";

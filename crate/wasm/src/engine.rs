@@ -3,11 +3,13 @@
 use js_sys::{Map, Uint8Array};
 use logarium_log::disk::Chunks;
 use logarium_node::TopicPartition;
+use logarium_session::digest::Digest;
 use logarium_session::language::{self, Command, Look};
 use logarium_session::outcome::Reason;
 use logarium_session::session::{self, Position, Summary};
 use logarium_session::view::{self, EventView};
-use logarium_session::{Session, why};
+use logarium_session::{Session, link, why};
+use logarium_sim::world::Replayability;
 use wasm_bindgen::prelude::*;
 
 use crate::options::Options;
@@ -74,7 +76,31 @@ impl Engine {
     /// Whether the script alone leads here, so that a link can stand for the run.
     #[wasm_bindgen(js_name = isReplayable)]
     pub fn is_replayable(&self) -> bool {
-        self.session.world().is_replayable
+        self.session.present().world.replayability.stands_for_run()
+    }
+
+    /// Whether that is yet to be found out.
+    #[wasm_bindgen(js_name = needsComparing)]
+    pub fn needs_comparing(&self) -> bool {
+        self.session.present().world.replayability == Replayability::Unknown
+    }
+
+    /// Returns whether it should be called again.
+    #[wasm_bindgen(js_name = compareWithReplay)]
+    pub fn compare_with_replay(&mut self, budget: u32) -> bool {
+        crate::memory::make_room();
+        self.session.compare_with_replay(budget.into())
+    }
+
+    /// The code of a link to the moment being looked at.
+    pub fn link(&self, view: &str) -> Result<String, JsError> {
+        link::encode(&self.session.script(), view, Some(&self.session.digest())).map_err(JsError::new)
+    }
+
+    /// How the cluster differs from a link's digest, in sentences. One that cannot be read tells of no difference.
+    #[wasm_bindgen(js_name = differencesFrom)]
+    pub fn differences_from(&self, digest: &str) -> Vec<String> {
+        Digest::from_text(digest).map(|digest| digest.differences(&self.session.digest())).unwrap_or_default()
     }
 
     /// Call `resume` until it is done.

@@ -6,6 +6,7 @@ use js_sys::Map;
 use logarium_log::disk::Chunks;
 use logarium_session::Session;
 use logarium_sim::Saved;
+use logarium_sim::world::Replayability;
 use wasm_bindgen::prelude::*;
 
 use crate::Engine;
@@ -40,7 +41,7 @@ impl StoredFiles {
     pub fn start(&self) -> Result<Engine, JsError> {
         let mut session = Session::restore(&self.saved()).map_err(|why| JsError::new(&why))?;
         // Anyone may have changed the files on their way here.
-        session.now.world.is_replayable = false;
+        session.now.world.replayability = Replayability::None;
         Ok(Engine { session })
     }
 }

@@ -17,9 +17,10 @@ pub fn what_if(script: &str, change: &str) -> Result<String, JsError> {
     language::what_if(script, change).map_err(|why| JsError::new(&why))
 }
 
+/// For a script that has not been run. It has no digest.
 #[wasm_bindgen(js_name = encodeLink)]
 pub fn encode_link(script: &str, view: &str) -> Result<String, JsError> {
-    link::encode(script, view).map_err(JsError::new)
+    link::encode(script, view, None).map_err(JsError::new)
 }
 
 #[wasm_bindgen(js_name = decodeLink, unchecked_return_type = "T.Linked")]

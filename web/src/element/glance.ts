@@ -7,6 +7,8 @@ export interface Glance {
   compacts: boolean;
   /** What its first page opens with `view`. */
   opens: string[];
+  /** The one that it will show once its first page has run. */
+  caption: string;
   /** In letters. */
   longestCaption: number;
   buttons: number;
@@ -14,6 +16,8 @@ export interface Glance {
 
 /** A button's padding, in letters. */
 const PADDING = 4;
+
+const unquoted = (text: string): string => /^"([^"]*)"$/.exec(text)?.[1] ?? text;
 
 export function glanceAt(whole: string): Glance {
   const script = whole.slice(0, 20_000);
@@ -27,6 +31,7 @@ export function glanceAt(whole: string): Glance {
     showsReplicas: /^\s*view replicas/im.test(script),
     compacts: script.includes("compact"),
     opens: [...firstPage.matchAll(/^\s*view (\w+)/gim)].map((match) => match[1]?.toLowerCase() ?? ""),
+    caption: unquoted([...firstPage.matchAll(/^\s*say (.*)/gim)].at(-1)?.[1]?.trim() ?? ""),
     longestCaption: Math.max(0, ...found(/^\s*say (.*)/gim).map((text) => text.length)),
     buttons: found(/^\s*button "(.*?)"/gim).reduce((sum, label) => sum + label.length + PADDING, 0),
   };

@@ -24,6 +24,8 @@ export interface Layout {
   trackWidth: number;
   height: number;
   panelHeight: number;
+  /** For as long as the figure waits for the engine. */
+  waitingCaption: string;
   /** Whether the person is at work in it. */
   hasFocus: boolean;
 }
@@ -60,5 +62,5 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
   const panels = PANELS.filter((name) => [...views, ...glance.opens, opened].includes(name));
   const panelHeight = Math.max(0, ...panels.map((name) => panelRoom(name, layout.width)));
   const height = isFigure ? figureRoom(layout, glance, panelHeight) : PLAYGROUND_HEIGHT;
-  return { ...layout, height, panelHeight };
+  return { ...layout, height, panelHeight, waitingCaption: isFigure ? glance.caption : "" };
 }

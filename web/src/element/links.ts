@@ -2,6 +2,9 @@
 import type { Scene } from "./scene.js";
 import { describeSight } from "./sight.js";
 
+export const STILL_COMPARING =
+  "Another version of Logarium saved this cluster. Its script is being replayed to see whether it still leads here. Try again in a moment.";
+
 /** Where dist/ is served from. A bundler that has taken the library in has left the rest of the site behind. */
 export function siteUrl(): URL | undefined {
   const isInPlace = /^https?:.*\/logarium\.js(\?|$)/.test(import.meta.url) && !import.meta.url.includes("/.vite/");
@@ -15,9 +18,12 @@ export function playgroundUrl(): string | undefined {
 }
 
 export function linkCode(scene: Scene): string {
-  if (!scene.engine.isReplayable())
+  const { engine } = scene;
+  if (engine.needsComparing()) throw new Error(STILL_COMPARING);
+  if (!engine.isReplayable()) {
     throw new Error("This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.");
-  return scene.workspace.bindings.encodeLink(scene.engine.script(), describeSight(scene));
+  }
+  return engine.link(describeSight(scene));
 }
 
 export function shareLink(scene: Scene): string {

@@ -2,6 +2,7 @@
 
 import { render } from "lit/html.js";
 import { checkRun } from "../arguments.js";
+import { loadEngine } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { type Address, parseAddress } from "./address.js";
 import { settleCard } from "./cards/card.js";
@@ -16,6 +17,15 @@ import { page, placeholder } from "./views/page.js";
 
 /** A server that renders pages may import this, though it never makes one. */
 const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
+
+/** So that it is there by the time that the reader comes to a figure. If it fails, that figure tries again and says why. */
+function loadEngineWhenIdle(): void {
+  // Safari has no requestIdleCallback.
+  const whenIdle = globalThis.requestIdleCallback ?? setTimeout;
+  const load = () => whenIdle(() => void loadEngine().catch(() => {}));
+  if (document.readyState === "complete") load();
+  else addEventListener("load", load, { once: true });
+}
 
 export class LogariumPlayground extends Base {
   static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link", "storage"];
@@ -104,6 +114,7 @@ export class LogariumPlayground extends Base {
     document.addEventListener("visibilitychange", this.#onVisibility);
     if (this.#host.savesWork) addEventListener("beforeunload", this.#onLeaving);
     if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
+    loadEngineWhenIdle();
     this.#draw();
   }
 

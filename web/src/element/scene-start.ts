@@ -1,8 +1,9 @@
 // What a scene begins with: a script, a lesson, a link, or a cluster that was saved.
 import lessons from "all:lessons";
-import { FROM_OTHER_ENGINE } from "../text.js";
+import { linkNotice } from "../engine/link.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
+import { isError } from "../engine/errors.js";
 import { restoreSight } from "./sight.js";
 
 /** What a scene is made from when nothing is saved. */
@@ -14,7 +15,8 @@ export interface Start {
   lesson?: string;
   /** What a link's maker was looking at. */
   view?: string;
-  isFromOtherEngine?: boolean;
+  digest?: string | null;
+  mayDiffer?: boolean;
 }
 
 export function lessonName(typed: string): string {
@@ -39,11 +41,15 @@ export async function resolveOrigin(origin: Origin, decodeLink: (code: string) =
 }
 
 /** Runs the script. A cluster that is there already becomes a future. */
-export async function startScene(scene: Scene, { script, lesson, view, isFromOtherEngine }: Start): Promise<void> {
+export async function startScene(scene: Scene, start: Start): Promise<void> {
+  const { script, lesson, view, digest = null, mayDiffer = false } = start;
   scene.lesson = lesson;
-  if (isFromOtherEngine) scene.alert = { text: FROM_OTHER_ENGINE, ways: [] };
-  const isFine = await scene.run(script, { isAuthors: true, afresh: scene.engine.hasCluster() });
-  if (isFine) scene.notice = undefined;
+  const outcomes = await scene.perform(script, { isAuthors: true, afresh: scene.engine.hasCluster() }).catch(() => {});
+  const hasEnded = outcomes !== undefined;
+  if (hasEnded && !outcomes.some(isError)) scene.notice = undefined;
+  // A run that was cancelled or refused has said so, and came to no result.
+  const text = hasEnded ? linkNotice(scene.engine, { digest, mayDiffer }) : undefined;
+  if (text) scene.alert = { text, ways: [] };
   if (script === opening) scene.greet(scene.caption);
   if (view !== undefined) restoreSight(scene, view);
 }
@@ -52,6 +58,7 @@ export async function startScene(scene: Scene, { script, lesson, view, isFromOth
 export async function resumeScene(scene: Scene, greeting: string): Promise<void> {
   scene.greet(greeting);
   await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
+  void scene.travel.compareWithReplay();
 }
 
 /** A save has no captions or pages. So the lesson runs again up to the reader's page, and then their cluster comes back. */

@@ -2,7 +2,7 @@
 import type { TemplateResult } from "lit/html.js";
 import type { Engine } from "../../engine/logarium.js";
 import type { Driver } from "../engine/driver.js";
-import { messageOf, nameOf } from "../engine/errors.js";
+import { isError, messageOf, nameOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
@@ -338,8 +338,4 @@ export class Scene {
     this.rerun?.stopping.abort();
     await Promise.allSettled(this.#jobs);
   }
-}
-
-function isError(outcome: Outcome): boolean {
-  return (outcome.kind === "answer" && !!outcome.error) || (outcome.kind === "expectation" && !outcome.holds);
 }

@@ -1,5 +1,6 @@
 // Moving along the timeline, and to other futures. The engine replays; this only says where to.
 import { Driver } from "../engine/driver.js";
+import { Pacer } from "../engine/pacer.js";
 import type { FutureView, TimelineView } from "../engine/types.js";
 import { loadCopy } from "../engine/workspace.js";
 import { keptPlace, type Version } from "./keeping/kept-store.js";
@@ -7,6 +8,7 @@ import type { Scene } from "./scene.js";
 
 /** More commands than any script has. */
 const ALL_COMMANDS = 2 ** 31;
+const EVENTS_PER_COMPARING = 20;
 
 export class Travel {
   /** The stop that the slider is at, until the cluster has caught up with it. */
@@ -63,6 +65,22 @@ export class Travel {
     });
   }
 
+  /** A cluster that another version has saved can go back to its start only once its script is known to lead to it. */
+  async compareWithReplay(): Promise<void> {
+    const { scene } = this;
+    if (scene.stopped.aborted || !scene.engine.needsComparing()) return;
+    const pacer = new Pacer();
+    try {
+      while (!scene.stopped.aborted && scene.engine.compareWithReplay(EVENTS_PER_COMPARING)) {
+        if (pacer.isDue) await pacer.rest();
+      }
+    } catch (error) {
+      return scene.fail(error);
+    }
+    scene.autosave.soon();
+    scene.redraw();
+  }
+
   /** Those that the engine holds, oldest first. */
   get futures(): FutureView[] {
     return this.scene.engine.futures();
@@ -108,6 +126,7 @@ export class Travel {
 
   #onReturned(): void {
     this.scene.noteAct();
+    void this.compareWithReplay();
     this.scene.autosave.soon(0);
   }
 

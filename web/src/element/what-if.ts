@@ -3,6 +3,7 @@ import { Driver } from "../engine/driver.js";
 import { messageOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Totals } from "../engine/types.js";
+import { STILL_COMPARING } from "./links.js";
 import type { Scene } from "./scene.js";
 
 export interface Rerun {
@@ -28,6 +29,7 @@ export async function rerunWith(scene: Scene, change: string): Promise<void> {
   scene.rerun?.stopping.abort();
   scene.show({ rerun });
   try {
+    if (scene.engine.needsComparing()) throw new Error(STILL_COMPARING);
     if (!scene.engine.isReplayable()) throw new Error("This cluster rests on files that its script cannot rebuild.");
     const { bindings } = scene.workspace;
     rerun.script = bindings.whatIf(script, change);

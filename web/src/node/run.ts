@@ -3,13 +3,13 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { Cluster } from "../cluster.js";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../engine/errors.js";
 import { instantiateEngine } from "../engine/load.js";
 import { ScriptError } from "../engine/script-error.js";
-import type { Outcome } from "../engine/types.js";
-import { FROM_OTHER_ENGINE } from "../text.js";
-import { decodeText } from "./decode.js";
+import type { Linked, Outcome } from "../engine/types.js";
+import { linkNotice } from "../engine/link.js";
+import { Workspace } from "../engine/workspace.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, failureOf, print, wholeNumber } from "./terminal.js";
 
 export async function run(args: string[]): Promise<number> {
@@ -21,15 +21,17 @@ export async function run(args: string[]): Promise<number> {
   if (files.length === 0) throw new Error('Name a scenario file, or "-" for standard input.');
   const seed = wholeNumber("seed", values.seed, Number.MAX_SAFE_INTEGER);
   if (values.export !== undefined) await checkEmpty(values.export);
-  const scripts = await Promise.all(files.map(async (file) => ({ file: shown(file), script: await read(file) })));
+  const scripts = await Promise.all(files.map(async (file) => ({ file: shown(file), ...(await read(file)) })));
 
-  const cluster = await Cluster.open({ seed });
+  const { driver } = await Workspace.open(undefined, { seed });
   let exitCode = 0;
-  for (const { file, script } of scripts) {
+  for (const { file, script, linked } of scripts) {
     const onOutcome = (outcome: Outcome) =>
       print(values.json ? JSON.stringify({ file, ...outcome }) : describe(outcome));
     try {
-      await cluster.run(script, { onOutcome });
+      await driver.run(script, { onOutcome });
+      const notice = linked && linkNotice(driver.engine, linked);
+      if (notice) complain(notice);
     } catch (error) {
       if (!(error instanceof ScriptError)) throw error;
       const { line, column, message } = error;
@@ -40,24 +42,31 @@ export async function run(args: string[]): Promise<number> {
       break;
     }
   }
-  if (values.export !== undefined) await exportFiles(cluster, values.export);
+  if (values.export !== undefined) await exportFiles(driver.engine.files(""), values.export);
   return exitCode;
 }
 
 const LINK = /(?:#|%23)(?:[^#\s]*&)?run=(.*)/s;
 
-async function read(file: string): Promise<string> {
+async function read(file: string): Promise<{ script: string; linked?: Linked }> {
   try {
     const text = LINK.test(file) ? file : decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file)));
     // A file may hold a link, too.
     const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
-    if (code === undefined) return text;
-    const { script, isFromOtherEngine } = (await instantiateEngine()).decodeLink(code);
-    if (isFromOtherEngine) complain(FROM_OTHER_ENGINE);
-    return script;
+    if (code === undefined) return { script: text };
+    const linked = (await instantiateEngine()).decodeLink(code);
+    return { script: linked.script, linked };
   } catch (error) {
     throw new Error(`Cannot read ${shown(file)}. ${messageOf(error)}`);
   }
+}
+
+/** UTF-8, or the UTF-16 that a byte order mark announces. */
+function decodeText(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes);
+  // Otherwise a record would silently get other bytes than the file has.
+  if (/[\0\ufffd]/.test(text)) throw new Error("This is not text in UTF-8. Save it as UTF-8.");
+  return text;
 }
 
 function shown(file: string): string {
@@ -65,7 +74,7 @@ function shown(file: string): string {
 }
 
 function describe({ kind, command, text }: Outcome): string {
-  if (kind === "caption") return text;
+  if (kind === "caption") return { script: text };
   return text ? `> ${command}\n${text.replace(/^/gm, "  ")}` : `> ${command}`;
 }
 
@@ -79,8 +88,8 @@ async function checkEmpty(folder: string): Promise<void> {
   if (names.length > 0) throw new Error(`--export needs a new or empty folder, and ${folder} has files in it.`);
 }
 
-async function exportFiles(cluster: Cluster, folder: string): Promise<void> {
-  for (const [path, bytes] of cluster.files()) {
+async function exportFiles(files: Map<string, Uint8Array>, folder: string): Promise<void> {
+  for (const [path, bytes] of files) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), bytes, { flag: "wx" });
   }

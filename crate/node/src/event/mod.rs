@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use logarium_log::{DeleteReason, LogEvent, RollReason};
-use serde::{Deserialize, Serialize};
 
 pub use sentence::{describe_delete, describe_roll};
 
@@ -14,9 +13,7 @@ use crate::metadata::ConfigResource;
 use crate::settings::OffsetReset;
 use crate::{KafkaError, NodeId, TopicPartition};
 
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartitionCause {
     Fenced(NodeId),
     Unfenced(NodeId),
@@ -28,9 +25,7 @@ pub enum PartitionCause {
     PeriodicCheck,
 }
 
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeaderChoice {
     InSync,
     Preferred,

@@ -6,16 +6,13 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::client::Consumer;
 use crate::client::consumer::{Fetched, Fetching, Handover, Polled};
 use crate::settings::{ConsumerSettings, Overrides};
 use crate::{Context, Event, Machine, NodeId, Observation, Request, Response, TopicPartition};
 
 /// What outlives a consumer's process: its configuration and its score.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct ConsumerApp {
     pub topics: Vec<Rc<str>>,
     pub group: Option<Rc<str>>,

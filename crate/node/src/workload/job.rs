@@ -1,14 +1,10 @@
 //! What the application in front of a producer has been told to send: one `produce` command.
-//! A job is part of a stored format: see docs/storage.md.
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Context, KafkaError};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Payload {
     Null,
     Bytes(Vec<u8>),
@@ -49,8 +45,7 @@ fn numbered<'a>(prefix: &[u8], mut number: u64, size: Option<usize>, room: &'a m
     &room[..size.unwrap_or(end)]
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Time {
     FromNow(i64),
     At(i64),
@@ -65,7 +60,7 @@ impl Time {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workload {
     pub topic: Rc<str>,
     pub key: Payload,
@@ -80,14 +75,13 @@ pub struct Workload {
     pub every_ms: Option<i64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Job {
     pub id: u64,
     pub workload: Workload,
     /// How many records have been handed to the producer, or given up on.
     pub sent: u64,
     pub next_burst_at: i64,
-    #[serde(skip)]
     pub progress: JobProgress,
 }
 

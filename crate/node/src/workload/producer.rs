@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use logarium_log::{Header, Record};
-use serde::{Deserialize, Serialize};
 
 use super::{Job, JobProgress, Trial};
 use crate::client::producer::{Blocked, Completion, Delivered, Partitioner};
@@ -16,8 +15,7 @@ const LEAST_TRIAL: u64 = 100;
 const KEPT_TRIALS: usize = 8;
 
 /// What outlives a producer's process: its configuration, its work and its score.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct ProducerApp {
     pub settings: Overrides,
     pub partitioner: Partitioner,

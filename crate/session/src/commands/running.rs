@@ -3,7 +3,7 @@
 //! It is only ever paused at the end of a millisecond. A run that is saved, cancelled or rewound there can be written
 //! down exactly, as `within` so many milliseconds.
 
-use logarium_sim::world::{Deed, World};
+use logarium_sim::world::{Deed, Replayability, World};
 
 use super::limits::Limits;
 use super::task::Task;
@@ -86,7 +86,7 @@ impl Running {
             *budget = budget.saturating_sub(1);
             if let Some(Err(refusal)) = limits.map(Limits::check_memory) {
                 // The rest of this millisecond might not fit, and no script can stop in the middle of one.
-                world.is_replayable = false;
+                world.replayability = Replayability::None;
                 return Err(refusal);
             }
         }

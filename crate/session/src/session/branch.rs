@@ -2,7 +2,7 @@
 
 use std::rc::{Rc, Weak};
 
-use logarium_sim::world::Act;
+use logarium_sim::world::{Act, Replayability};
 
 use super::replay::{Position, Replay};
 use super::snapshots::{Snapshot, Snapshots};
@@ -20,14 +20,14 @@ pub(super) struct Branch {
 enum End {
     /// If the snapshot is gone, the script leads there.
     Replayable(Weak<Snapshot>),
-    /// The run rests on files from elsewhere, so its snapshot can never go.
+    /// A replay would not lead to this very state, so its snapshot can never go.
     Pinned(Rc<Snapshot>),
 }
 
 impl Branch {
     pub fn new(moment: Moment, checkpoints: Vec<Weak<Snapshot>>, snapshots: &mut Snapshots) -> Self {
         let script = moment.world.script.as_slice().into();
-        let end = if moment.world.is_replayable {
+        let end = if moment.world.replayability == Replayability::Exact {
             End::Replayable(snapshots.keep_branch_end(moment))
         } else {
             End::Pinned(Rc::new(Snapshot { moment, running: None }))

@@ -2,7 +2,7 @@
 
 use logarium_node::TopicPartition;
 use logarium_sim::MAX_STORED_BYTES;
-use logarium_sim::world::Program;
+use logarium_sim::world::{Program, Replayability};
 
 use super::Session;
 use crate::commands::limits::DISKS_ARE_FULL;
@@ -24,7 +24,8 @@ impl Session {
                 outcome = broker.replicas.get_mut(&name).map_or(outcome, |replica| replica.import(ctx, batches));
             }
         });
-        (world.is_replayable, self.revision) = (false, self.revision + 1);
+        world.replayability = Replayability::None;
+        self.revision += 1;
         // No checkpoint leads to these records.
         self.timeline = Default::default();
         outcome.map_err(|why| format!("{name} cannot take the records: {why}."))

@@ -4,6 +4,7 @@
 //! the calendar, and nothing is ever undone.
 
 use logarium_sim::MAX_STORED_BYTES;
+use logarium_sim::world::Replayability;
 
 use super::{Progress, Session};
 use crate::commands::{END_OF_CALENDAR, producers};
@@ -17,7 +18,9 @@ impl Session {
     /// `now` is the host's time.
     pub fn go_live(&mut self, now: i64) {
         let world = &mut self.now.world;
-        (world.is_live, world.is_replayable, world.now.calendar) = (true, false, now.max(world.now.calendar));
+        world.is_live = true;
+        world.replayability = Replayability::None;
+        world.now.calendar = now.max(world.now.calendar);
         // A folder remembers how far `step` had moved the calendar.
         world.host.clock_lag_ms = world.now.calendar - now;
         self.host_time = now;

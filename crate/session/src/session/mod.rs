@@ -5,6 +5,7 @@
 //! checking a script cannot catch is undone by going back to a clone.
 
 mod branch;
+mod comparison;
 mod futures;
 mod import;
 mod live;
@@ -18,7 +19,8 @@ mod timeline;
 use std::collections::VecDeque;
 
 use logarium_log::collections::Map;
-use logarium_sim::world::{Saved, World};
+use logarium_sim::Saved;
+use logarium_sim::world::World;
 
 use crate::commands::limits::Limits;
 use crate::commands::running::{self, Driven, Running};
@@ -76,6 +78,7 @@ pub struct Session {
     futures: Vec<Future>,
     last_future_id: u32,
     snapshots: Snapshots,
+    comparison: Option<Box<comparison::Comparison>>,
 }
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -113,6 +116,7 @@ impl Session {
             futures: Vec::new(),
             last_future_id: 0,
             snapshots: Snapshots::default(),
+            comparison: None,
         }
     }
 

@@ -7,6 +7,7 @@ use super::Session;
 use super::replay::{Position, Replay};
 use super::snapshots::{Snapshot, least_missed};
 use crate::commands::task::Task;
+use crate::digest::Digest;
 use crate::moment::Moment;
 
 const MAX_CHECKPOINTS: usize = 96;
@@ -67,7 +68,7 @@ impl Session {
     pub fn earliest(&self) -> Position {
         let world = &self.present().world;
         match (self.timeline.snapshots().next(), world.script.first()) {
-            (_, Some(first)) if world.is_replayable => Position { at: first.until, acts: 1 },
+            (_, Some(first)) if world.replayability.stands_for_run() => Position { at: first.until, acts: 1 },
             (Some(oldest), _) => oldest.position(),
             _ => Position::of(self.present(), None),
         }
@@ -88,6 +89,11 @@ impl Session {
     /// The commands that lead to the moment being looked at.
     pub fn script(&self) -> String {
         if self.is_in_past() { self.cut_here().0.world.script_text() } else { self.world().script_text() }
+    }
+
+    /// Of the moment being looked at.
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.world())
     }
 
     /// The longer the run, the wider the spacing.

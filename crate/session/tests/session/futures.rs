@@ -1,6 +1,7 @@
 use logarium_node::Random;
 use logarium_session::session::{Position, SNAPSHOT_BUDGET_BYTES, timeline};
 use logarium_session::{Session, memory};
+use logarium_sim::world::Replayability;
 
 use crate::{run, state};
 
@@ -113,7 +114,7 @@ fn cancelling_a_rewind_that_has_to_replay_changes_nothing() {
 fn a_run_that_no_script_leads_to_keeps_its_marks_however_short_memory_is() {
     leave_no_room();
     let mut session = run("topic create t\nproduce t count=2");
-    session.now.world.is_replayable = false;
+    session.now.world.replayability = Replayability::None;
     session.now.world.script.clear();
     session.run("mark here\nproduce t\nrewind here\nexpect topic t records=2").unwrap();
 }

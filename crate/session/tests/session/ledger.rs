@@ -11,7 +11,8 @@ fn it_stays_small_under_a_million_records() {
     session
         .run("expect ledger acked=1000000 lost=0 duplicated=0 skipped=0\nexpect consumer c received=1000000")
         .unwrap();
-    assert!(serde_json::to_string(&session.world().ledger).unwrap().len() < 4000);
+    let manifest: serde_json::Value = serde_json::from_str(&session.save().manifest).unwrap();
+    assert!((100..4000).contains(&manifest["ledger"].to_string().len()));
 }
 
 #[test]

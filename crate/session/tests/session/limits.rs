@@ -2,6 +2,7 @@ use std::cell::Cell;
 
 use logarium_session::{Session, memory};
 use logarium_sim::MAX_STORED_BYTES;
+use logarium_sim::world::Replayability;
 
 use crate::{run, state};
 
@@ -37,5 +38,5 @@ fn a_script_that_would_fill_the_memory_is_refused_and_undone() {
     IN_USE.set(2900 << 20);
     memory::set_meter(|| IN_USE.replace(IN_USE.get() + (1 << 20)));
     assert!(refusal(&mut session, "produce t count=5000 every=1s").contains("3 GiB of memory"));
-    assert!(state(&session) == before && session.world().is_replayable);
+    assert!(state(&session) == before && session.world().replayability == Replayability::Exact);
 }

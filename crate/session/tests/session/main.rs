@@ -1,6 +1,7 @@
 //! One test binary, so that the engine is linked once.
 
 mod determinism;
+mod digest;
 mod futures;
 mod input;
 mod inspector;

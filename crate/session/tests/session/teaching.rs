@@ -120,7 +120,7 @@ fn what_if_acks_were_all() {
 
 #[test]
 fn a_link_comes_back_whole_or_says_that_it_is_damaged() {
-    let code = link::encode("topic create t\nproduce t value=é", "{}").unwrap();
+    let code = link::encode("topic create t\nproduce t value=é", "{}", None).unwrap();
     for pasted in [code.clone(), format!("{code})."), format!("{}\n {}", &code[..20], &code[20..])] {
         assert_eq!(link::decode(&pasted).unwrap().script, "topic create t\nproduce t value=é");
     }

@@ -3,15 +3,14 @@
 //! It keeps its own picture of each partition as *runs*: stretches of offsets that hold consecutive records of one
 //! sender. When a new leader takes over, the runs that its log lacks are marked as gone, with the election that did it.
 
-mod partition;
-mod ranges;
-mod run;
+pub(crate) mod partition;
+pub(crate) mod ranges;
+pub(crate) mod run;
 
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
 use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
-use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Happening};
 use partition::PartitionLedger;
@@ -19,10 +18,10 @@ use partition::PartitionLedger;
 pub use partition::{Cause, Loss, Totals};
 pub use ranges::RangeSet;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Ledger {
     /// Shared with snapshots of the world until they change.
-    partitions: Map<TopicPartition, Rc<PartitionLedger>>,
+    pub(crate) partitions: Map<TopicPartition, Rc<PartitionLedger>>,
 }
 
 impl Ledger {

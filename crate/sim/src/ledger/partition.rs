@@ -7,12 +7,11 @@ use logarium_log::EpochEntry;
 use logarium_log::collections::Map;
 use logarium_log::collections::sorted_by;
 use logarium_node::SendIds;
-use serde::{Deserialize, Serialize};
 
 use super::ranges::RangeSet;
 use super::run::Run;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
@@ -51,7 +50,7 @@ impl Add for Totals {
 }
 
 /// An entry of the history, copied because the history forgets.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub event: u64,
     pub at: i64,
@@ -67,12 +66,12 @@ pub struct Loss {
 }
 
 /// What reading runs in order of offset has shown so far.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Stored {
-    ids: Map<u64, RangeSet>,
-    duplicated: i64,
-    reordered: i64,
-    despite_idempotence: i64,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stored {
+    pub ids: Map<u64, RangeSet>,
+    pub duplicated: i64,
+    pub reordered: i64,
+    pub despite_idempotence: i64,
 }
 
 impl Stored {
@@ -90,35 +89,35 @@ impl Stored {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Reader {
-    received: RangeSet,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reader {
+    pub received: RangeSet,
     /// From its first position to its furthest.
-    span: Option<Range<i64>>,
-    redelivered: i64,
+    pub span: Option<Range<i64>>,
+    pub redelivered: i64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct PartitionLedger {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PartitionLedger {
     pub last_election: Option<Cause>,
     /// The current topic of this name comes last.
-    topic_ids: Vec<[u8; 16]>,
-    leader_epoch: i32,
+    pub topic_ids: Vec<[u8; 16]>,
+    pub leader_epoch: i32,
     /// The furthest that any replica has been compacted.
     pub compacted_to: i64,
     /// The furthest that the log's start has come. A crash can take it back.
     pub deleted_to: i64,
     /// The runs in the leader's log, in order.
-    present: Vec<Run>,
+    pub present: Vec<Run>,
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
-    retired: Stored,
-    gone: Vec<(Run, Option<Cause>)>,
-    acked: Map<u64, RangeSet>,
-    acked_by_all: Map<u64, RangeSet>,
-    readers: Map<String, Reader>,
+    pub retired: Stored,
+    pub gone: Vec<(Run, Option<Cause>)>,
+    pub acked: Map<u64, RangeSet>,
+    pub acked_by_all: Map<u64, RangeSet>,
+    pub readers: Map<String, Reader>,
     /// What the readers of earlier topics of this name came to.
-    earlier_redelivered: i64,
-    earlier_skipped: i64,
+    pub earlier_redelivered: i64,
+    pub earlier_skipped: i64,
 }
 
 impl PartitionLedger {

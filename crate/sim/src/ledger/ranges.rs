@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 /// Each range's start and end, in order. No two touch.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RangeSet(Vec<(i64, i64)>);
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RangeSet(pub(crate) Vec<(i64, i64)>);
 
 impl RangeSet {
     /// The places of the ranges that overlap or touch `range`.

@@ -2,32 +2,14 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Row", into = "Row")]
-pub(super) struct Run {
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
     pub sender: u64,
     pub is_idempotent: bool,
     pub first_id: i64,
     pub epoch: i32,
     pub offset: i64,
     pub count: i64,
-}
-
-/// Producers that take turns leave a run for each batch, so it is stored without the fields' names.
-type Row = (u64, bool, i64, i32, i64, i64);
-
-impl From<Run> for Row {
-    fn from(run: Run) -> Self {
-        (run.sender, run.is_idempotent, run.first_id, run.epoch, run.offset, run.count)
-    }
-}
-
-impl From<Row> for Run {
-    fn from((sender, is_idempotent, first_id, epoch, offset, count): Row) -> Self {
-        Self { sender, is_idempotent, first_id, epoch, offset, count }
-    }
 }
 
 impl Run {

@@ -4,22 +4,20 @@ use std::rc::Rc;
 
 use logarium_node::event::{LeaderChoice, PartitionCause};
 use logarium_node::{Decision, Event, NodeId, TopicPartition};
-use serde::{Deserialize, Serialize};
 
 use super::World;
 use crate::entry::Happening;
 
 /// An election that waits to be committed. It outlasts a reload, unlike other events, since a loss will name it as
-/// its cause. Part of a stored format: see docs/storage.md.
-#[derive(Serialize, Deserialize)]
-pub(super) struct PendingElection {
-    controller: Rc<str>,
-    quorum_epoch: i32,
-    until_offset: i64,
-    partition: TopicPartition,
-    leader: Option<(NodeId, LeaderChoice)>,
-    leader_epoch: i32,
-    cause: PartitionCause,
+/// its cause.
+pub(crate) struct PendingElection {
+    pub controller: Rc<str>,
+    pub quorum_epoch: i32,
+    pub until_offset: i64,
+    pub partition: TopicPartition,
+    pub leader: Option<(NodeId, LeaderChoice)>,
+    pub leader_epoch: i32,
+    pub cause: PartitionCause,
 }
 
 impl World {
@@ -33,7 +31,7 @@ impl World {
         }
     }
 
-    pub(super) fn pending_elections(&self) -> Vec<PendingElection> {
+    pub(crate) fn pending_elections(&self) -> Vec<PendingElection> {
         let mut elections = Vec::new();
         for (controller, decision) in &self.decisions {
             for event in &decision.events {
@@ -52,7 +50,7 @@ impl World {
         elections
     }
 
-    pub(super) fn await_election(&mut self, election: PendingElection) {
+    pub(crate) fn await_election(&mut self, election: PendingElection) {
         let PendingElection { controller, quorum_epoch, until_offset, partition, leader, leader_epoch, cause } =
             election;
         let events = vec![Event::LeaderChanged { partition, leader, epoch: leader_epoch, cause }];

@@ -24,7 +24,7 @@ impl World {
         self.resume(pid, None, Handover::default());
     }
 
-    pub(super) fn resume(&mut self, pid: Pid, incarnation: Option<Uuid>, handover: Handover) {
+    pub(crate) fn resume(&mut self, pid: Pid, incarnation: Option<Uuid>, handover: Handover) {
         if !self.processes[pid].is_down() {
             return;
         }
@@ -96,7 +96,7 @@ impl World {
         self.tell(pid, how);
     }
 
-    pub(super) fn read_offline_logs(&mut self, pid: Pid) {
+    pub(crate) fn read_offline_logs(&mut self, pid: Pid) {
         let process = &self.processes[pid];
         let Some(id) = process.node_id().filter(|_| process.is_down()) else { return };
         let (mut disk, mut random) = (process.disk.clone(), process.random.clone());

@@ -11,7 +11,6 @@ mod network;
 mod process;
 mod recorder;
 mod remote;
-mod saved;
 mod script;
 mod tap;
 mod turn;
@@ -27,12 +26,12 @@ use crate::ledger::Ledger;
 use network::Network;
 
 pub use console::Console;
+pub(crate) use decisions::PendingElection;
 pub use message::Message;
 pub use process::{Conditions, Pid, Process, Program, State};
 pub use recorder::Recorder;
 pub use remote::{BytesInFlight, Remote};
-pub use saved::Saved;
-pub use script::{Act, Deed};
+pub use script::{Act, Deed, Replayability};
 pub use tap::Tap;
 
 pub const CONSOLE: Pid = 0;
@@ -50,14 +49,13 @@ pub struct World {
     pub ledger: Ledger,
     /// The newest metadata that any node knows to be committed, and its offset.
     pub metadata: Rc<Image>,
-    metadata_offset: i64,
-    metadata_epoch: i32,
+    pub(crate) metadata_offset: i64,
+    pub(crate) metadata_epoch: i32,
     /// Each waits to be committed, or overwritten.
     decisions: Vec<(Pid, Decision)>,
     /// The commands that led here.
     pub script: Vec<Act>,
-    /// Whether the script alone leads here. It does not once records have come from outside, or another engine has run it.
-    pub is_replayable: bool,
+    pub replayability: Replayability,
     /// It serves real clients, on the real clock.
     pub is_live: bool,
     pub host: Host,
@@ -68,7 +66,7 @@ pub struct World {
     /// How many producers' batches the leaders have appended.
     pub produced_batches: u64,
     /// Numbers each life of a process, and each `produce` command.
-    next_serial: u64,
+    pub(crate) next_serial: u64,
     exact_until: Liveness,
     last_upset: i64,
     /// For tests: a bug to plant, and a record of what goes on.
@@ -93,7 +91,7 @@ impl World {
             metadata_epoch: 0,
             decisions: Vec::new(),
             script: Vec::new(),
-            is_replayable: true,
+            replayability: Replayability::Exact,
             is_live: false,
             host: Host::default(),
             news: Vec::new(),

@@ -9,7 +9,6 @@ use logarium_node::controller::Controller;
 use logarium_node::raft::Raft;
 use logarium_node::workload::{ConsumerProgram, ProducerProgram};
 use logarium_node::{Liveness, Machine, NodeId, Streams, TopicPartition, Wake};
-use serde::{Deserialize, Serialize};
 
 use super::{Console, Remote};
 
@@ -28,9 +27,7 @@ pub enum Program {
     Remote(Box<Remote>),
 }
 
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Up,
     Frozen,
@@ -41,8 +38,7 @@ pub enum State {
 }
 
 /// Standing faults. They outlast a restart.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Conditions {
     pub skew_ms: i64,
     pub disk_delay_ms: i64,
@@ -64,7 +60,7 @@ pub struct Process {
     pub serial: u64,
     /// Its files were damaged while it ran, so they are not what it believes.
     pub tampered: bool,
-    pub(super) random: Streams,
+    pub(crate) random: Streams,
     pub(super) wake: Wake,
     pub(super) waiting_since: Option<Liveness>,
 }
@@ -84,7 +80,7 @@ impl Program {
 }
 
 impl Process {
-    pub(super) fn new(seed: u64, name: &str, program: Program) -> Self {
+    pub(crate) fn new(seed: u64, name: &str, program: Program) -> Self {
         Self {
             name: name.into(),
             state: if matches!(program, Program::Console(_)) { State::Up } else { State::Down },

@@ -4,20 +4,38 @@ use std::fmt::{self, Display};
 use std::rc::Rc;
 
 use logarium_log::units::TIME_UNITS;
-use serde::{Deserialize, Serialize};
 
 use crate::MAX_DURATION_MS;
 
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Where running a world's script again would lead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replayability {
+    /// To this very state, since this build of the engine has run all of it.
+    Exact,
+    /// Another build has run some of it, and it has not been replayed yet.
+    Unknown,
+    /// To the same records, offsets and leaders, though perhaps with other timing.
+    SameDigest,
+    OtherDigest,
+    /// Nowhere near: records or files have come from outside.
+    None,
+}
+
+impl Replayability {
+    /// Whether the script can stand for the run: in a link, for "what if", and on the way back to its start.
+    pub fn stands_for_run(self) -> bool {
+        matches!(self, Self::Exact | Self::SameDigest)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Act {
     pub deed: Deed,
     pub at: i64,
     pub until: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Deed {
     Step {
         exact: bool,

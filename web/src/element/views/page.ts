@@ -39,8 +39,9 @@ const PANEL_VIEWS: Record<Panel, (frame: Frame) => TemplateResult> = {
 };
 
 /** Takes the room that the page will take. */
-export function placeholder({ isFigure, height }: Layout, problem: Alert | undefined): TemplateResult {
+export function placeholder({ isFigure, height, waitingCaption }: Layout, problem: Alert | undefined): TemplateResult {
   return html`<div class="page ${isFigure ? "figure" : "whole"}" .style=${`--room:${height}px`}>
+    ${waitingCaption && !problem ? html`<div class="caption"><p>${waitingCaption}</p></div>` : nothing}
     ${problem ? alertBar(problem) : html`<p class="waiting" role="status">Starting the cluster…</p>`}
   </div>`;
 }

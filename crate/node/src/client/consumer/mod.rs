@@ -13,7 +13,6 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use logarium_log::collections::Map;
-use serde::{Deserialize, Serialize};
 
 use super::{Cluster, patience};
 use crate::context::Gate;
@@ -26,11 +25,10 @@ pub use ownership::Errand;
 pub use poll::{Fetching, Polled};
 
 /// What lets a new process go on as the old one, with no wait for its session to expire and no record repeated.
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Handover {
-    member_id: String,
-    positions: Vec<(TopicPartition, i64)>,
+    pub member_id: String,
+    pub positions: Vec<(TopicPartition, i64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

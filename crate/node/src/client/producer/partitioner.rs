@@ -1,13 +1,9 @@
 //! Which partition a record goes to. Client libraries disagree, so the same key can land in different places.
 //! Kafka's counterpart is `BuiltInPartitioner`.
 
-use serde::{Deserialize, Serialize};
-
 use crate::ids::java_hash;
 
-/// Part of a stored format: see docs/storage.md.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Partitioner {
     /// The Java client's and kafkajs's.
     #[default]

@@ -1,25 +1,24 @@
 //! A world as it is stored: every node's files, and a small manifest for what is in no file.
 //!
 //! Nothing of a node's memory is saved. Restoring starts each node from its files, as `restart all` does.
-//! The manifest's layout is a stored format: see docs/storage.md before changing any type in it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use logarium_log::MemoryDisk;
 use logarium_log::collections::Map;
 use logarium_log::disk::Chunks;
 use logarium_node::client::consumer::Handover;
 use logarium_node::raft::Store;
-use logarium_node::settings::Overrides;
-use logarium_node::workload::{ConsumerApp, ConsumerProgram, ProducerApp, ProducerProgram};
-use logarium_node::{Context, NodeId, Streams, Uuid};
-use serde::{Deserialize, Serialize};
+use logarium_node::workload::{ConsumerProgram, ProducerApp, ProducerProgram};
+use logarium_node::{Context, Streams, Uuid};
 
-use super::decisions::PendingElection;
-use super::{Act, CONSOLE, Conditions, Pid, Process, Program, State, World};
-use crate::ledger::Ledger;
+use super::form::Form;
+use super::{FORMAT, KnownReplay, Manifest, ReplayResult, Role, Versioned};
+use crate::world::{CONSOLE, Pid, Process, Program, Replayability, State, World};
 
-const FORMAT: u32 = 1;
+/// A checksum of the engine's source, from build.rs.
+const BUILD: &str = env!("LOGARIUM_BUILD");
 const MANIFEST: &str = "logarium.json";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,59 +42,6 @@ impl Saved {
     }
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    format: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    format: u32,
-    engine: String,
-    seed: u64,
-    start: i64,
-    now: i64,
-    next_entry_id: u64,
-    next_serial: u64,
-    /// Where the committed part of the metadata log ends, and in which epoch.
-    metadata_offset: i64,
-    metadata_epoch: i32,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pending_elections: Vec<PendingElection>,
-    properties: Overrides,
-    processes: Vec<SavedProcess>,
-    cuts: Vec<(Rc<str>, Rc<str>)>,
-    ledger: Ledger,
-    script: Vec<Act>,
-    is_replayable: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedProcess {
-    name: Rc<str>,
-    state: State,
-    halted: Option<String>,
-    conditions: Conditions,
-    role: SavedRole,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum SavedRole {
-    Node {
-        id: NodeId,
-        incarnation: Option<[u8; 16]>,
-        capacity: Option<u64>,
-        /// For each file that is partly in the page cache, how much of it is not.
-        synced: Map<String, u64>,
-    },
-    Producer(ProducerApp),
-    Consumer {
-        app: ConsumerApp,
-        handover: Handover,
-    },
-}
-
 impl World {
     /// Cheap, since the files share their chunks with the live ones.
     pub fn save(&self) -> Saved {
@@ -111,25 +57,26 @@ impl World {
             next_serial: self.next_serial,
             metadata_offset: self.metadata_offset,
             metadata_epoch: self.metadata_epoch,
-            pending_elections: self.pending_elections(),
+            pending_elections: Form::of(&self.pending_elections()),
             properties: self.settings.properties.clone(),
             processes: self.processes.iter().filter_map(|process| self.save_process(process, &mut files)).collect(),
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
-            ledger: self.ledger.clone(),
-            script: self.script.clone(),
-            is_replayable: self.is_replayable,
+            ledger: Form::of(&self.ledger),
+            script: Form::of(&self.script),
+            is_replayable: self.replayability != Replayability::None,
+            replay: known_replay(self.replayability),
         };
         Saved { manifest: serde_json::to_string(&manifest).expect("every map key is a string"), files }
     }
 
-    fn save_process(&self, process: &Process, files: &mut BTreeMap<String, Chunks>) -> Option<SavedProcess> {
+    fn save_process(&self, process: &Process, files: &mut BTreeMap<String, Chunks>) -> Option<super::Process> {
         let role = match &process.program {
             Program::Producer(producer) => {
                 let app = &producer.app;
-                SavedRole::Producer(ProducerApp { failed: app.failed + producer.pending(), ..app.clone() })
+                Role::Producer(Form::of(&ProducerApp { failed: app.failed + producer.pending(), ..app.clone() }))
             }
             Program::Consumer(consumer) => {
-                SavedRole::Consumer { app: consumer.app.clone(), handover: consumer.handover() }
+                Role::Consumer { app: Form::of(&consumer.app), handover: Form::of(&consumer.handover()) }
             }
             _ => {
                 let (id, mut disk) = (process.node_id()?, process.disk.clone());
@@ -143,7 +90,7 @@ impl World {
                     let size = disk.synced_size(path, self.now.calendar);
                     synced.extend((size < file.bytes.size()).then(|| (path.clone(), size)));
                 }
-                SavedRole::Node {
+                Role::Node {
                     id,
                     incarnation: intact.and_then(|broker| broker.incarnation()).map(Uuid::into_bytes),
                     capacity,
@@ -151,11 +98,11 @@ impl World {
                 }
             }
         };
-        Some(SavedProcess {
+        Some(super::Process {
             name: process.name.clone(),
-            state: process.state,
+            state: Form::of(&process.state),
             halted: process.halted.clone(),
-            conditions: process.conditions,
+            conditions: Form::of(&process.conditions),
             role,
         })
     }
@@ -169,40 +116,41 @@ impl World {
         }
         let manifest: Manifest = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
-        (world.now.calendar, world.ledger, world.script) = (manifest.now, manifest.ledger, manifest.script);
-        (world.next_entry_id, world.next_serial, world.is_replayable) = (
-            manifest.next_entry_id,
-            manifest.next_serial,
-            manifest.is_replayable && manifest.engine == crate::ENGINE_VERSION,
-        );
-        world.processes.extend(
-            manifest.processes.iter().map(|process| stopped_process(process, saved, manifest.now, manifest.seed)),
-        );
+        world.now.calendar = manifest.now;
+        world.ledger = manifest.ledger.into_live();
+        world.script = manifest.script.into_live();
+        world.next_entry_id = manifest.next_entry_id;
+        world.next_serial = manifest.next_serial;
+        world.replayability = replayability(manifest.is_replayable, manifest.replay);
+        let mut revivals = Vec::new();
+        for stored in manifest.processes {
+            let (process, revival) = stopped_process(stored, saved, manifest.now, manifest.seed);
+            world.processes.push(process);
+            revivals.push(revival);
+        }
         world.voters = world.processes.iter().filter_map(Process::node_id).filter(|id| id.is_controller()).collect();
         world.network.cuts =
             manifest.cuts.iter().filter_map(|(from, to)| world.pid_named(from).zip(world.pid_named(to))).collect();
         world.recall_metadata(manifest.metadata_offset, manifest.metadata_epoch);
-        manifest.pending_elections.into_iter().for_each(|election| world.await_election(election));
-        for (pid, process) in (CONSOLE + 1..).zip(manifest.processes) {
+        for election in manifest.pending_elections {
+            world.await_election(election.into_live());
+        }
+        for (pid, revival) in (CONSOLE + 1..).zip(revivals) {
             // The streams must not repeat themselves, or a new topic could get an old topic's id.
             world.processes[pid].random =
-                Streams::new(manifest.seed, &format!("{} {}", process.name, manifest.next_entry_id));
-            world.revive(pid, process);
+                Streams::new(manifest.seed, &format!("{} {}", world.processes[pid].name, manifest.next_entry_id));
+            world.revive(pid, revival);
         }
         (0..world.processes.len()).for_each(|pid| world.read_offline_logs(pid));
         Ok(world)
     }
 
-    fn revive(&mut self, pid: Pid, saved: SavedProcess) {
-        match (saved.state, saved.role) {
-            (State::Down | State::PoweredOff, _) => self.processes[pid].state = saved.state,
-            (_, SavedRole::Node { incarnation, .. }) => {
-                self.resume(pid, incarnation.map(Uuid::from_bytes), Handover::default())
-            }
-            (_, SavedRole::Consumer { handover, .. }) => self.resume(pid, None, handover),
-            (_, SavedRole::Producer(_)) => self.start(pid),
+    fn revive(&mut self, pid: Pid, Revival { state, incarnation, handover }: Revival) {
+        match state {
+            State::Down | State::PoweredOff => self.processes[pid].state = state,
+            State::Up | State::Frozen => self.resume(pid, incarnation, handover),
         }
-        if saved.state == State::Frozen {
+        if state == State::Frozen {
             self.freeze(pid);
         }
     }
@@ -220,24 +168,57 @@ impl World {
     }
 }
 
-fn stopped_process(saved: &SavedProcess, all: &Saved, now: i64, seed: u64) -> Process {
-    let program = match &saved.role {
-        SavedRole::Node { id, .. } => Program::Offline(*id, Rc::default()),
-        SavedRole::Producer(app) => Program::Producer(ProducerProgram::new(app.clone(), &[], 0).into()),
-        SavedRole::Consumer { app, .. } => {
-            Program::Consumer(ConsumerProgram::new(app.clone(), &[], Handover::default(), now).into())
+/// How a process that was saved is to be started.
+struct Revival {
+    state: State,
+    incarnation: Option<Uuid>,
+    handover: Handover,
+}
+
+fn stopped_process(stored: super::Process, saved: &Saved, now: i64, seed: u64) -> (Process, Revival) {
+    let mut revival = Revival { state: stored.state.into_live(), incarnation: None, handover: Handover::default() };
+    let mut disk = MemoryDisk::default();
+    let program = match stored.role {
+        Role::Node { id, incarnation, capacity, synced } => {
+            revival.incarnation = incarnation.map(Uuid::from_bytes);
+            disk.set_time(now);
+            disk.capacity = capacity;
+            for (path, bytes) in &saved.files {
+                if let Some(path) = path.strip_prefix(&*stored.name).and_then(|rest| rest.strip_prefix('/')) {
+                    disk.restore(path, bytes.clone(), synced.get(path).copied().unwrap_or(u64::MAX));
+                }
+            }
+            Program::Offline(id, Rc::default())
+        }
+        Role::Producer(app) => Program::Producer(ProducerProgram::new(app.into_live(), &[], 0).into()),
+        Role::Consumer { app, handover } => {
+            revival.handover = handover.into_live();
+            Program::Consumer(ConsumerProgram::new(app.into_live(), &[], Handover::default(), now).into())
         }
     };
-    let mut process = Process::new(seed, &saved.name, program);
-    (process.conditions, process.halted) = (saved.conditions, saved.halted.clone());
-    if let SavedRole::Node { capacity, synced, .. } = &saved.role {
-        process.disk.set_time(now);
-        process.disk.capacity = *capacity;
-        for (path, bytes) in &all.files {
-            if let Some(path) = path.strip_prefix(&*saved.name).and_then(|rest| rest.strip_prefix('/')) {
-                process.disk.restore(path, bytes.clone(), synced.get(path).copied().unwrap_or(u64::MAX));
-            }
-        }
+    let mut process = Process::new(seed, &stored.name, program);
+    process.disk = disk;
+    process.conditions = stored.conditions.into_live();
+    process.halted = stored.halted;
+    (process, revival)
+}
+
+fn known_replay(replayability: Replayability) -> Option<KnownReplay> {
+    let result = match replayability {
+        Replayability::Exact => ReplayResult::Exact,
+        Replayability::SameDigest => ReplayResult::SameDigest,
+        Replayability::OtherDigest => ReplayResult::OtherDigest,
+        Replayability::Unknown | Replayability::None => return None,
+    };
+    Some(KnownReplay { build: BUILD.into(), result })
+}
+
+fn replayability(is_replayable: bool, known: Option<KnownReplay>) -> Replayability {
+    match known.filter(|known| known.build == BUILD).map(|known| known.result) {
+        _ if !is_replayable => Replayability::None,
+        Some(ReplayResult::Exact) => Replayability::Exact,
+        Some(ReplayResult::SameDigest) => Replayability::SameDigest,
+        Some(ReplayResult::OtherDigest) => Replayability::OtherDigest,
+        None => Replayability::Unknown,
     }
-    process
 }

@@ -1,0 +1,87 @@
+//! The ledger, as the manifest has it. This is a stored format: see docs/storage.md.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use logarium_log::collections::Map;
+use logarium_node::TopicPartition;
+use serde::{Deserialize, Serialize};
+
+use super::form::{Form, stored_struct};
+use crate::ledger::{self, partition, ranges, run};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    partitions: Map<TopicPartition, PartitionLedger>,
+}
+
+impl Form for Ledger {
+    type Live = ledger::Ledger;
+    fn of(live: &ledger::Ledger) -> Self {
+        Self {
+            partitions: live
+                .partitions
+                .iter()
+                .map(|(name, ledger)| (name.clone(), PartitionLedger::of(ledger)))
+                .collect(),
+        }
+    }
+    fn into_live(self) -> ledger::Ledger {
+        let partitions = self.partitions.into_iter().map(|(name, ledger)| (name, Rc::new(ledger.into_live())));
+        ledger::Ledger { partitions: partitions.collect() }
+    }
+}
+
+stored_struct! {
+    PartitionLedger for partition::PartitionLedger {
+        last_election: Option<Cause>,
+        topic_ids: Vec<[u8; 16]>,
+        leader_epoch: i32,
+        compacted_to: i64,
+        deleted_to: i64,
+        present: Vec<Run>,
+        retired: Stored,
+        gone: Vec<(Run, Option<Cause>)>,
+        acked: Map<u64, RangeSet>,
+        acked_by_all: Map<u64, RangeSet>,
+        readers: Map<String, Reader>,
+        earlier_redelivered: i64,
+        earlier_skipped: i64,
+    }
+}
+
+stored_struct! { Cause for partition::Cause { event: u64, at: i64, text: Rc<str> } }
+
+stored_struct! {
+    Stored for partition::Stored { ids: Map<u64, RangeSet>, duplicated: i64, reordered: i64, despite_idempotence: i64 }
+}
+
+stored_struct! { Reader for partition::Reader { received: RangeSet, span: Option<Range<i64>>, redelivered: i64 } }
+
+#[derive(Serialize, Deserialize)]
+struct RangeSet(Vec<(i64, i64)>);
+
+impl Form for RangeSet {
+    type Live = ranges::RangeSet;
+    fn of(live: &ranges::RangeSet) -> Self {
+        Self(live.0.clone())
+    }
+    fn into_live(self) -> ranges::RangeSet {
+        ranges::RangeSet(self.0)
+    }
+}
+
+/// Producers that take turns leave a run for each batch, so it is stored without the fields' names.
+#[derive(Serialize, Deserialize)]
+struct Run(u64, bool, i64, i32, i64, i64);
+
+impl Form for Run {
+    type Live = run::Run;
+    fn of(run: &run::Run) -> Self {
+        Self(run.sender, run.is_idempotent, run.first_id, run.epoch, run.offset, run.count)
+    }
+    fn into_live(self) -> run::Run {
+        let Self(sender, is_idempotent, first_id, epoch, offset, count) = self;
+        run::Run { sender, is_idempotent, first_id, epoch, offset, count }
+    }
+}
