@@ -49,6 +49,19 @@ test("a folder in format 1 opens, even with a journal left in it", async (contex
   await server.close();
 });
 
+test("a folder with a journal of format 2 and a clock lag opens, and its records keep their age", async (context) => {
+  const data = scratch(context);
+  cpSync(join(root, "tests/fixtures/data-journal-2"), data, { recursive: true });
+  const stored = () => readFileSync(join(data, "broker-1/t-0/00000000000000000000.log"), "latin1");
+  assert.doesNotMatch(stored(), /from the journal/);
+  // The day on which it was made. By their stamps, its records are 30 days older than its calendar, and retention.ms is 1 day.
+  context.mock.method(Date, "now", () => Date.UTC(2026, 11, 29));
+  const server = await started(context, { data });
+  assert.match(stored(), /first.*from the journal/s);
+  await server.run("expect partition t-0 records=2\nstep 10m\nexpect partition t-0 records=2");
+  await server.close();
+});
+
 test("a folder that is someone else's, or from the future, is left alone", async (context) => {
   const data = scratch(context);
   writeFileSync(join(data, "notes.txt"), "mine");

@@ -63,7 +63,8 @@ test("a script from PowerShell means the same", () => {
 test("a link says what differs from its maker's result, and nothing if that is the same", () => {
   const linkTo = (count) => {
     // Links hold such digests, so every later engine must compute this one.
-    const digest = '{"topics":[{"name":"t","count":2,"records":1293028983,"offsets":901675050,"leaders":1447292810}],"groups":[]}';
+    const digest =
+      '{"topics":[{"name":"t","count":2,"records":1293028983,"offsets":901675050,"leaders":1447292810}],"groups":[]}';
     const text = `# engine 00000000\n# view {}\n# digest ${digest}\ntopic create t\nproduce t count=${count}`;
     const checksum = Buffer.alloc(4);
     checksum.writeUInt32BE(crc32(text));

@@ -12,7 +12,9 @@ test("a figure that waits for the engine shows its caption", async ({ page, site
   await page.route("**/logarium.wasm", (route) => held.promise.then(() => route.continue()));
   const script = "topic create t\nsay Not this one.\nsay Each record has an <b>offset</b>.\npause\nsay Nor this.";
   await page.goto(
-    site.add(`${library(site)}<logarium-playground view="log"><script type="text/logarium">${script}</script></logarium-playground>`),
+    site.add(
+      `${library(site)}<logarium-playground view="log"><script type="text/logarium">${script}</script></logarium-playground>`,
+    ),
   );
   const caption = page.locator(".caption p");
   await expect(caption).toHaveText("Each record has an <b>offset</b>.");

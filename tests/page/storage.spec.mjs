@@ -5,12 +5,12 @@ import { alert, downloaded, expect, keep, playground, run, test, values } from "
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
 
 /** Runs `change` on the playground's two object stores, behind its back, and gives all their rows. */
-function inDatabase(page, change = () => {}, argument = null) {
+function inDatabase(page, change = () => {}, argument = null, name = "logarium/playground") {
   return page.evaluate(
-    async ([change, argument]) => {
+    async ([change, argument, name]) => {
       const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-      const opening = indexedDB.open("logarium/playground");
-      opening.onupgradeneeded = () => ["state", "chunks"].map((name) => opening.result.createObjectStore(name));
+      const opening = indexedDB.open(name);
+      opening.onupgradeneeded = () => ["state", "chunks"].map((store) => opening.result.createObjectStore(store));
       const database = await done(opening);
       const transaction = database.transaction(["state", "chunks"], "readwrite");
       const stores = { state: transaction.objectStore("state"), chunks: transaction.objectStore("chunks") };
@@ -21,7 +21,7 @@ function inDatabase(page, change = () => {}, argument = null) {
       database.close();
       return JSON.stringify(rows.map((list) => list.map(String)));
     },
-    [String(change), argument],
+    [String(change), argument, name],
   );
 }
 
@@ -240,15 +240,24 @@ test.describe("format 1", () => {
     expect((await run(page, "why ledger")).text).toContain("leader of lossy-0");
   };
 
+  /** Bytes are in base64. */
+  const fill = (stores, _, rows) => {
+    const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+    for (const [store, key, value] of rows) stores[store].put(typeof value === "string" ? bytesOf(value) : value, key);
+  };
+
+  test("of what is kept", async ({ page, site }) => {
+    await page.goto(site.add(""));
+    await inDatabase(page, fill, JSON.parse(gunzipSync(readFileSync(fixture("kept-1.json.gz")))), "logarium-kept");
+    await page.goto(site.dist);
+    await page.getByRole("button", { name: "1 other future" }).click();
+    await page.getByRole("button", { name: "Go there" }).click();
+    await expect(page.getByRole("group", { name: "kept-0" })).toBeVisible();
+    expect(await values(page)).toEqual(["left"]);
+  });
+
   test("of the database", async ({ page, site }) => {
     await page.goto(site.add(""));
-    const fill = (stores, _, rows) => {
-      for (const [store, key, value] of rows)
-        stores[store].put(
-          typeof value === "number" ? value : Uint8Array.from(atob(value), (letter) => letter.charCodeAt(0)),
-          key,
-        );
-    };
     await inDatabase(page, fill, JSON.parse(gunzipSync(readFileSync(fixture("database-1.json.gz")))));
     await page.goto(site.dist);
     // Its script is replayed and compared with its files, and then it can be shared again.

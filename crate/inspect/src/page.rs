@@ -225,8 +225,8 @@ fn present(fields: Vec<Field>, spot: &Spot, depth: usize, is_unpacked: bool, vie
         }
         if is_selected {
             let hex = view.unpacked.as_mut().unwrap_or(&mut view.hex);
-            (hex.selected, hex.covered) =
-                (Some((from, to)), field.covers.clone().map(|range| (range.start, range.end)));
+            hex.selected = Some((from, to));
+            hex.covered = field.covers.clone().map(|range| (range.start, range.end));
         }
         // Of what was folded away, the part nearest to the spot is wanted.
         let target = if field.folded && to <= cursor { to - 1 } else { from };

@@ -91,8 +91,9 @@ fn examine(source: &Source, path: &str, position: u64) -> Step<Result<Sound, Uns
         }
         let (mut records, mut first, mut max_timestamp) = (0, None, batch.max_timestamp());
         let counted = batch.each_record(&mut |record| {
-            (records, first, max_timestamp) =
-                (records + 1, first.or(Some(record.offset)), record.timestamp.max(max_timestamp));
+            records = records + 1;
+            first = first.or(Some(record.offset));
+            max_timestamp = record.timestamp.max(max_timestamp);
             Ok(())
         });
         let offsets = first.unwrap_or(batch.last_offset())..batch.last_offset() + 1;
@@ -197,10 +198,12 @@ impl Survey {
                 Error::Corrupt("its offsets are below those of the batch before"),
             ));
         } else {
-            (self.batches, self.records) = (self.batches + 1, self.records + batch.records);
+            self.batches = self.batches + 1;
+            self.records = self.records + batch.records;
         }
         self.offsets = Some(known.start..batch.offsets.end);
-        (self.position, self.max_timestamp) = (self.position + batch.size, self.max_timestamp.max(batch.max_timestamp));
+        self.position = self.position + batch.size;
+        self.max_timestamp = self.max_timestamp.max(batch.max_timestamp);
     }
 
     fn search(&mut self, source: &Source, path: &str) -> Step<()> {
@@ -255,7 +258,9 @@ impl Survey {
                 _ if self.open.is_some() => Some("entries follow the zeros"),
                 Some(previous) if previous[rising.clone()] >= entry[rising] => Some("the entries are out of order"),
                 _ => {
-                    (self.records, self.position, previous) = (self.records + 1, self.position + step, Some(entry));
+                    self.records = self.records + 1;
+                    self.position = self.position + step;
+                    previous = Some(entry);
                     continue;
                 }
             };

@@ -1,6 +1,6 @@
 //! The boundary between a machine and the world around it.
 //!
-//! A machine sets no timers. On every poll it asks about each of its deadlines, and asking is what has it woken:
+//! A *machine* is the program of one process: a broker, a controller or a client. It sets no timers. On every poll it asks about each of its deadlines, and asking is what has it woken:
 //!
 //! | It calls | When |
 //! |---|---|
@@ -94,12 +94,12 @@ pub struct Wake {
     pub calendar: Option<i64>,
     /// While it is set, the machine expects a change, and the calendar must not jump. If none has come after this
     /// many milliseconds, the machine is only repeating itself.
-    pub patience_ms: Option<i64>,
+    pub max_wait_ms: Option<i64>,
 }
 
 impl Wake {
     pub fn is_busy(&self) -> bool {
-        self.patience_ms == Some(i64::MAX)
+        self.max_wait_ms == Some(i64::MAX)
     }
 }
 
@@ -128,7 +128,7 @@ pub struct Context<'a> {
     pub outputs: Vec<Output>,
     pub wake: Wake,
     /// The calendar time of the last fault or change of membership. Used only to skip pointless wake-ups.
-    pub last_upset: i64,
+    pub last_fault_at: i64,
     pub host: Host,
     pub bug: Option<Bug>,
     timer_fired: bool,
@@ -137,14 +137,25 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(now: Now, disk: &'a mut dyn Disk, random: &'a mut Streams) -> Self {
         let (outputs, wake) = Default::default();
-        Self { now, disk, random, outputs, wake, last_upset: 0, host: Host::default(), bug: None, timer_fired: false }
+        Self {
+            now,
+            disk,
+            random,
+            outputs,
+            wake,
+            last_fault_at: 0,
+            host: Host::default(),
+            bug: None,
+            timer_fired: false,
+        }
     }
 
     /// Polls until a pass does nothing. That pass has seen every deadline, so `wake` is then complete.
     pub fn settle(&mut self, machine: &mut dyn Machine) {
         while !self.outputs.iter().any(|output| matches!(output, Output::Exit(_))) {
             let outputs = self.outputs.len();
-            (self.wake, self.timer_fired) = (Wake::default(), false);
+            self.wake = Wake::default();
+            self.timer_fired = false;
             machine.poll(self);
             if !self.timer_fired && self.outputs.len() == outputs {
                 break;
@@ -156,13 +167,13 @@ impl<'a> Context<'a> {
     pub(crate) fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
         let (outputs, before, had_fired) = (self.outputs.len(), take(&mut self.wake), take(&mut self.timer_fired));
         let outcome = part(self);
-        let Wake { live, calendar, patience_ms } = self.wake;
-        let is_idle = self.outputs.len() == outputs && !self.timer_fired && live.is_none() && patience_ms.is_none();
+        let Wake { live, calendar, max_wait_ms } = self.wake;
+        let is_idle = self.outputs.len() == outputs && !self.timer_fired && live.is_none() && max_wait_ms.is_none();
         self.timer_fired |= had_fired;
         self.wake = Wake {
             live: earlier(before.live, live),
             calendar: earlier(before.calendar, calendar),
-            patience_ms: before.patience_ms.max(patience_ms),
+            max_wait_ms: before.max_wait_ms.max(max_wait_ms),
         };
         outcome.map(|()| is_idle.then_some(calendar.unwrap_or(i64::MAX)))
     }
@@ -198,8 +209,8 @@ impl<'a> Context<'a> {
     }
 
     /// The machine is waiting on others or retrying, which may or may not get anywhere.
-    pub fn waiting(&mut self, patience_ms: i64) {
-        self.wake.patience_ms = self.wake.patience_ms.max(Some(patience_ms));
+    pub fn waiting(&mut self, max_wait_ms: i64) {
+        self.wake.max_wait_ms = self.wake.max_wait_ms.max(Some(max_wait_ms));
     }
 
     pub fn send(&mut self, to: NodeId, lane: Lane, request: impl Into<Request>, timeout_ms: i64) {
@@ -237,7 +248,7 @@ impl<'a> Context<'a> {
         result.map_err(|error| self.exit(Exit::Fatal(error))).ok()
     }
 
-    pub(crate) fn planted(&self, bug: Bug) -> bool {
+    pub(crate) fn is_bug_planted(&self, bug: Bug) -> bool {
         cfg!(feature = "planted-bugs") && self.bug == Some(bug)
     }
 }

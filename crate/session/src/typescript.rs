@@ -4,6 +4,7 @@ use logarium_inspect::*;
 use logarium_sim::ledger::Totals;
 use ts_rs::{Config, TS};
 
+use crate::language::ScriptContents;
 use crate::link::Linked;
 use crate::outcome::*;
 use crate::session::*;
@@ -13,7 +14,7 @@ use crate::view::groups::*;
 use crate::view::producers::*;
 use crate::view::segments::SegmentView;
 use crate::view::topics::{Cell, PartitionView, ReplicaView, SettingView};
-use crate::view::*;
+use crate::view::{NewClientOffer, *};
 
 #[test]
 fn the_typescript_types_are_current() {
@@ -52,7 +53,7 @@ fn the_typescript_types_are_current() {
         CacheView,
         RouteView,
         GroupView,
-        ShareView,
+        PartitionAssignment,
         ConsumerView,
         Totals,
         LossView,
@@ -60,6 +61,8 @@ fn the_typescript_types_are_current() {
         Reason,
         Lever,
         Linked,
+        NewClientOffer,
+        ScriptContents,
         TimelineView,
         Stop,
         FutureView,

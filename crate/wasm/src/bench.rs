@@ -46,7 +46,8 @@ impl Bench {
         while offset < limit.end_offset {
             for batch in Batch::all(&self.log.read(&self.disk, offset, limit)?) {
                 let header = batch?.verified()?.header;
-                (offset, bytes) = (header.next_offset(), bytes + header.size);
+                offset = header.next_offset();
+                bytes = bytes + header.size;
             }
         }
         Ok(bytes as f64)

@@ -79,7 +79,12 @@ impl Engine {
         self.session.present().world.replayability.stands_for_run()
     }
 
-    /// Whether that is yet to be found out.
+    #[wasm_bindgen(js_name = newClientOffer, unchecked_return_type = "T.NewClientOffer")]
+    pub fn new_client_offer(&self) -> Result<JsValue, JsValue> {
+        to_js(&logarium_session::view::new_client_offer(self.session.world()))
+    }
+
+    /// Whether [`Self::is_replayable`] is yet to be found out.
     #[wasm_bindgen(js_name = needsComparing)]
     pub fn needs_comparing(&self) -> bool {
         self.session.present().world.replayability == Replayability::Unknown

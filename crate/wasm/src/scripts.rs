@@ -5,11 +5,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::to_js;
 
-/// Whether a script would start a cluster of its own.
-#[wasm_bindgen(js_name = startsCluster)]
-pub fn starts_cluster(script: &str) -> bool {
-    language::parse(script)
-        .is_ok_and(|lines| lines.iter().any(|line| matches!(line.command, language::Command::Cluster(_))))
+#[wasm_bindgen(js_name = scriptContents, unchecked_return_type = "T.ScriptContents")]
+pub fn script_contents(script: &str) -> Result<JsValue, JsValue> {
+    to_js(&language::contents(script))
 }
 
 #[wasm_bindgen(js_name = whatIf)]

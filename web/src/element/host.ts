@@ -208,7 +208,7 @@ export class Host {
   #change(work: () => Promise<void>): Promise<void> {
     void this.visit?.stop();
     this.home?.running?.abort();
-    this.scene?.show({ card: undefined });
+    this.scene?.closeCard();
     return this.#changes.take(async () => {
       this.problem = undefined;
       await work().catch((error: unknown) => {

@@ -3,8 +3,8 @@
 import lessons from "all:lessons";
 import { glanceAt } from "./glance.js";
 import { figureRoom, PLAYGROUND_HEIGHT, panelRoom } from "./room.js";
-import { PANELS, type Panel } from "./scene.js";
 import type { Origin } from "./scene-start.js";
+import { PANELS, type Panel } from "./ui-state.js";
 
 export const VIEWS = ["log", "cluster", "group", "produce", "time", ...PANELS];
 const TIME_CONTROLS = ["back", "play", "speed", "next", "jumps", "timeline"];

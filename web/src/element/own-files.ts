@@ -5,6 +5,7 @@ import { type FileSources, fromBlob, isClutter, MAX_FILES } from "../inspector/f
 import { isZip, openZip } from "../inspector/zip.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Scene } from "./scene.js";
+import { actions } from "./ui-state.js";
 import { importWorkspace, workspaceFolder } from "./workspace-zip.js";
 
 const MAX_LOADED_BYTES = 256 << 20;
@@ -61,11 +62,14 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
     const inspection = new Inspection(scene, undefined, sources);
     scene.ownFiles?.cancel();
-    scene.show({ ownFiles: inspection, inspection, panel: "bytes", isPanelTall: true, card: undefined });
+    scene.ownFiles = inspection;
+    scene.setInspection(inspection);
+    scene.closeCard();
+    scene.dispatch(actions.openPanel("bytes"), actions.resizePanel(true));
     await inspection.go(spotAt(logs.find((path) => !/(^|\/)__/.test(path)) ?? logs[0] ?? paths[0] ?? ""));
     await inspection.verify();
   } catch (error) {
-    scene.show({ card: undefined });
+    scene.closeCard();
     scene.note({ command: "Open files", text: messageOf(error), isError: true });
   }
 }
@@ -84,6 +88,7 @@ export async function loadAsTopic(scene: Scene, { files, spot }: Inspection, top
       scene.autosave.soon();
     }
   }
-  scene.show({ card: undefined, isPanelTall: false });
+  scene.closeCard();
+  scene.dispatch(actions.resizePanel(false));
   await scene.run(`step 10ms\nshow partition ${topic}-0`);
 }

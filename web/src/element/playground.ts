@@ -12,6 +12,7 @@ import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
 import type { Origin } from "./scene-start.js";
 import { styles } from "./styles/styles.js";
+import { actions } from "./ui-state.js";
 import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
 import { page, placeholder } from "./views/page.js";
 
@@ -186,7 +187,7 @@ export class LogariumPlayground extends Base {
 
   #draw(): void {
     const { scene, problem } = this.#host;
-    const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.panel);
+    const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.ui.panel);
     const focused = ancestry(this.#root.activeElement);
     if (!scene || layout.mistake) {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
@@ -198,9 +199,11 @@ export class LogariumPlayground extends Base {
       render(page(scene, layout), this.#root);
     } catch (error) {
       // A fault in drawing a panel or a card should not cost the cluster.
-      if (error instanceof WebAssembly.RuntimeError || !(scene.panel || scene.card)) this.#host.onCrash(scene, error);
+      if (error instanceof WebAssembly.RuntimeError || !(scene.ui.panel || scene.card))
+        this.#host.onCrash(scene, error);
       else {
-        scene.show({ panel: undefined, card: undefined });
+        scene.closeCard();
+        scene.dispatch(actions.openPanel(undefined));
         scene.fail(error);
       }
       return;

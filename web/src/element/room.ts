@@ -1,8 +1,9 @@
 // A figure's height in pixels, from a glance at its script. It is fixed before anything loads, so the text below never
 // moves. If the guess is short, the figure scrolls inside.
+
 import type { Glance } from "./glance.js";
 import type { Layout } from "./layout.js";
-import type { Panel } from "./scene.js";
+import type { Panel } from "./ui-state.js";
 
 export const PLAYGROUND_HEIGHT = 760;
 /** The widths below which the styles change. */

@@ -1,9 +1,9 @@
 // What a scene begins with: a script, a lesson, a link, or a cluster that was saved.
 import lessons from "all:lessons";
+import { isError } from "../engine/errors.js";
 import { linkNotice } from "../engine/link.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
-import { isError } from "../engine/errors.js";
 import { restoreSight } from "./sight.js";
 
 /** What a scene is made from when nothing is saved. */

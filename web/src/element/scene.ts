@@ -15,14 +15,12 @@ import { Player } from "./player.js";
 import { turnTo } from "./sight.js";
 import { Tour } from "./tour.js";
 import { Travel } from "./travel.js";
+import { type Action, actions, INITIAL_UI_STATE, type RecordPlace, type UiState } from "./ui-state.js";
 import type { Rerun } from "./what-if.js";
 
 const TRANSCRIPT_LINES = 300;
 /** Long work is drawn only now and then, since drawing costs more than a slice of it. */
 const GLIMPSE_EVERY_MS = 200;
-
-export const PANELS = ["bytes", "records", "events", "ledger", "quorum", "console"] as const;
-export type Panel = (typeof PANELS)[number];
 
 export interface Line {
   command: string;
@@ -56,11 +54,6 @@ interface ScriptOptions {
   afresh?: boolean;
 }
 
-export interface RecordPlace {
-  partition: string;
-  offset: number;
-}
-
 export class Scene {
   readonly player = new Player(this);
   readonly travel = new Travel(this);
@@ -92,25 +85,11 @@ export class Scene {
   readonly #jobs = new Set<Promise<unknown>>();
   #nextGlimpse = 0;
 
-  panel: Panel | undefined;
-  card: Card | undefined;
+  #ui = INITIAL_UI_STATE;
+  #card: Card | undefined;
   inspection: Inspection | undefined;
   /** Kept while a node's files are looked at. */
   ownFiles: Inspection | undefined;
-  isPanelTall = false;
-  /** The partitions whose replicas are drawn. */
-  expanded = new Set<string>();
-  firstPartition = 0;
-  windowEnds: Record<string, number> = {};
-  /** What the form for sending holds. */
-  draft = { topic: "", by: "", key: "alice" };
-  completions: string[] = [];
-  showsInternalTopics = false;
-  showsRoutineEvents = false;
-  eventFilter = "";
-  markedEvent: number | undefined;
-  /** The record whose way is drawn. */
-  followed: RecordPlace | undefined;
 
   constructor(
     readonly host: Host,
@@ -168,7 +147,8 @@ export class Scene {
 
   /** Sets a caption that speaks of this page and of no other. */
   greet(caption: string): void {
-    [this.caption, this.#greeting] = [caption, caption];
+    this.caption = caption;
+    this.#greeting = caption;
   }
 
   /** The caption for a link or a snippet. */
@@ -183,9 +163,42 @@ export class Scene {
     return this.engine.view({ window: 1, withInternalTopics: focus !== null, focus, ...nothingMore });
   }
 
-  /** Changes what is looked at. */
-  show(change: Partial<Scene>): void {
-    Object.assign(this, change);
+  get ui(): UiState {
+    return this.#ui;
+  }
+
+  /** The only way to change what is looked at. */
+  dispatch(...all: Action[]): void {
+    for (const action of all) this.#ui = { ...this.#ui, ...action(this.#ui) };
+    this.redraw();
+  }
+
+  get card(): Card | undefined {
+    return this.#card;
+  }
+
+  openCard(card: Card): void {
+    this.#card = card;
+    this.redraw();
+  }
+
+  closeCard(): void {
+    this.#card = undefined;
+    this.redraw();
+  }
+
+  setAlert(alert: Alert | undefined): void {
+    this.alert = alert;
+    this.redraw();
+  }
+
+  setProgress(progress: Scene["progress"]): void {
+    this.progress = progress;
+    this.redraw();
+  }
+
+  setInspection(inspection: Inspection | undefined): void {
+    this.inspection = inspection;
     this.redraw();
   }
 
@@ -224,7 +237,7 @@ export class Scene {
       revision = this.engine.revision();
       this.doing = script.includes("\n") ? undefined : script;
       this.keepReproduction(script);
-      if (afresh && !isAuthors) this.show({ caption: "", buttons: [], lesson: undefined, tour: new Tour(this) });
+      if (afresh && !isAuthors) this.#setStory({ caption: "", buttons: [], lesson: undefined, tour: new Tour(this) });
       if (afresh) keeper.hasOwnWork = false;
     };
     const onEnd = () => {
@@ -246,13 +259,21 @@ export class Scene {
       const isUndone = error instanceof ScriptError && error.kind === "input";
       if (isUndone && afresh) {
         keeper.hasOwnWork = hasOwnWork;
-        this.show({ caption, buttons, lesson, tour });
+        this.#setStory({ caption, buttons, lesson, tour });
       }
       if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) onEnd();
       throw error;
     } finally {
       if (this.doing === script) this.doing = undefined;
     }
+  }
+
+  #setStory({ caption, buttons, lesson, tour }: Pick<Scene, "caption" | "buttons" | "lesson" | "tour">): void {
+    this.caption = caption;
+    this.buttons = buttons;
+    this.lesson = lesson;
+    this.tour = tour;
+    this.redraw();
   }
 
   keepReproduction(next: string): void {
@@ -268,14 +289,16 @@ export class Scene {
     // After a restart the next scene has the same engine, which nothing of this one's may reach.
     this.stopped.throwIfAborted();
     const running = this.running ?? new AbortController();
-    this.show({ running });
+    this.running = running;
+    this.redraw();
     const job = work(running.signal);
     this.#jobs.add(job);
     try {
       return await job;
     } finally {
       this.#jobs.delete(job);
-      if (this.#jobs.size === 0) this.show({ running: undefined });
+      if (this.#jobs.size === 0) this.running = undefined;
+      this.redraw();
     }
   }
 
@@ -284,13 +307,13 @@ export class Scene {
     if (outcome.kind === "caption") {
       this.caption = text;
       // Whoever is typing looks here, as for what pasted settings had left out.
-      if (this.panel === "console" && !this.lesson) this.note({ command: "say", text, isError: false });
+      if (this.ui.panel === "console" && !this.lesson) this.note({ command: "say", text, isError: false });
     } else if (outcome.kind === "view") turnTo(this, outcome);
     else if (outcome.kind === "button")
       this.buttons = [...this.buttons.filter((old) => old.label !== outcome.label), outcome];
     else if (outcome.kind === "expectation" && outcome.holds && this.lesson) return;
     else if (outcome.kind !== "pause") this.note({ command, text, isError: isError(outcome) });
-    if (outcome.kind === "answer" && /^(fetch|poll)\s/i.test(command))
+    if (outcome.kind === "answer" && this.workspace.bindings.scriptContents(command).readsRecords)
       this.fetched = { command, text, answer: outcome };
     this.host.emit("outcome", outcome);
   }
@@ -313,21 +336,24 @@ export class Scene {
   }
 
   note(line: Line): void {
-    [this.notice, this.transcript] = [line, [...this.transcript.slice(1 - TRANSCRIPT_LINES), line]];
+    this.notice = line;
+    this.transcript = [...this.transcript.slice(1 - TRANSCRIPT_LINES), line];
     if (!this.running) this.redraw();
   }
 
   /** Shows a node's file, at a record's offset or at a spot. */
   async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
-    this.show({ panel: "bytes", card: undefined });
+    this.closeCard();
+    this.dispatch(actions.openPanel("bytes"));
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();
-    this.show({ inspection });
+    this.setInspection(inspection);
     await (typeof place === "number" ? inspection.goInSegment(path, { offset: place }) : inspection.go(place));
   }
 
   follow(followed: RecordPlace): void {
-    this.show({ followed, panel: "events", card: undefined });
+    this.closeCard();
+    this.dispatch(actions.followRecord(followed));
   }
 
   /** For good. Resolves once all that it had under way has ended. */

@@ -1,12 +1,15 @@
 // What a person is looking at, as one line for a link. This is part of a stored format: see docs/storage.md.
+
 import type { Outcome } from "../engine/types.js";
-import { PANELS, type Scene } from "./scene.js";
+import type { Scene } from "./scene.js";
+import { actions, PANELS, type SharedUiState } from "./ui-state.js";
 
 export function describeSight(scene: Scene): string {
-  const { panel, firstPartition, windowEnds, showsInternalTopics, followed, inspection } = scene;
+  const { panel, firstPartition, windowEnds, showsInternalTopics, followed } = scene.ui;
+  const { inspection } = scene;
   const caption = scene.sharedCaption;
   const file = panel === "bytes" && inspection?.node ? { node: inspection.node, ...inspection.spot } : undefined;
-  const expanded = [...scene.expanded];
+  const expanded = [...scene.ui.expanded];
   return JSON.stringify({ panel, caption, expanded, firstPartition, windowEnds, showsInternalTopics, followed, file });
 }
 
@@ -31,9 +34,9 @@ export function restoreSight(scene: Scene, line: string): void {
     const spot = { path: text(file.path), position: integer(file.position), inner, depth: integer(file.depth, 99) };
     void scene.inspect(text(file.node), spot.path, spot);
   }
-  scene.show({
+  scene.caption = text(sight.caption) || scene.caption;
+  const shared: SharedUiState = {
     panel: PANELS.find((name) => name === sight.panel),
-    caption: text(sight.caption) || scene.caption,
     expanded: new Set(Array.isArray(sight.expanded) ? sight.expanded.map(text) : []),
     firstPartition: integer(sight.firstPartition, 1e6),
     windowEnds: Object.fromEntries(
@@ -41,7 +44,8 @@ export function restoreSight(scene: Scene, line: string): void {
     ),
     showsInternalTopics: sight.showsInternalTopics === true,
     followed: sight.followed ? { partition: text(followed.partition), offset: integer(followed.offset) } : undefined,
-  });
+  };
+  scene.dispatch(actions.restore(shared));
 }
 
 /** Carries out a `view` command. */
@@ -49,6 +53,6 @@ export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outc
   if (node && path) void scene.inspect(node, path, offset ?? undefined);
   else if (panel === "replicas") {
     const partitions = scene.look(null).topics.flatMap((topic) => topic.partitions);
-    scene.show({ expanded: new Set(partitions.map(({ name }) => name)) });
-  } else scene.show({ panel: PANELS.find((name) => name === panel), followed: undefined });
+    scene.dispatch(actions.expandOnly(partitions.map(({ name }) => name)));
+  } else scene.dispatch(actions.openPanel(PANELS.find((name) => name === panel)), actions.stopFollowing());
 }

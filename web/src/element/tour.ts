@@ -1,4 +1,5 @@
 // A script with pauses, page by page. The reader may wander off between pages, and may turn back.
+import type { ScriptContents } from "../engine/types.js";
 import type { Scene } from "./scene.js";
 import { describeSight, restoreSight } from "./sight.js";
 
@@ -7,6 +8,7 @@ interface Page extends Pick<Scene, "caption" | "buttons" | "notice"> {
   sight: string;
   /** What is left of the script. */
   rest: string;
+  contents: ScriptContents;
 }
 
 export class Tour {
@@ -24,12 +26,12 @@ export class Tour {
   }
 
   get hasNext(): boolean {
-    return this.#rest.trim() !== "";
+    return this.length > this.number;
   }
 
   /** The last pause of a script may have nothing after it. */
   get length(): number {
-    return this.number + this.#rest.split(/^pause\b.*$/im).filter((page) => page.trim()).length;
+    return this.number + (this.#pages.at(-1)?.contents.pages ?? 0);
   }
 
   /** After a script has run to a pause, or from one to its end. */
@@ -37,21 +39,24 @@ export class Tour {
     const { caption, buttons, notice, driver, keeper } = this.scene;
     const { hasOwnWork } = keeper;
     await driver.run(`mark page-${this.number + 1}`);
-    this.#pages.push({ caption, buttons, notice, hasOwnWork, rest, sight: describeSight(this.scene) });
+    const contents = this.scene.workspace.bindings.scriptContents(rest);
+    this.#pages.push({ caption, buttons, notice, hasOwnWork, rest, contents, sight: describeSight(this.scene) });
     keeper.turnToPage(this.number);
   }
 
   async next(): Promise<void> {
     const script = this.#rest;
+    const contents = this.#pages.at(-1)?.contents;
     // What the script expects holds for its own run, not for whatever the reader has made of it.
-    const expects = /^expect\s/im.test(script);
+    const expects = contents?.hasExpectations;
     // On a page of introduction, whatever the reader did has started the default cluster.
-    const startsAnother = /^cluster\b(?!\s+alter\b)/im.test(script) && this.scene.engine.hasCluster();
+    const startsAnother = contents?.startsCluster && this.scene.engine.hasCluster();
     if (expects || startsAnother) await this.#rewind();
     const [{ buttons }, { number }] = [this.scene, this];
-    this.scene.show({ buttons: [] });
+    this.scene.buttons = [];
     await this.scene.run(script, { isPage: true, isAuthors: true });
-    if (this.number === number) this.scene.show({ buttons });
+    if (this.number === number) this.scene.buttons = buttons;
+    this.scene.redraw();
   }
 
   /** Forwards only. It stops early at a page that fails. */
@@ -65,7 +70,9 @@ export class Tour {
     const page = this.#pages.at(-1);
     if (!page) return;
     restoreSight(this.scene, page.sight);
-    this.scene.show({ caption: page.caption, buttons: page.buttons, notice: page.notice });
+    this.scene.caption = page.caption;
+    this.scene.buttons = page.buttons;
+    this.scene.notice = page.notice;
   }
 
   async #rewind(): Promise<void> {

@@ -144,8 +144,12 @@ export class Travel {
 
   /** The last answers were for the time that is left. A trip that fails or is cancelled says so in their place. */
   #travel(go: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
-    return this.scene.busy((signal) =>
-      go(signal).finally(() => this.scene.show({ notice: undefined, fetched: undefined })),
+    const { scene } = this;
+    return scene.busy((signal) =>
+      go(signal).finally(() => {
+        scene.notice = undefined;
+        scene.fetched = undefined;
+      }),
     );
   }
 }

@@ -27,7 +27,8 @@ export async function rerunWith(scene: Scene, change: string): Promise<void> {
   const script = scene.engine.script();
   let driver: Driver | undefined;
   scene.rerun?.stopping.abort();
-  scene.show({ rerun });
+  scene.rerun = rerun;
+  scene.redraw();
   try {
     if (scene.engine.needsComparing()) throw new Error(STILL_COMPARING);
     if (!scene.engine.isReplayable()) throw new Error("This cluster rests on files that its script cannot rebuild.");

@@ -40,7 +40,7 @@ export async function importWorkspace(scene: Scene, files: FileSources, folder: 
   const { visit } = host;
   if (visit?.workspace !== workspace) return;
   if (host.savesWork && host.offersWorkspaces) {
-    visit.show({ progress: { text: "Saving the import…" } });
+    visit.setProgress({ text: "Saving the import…" });
     await withProgress(visit, async () => host.keep(visit, await freeName(name)));
   }
   // Saving it as a workspace may have failed. Then it goes on trying, and is not dropped when it is left.
@@ -54,7 +54,7 @@ async function withProgress<T>(scene: Scene, work: (signal: AbortSignal) => Prom
   await scene.busy(async (signal) => {
     result = await work(signal);
   });
-  scene.show({ progress: undefined });
+  scene.setProgress(undefined);
   return result;
 }
 
@@ -62,8 +62,8 @@ async function read(scene: Scene, files: FileSources, signal: AbortSignal): Prom
   const total = [...files.values()].reduce((sum, file) => sum + file.size, 0);
   if (total > MAX_BYTES) throw new Error("A workspace holds at most 1 GiB.");
   const report = (bytes: number) =>
-    scene.show({ progress: { text: `Importing: ${size(bytes)} of ${size(total)}`, done: bytes / Math.max(total, 1) } });
-  scene.show({ card: undefined });
+    scene.setProgress({ text: `Importing: ${size(bytes)} of ${size(total)}`, done: bytes / Math.max(total, 1) });
+  scene.closeCard();
   report(0);
   const bindings = await instantiateEngine();
   const stored = new bindings.StoredFiles();

@@ -5,7 +5,10 @@ import type { Linked } from "./types.js";
 const MAX_SENTENCES = 4;
 
 /** Nothing, if it came to the same records, offsets and leaders as for the link's maker. */
-export function linkNotice(engine: Engine, { digest, mayDiffer }: Pick<Linked, "digest" | "mayDiffer">): string | undefined {
+export function linkNotice(
+  engine: Engine,
+  { digest, mayDiffer }: Pick<Linked, "digest" | "mayDiffer">,
+): string | undefined {
   if (mayDiffer) return "Another version of Logarium made this link, so its timing may differ here.";
   const differences = digest ? engine.differencesFrom(digest) : [];
   if (differences.length === 0) return undefined;

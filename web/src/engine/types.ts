@@ -148,7 +148,11 @@ isOverdue: boolean,
  */
 rolling: string | null, fate: string, };
 
-export type Cell = { key: string | null, isTombstone: boolean, };
+export type Cell = { key: string | null, isTombstone: boolean, 
+/**
+ * `diverged`, `deleted` or `uncommitted`. Consumers can read only a record that has none.
+ */
+state: string | null, };
 
 export type CompactionView = { outlook: string, 
 /**
@@ -202,17 +206,21 @@ state: string | null, generation: number | null, lag: number | null, coordinator
 /**
  * The first few.
  */
-partitions: Array<ShareView>, 
+partitions: Array<PartitionAssignment>, 
 /**
  * When each sample of the lag was taken, and the total then.
  */
 sampledAt: Array<number>, lags: Array<number>, };
 
-export type ShareView = { name: string, assigned: string | null, owner: string | null, 
+export type PartitionAssignment = { name: string, assigned: string | null, owner: string | null, 
 /**
  * Consumers that act as if it were theirs, though it is not.
  */
-mistaken: Array<string>, committed: number | null, 
+mistaken: Array<string>, 
+/**
+ * How assignment and ownership disagree, if they do.
+ */
+disagreement: string | null, committed: number | null, 
 /**
  * `None` while the group has no coordinator, for then its offsets are unknown.
  */
@@ -258,7 +266,31 @@ export type Linked = { script: string,
 /**
  * What the page was showing. Only the page reads it.
  */
-view: string, isFromOtherEngine: boolean, };
+view: string, 
+/**
+ * What the script came to for the link's maker.
+ */
+digest: string | null, 
+/**
+ * It has no digest to tell by, and another version made it.
+ */
+mayDiffer: boolean, };
+
+export type NewClientOffer = { 
+/**
+ * Names that no process has.
+ */
+producerName: string, consumerName: string, codecs: Array<string>, rebalancing: Array<[string, string]>, };
+
+export type ScriptContents = { 
+/**
+ * How many stretches of commands its pauses divide it into.
+ */
+pages: number, startsCluster: boolean, hasExpectations: boolean, 
+/**
+ * It has a `fetch` or a `poll`.
+ */
+readsRecords: boolean, };
 
 export type TimelineView = { 
 /**

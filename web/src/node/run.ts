@@ -5,10 +5,10 @@ import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../engine/errors.js";
+import { linkNotice } from "../engine/link.js";
 import { instantiateEngine } from "../engine/load.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Linked, Outcome } from "../engine/types.js";
-import { linkNotice } from "../engine/link.js";
 import { Workspace } from "../engine/workspace.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, failureOf, print, wholeNumber } from "./terminal.js";
 
@@ -74,7 +74,7 @@ function shown(file: string): string {
 }
 
 function describe({ kind, command, text }: Outcome): string {
-  if (kind === "caption") return { script: text };
+  if (kind === "caption") return text;
   return text ? `> ${command}\n${text.replace(/^/gm, "  ")}` : `> ${command}`;
 }
 

@@ -60,7 +60,8 @@ fn checkpoint(walk: &mut Walk, focus: u64, offset_meaning: Option<&'static str>)
         let text = take_text(walk, line_size(walk.rest())?.max(1))?;
         let field = walk.name(name, &shown(Some(text.as_bytes())).trim_matches('"'), meaning);
         if text.parse() != Ok(expected) {
-            (field.damaged, field.value) = (true, format!("{}, but it should be {expected}", field.value));
+            field.damaged = true;
+            field.value = format!("{}, but it should be {expected}", field.value);
         }
     }
     let meaning =

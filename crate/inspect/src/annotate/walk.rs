@@ -119,7 +119,8 @@ impl<'a> Walk<'a> {
             covers.start,
             covers.end.saturating_sub(1)
         );
-        (field.damaged, field.covers) = (stored != computed, Some(covers));
+        field.damaged = stored != computed;
+        field.covers = Some(covers);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use kafka_protocol::messages::delete_records_response::{DeleteRecordsPartitionResult, DeleteRecordsTopicResult};
 use kafka_protocol::messages::{DeleteRecordsRequest, DeleteRecordsResponse};
 
-use super::{Broker, led_mut};
+use super::{Broker, leader_replica_mut};
 use crate::message::{by_topic, code, text};
 use crate::{Caller, Context, Event, KafkaError, Liveness, TopicPartition};
 
@@ -28,7 +28,7 @@ impl Broker {
     }
 
     fn delete_records(&mut self, ctx: &mut Context, partition: TopicPartition, before: i64) -> Result<i64, KafkaError> {
-        let log = &mut led_mut(&mut self.replicas, &self.image, &partition, -1)?.log;
+        let log = &mut leader_replica_mut(&mut self.replicas, &self.image, &partition, -1)?.log;
         if !log.config.delete {
             return Err(KafkaError::PolicyViolation);
         }
@@ -45,7 +45,7 @@ impl Broker {
 
     /// The lowest start offset among the live replicas. Below it, no election among them can bring a record back.
     fn low_watermark(&self, name: &TopicPartition) -> Result<i64, KafkaError> {
-        let replica = self.led(name, -1)?;
+        let replica = self.leader_replica(name, -1)?;
         let followers = replica.leadership().into_iter().flat_map(|leadership| &leadership.followers);
         let live = followers.filter(|(id, _)| self.image.is_active(**id));
         Ok(live.map(|(_, follower)| follower.start_offset).fold(replica.log.start_offset(), i64::min))

@@ -26,7 +26,8 @@ impl Broker {
         use offset_for_leader_epoch_response::{EpochEndOffset, OffsetForLeaderTopicResult};
         let topics = request.topics.iter().map(|topic| {
             let partitions = topic.partitions.iter().map(|asked| {
-                let replica = self.led(&TopicPartition::new(&topic.topic, asked.partition), asked.current_leader_epoch);
+                let replica = self
+                    .leader_replica(&TopicPartition::new(&topic.topic, asked.partition), asked.current_leader_epoch);
                 let found = replica.ok().and_then(|replica| replica.log.end_of_epoch(asked.leader_epoch));
                 let (epoch, end_offset) = found.unwrap_or((-1, -1));
                 EpochEndOffset::default()

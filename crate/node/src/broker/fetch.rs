@@ -2,7 +2,8 @@
 //! Kafka's counterpart is `DelayedFetch`.
 //!
 //! A consumer reads up to the high watermark. A follower reads to the end, and the offset that it asks for is its
-//! acknowledgement of all before it. Fetch sessions are not modelled: each request lists all its partitions.
+//! acknowledgement of all before it. Fetch sessions are not modelled: each request lists all its partitions. There
+//! are no transactions, so the last stable offset is the high watermark.
 
 use std::rc::Rc;
 
@@ -11,13 +12,15 @@ use kafka_protocol::messages::fetch_response::{EpochEndOffset, FetchableTopicRes
 use kafka_protocol::messages::{FetchRequest, FetchResponse};
 use logarium_log::ReadLimit;
 
-use super::{Broker, Follower, Replica, ReplicaRole, led_mut};
+use super::offsets::{LogOffsets, ReportedOffsets};
+use super::{Broker, Follower, Replica, ReplicaRole, leader_replica_mut};
 use crate::message::log_error;
 use crate::metadata::is_internal;
 use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
 
-/// A tagged field of our own, in a response to a follower. If a segment's timestamps lag the calendar, it says from when
-/// the leader counts that segment's age, so that the follower's copy lives as long.
+/// A tagged field of our own, in a response to a follower. Under `serve`, `step` moves the brokers' clock ahead of the
+/// real clients', whose timestamps then look old. The leader corrects for that. This field says from when it counts a
+/// segment's age, so that retention keeps the follower's copy as long.
 pub(super) const AGED_FROM_TAG: i32 = 10_000;
 /// From this version on, a Fetch names topics by their ids (KIP-516).
 pub const FETCH_BY_ID: i16 = 13;
@@ -27,33 +30,48 @@ pub(super) struct ParkedFetch {
     caller: Caller,
     request: Rc<Request>,
     deadline: Liveness,
-    /// What it came to when it was last looked at, unless the logs have moved since.
-    outlook: Option<Outlook>,
+    /// The result of the last check. It holds until some log's offsets or the metadata change.
+    readiness: Option<Readiness>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Outlook {
-    Satisfied,
-    /// There is news, but it is told only when the wait is over.
-    NewsLater,
-    Nothing,
+enum Readiness {
+    Complete,
+    /// There is less than `min_bytes`, or only a new high watermark or log start offset. It goes out at `max_wait_ms`.
+    NonEmptyAtMaxWait,
+    EmptyAtMaxWait,
 }
 
+/// Only Logarium's own brokers are followers, and they use the field of version 15 and later (KIP-903).
 fn follower_id(request: &FetchRequest) -> Option<NodeId> {
     NodeId::from_wire(request.replica_state.replica_id.0)
 }
 
 impl Replica {
-    fn marks(&self) -> [i64; 3] {
-        [self.log.start_offset(), self.log.high_watermark(), self.log.end_offset()]
+    fn log_offsets(&self) -> LogOffsets {
+        LogOffsets {
+            start: self.log.start_offset(),
+            high_watermark: self.log.high_watermark(),
+            end: self.log.end_offset(),
+        }
     }
 
-    pub(super) fn has_news_for_fetches(&self) -> bool {
-        self.marks() != self.marks_for_fetches
+    fn reported_offsets(&self) -> ReportedOffsets {
+        ReportedOffsets { log_start: self.log.start_offset(), high_watermark: self.log.high_watermark() }
     }
 
-    /// If the fetcher's log is no prefix of this one, where its last epoch ends here.
-    fn check_position(&self, asked: &FetchPartition) -> Result<Option<(i32, i64)>, KafkaError> {
+    /// Whether its offsets have changed since the parked fetches were last checked.
+    pub(super) fn has_unchecked_offsets(&self) -> bool {
+        self.checked_offsets != Some(self.log_offsets())
+    }
+
+    fn has_unreported_offsets(&self, follower: Option<NodeId>) -> bool {
+        self.follower(follower).is_some_and(|follower| follower.last_reported != Some(self.reported_offsets()))
+    }
+
+    /// If the fetcher has records that this log does not: the last epoch that both may share, and its end offset here.
+    /// The fetcher truncates to that (KIP-595).
+    fn diverging_epoch(&self, asked: &FetchPartition) -> Result<Option<(i32, i64)>, KafkaError> {
         if asked.fetch_offset < self.log.start_offset() {
             return Err(KafkaError::OffsetOutOfRange);
         }
@@ -81,9 +99,10 @@ impl Replica {
         max_bytes: i64,
         at_least_one_batch: bool,
     ) -> ReadLimit {
-        let everything = follower.is_some() || ctx.planted(Bug::ServeUncommitted);
+        let everything = follower.is_some() || ctx.is_bug_planted(Bug::ServeUncommitted);
         let mut end_offset = if everything { self.log.end_offset() } else { self.log.high_watermark() };
-        // Groups go on committing offsets, which take little room.
+        // A server that is past its storage limit gives followers nothing, or their copies would fill its memory.
+        // Internal topics are spared, so that groups can still commit.
         if follower.is_some() && ctx.host.pauses_replication && !is_internal(&self.name.topic) {
             end_offset = 0;
         }
@@ -99,7 +118,7 @@ impl Broker {
         follower: Option<NodeId>,
     ) -> Result<&Replica, KafkaError> {
         let name = self.image.name(topic_id, asked.partition).ok_or(KafkaError::UnknownTopicId)?;
-        let replica = self.led(&name, asked.current_leader_epoch)?;
+        let replica = self.leader_replica(&name, asked.current_leader_epoch)?;
         // A follower may hear of a reassignment before its leader does.
         if follower.is_some() && replica.follower(follower).is_none() {
             Err(KafkaError::UnknownLeaderEpoch)
@@ -116,7 +135,7 @@ impl Broker {
         let request =
             if caller.version < FETCH_BY_ID { Rc::new(self.with_topic_ids(fetch).into()) } else { request.clone() };
         let deadline = ctx.now.live + fetch.max_wait_ms.into();
-        self.parked_fetches.push(ParkedFetch { caller, request, deadline, outlook: None });
+        self.parked_fetches.push(ParkedFetch { caller, request, deadline, readiness: None });
     }
 
     /// A topic that is unknown gets the nil id.
@@ -132,13 +151,15 @@ impl Broker {
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 let Some(name) = self.image.name(topic.topic_id, asked.partition) else { continue };
-                let Ok(replica) = led_mut(&mut self.replicas, &self.image, &name, asked.current_leader_epoch) else {
+                let Ok(replica) =
+                    leader_replica_mut(&mut self.replicas, &self.image, &name, asked.current_leader_epoch)
+                else {
                     continue;
                 };
-                let (end, position) = (replica.log.end_offset(), replica.check_position(asked));
+                let (end, position) = (replica.log.end_offset(), replica.diverging_epoch(asked));
                 if let (Ok(None), Some(follower)) = (position, replica.follower_mut(id)) {
-                    let offsets = asked.log_start_offset..asked.fetch_offset;
-                    follower.note_fetch(ctx.now.live, fetch.replica_state.replica_epoch, offsets, end);
+                    let followers_log = asked.log_start_offset..asked.fetch_offset;
+                    follower.note_fetch(ctx.now.live, fetch.replica_state.replica_epoch, followers_log, end);
                     replica.expand_isr(ctx, id, &self.image);
                 }
             }
@@ -147,19 +168,21 @@ impl Broker {
 
     pub(super) fn answer_parked_fetches(&mut self, ctx: &mut Context) {
         let mut parked = std::mem::take(&mut self.parked_fetches);
-        let has_moved = self.note_marks();
+        let has_moved = self.note_log_offsets();
         parked.retain_mut(|parked| {
             let Request::Fetch(fetch) = &*parked.request else { return false };
             let is_overdue = ctx.reached(parked.deadline);
-            if !is_overdue && (has_moved || parked.outlook.is_none()) {
-                parked.outlook = Some(self.outlook(ctx, fetch));
+            if !is_overdue && (has_moved || parked.readiness.is_none()) {
+                parked.readiness = Some(self.readiness(ctx, fetch));
             }
-            if !is_overdue && parked.outlook != Some(Outlook::Satisfied) {
-                if parked.outlook == Some(Outlook::NewsLater) {
+            if !is_overdue && parked.readiness != Some(Readiness::Complete) {
+                if parked.readiness == Some(Readiness::NonEmptyAtMaxWait) {
+                    // The simulation must not jump over this wait.
                     ctx.busy();
                 }
                 return true;
             }
+            // A reply to a real client is a copy in memory, so it may have to wait for room, even past its deadline.
             let mut room = if parked.caller.is_real { ctx.host.reply_room } else { ReplyRoom::default() };
             let admitted = room.admit(|max_bytes| self.reply_size(ctx, fetch, max_bytes.min(fetch.max_bytes.into())));
             if let Some(max_bytes) = admitted {
@@ -176,44 +199,44 @@ impl Broker {
     }
 
     /// Returns whether any log has moved since the last call.
-    fn note_marks(&mut self) -> bool {
+    fn note_log_offsets(&mut self) -> bool {
         let mut has_moved = false;
-        for replica in self.replicas.awake().filter(|replica| replica.has_news_for_fetches()) {
-            (replica.marks_for_fetches, has_moved) = (replica.marks(), true);
+        for replica in self.replicas.awake().filter(|replica| replica.has_unchecked_offsets()) {
+            replica.checked_offsets = Some(replica.log_offsets());
+            has_moved = true;
         }
         has_moved
     }
 
     /// After a change of metadata, any of them may have to be refused.
     pub(super) fn reconsider_fetches(&mut self) {
-        self.parked_fetches.iter_mut().for_each(|parked| parked.outlook = None);
+        self.parked_fetches.iter_mut().for_each(|parked| parked.readiness = None);
     }
 
-    fn outlook(&self, ctx: &Context, fetch: &FetchRequest) -> Outlook {
-        let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Outlook::Nothing);
+    fn readiness(&self, ctx: &Context, fetch: &FetchRequest) -> Readiness {
+        let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Readiness::EmptyAtMaxWait);
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 // An error or a divergence is worth telling at once.
                 let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else {
-                    return Outlook::Satisfied;
+                    return Readiness::Complete;
                 };
                 let limit = replica.read_limit(ctx, follower, asked.partition_max_bytes.into(), true);
-                match (replica.check_position(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
+                match (replica.diverging_epoch(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
                     (Ok(None), Ok(None)) => {}
                     // An older segment will not grow, so there is no use in waiting on it.
                     (Ok(None), Ok(Some((segment, range)))) if segment.next_offset >= limit.end_offset => {
                         available += range.end - range.start;
                     }
-                    _ => return Outlook::Satisfied,
+                    _ => return Readiness::Complete,
                 }
-                // A follower learns these only when its wait is over.
-                let marks = (replica.log.start_offset(), replica.log.high_watermark());
-                if available > 0 || replica.follower(follower).is_some_and(|follower| follower.told != marks) {
-                    waiting = Outlook::NewsLater;
+                // A new high watermark alone does not end the wait, so a follower learns of it only at `max_wait_ms`.
+                if available > 0 || replica.has_unreported_offsets(follower) {
+                    waiting = Readiness::NonEmptyAtMaxWait;
                 }
             }
         }
-        if available as i64 >= fetch.min_bytes.into() { Outlook::Satisfied } else { waiting }
+        if available as i64 >= fetch.min_bytes.into() { Readiness::Complete } else { waiting }
     }
 
     /// About how many bytes of records a fetch would get now, without reading them.
@@ -236,15 +259,16 @@ impl Broker {
     /// The response, and how many bytes of records it has.
     fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest, max_bytes: i64) -> (FetchResponse, i64) {
         let follower = follower_id(fetch);
-        let (mut sent, mut told) = (0, Vec::new());
+        let (mut sent, mut reported) = (0, Vec::new());
         let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
             let replica = self.fetched_replica(topic_id, asked, follower)?;
-            let marks = (replica.log.start_offset(), replica.log.high_watermark());
-            (answer.log_start_offset, answer.high_watermark, answer.last_stable_offset) = (marks.0, marks.1, marks.1);
-            if replica.follower(follower).is_some_and(|follower| follower.told != marks) {
-                told.push((replica.name.clone(), marks));
+            answer.log_start_offset = replica.log.start_offset();
+            answer.high_watermark = replica.log.high_watermark();
+            answer.last_stable_offset = answer.high_watermark;
+            if replica.has_unreported_offsets(follower) {
+                reported.push((replica.name.clone(), replica.reported_offsets()));
             }
-            if let Some((epoch, end)) = replica.check_position(asked)? {
+            if let Some((epoch, end)) = replica.diverging_epoch(asked)? {
                 answer.diverging_epoch = EpochEndOffset::default().with_epoch(epoch).with_end_offset(end);
                 return Ok(());
             }
@@ -271,9 +295,9 @@ impl Broker {
                 .with_partitions(partitions.collect())
         });
         let response = FetchResponse::default().with_responses(topics.collect());
-        for (name, marks) in told {
+        for (name, offsets) in reported {
             if let Some(follower) = follower.and_then(|id| self.replicas.get_mut(&name)?.follower_mut(id)) {
-                follower.told = marks;
+                follower.last_reported = Some(offsets);
             }
         }
         (response, sent)

@@ -162,8 +162,8 @@ impl Replica {
 
     /// Drops the records that the leader does not have. The leader's `epoch` ends at `leaders_end`.
     fn truncate(&mut self, ctx: &mut Context, epoch: i32, leaders_end: i64) -> Result<()> {
-        assert!(!ctx.planted(Bug::PanicOnTruncation), "a planted bug");
-        if ctx.planted(Bug::SkipTruncation) {
+        assert!(!ctx.is_bug_planted(Bug::PanicOnTruncation), "a planted bug");
+        if ctx.is_bug_planted(Bug::SkipTruncation) {
             return self.log.begin_epoch(ctx.disk, self.leader_epoch);
         }
         let offset = match self.log.end_of_epoch(epoch) {

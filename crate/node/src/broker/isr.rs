@@ -6,6 +6,7 @@
 
 use logarium_log::collections::Map;
 
+use super::offsets::ReportedOffsets;
 use super::{Broker, Replica, ReplicaRole};
 use crate::metadata::{Image, Partition};
 use crate::settings::BrokerSettings;
@@ -51,12 +52,12 @@ pub struct Follower {
     pub caught_up_at: Option<Liveness>,
     last_fetch: Option<LastFetch>,
     /// The log start offset and high watermark in the last response to this follower.
-    pub(super) told: (i64, i64),
+    pub(super) last_reported: Option<ReportedOffsets>,
 }
 
 impl Follower {
     fn new(caught_up_at: Option<Liveness>) -> Self {
-        Self { end_offset: -1, start_offset: -1, broker_epoch: -1, caught_up_at, last_fetch: None, told: (-1, -1) }
+        Self { end_offset: -1, start_offset: -1, broker_epoch: -1, caught_up_at, last_fetch: None, last_reported: None }
     }
 
     pub(super) fn note_fetch(
@@ -206,7 +207,7 @@ impl Replica {
         let needed = self.log.high_watermark().max(leadership.epoch_start);
         let is_ready = |follower: &Follower| follower.end_offset >= needed && follower.is_isr_eligible(id, image);
         let may_join = !leadership.isr.contains(&id) && leadership.followers.get(&id).is_some_and(is_ready);
-        if may_join && !ctx.planted(Bug::NeverRejoinIsr) {
+        if may_join && !ctx.is_bug_planted(Bug::NeverRejoinIsr) {
             leadership.propose([&leadership.isr[..], &[id]].concat());
         }
     }

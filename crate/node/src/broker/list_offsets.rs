@@ -31,7 +31,7 @@ impl Broker {
         name: &TopicPartition,
         asked: &ListOffsetsPartition,
     ) -> Result<(i64, i64), KafkaError> {
-        let replica = self.led(name, asked.current_leader_epoch)?;
+        let replica = self.leader_replica(name, asked.current_leader_epoch)?;
         let (log, high_watermark) = (&replica.log, replica.log.high_watermark());
         // A new leader's high watermark may be below what the old one told clients. It must not seem to go back.
         let behind = replica.leadership().is_some_and(|leadership| high_watermark < leadership.epoch_start);

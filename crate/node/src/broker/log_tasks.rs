@@ -46,7 +46,7 @@ impl<'a> Schedule<'a> {
             && let Ok(plan) = log.cleaning_verdict(now)
         {
             let mut latest = log.latest_offsets(ctx.disk, &plan);
-            if ctx.planted(Bug::CompactTooMuch) {
+            if ctx.is_bug_planted(Bug::CompactTooMuch) {
                 latest.iter_mut().flat_map(|latest| latest.values_mut()).for_each(|offset| *offset += 1);
             }
             log.clean(ctx.disk, &plan, latest, now)?;

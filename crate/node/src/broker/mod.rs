@@ -18,6 +18,7 @@ mod list_offsets;
 mod log_dir;
 mod log_tasks;
 mod metadata;
+mod offsets;
 mod produce;
 mod replica;
 mod replicas;
@@ -114,8 +115,8 @@ impl Broker {
     }
 
     /// The replica that a request is about, if this broker leads it in the epoch that the request names (-1 for any).
-    pub fn led(&self, name: &TopicPartition, epoch: i32) -> std::result::Result<&Replica, KafkaError> {
-        let replica = self.replicas.get(name).ok_or_else(|| absence(&self.image, name))?;
+    pub fn leader_replica(&self, name: &TopicPartition, epoch: i32) -> std::result::Result<&Replica, KafkaError> {
+        let replica = self.replicas.get(name).ok_or_else(|| missing_replica_error(&self.image, name))?;
         replica.check_leads(epoch).map(|()| replica)
     }
 
@@ -137,7 +138,7 @@ impl Broker {
             self.log_dir.note_offsets(replica);
             // The rest of the poll deals with these two, and looks only at replicas that are awake.
             replica.rests_until =
-                idle_until.filter(|_| !replica.has_news_for_fetches() && replica.proposal().is_none());
+                idle_until.filter(|_| !replica.has_unchecked_offsets() && replica.proposal().is_none());
         }
         self.write_due_checkpoints(ctx)
     }
@@ -163,7 +164,8 @@ impl Broker {
                     self.replicas.insert(Replica::new(name.clone(), topic.id, log));
                 }
                 let Some(replica) = self.replicas.get_mut(&name) else { continue };
-                (replica.log.config, replica.min_isr) = (config, state.min_isr(settings.min_insync_replicas));
+                replica.log.config = config;
+                replica.min_isr = state.min_isr(settings.min_insync_replicas);
                 replica.take_role(ctx, self.id, state)?;
             }
         }
@@ -173,18 +175,18 @@ impl Broker {
     }
 }
 
-fn absence(image: &Image, name: &TopicPartition) -> KafkaError {
+fn missing_replica_error(image: &Image, name: &TopicPartition) -> KafkaError {
     if image.partition(name).is_some() { KafkaError::NotLeaderOrFollower } else { KafkaError::UnknownTopicOrPartition }
 }
 
-/// Like [`Broker::led`], for changing it.
-fn led_mut<'r>(
+/// Like [`Broker::leader_replica`], for changing it.
+fn leader_replica_mut<'r>(
     replicas: &'r mut Replicas,
     image: &Image,
     name: &TopicPartition,
     epoch: i32,
 ) -> std::result::Result<&'r mut Replica, KafkaError> {
-    let replica = replicas.get_mut(name).ok_or_else(|| absence(image, name))?;
+    let replica = replicas.get_mut(name).ok_or_else(|| missing_replica_error(image, name))?;
     replica.check_leads(epoch).map(|()| replica)
 }
 

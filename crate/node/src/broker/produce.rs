@@ -4,7 +4,7 @@
 use kafka_protocol::messages::produce_response::{PartitionProduceResponse, TopicProduceResponse};
 use kafka_protocol::messages::{ProduceRequest, ProduceResponse};
 
-use super::{Broker, led_mut};
+use super::{Broker, leader_replica_mut};
 use crate::message::{by_topic, text};
 use crate::metadata::OFFSETS_TOPIC;
 use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, TopicPartition};
@@ -73,7 +73,7 @@ impl Broker {
         if &*write.name.topic == OFFSETS_TOPIC {
             return Err(KafkaError::InvalidTopicException);
         }
-        let replica = led_mut(&mut self.replicas, &self.image, &write.name, -1)?;
+        let replica = leader_replica_mut(&mut self.replicas, &self.image, &write.name, -1)?;
         if acks == -1 && replica.is_under_min_isr() {
             return Err(KafkaError::NotEnoughReplicas);
         }
@@ -91,14 +91,14 @@ impl Broker {
         if replica.log.config.log_append_time {
             write.answer.log_append_time_ms = appended.max_timestamp;
         }
-        write.awaiting =
-            (acks == -1 && !ctx.planted(Bug::AcknowledgeBeforeReplication)).then_some((epoch, appended.next_offset));
+        write.awaiting = (acks == -1 && !ctx.is_bug_planted(Bug::AcknowledgeBeforeReplication))
+            .then_some((epoch, appended.next_offset));
         Ok(())
     }
 
     /// Whatever the answer, the batch stays in the log, and may yet be committed.
     fn replication_outcome(&self, name: &TopicPartition, epoch: i32, offset: i64) -> Option<Result<(), KafkaError>> {
-        match self.led(name, epoch) {
+        match self.leader_replica(name, epoch) {
             Err(_) => Some(Err(KafkaError::NotLeaderOrFollower)),
             Ok(replica) if replica.log.high_watermark() < offset => None,
             Ok(replica) if replica.is_under_min_isr() => Some(Err(KafkaError::NotEnoughReplicasAfterAppend)),
@@ -112,7 +112,8 @@ impl Broker {
                 let Some((epoch, offset)) = write.awaiting else { continue };
                 let timed_out = || ctx.due(parked.deadline).then_some(Err(KafkaError::RequestTimedOut));
                 if let Some(outcome) = self.replication_outcome(&write.name, epoch, offset).or_else(timed_out) {
-                    (write.awaiting, write.answer.error_code) = (None, crate::message::code(&outcome));
+                    write.awaiting = None;
+                    write.answer.error_code = crate::message::code(&outcome);
                 }
             }
             if parked.writes.iter().any(|write| write.awaiting.is_some()) {

@@ -3,6 +3,7 @@
 use logarium_log::{Appended, Arrival, Log, LogEvent, Result, Stamps};
 
 use super::Leadership;
+use super::offsets::LogOffsets;
 use crate::message::log_error;
 use crate::metadata::Partition;
 use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, TopicPartition, Uuid};
@@ -20,7 +21,7 @@ pub struct Replica {
     /// The log start and high watermark, as last reported.
     reported: (i64, i64),
     /// Where the log stood when the parked fetches were last looked at.
-    pub(super) marks_for_fetches: [i64; 3],
+    pub(super) checked_offsets: Option<LogOffsets>,
     /// See [`super::Replicas`].
     pub(super) rests_until: Option<i64>,
 }
@@ -44,7 +45,7 @@ impl Replica {
             min_isr: 1,
             checkpointed,
             reported,
-            marks_for_fetches: [-1; 3],
+            checked_offsets: None,
             rests_until: None,
         }
     }

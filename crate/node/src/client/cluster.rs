@@ -87,7 +87,7 @@ impl Cluster {
 
     /// When the metadata will be old. `None` if nothing has happened since it was fetched, so that it cannot be wrong.
     pub(super) fn stale_at(&self, ctx: &Context, max_age_ms: i64) -> Option<i64> {
-        (self.refreshed_at <= ctx.last_upset && !self.is_refreshing()).then_some(self.refreshed_at + max_age_ms)
+        (self.refreshed_at <= ctx.last_fault_at && !self.is_refreshing()).then_some(self.refreshed_at + max_age_ms)
     }
 
     pub(super) fn any_broker(&mut self) -> NodeId {

@@ -139,7 +139,7 @@ impl Controller {
             active.deferred.push_back(DeferredReply { until_offset, caller, response });
         }
 
-        if !change.events.is_empty() && !ctx.planted(Bug::DecideSilently) {
+        if !change.events.is_empty() && !ctx.is_bug_planted(Bug::DecideSilently) {
             ctx.outputs.push(Output::Decision(Decision { epoch: active.epoch, until_offset, events: change.events }));
         }
     }

@@ -1,4 +1,5 @@
-//! A shard in memory, and what waits for its partition's high watermark.
+//! One partition of an internal topic, such as `__consumer_offsets`, as its coordinator has it in memory, and what waits
+//! for that partition's high watermark. Kafka's counterpart is `CoordinatorContext`.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -17,33 +18,34 @@ pub struct Loaded<S> {
     pub shard: S,
     pub(super) leader_epoch: i32,
     /// The log could not be read, so the state is unknown.
-    pub(super) is_unreadable: bool,
-    /// The log refused what a request had changed, so the state must be read from it again.
-    pub(super) is_ahead_of_log: bool,
+    pub(super) has_load_failed: bool,
+    /// An append failed after the state in memory had changed. Kafka reverts to a snapshot. Here the log is read again.
+    pub(super) needs_reload: bool,
     /// Oldest first.
-    held_replies: VecDeque<HeldReply>,
-    held_requests: Vec<HeldRequest>,
+    deferred_replies: VecDeque<DeferredReply>,
+    /// Requests to other nodes, such as a transaction coordinator's markers would be.
+    deferred_sends: Vec<DeferredSend>,
     /// Requests that have been sent and not answered.
     in_flight: Vec<Rc<Request>>,
 }
 
 #[derive(Clone)]
-struct HeldReply {
-    until_offset: i64,
+struct DeferredReply {
+    required_high_watermark: i64,
     deadline: Liveness,
     caller: Caller,
     response: Box<Response>,
 }
 
 #[derive(Clone)]
-struct HeldRequest {
-    until_offset: i64,
+struct DeferredSend {
+    required_high_watermark: i64,
     to: NodeId,
     request: Rc<Request>,
 }
 
 impl<S: Shard> Loaded<S> {
-    /// It reads to the log's end, past the high watermark: a leader never truncates, so all of it will be committed.
+    /// It reads to the log's end, past the high watermark: that part is committed in time, or the shard is unloaded.
     pub(super) fn load(ctx: &mut Context, partition: &dyn PartitionWriter, operation: &Operation) -> Self {
         let mut shard = S::new(ctx);
         let log = partition.log();
@@ -54,15 +56,15 @@ impl<S: Shard> Loaded<S> {
         Self {
             shard,
             leader_epoch: partition.leader_epoch(),
-            is_unreadable: outcome.is_err(),
-            is_ahead_of_log: false,
-            held_replies: VecDeque::new(),
-            held_requests: Vec::new(),
+            has_load_failed: outcome.is_err(),
+            needs_reload: false,
+            deferred_replies: VecDeque::new(),
+            deferred_sends: Vec::new(),
             in_flight: Vec::new(),
         }
     }
 
-    /// Ends an operation that a request or a response began. If the log refuses it, its callers have been told.
+    /// Ends an operation that a request or a response began. If its append fails, its clients get an error.
     pub fn finish(
         &mut self,
         ctx: &mut Context,
@@ -70,7 +72,7 @@ impl<S: Shard> Loaded<S> {
         operation: Operation,
     ) -> Result<(), KafkaError> {
         let outcome = self.write(ctx, partition, operation);
-        self.is_ahead_of_log |= outcome.is_err();
+        self.needs_reload |= outcome.is_err();
         outcome
     }
 
@@ -89,16 +91,23 @@ impl<S: Shard> Loaded<S> {
         if batch.count() > 0 && partition.append(ctx, &batch.build(ProducerStamp::NONE)).is_err() {
             outcome = Err(KafkaError::UnknownServerError);
         }
-        let until_offset = partition.log().end_offset();
+        let required_high_watermark = partition.log().end_offset();
         let deadline = ctx.now.live + operation.settings.offsets_commit_timeout_ms;
         for action in operation.after_commit {
             match (action, outcome) {
                 (AfterCommit::Reply(caller, response), Ok(())) => {
-                    self.held_replies.push_back(HeldReply { until_offset, deadline, caller, response });
+                    self.deferred_replies.push_back(DeferredReply {
+                        required_high_watermark,
+                        deadline,
+                        caller,
+                        response,
+                    });
                 }
-                (AfterCommit::Reply(caller, response), Err(error)) => ctx.reply(caller, S::refusal(*response, error)),
+                (AfterCommit::Reply(caller, response), Err(error)) => {
+                    ctx.reply(caller, S::error_response(*response, error))
+                }
                 (AfterCommit::Send(to, request), Ok(())) => {
-                    self.held_requests.push(HeldRequest { until_offset, to, request: request.into() });
+                    self.deferred_sends.push(DeferredSend { required_high_watermark, to, request: request.into() });
                 }
                 (AfterCommit::Send(..), Err(_)) => {}
             }
@@ -107,37 +116,39 @@ impl<S: Shard> Loaded<S> {
     }
 
     pub(super) fn poll(&mut self, ctx: &mut Context, partition: &mut dyn PartitionWriter, mut operation: Operation) {
-        if !self.is_unreadable {
+        if !self.has_load_failed {
             self.shard.poll(ctx, &mut operation);
         }
-        // If this write fails, the shard is not read again, for the same timers would only fire again.
+        // If this append fails, a reload would only make the same timers fire again. So the state stays ahead of the
+        // log, and the next coordinator reaches it again by its own timers.
         self.write(ctx, partition, operation).ok();
         let high_watermark = partition.log().high_watermark();
         self.release_replies(ctx, high_watermark);
-        for held in self.held_requests.extract_if(.., |held| held.until_offset <= high_watermark) {
+        for held in self.deferred_sends.extract_if(.., |held| held.required_high_watermark <= high_watermark) {
             self.in_flight.push(held.request.clone());
             ctx.send_shared(held.to, Lane::Coordinator, held.request, REQUEST_TIMEOUT_MS);
         }
     }
 
     fn release_replies(&mut self, ctx: &mut Context, high_watermark: i64) {
-        while let Some(held) = self.held_replies.pop_front() {
-            if held.until_offset <= high_watermark {
+        while let Some(held) = self.deferred_replies.pop_front() {
+            if held.required_high_watermark <= high_watermark {
                 ctx.reply(held.caller, *held.response);
             } else if ctx.due(held.deadline) {
                 // The records stay in the log, and may yet be committed.
-                ctx.reply(held.caller, S::refusal(*held.response, KafkaError::CoordinatorNotAvailable));
+                ctx.reply(held.caller, S::error_response(*held.response, KafkaError::CoordinatorNotAvailable));
             } else {
-                return self.held_replies.push_front(held);
+                return self.deferred_replies.push_front(held);
             }
         }
     }
 
-    pub(super) fn awaits(&self, request: &Request) -> bool {
+    pub(super) fn has_in_flight(&self, request: &Request) -> bool {
         self.in_flight.iter().any(|sent| std::ptr::eq(&**sent, request))
     }
 
-    /// For a request that [`super::Runtime::sender_of`] has traced to this shard. End it with [`Self::finish`].
+    /// For a request that [`super::Runtime::sender_of`] has traced to this shard. `None` is a timeout or a lost
+    /// connection. End it with [`Self::finish`].
     pub fn on_response(
         &mut self,
         operation: &mut Operation,
@@ -151,8 +162,8 @@ impl<S: Shard> Loaded<S> {
 
     pub(super) fn unload(&mut self, ctx: &mut Context) {
         self.shard.on_unloaded(ctx);
-        for held in self.held_replies.drain(..) {
-            ctx.reply(held.caller, S::refusal(*held.response, KafkaError::NotCoordinator));
+        for held in self.deferred_replies.drain(..) {
+            ctx.reply(held.caller, S::error_response(*held.response, KafkaError::NotCoordinator));
         }
     }
 }

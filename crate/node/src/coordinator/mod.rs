@@ -53,7 +53,7 @@ pub trait Shard {
     fn on_unloaded(&mut self, ctx: &mut Context);
 
     /// Turns one of its responses into a refusal.
-    fn refusal(response: Response, error: KafkaError) -> Response;
+    fn error_response(response: Response, error: KafkaError) -> Response;
 }
 
 /// The shards of one coordinator on one broker.
@@ -84,7 +84,7 @@ impl<S: Shard> Runtime<S> {
         needs_write: bool,
     ) -> std::result::Result<&mut Loaded<S>, KafkaError> {
         let loaded = self.partitions.get_mut(partition.name()).ok_or(KafkaError::NotCoordinator)?;
-        if loaded.is_unreadable || (needs_write && partition.is_under_min_isr()) {
+        if loaded.has_load_failed || (needs_write && partition.is_under_min_isr()) {
             return Err(KafkaError::CoordinatorNotAvailable);
         }
         Ok(loaded)
@@ -93,7 +93,7 @@ impl<S: Shard> Runtime<S> {
     /// Unloads each shard whose partition has gone, or has moved on to another leader epoch.
     pub fn resign(&mut self, ctx: &mut Context, leader_epoch_of: &dyn Fn(&TopicPartition) -> Option<i32>) {
         self.partitions.retain(|name, loaded| {
-            let stays = !loaded.is_ahead_of_log && leader_epoch_of(name) == Some(loaded.leader_epoch);
+            let stays = !loaded.needs_reload && leader_epoch_of(name) == Some(loaded.leader_epoch);
             if !stays {
                 loaded.unload(ctx);
             }
@@ -109,6 +109,6 @@ impl<S: Shard> Runtime<S> {
 
     /// The partition whose shard sent a request, if it is still loaded.
     pub fn sender_of(&self, request: &Request) -> Option<TopicPartition> {
-        self.partitions.iter().find(|(_, loaded)| loaded.awaits(request)).map(|(name, _)| name.clone())
+        self.partitions.iter().find(|(_, loaded)| loaded.has_in_flight(request)).map(|(name, _)| name.clone())
     }
 }

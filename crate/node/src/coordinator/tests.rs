@@ -34,7 +34,7 @@ impl Shard for Counter {
         self.write(operation);
     }
 
-    fn refusal(_: Response, error: KafkaError) -> Response {
+    fn error_response(_: Response, error: KafkaError) -> Response {
         HeartbeatResponse::default().with_error_code(error.code()).into()
     }
 }

@@ -86,7 +86,7 @@ impl Shard for GroupShard {
         }
     }
 
-    fn refusal(response: Response, error: KafkaError) -> Response {
+    fn error_response(response: Response, error: KafkaError) -> Response {
         with_error(response, error)
     }
 }

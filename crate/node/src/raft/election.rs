@@ -26,7 +26,7 @@ impl Raft {
         let granted = ballot.voters(true);
         let rejected = ballot.voters(false);
         // Any two majorities share a voter, and that voter has one vote per epoch: so at most one node wins (§5.2).
-        let won = granted.len() >= self.majority() || ctx.planted(Bug::WinWithoutMajority);
+        let won = granted.len() >= self.majority() || ctx.is_bug_planted(Bug::WinWithoutMajority);
         let cannot_win = self.voters.len() - rejected.len() < self.majority();
         let unasked: Vec<_> = self.voters.iter().copied().filter(|voter| !ballot.answers.contains_key(voter)).collect();
         match self.role {

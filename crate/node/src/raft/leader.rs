@@ -50,7 +50,7 @@ impl Raft {
     /// The commit rule: a majority holds the log up to some offset, and that includes a record of this epoch.
     pub(super) fn advance_high_watermark(&mut self, ctx: &Context) {
         let Role::Leader(leadership) = &self.role else { return };
-        let majority = if ctx.planted(Bug::CommitWithoutMajority) { 1 } else { self.majority() };
+        let majority = if ctx.is_bug_planted(Bug::CommitWithoutMajority) { 1 } else { self.majority() };
         let log = &mut self.store.log;
         let end_offsets = leadership.followers.values().map(|follower| follower.end_offset).chain([log.end_offset()]);
         let longest_first = sorted_by(end_offsets, |end| -end);

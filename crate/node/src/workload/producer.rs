@@ -6,7 +6,7 @@ use logarium_log::{Header, Record};
 
 use super::{Job, JobProgress, Trial};
 use crate::client::producer::{Blocked, Completion, Delivered, Partitioner};
-use crate::client::{Producer, patience};
+use crate::client::{Producer, longest_useful_wait_ms};
 use crate::settings::{Overrides, ProducerSettings};
 use crate::{Context, Event, Exit, KafkaError, Machine, NodeId, Request, Response};
 
@@ -46,6 +46,15 @@ impl ProducerProgram {
             awaited: None,
             trials: VecDeque::new(),
         }
+    }
+
+    /// Java's producer would have to be made anew. This one keeps its batches.
+    pub fn reconfigure(&mut self, settings: Overrides, partitioner: Partitioner) -> Result<(), String> {
+        self.client.settings = ProducerSettings::checked(&settings)?;
+        self.client.partitioner = partitioner;
+        self.app.settings = settings;
+        self.app.partitioner = partitioner;
+        Ok(())
     }
 
     /// It exits when all that it has sent is answered.
@@ -112,7 +121,7 @@ impl ProducerProgram {
     /// `send` blocks for `max.block.ms` at most. When it gives up, the application drops the rest of its burst.
     fn wait_in_send(&mut self, ctx: &mut Context, index: usize, blocked: Blocked) {
         let settings = &self.client.settings;
-        ctx.waiting(patience(settings.request_timeout_ms));
+        ctx.waiting(longest_useful_wait_ms(settings.request_timeout_ms));
         let job = &mut self.app.jobs[index];
         let Some(error) = blocked.error_on_timeout() else { return };
         if ctx.due_on(job.progress.blocked_since + settings.max_block_ms) {
@@ -191,7 +200,7 @@ impl Machine for ProducerProgram {
         self.take_completions(ctx);
         self.app.jobs.retain(|job| !job.is_done() || Some(job.id) == self.awaited);
         if self.pending() > 0 {
-            ctx.waiting(patience(self.client.settings.request_timeout_ms));
+            ctx.waiting(longest_useful_wait_ms(self.client.settings.request_timeout_ms));
         } else if self.client.is_closing() {
             ctx.exit(Exit::Clean);
         }

@@ -77,7 +77,8 @@ impl Asking {
             Some(Ok(report)) => {
                 self.requests.pop_front();
                 if self.requests.is_empty() {
-                    (self.report, self.deadline) = (Some(report), now + SPREAD_TIMEOUT_MS);
+                    self.report = Some(report);
+                    self.deadline = now + SPREAD_TIMEOUT_MS;
                 }
             }
             Some(Err(error)) => (self.last_error, self.retry_at) = (error, now + RETRY_BACKOFF_MS),

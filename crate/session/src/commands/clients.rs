@@ -2,7 +2,7 @@
 
 use logarium_log::units::Count;
 use logarium_node::client::consumer::Handover;
-use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings};
+use logarium_node::settings::{ConsumerSettings, Overrides};
 use logarium_node::workload::{ConsumerProgram, Job, ProducerApp, ProducerProgram};
 use logarium_sim::world::{Pid, Program, World};
 
@@ -28,9 +28,8 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             let pid = find_producer(world, name)?;
             let producer = producer_mut(world, pid)?;
             let overrides = merged(&producer.app.settings, settings);
-            producer.client.settings = ProducerSettings::checked(&overrides).map_err(|why| why + ".")?;
-            (producer.app.settings, producer.app.partitioner) =
-                (overrides, partitioner.unwrap_or(producer.app.partitioner));
+            let partitioner = partitioner.unwrap_or(producer.app.partitioner);
+            producer.reconfigure(overrides, partitioner).map_err(|why| why + ".")?;
             world.note_fault(pid, "was given new settings".into());
             done(format!("Changed {name}."))
         }
@@ -58,8 +57,8 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             let consumer = consumer_mut(world, pid)?;
             let overrides = merged(&consumer.app.settings, settings);
             consumer.client.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
-            (consumer.app.settings, consumer.app.process_ms) =
-                (overrides, process_ms.unwrap_or(consumer.app.process_ms));
+            consumer.app.settings = overrides;
+            consumer.app.process_ms = process_ms.unwrap_or(consumer.app.process_ms);
             world.note_fault(pid, "was given new settings".into());
             let at_start =
                 ["group.protocol", "group.instance.id"].into_iter().find(|name| settings.contains_key(*name));

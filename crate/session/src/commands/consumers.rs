@@ -23,7 +23,7 @@ fn with_consumer(world: &mut World, pid: Pid, act: impl FnOnce(&mut ConsumerProg
             act(consumer, ctx);
         }
     });
-    world.stir();
+    world.hold_for_messages();
 }
 
 pub(crate) fn direct(world: &mut World, name: &str, command: &ClientCommand) -> Result<Status, Refusal> {

@@ -46,7 +46,9 @@ pub(crate) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result
                 return Err(format!("{file} has only {}.", Count(size as i64, "byte")));
             }
             world.tamper(pid, file, format!("had byte {at} of {file} changed"), |disk| {
-                disk.byte_mut(file, *at).into_iter().for_each(|old| *old = byte.unwrap_or(!*old));
+                if let Some(old) = disk.byte_mut(file, *at) {
+                    *old = byte.unwrap_or(!*old);
+                }
             });
         }
         Fault::Truncate { file, size } => {

@@ -39,7 +39,7 @@ impl Limits {
             Task::Produce { .. } => MAX_STORED_BYTES,
             // Whatever was saved must start again. And a server refuses its clients' records, not its own commands.
             Task::Ready { .. } => u64::MAX,
-            _ if world.is_live => u64::MAX,
+            _ if world.is_real_time => u64::MAX,
             Task::Step { .. } | Task::StepNext { .. } if has_new_records => MAX_STORED_BYTES,
             _ => self.max_stored_bytes,
         };

@@ -45,7 +45,9 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
         }
         Command::RestartAll => {
             let mut restored = World::restore(&world.save())?;
-            (restored.bug, restored.recorder, restored.is_live) = (world.bug, world.recorder.take(), world.is_live);
+            restored.bug = world.bug;
+            restored.recorder = world.recorder.take();
+            restored.is_real_time = world.is_real_time;
             restored.host = world.host;
             *world = restored;
             Status::Running(Task::ready(world))

@@ -72,7 +72,7 @@ pub(crate) fn produce(world: &mut World, name: &str, workload: &Workload, wait: 
             producer.awaited = wait.then_some(id);
         }
     });
-    world.stir();
+    world.hold_for_messages();
     Ok(if wait {
         Status::Running(Task::Produce { pid, job: id })
     } else {

@@ -76,7 +76,7 @@ impl Task {
             Self::Ask(asking) => (by(asking.next_deadline(world.now.live)), true),
             Self::Ready { deadline } | Self::Consumer { deadline, .. } => (by(*deadline), true),
         };
-        let only_calendar = world.is_live && matches!(self, Self::Step { exact: false, .. });
+        let only_calendar = world.is_real_time && matches!(self, Self::Step { exact: false, .. });
         let has_moved =
             if only_calendar { world.skip(until.min(limit)) } else { world.advance(until.min(limit), exact) };
         if let Self::Step { arrived, .. } = self {
@@ -93,7 +93,8 @@ impl Task {
             }
             Self::StepNext { until } => {
                 let news = world.news.iter().find(|entry| entry.what.weight() > Weight::Routine);
-                let quiet = (now >= *until || !world.has_plans()).then(|| "Nothing worth telling is due.".into());
+                let quiet =
+                    (now >= *until || !world.has_pending_work()).then(|| "Nothing worth telling is due.".into());
                 // It goes on to the end of the millisecond, and so is the same as a plain step.
                 if let Some(text) = news.map(|entry| format!("{} {entry}", Date(entry.at))).or(quiet) {
                     *self = Self::Step { until: now, exact: false, arrived: false, text: Some(text) };

@@ -5,6 +5,7 @@
 mod arguments;
 mod command;
 mod complete;
+mod contents;
 mod help;
 mod parse;
 mod parse_clients;
@@ -19,6 +20,7 @@ use std::rc::Rc;
 
 pub use command::*;
 pub use complete::complete;
+pub use contents::{ScriptContents, contents};
 pub use help::{VERBS, help};
 pub use logarium_sim::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, is_reserved};
 pub use pasted::script_for_settings;

@@ -70,7 +70,8 @@ pub(super) fn split(line: &str) -> Result<Vec<Word<'_>>, Problem> {
             && values::is_quantity(&word.value, unit)
             && name_and_sign(skip_spaces(after)).is_none()
         {
-            (word.value, after) = (word.value + unit, after_unit);
+            word.value = word.value + unit;
+            after = after_unit;
         }
         word.span.1 = line.len() - after.len();
         column += line[word.span.0..word.span.1].chars().count();

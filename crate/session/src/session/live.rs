@@ -18,7 +18,7 @@ impl Session {
     /// `now` is the host's time.
     pub fn go_live(&mut self, now: i64) {
         let world = &mut self.now.world;
-        world.is_live = true;
+        world.is_real_time = true;
         world.replayability = Replayability::None;
         world.now.calendar = now.max(world.now.calendar);
         // A folder remembers how far `step` had moved the calendar.

@@ -102,7 +102,8 @@ impl Run {
 
 pub fn run(script: &[String], bug: Option<Bug>) -> Result<Premises, Counterexample> {
     let mut run = Run { session: Session::new(None), checker: Checker::default(), commands: Vec::new() };
-    (run.session.now.world.bug, run.session.now.world.recorder) = (bug, Some(Recorder::default()));
+    run.session.now.world.bug = bug;
+    run.session.now.world.recorder = Some(Recorder::default());
     let outcome = catch_unwind(AssertUnwindSafe(|| run.all(script))).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Violation { invariant: Invariant::NoPanic, detail: message.unwrap_or("panic").into() })

@@ -22,19 +22,21 @@ views! {
         pub assignor: Option<String>,
         pub members: Vec<ConsumerView>,
         /// The first few.
-        pub partitions: Vec<ShareView>,
+        pub partitions: Vec<PartitionAssignment>,
         /// When each sample of the lag was taken, and the total then.
         pub sampled_at: Vec<i64>,
         pub lags: Vec<i64>,
     }
 
     /// One partition, as a group has it.
-    pub struct ShareView {
+    pub struct PartitionAssignment {
         pub name: String,
         pub assigned: Option<String>,
         pub owner: Option<String>,
         /// Consumers that act as if it were theirs, though it is not.
         pub mistaken: Vec<String>,
+        /// How assignment and ownership disagree, if they do.
+        pub disagreement: Option<String>,
         pub committed: Option<i64>,
         /// `None` while the group has no coordinator, for then its offsets are unknown.
         pub lag: Option<i64>,
@@ -61,16 +63,18 @@ pub(super) fn groups(world: &World, history: &LagHistory) -> Vec<GroupView> {
     let view = |id: &str| {
         let (group, names) = (world.group(id), world.group_partitions(id));
         let samples = || history.groups.get(id).into_iter().flatten();
-        let shares = names.iter().take(CHARTED_PARTITIONS).enumerate().map(|(index, name)| {
+        let assignments = names.iter().take(CHARTED_PARTITIONS).enumerate().map(|(index, name)| {
             let [assigned, owner] =
                 [Group::assignee, Group::owner].map(|who| Some(who(group?, name)?.client_id.to_string()));
             let mistaken = world
                 .believers(id, name)
                 .into_iter()
                 .filter(|believer| group.is_some() && owner.as_deref() != Some(believer));
-            ShareView {
+            let mistaken: Vec<_> = mistaken.map(String::from).collect();
+            PartitionAssignment {
                 name: name.to_string(),
-                mistaken: mistaken.map(String::from).collect(),
+                disagreement: disagreement(assigned.as_deref(), owner.as_deref(), &mistaken),
+                mistaken,
                 assigned,
                 owner,
                 committed: group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset),
@@ -87,12 +91,23 @@ pub(super) fn groups(world: &World, history: &LagHistory) -> Vec<GroupView> {
             uses_consumer_protocol: group.is_some_and(Group::uses_consumer_protocol),
             assignor: group.and_then(Group::assignor).map(String::from),
             members: consumers(world, Some(id)),
-            partitions: shares.collect(),
+            partitions: assignments.collect(),
             sampled_at: samples().map(|sample| sample.at).collect(),
             lags: samples().map(|sample| sample.total).collect(),
         }
     };
     world.group_names().into_iter().map(view).collect()
+}
+
+fn disagreement(assigned: Option<&str>, owner: Option<&str>, mistaken: &[String]) -> Option<String> {
+    let mut parts = Vec::new();
+    if assigned != owner {
+        let plan = assigned.map_or("not assigned".into(), |name| format!("assigned to {name}"));
+        let fact = owner.map_or("not claimed".into(), |name| format!("still owned by {name}"));
+        parts.push(format!("{plan}, {fact}"));
+    }
+    parts.extend(mistaken.iter().map(|name| format!("{name} believes it owns this")));
+    (!parts.is_empty()).then(|| parts.join("; "))
 }
 
 pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {

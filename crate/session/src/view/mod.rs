@@ -4,6 +4,7 @@ pub(crate) mod cache;
 pub(crate) mod compaction;
 
 pub(crate) mod groups;
+mod new_client;
 mod nodes;
 pub(crate) mod producers;
 pub(crate) mod segments;
@@ -24,6 +25,7 @@ use crate::plain_data::views;
 
 pub use compaction::outlook;
 pub use groups::{ConsumerView, GroupView};
+pub use new_client::{NewClientOffer, new_client_offer};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
 pub use segments::{segment_note, segments};

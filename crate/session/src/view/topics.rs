@@ -77,6 +77,8 @@ views! {
     pub struct Cell {
         pub key: Option<String>,
         pub is_tombstone: bool,
+        /// `diverged`, `deleted` or `uncommitted`. Consumers can read only a record that has none.
+        pub state: Option<&'static str>,
     }
 }
 
@@ -169,7 +171,9 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
                 let is_drawn = row == 0 || options.expanded.contains(&name.to_string());
                 let cells =
                     process.log(name).filter(|_| is_drawn).map(|log| cells(process, log, from..to)).unwrap_or_default();
-                ReplicaView { cells, ..replica(world, name, state, (*id, process), from..to) }
+                let mut replica = ReplicaView { cells, ..replica(world, name, state, (*id, process), from..to) };
+                mark_states(&mut replica, from);
+                replica
             })
             .collect(),
         readers: groups.chain(loners).collect(),
@@ -183,6 +187,20 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
 
 pub(super) fn key_label(key: &[u8]) -> String {
     Literal(Some(&key[..key.len().min(40)])).to_string()
+}
+
+/// `from` is the offset of the first cell.
+fn mark_states(replica: &mut ReplicaView, from: i64) {
+    for (offset, cell) in (from..).zip(&mut replica.cells) {
+        let Some(cell) = cell else { continue };
+        if replica.diverges_at.is_some_and(|first| offset >= first) {
+            cell.state = Some("diverged");
+        } else if offset < replica.start {
+            cell.state = Some("deleted");
+        } else if offset >= replica.high_watermark {
+            cell.state = Some("uncommitted");
+        }
+    }
 }
 
 fn cells(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<Cell>> {
@@ -200,7 +218,10 @@ fn cells(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<Cell>> 
             for gap in next..record.offset.min(to) {
                 put(gap, None);
             }
-            put(record.offset, Some(Cell { key: record.key.map(key_label), is_tombstone: record.value.is_none() }));
+            put(
+                record.offset,
+                Some(Cell { key: record.key.map(key_label), is_tombstone: record.value.is_none(), state: None }),
+            );
             next = next.max(record.offset.saturating_add(1));
             Ok(())
         })

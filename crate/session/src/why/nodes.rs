@@ -30,8 +30,12 @@ impl<'a> Explanation<'a> {
             }
             self.disk(process);
         } else if process.is_up() {
-            process.producer().into_iter().for_each(|producer| self.producer(process, producer));
-            process.consumer().into_iter().for_each(|consumer| self.consumer(process, consumer));
+            if let Some(producer) = process.producer() {
+                self.producer(process, producer);
+            }
+            if let Some(consumer) = process.consumer() {
+                self.consumer(process, consumer);
+            }
             if process.remote().is_some() {
                 self.say("It is a real client, so only its requests can be seen from here. Try show.", &[]);
             }

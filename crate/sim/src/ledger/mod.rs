@@ -58,14 +58,14 @@ impl Ledger {
                 self.partition(&sends.partition).on_acknowledged(sends, *by_all_replicas)
             }
             Observation::Leading { partition, topic_id, epoch, offsets, epochs } => {
-                self.partition_of(partition, *topic_id)
-                    .into_iter()
-                    .for_each(|ledger| ledger.on_new_leader(*epoch, offsets, epochs));
+                if let Some(ledger) = self.partition_of(partition, *topic_id) {
+                    ledger.on_new_leader(*epoch, offsets, epochs);
+                }
             }
             Observation::Committed { partition, topic_id, epoch, offsets } => {
-                self.partition_of(partition, *topic_id)
-                    .into_iter()
-                    .for_each(|ledger| ledger.on_log_start(*epoch, offsets.start));
+                if let Some(ledger) = self.partition_of(partition, *topic_id) {
+                    ledger.on_log_start(*epoch, offsets.start);
+                }
             }
             Observation::Positioned { partition, group, offset } => {
                 self.partition(partition).on_consumed(reader(group), *offset..*offset)

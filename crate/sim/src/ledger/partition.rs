@@ -80,7 +80,8 @@ impl Stored {
         let overtaken = run.first_id..seen.end().unwrap_or(0).clamp(run.first_id, run.ids().end);
         let reordered = overtaken.end - overtaken.start - seen.overlap(&overtaken);
         let duplicated = seen.insert(run.ids());
-        (self.reordered, self.duplicated) = (self.reordered + reordered, self.duplicated + duplicated);
+        self.reordered = self.reordered + reordered;
+        self.duplicated = self.duplicated + duplicated;
         self.despite_idempotence += if run.is_idempotent { reordered + duplicated } else { 0 };
     }
 
@@ -126,7 +127,9 @@ impl PartitionLedger {
             self.on_log_start(self.leader_epoch, i64::MAX);
             Totals { redelivered: self.earlier_redelivered, skipped: self.earlier_skipped, .. } = self.reader_totals();
             self.readers.clear();
-            (self.leader_epoch, self.compacted_to, self.deleted_to) = (0, 0, 0);
+            self.leader_epoch = 0;
+            self.compacted_to = 0;
+            self.deleted_to = 0;
             self.topic_ids.push(id);
         }
         (self.topic_ids.last() == Some(&id)).then_some(self)
@@ -169,7 +172,8 @@ impl PartitionLedger {
         if epoch < self.leader_epoch {
             return;
         }
-        (self.leader_epoch, self.deleted_to) = (epoch, self.deleted_to.min(offsets.end));
+        self.leader_epoch = epoch;
+        self.deleted_to = self.deleted_to.min(offsets.end);
         // Without the epoch, it has the run no further than `otherwise`.
         let held_up_to = |run: &Run, otherwise: i64| {
             let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);

@@ -30,7 +30,9 @@ impl RangeSet {
 
     pub fn remove_from(&mut self, first: i64) {
         self.0.retain(|(start, _)| *start < first);
-        self.0.last_mut().into_iter().for_each(|(_, end)| *end = first.min(*end));
+        if let Some((_, end)) = self.0.last_mut() {
+            *end = first.min(*end);
+        }
     }
 
     pub fn count(&self) -> i64 {

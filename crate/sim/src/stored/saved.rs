@@ -163,7 +163,9 @@ impl World {
             Store::image_at(&mut Context::new(self.now, &mut disk, &mut random), &self.settings.broker, offset, epoch)
         });
         if let Some(image) = images.next() {
-            (self.metadata, self.metadata_offset, self.metadata_epoch) = (image, offset, epoch);
+            self.metadata = image;
+            self.metadata_offset = offset;
+            self.metadata_epoch = epoch;
         }
     }
 }

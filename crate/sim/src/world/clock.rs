@@ -1,42 +1,52 @@
 //! Moving time on: event by event while something is happening, and in jumps while nothing is.
 //!
-//! Three things keep time exact:
-//! 1. Any change *stirs* the world for a few message trips, so that its direct effects arrive.
-//! 2. A fault or a change of membership *upsets* it for the longest timeout, so that every countdown can run out.
-//! 3. A machine may say that it is waiting for something, until its patience is used up.
+//! There are two clocks. The *calendar* is the wall clock: it stamps records, and times `retention.ms` and `segment.ms`.
+//! The *liveness* clock times the network, heartbeats and timeouts, such as `session.timeout.ms`.
 //!
-//! Otherwise only keep-alives are left. The liveness clock then stands still, and the calendar jumps to its next
-//! deadline. When to jump depends on the world alone, never on how far the caller wants to go, so two steps give the
-//! same bytes as one step of their sum.
+//! Time runs *exactly*, which means that both clocks move together, in three cases:
+//! 1. For a few message trips after any change, so that its direct effects arrive.
+//! 2. For the longest timeout after a fault or a change of membership, so that every failure can be detected.
+//! 3. While a process says that it is waiting for something, up to a limit that it gives. This covers a client's
+//!    retries and a member's rebalance.
+//!
+//! Otherwise only *keep-alives* are left: heartbeats and empty fetches. The liveness clock then stands still, and the
+//! calendar jumps to its next deadline. When to jump depends on the world alone, never on how far the caller wants to
+//! go, so two steps give the same bytes as one step of their sum.
 
 use logarium_node::{Liveness, earlier};
 
 use super::{Pid, Program, World};
 
 /// Added to the longest timeout, for the elections and retries that come before it starts to run.
-const UPSET_SLACK_MS: i64 = 5000;
+const TIMEOUT_SLACK_MS: i64 = 5000;
+/// Each is one way: a request and its response, and the pair that those cause.
+const TRIPS_AFTER_A_CHANGE: i64 = 4;
 
 /// Of those that are due in the same millisecond, the first here goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Due {
-    Visit,
-    Live(Pid),
-    Calendar(Pid),
+    /// A message arrives, or a request times out.
+    Network,
+    LivenessTimer(Pid),
+    CalendarTimer(Pid),
     /// From here on, only keep-alives are left.
-    Calm,
+    Idle,
 }
 
 impl World {
-    pub fn stir(&mut self) {
-        self.exact_until = self.exact_until.max(self.now.live + 4 * self.slowest_trip_ms());
+    pub fn hold_for_messages(&mut self) {
+        self.exact_until = self.exact_until.max(self.now.live + TRIPS_AFTER_A_CHANGE * self.slowest_trip_ms());
     }
 
-    pub fn upset(&mut self) {
+    pub fn hold_for_timeouts(&mut self) {
         let server = &self.settings.broker;
         let of_servers = [
+            // The controller looks for brokers to fence eight times in each broker.session.timeout.ms.
             server.session_timeout_ms * 9 / 8 + server.heartbeat_interval_ms,
+            // A leader looks for followers to drop twice in each replica.lag.time.max.ms.
             server.replica_lag_time_max_ms * 3 / 2,
             server.replica_socket_timeout_ms + server.replica_fetch_backoff_ms,
+            // An election may need a few rounds.
             3 * (server.quorum_fetch_timeout_ms + server.quorum_election_timeout_ms),
         ];
         let of_clients = self.processes.iter().map(|process| match &process.program {
@@ -49,21 +59,25 @@ impl World {
             _ => 0,
         });
         let longest = of_clients.chain(of_servers).max().unwrap_or(0);
-        self.exact_until = self.exact_until.max(self.now.live + longest + UPSET_SLACK_MS + 4 * self.slowest_trip_ms());
-        self.last_upset = self.now.calendar;
+        self.exact_until = self
+            .exact_until
+            .max(self.now.live + longest + TIMEOUT_SLACK_MS + TRIPS_AFTER_A_CHANGE * self.slowest_trip_ms());
+        self.last_fault_at = self.now.calendar;
+        // Whoever was waiting in vain may now get somewhere, so each wait starts again.
         for process in &mut self.processes {
             process.waiting_since = process.waiting_since.map(|_| self.now.live);
         }
     }
 
     /// Whether anything but keep-alives is still to come.
-    pub fn has_plans(&self) -> bool {
-        let has_plans = |process: &super::Process| {
-            let patience = process.waiting_since.zip(process.wake.patience_ms);
+    pub fn has_pending_work(&self) -> bool {
+        let has_pending_work = |process: &super::Process| {
+            let max_wait_ms = process.waiting_since.zip(process.wake.max_wait_ms);
             process.wake.calendar.is_some()
-                || patience.is_some_and(|(since, patience)| since + patience > self.now.live)
+                || max_wait_ms.is_some_and(|(since, max_wait_ms)| since + max_wait_ms > self.now.live)
         };
-        self.exact_until > self.now.live || self.processes.iter().filter(|process| process.is_up()).any(has_plans)
+        self.exact_until > self.now.live
+            || self.processes.iter().filter(|process| process.is_up()).any(has_pending_work)
     }
 
     /// Carries out all that is due in this millisecond.
@@ -85,7 +99,7 @@ impl World {
             .unwrap_or(i64::MAX)
     }
 
-    /// Like `advance`, but the liveness clock stands still whatever is going on.
+    /// Like `advance`, but the liveness clock stands still whatever is going on. Returns whether it did anything.
     pub fn skip(&mut self, until: i64) -> bool {
         let now = self.now.calendar;
         self.advance(now, true) || {
@@ -97,7 +111,7 @@ impl World {
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {
-        let (wait_ms, jumps, due) = self.next_due(exact || self.is_live);
+        let (wait_ms, jumps, due) = self.next_due(exact || self.is_real_time);
         let passing = wait_ms.min(until - self.now.calendar);
         self.now.calendar += passing;
         if !jumps {
@@ -105,13 +119,17 @@ impl World {
         }
         match due {
             _ if passing < wait_ms => return false,
-            Due::Visit => self.network.take_visit().into_iter().for_each(|id| self.visit_connection(id)),
-            Due::Live(pid) => self.wake(pid),
-            Due::Calendar(pid) => {
-                self.wake(pid);
-                self.stir();
+            Due::Network => {
+                if let Some(id) = self.network.take_visit() {
+                    self.visit_connection(id);
+                }
             }
-            Due::Calm => {}
+            Due::LivenessTimer(pid) => self.wake(pid),
+            Due::CalendarTimer(pid) => {
+                self.wake(pid);
+                self.hold_for_messages();
+            }
+            Due::Idle => {}
         }
         true
     }
@@ -125,19 +143,20 @@ impl World {
             let (wake, skew_ms) = (process.wake, process.conditions.skew_ms);
             live = earlier(live, wake.live.map(|time| (time, pid)));
             calendar = earlier(calendar, wake.calendar.map(|time| (time.saturating_sub(skew_ms), pid)));
-            if let Some((since, patience)) = process.waiting_since.zip(wake.patience_ms) {
-                busy_until = busy_until.max(since + patience);
+            if let Some((since, max_wait_ms)) = process.waiting_since.zip(wake.max_wait_ms) {
+                busy_until = busy_until.max(since + max_wait_ms);
             }
         }
         let on_liveness = earlier(
-            self.network.next_visit().map(|time| ((time - now.live).max(0), Due::Visit)),
-            live.map(|(time, pid)| ((time - now.live).max(0), Due::Live(pid))),
+            self.network.next_visit().map(|time| ((time - now.live).max(0), Due::Network)),
+            live.map(|(time, pid)| ((time - now.live).max(0), Due::LivenessTimer(pid))),
         );
-        let on_calendar = calendar.map(|(time, pid)| (time.saturating_sub(now.calendar).max(0), Due::Calendar(pid)));
-        let calm = (busy_until > now.live).then(|| (busy_until - now.live, Due::Calm));
-        let jumps = calm.is_none() && on_liveness.is_none_or(|(wait_ms, _)| wait_ms > 0);
-        let next = if jumps { on_calendar } else { earlier(earlier(on_liveness, on_calendar), calm) };
-        let (wait_ms, due) = next.unwrap_or((i64::MAX, Due::Calm));
+        let on_calendar =
+            calendar.map(|(time, pid)| (time.saturating_sub(now.calendar).max(0), Due::CalendarTimer(pid)));
+        let until_idle = (busy_until > now.live).then(|| (busy_until - now.live, Due::Idle));
+        let jumps = until_idle.is_none() && on_liveness.is_none_or(|(wait_ms, _)| wait_ms > 0);
+        let next = if jumps { on_calendar } else { earlier(earlier(on_liveness, on_calendar), until_idle) };
+        let (wait_ms, due) = next.unwrap_or((i64::MAX, Due::Idle));
         (wait_ms, jumps, due)
     }
 }

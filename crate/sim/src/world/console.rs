@@ -21,7 +21,8 @@ impl World {
 
 impl Machine for Console {
     fn on_response(&mut self, _: &mut Context, _: NodeId, _: &Request, response: Option<Response>) {
-        (self.in_flight, self.answer) = (false, Some(response));
+        self.in_flight = false;
+        self.answer = Some(response);
     }
 
     fn poll(&mut self, _: &mut Context) {}

@@ -33,7 +33,10 @@ impl World {
         // Those most likely to answer come first, as if the client's list of servers were kept up to date.
         let brokers = sorted_by(self.brokers(), |id| (!self.is_answering(*id)).into());
         let process = &mut self.processes[pid];
-        (process.state, process.serial, process.halted, process.tampered) = (State::Up, serial, None, false);
+        process.state = State::Up;
+        process.serial = serial;
+        process.halted = None;
+        process.tampered = false;
         self.tell(pid, Happening::Started);
         self.network.visit_all(self.now.live);
         self.turn(pid, |program, ctx| {
@@ -59,7 +62,7 @@ impl World {
 
     /// Asks a process to shut down cleanly. It may take a while.
     pub fn stop(&mut self, pid: Pid) {
-        self.upset();
+        self.hold_for_timeouts();
         self.turn(pid, |program, ctx| match program {
             Program::Broker(broker) => broker.stop(ctx),
             Program::Controller(controller) => controller.stop(ctx),
@@ -86,7 +89,9 @@ impl World {
 
     pub(super) fn shut_down(&mut self, pid: Pid, state: State, how: Happening) {
         let process = &mut self.processes[pid];
-        (process.state, process.wake, process.waiting_since) = (state, Wake::default(), None);
+        process.state = state;
+        process.wake = Wake::default();
+        process.waiting_since = None;
         match &mut process.program {
             Program::Producer(producer) => producer.abandon(),
             Program::Consumer(consumer) => consumer.client.cursors.clear(),
@@ -129,7 +134,9 @@ impl World {
         let process = &mut self.processes[pid];
         let capacity = std::mem::take(&mut process.disk).capacity;
         process.disk.capacity = capacity;
-        process.node_id().into_iter().for_each(|id| self.format(pid, id));
+        if let Some(id) = process.node_id() {
+            self.format(pid, id);
+        }
         self.read_offline_logs(pid);
         self.note_fault(pid, "was given an empty disk".into());
     }

@@ -7,8 +7,9 @@ impl World {
         if let Some(store) =
             self.processes[pid].raft().map(|raft| &raft.store).filter(|store| store.applied > self.metadata_offset)
         {
-            (self.metadata, self.metadata_offset, self.metadata_epoch) =
-                (store.image.clone(), store.applied, store.applied_epoch);
+            self.metadata = store.image.clone();
+            self.metadata_offset = store.applied;
+            self.metadata_epoch = store.applied_epoch;
             self.tell_producers_of_limits();
         }
     }

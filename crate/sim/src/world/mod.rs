@@ -57,7 +57,7 @@ pub struct World {
     pub script: Vec<Act>,
     pub replayability: Replayability,
     /// It serves real clients, on the real clock.
-    pub is_live: bool,
+    pub is_real_time: bool,
     pub host: Host,
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
@@ -68,7 +68,7 @@ pub struct World {
     /// Numbers each life of a process, and each `produce` command.
     pub(crate) next_serial: u64,
     exact_until: Liveness,
-    last_upset: i64,
+    last_fault_at: i64,
     /// For tests: a bug to plant, and a record of what goes on.
     pub bug: Option<Bug>,
     pub recorder: Option<Recorder>,
@@ -92,7 +92,7 @@ impl World {
             decisions: Vec::new(),
             script: Vec::new(),
             replayability: Replayability::Exact,
-            is_live: false,
+            is_real_time: false,
             host: Host::default(),
             news: Vec::new(),
             tap: Tap::default(),
@@ -100,7 +100,7 @@ impl World {
             produced_batches: 0,
             next_serial: 0,
             exact_until: Liveness(0),
-            last_upset: start,
+            last_fault_at: start,
             bug: None,
             recorder: None,
         }
@@ -165,7 +165,7 @@ impl World {
             self.wake(pid);
         }
         self.tell_producers_of_limits();
-        self.upset();
+        self.hold_for_timeouts();
     }
 
     fn tell(&mut self, pid: Pid, what: Happening) {
@@ -174,7 +174,7 @@ impl World {
             Entry { id: self.next_entry_id, at: self.now.calendar, source: self.processes[pid].name.clone(), what };
         self.next_entry_id += 1;
         if entry.what.weight() == Weight::Upset {
-            self.upset();
+            self.hold_for_timeouts();
         }
         self.ledger.on_entry(&entry);
         if let Some(recorder) = &mut self.recorder {

@@ -177,7 +177,8 @@ impl Network {
         let Some(connection) = self.connections.get_mut(&id).filter(|connection| !connection.server_closed) else {
             return;
         };
-        (connection.is_being_served, connection.server_closed) = (false, response.is_none());
+        connection.is_being_served = false;
+        connection.server_closed = response.is_none();
         connection.to_client.push_back((trip, response));
         self.visits.push(Reverse((trip.arrives, id)));
     }

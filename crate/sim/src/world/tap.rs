@@ -46,7 +46,7 @@ impl World {
     }
 
     fn is_heard(&self, concerns_records: bool) -> bool {
-        self.tap.hears_everything || (concerns_records && !self.is_live)
+        self.tap.hears_everything || (concerns_records && !self.is_real_time)
     }
 
     fn hear(&mut self, message: Message) {

@@ -40,7 +40,8 @@ impl World {
         process.disk.set_time(self.now.calendar);
         let now = Now { calendar: self.now.calendar + skew, ..self.now };
         let mut ctx = Context::new(now, &mut process.disk, &mut process.random);
-        (ctx.last_upset, ctx.bug) = (self.last_upset + skew, self.bug);
+        ctx.last_fault_at = self.last_fault_at + skew;
+        ctx.bug = self.bug;
         ctx.host = self.host;
         act(&mut process.program, &mut ctx);
         if let Some(machine) = process.program.machine() {
@@ -48,15 +49,15 @@ impl World {
         }
         let Context { outputs, wake, host, .. } = ctx;
         self.host.reply_room = host.reply_room;
-        // What it was busy with may have been long, such as lingering, and have used up its patience for what comes of that.
+        // What it was busy with may have been long, such as lingering, and have used up its wait for what comes of that.
         let is_done = std::mem::replace(&mut process.wake, wake).is_busy() && !wake.is_busy();
-        process.waiting_since = wake.patience_ms.map(|_| process.waiting_since.unwrap_or(now.live));
+        process.waiting_since = wake.max_wait_ms.map(|_| process.waiting_since.unwrap_or(now.live));
         let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
         let disk_ms =
-            i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced && !self.is_live) * SYNC_MS;
+            i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced && !self.is_real_time) * SYNC_MS;
         if wrote || is_done || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_)))
         {
-            self.stir();
+            self.hold_for_messages();
         }
         self.follow_metadata(pid);
         self.carry_out(pid, outputs, sends, disk_ms);
@@ -99,7 +100,7 @@ impl World {
         let latency = 1 + self.processes[from].random.of(Purpose::Network).below(MAX_LATENCY_MS as u64) as i64;
         // A simulated client keeps its latency even then, or one that sends for ever would stop the clock.
         let is_simulated = |pid: Pid| self.processes[pid].node_id().is_none() && self.processes[pid].remote().is_none();
-        let latency = if self.is_live && !is_simulated(from) && !is_simulated(to) { 0 } else { latency };
+        let latency = if self.is_real_time && !is_simulated(from) && !is_simulated(to) { 0 } else { latency };
         let departs = self.now.live + disk_ms;
         Trip { departs, arrives: departs + latency + slowness }
     }
@@ -147,7 +148,7 @@ impl World {
                     };
                     self.host.is_out_of_room = is_real && !self.has_room_for(&envelope.request);
                     self.host.pauses_replication =
-                        self.is_live && self.stored_bytes() > MAX_STORED_BYTES + ROOM_FOR_REPLICATION;
+                        self.is_real_time && self.stored_bytes() > MAX_STORED_BYTES + ROOM_FOR_REPLICATION;
                     let first_news = self.news.len();
                     self.take_turn(server, &sends, &mut |program, ctx| {
                         if let Some(machine) = program.machine() {

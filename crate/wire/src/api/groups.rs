@@ -18,7 +18,8 @@ pub(super) fn join(call: &mut Call, mut request: JoinGroupRequest) -> Next {
         }
         // Before version 9, the only way to keep a static leader from assigning is to hide that it leads.
         if version < 9 && std::mem::take(&mut response.skip_assignment) {
-            (response.leader, response.members) = (text("its-last-life"), Vec::new());
+            response.leader = text("its-last-life");
+            response.members = Vec::new();
         }
         call.reply(&response)
     })

@@ -11,7 +11,7 @@ export function opens(scene: Scene, title: string, body: Card["body"]): (event: 
   return (event) => {
     const anchor = event.currentTarget as Element;
     // A card that is opened from a card takes its place.
-    scene.show({ card: { anchor: (anchor.closest(".card") && scene.card?.anchor) || anchor, title, body } });
+    scene.openCard({ anchor: (anchor.closest(".card") && scene.card?.anchor) || anchor, title, body });
   };
 }
 
@@ -19,8 +19,9 @@ export function opens(scene: Scene, title: string, body: Card["body"]): (event: 
 export async function attemptFromCard(scene: Scene, work: () => Promise<unknown>): Promise<void> {
   const from = scene.card;
   const error = await work().then(() => undefined, messageOf);
-  if (from && scene.card === from)
-    scene.show({ card: error === undefined ? undefined : Object.assign(from, { error }) });
+  if (!from || scene.card !== from) return;
+  if (error === undefined) scene.closeCard();
+  else scene.openCard(Object.assign(from, { error }));
 }
 
 export function runFromCard(scene: Scene, command: string): Promise<void> {
@@ -32,7 +33,7 @@ export function runFromCard(scene: Scene, command: string): Promise<void> {
 export function card(scene: Scene): unknown {
   const shown = scene.card;
   if (!shown) return nothing;
-  const close = () => scene.card === shown && scene.show({ card: undefined });
+  const close = () => scene.card === shown && scene.closeCard();
   const content: TemplateResult = html`<div class="card" popover role="dialog" aria-label=${shown.title} tabindex="-1"
     @toggle=${(event: ToggleEvent) => event.newState === "closed" && close()}>
     <div class="card-head"><h2>${shown.title}</h2><button class="quiet" aria-label="Close" @click=${close}>✕</button></div>

@@ -21,7 +21,7 @@ export function embedCard(scene: Scene): () => TemplateResult {
   }
   const script = [
     scene.engine.script(),
-    ...(scene.expanded.size > 0 ? ["view replicas"] : []),
+    ...(scene.ui.expanded.size > 0 ? ["view replicas"] : []),
     ...(scene.sharedCaption ? [`say ${quoted(scene.sharedCaption)}`] : []),
   ]
     .join("\n")

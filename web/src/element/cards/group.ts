@@ -1,18 +1,11 @@
 // A group up close, and one of its partitions.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { GroupView, ShareView } from "../../engine/types.js";
+import type { GroupView } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
 import { sparkline } from "../views/charts.js";
 import { clock, quoted } from "../words.js";
 import { offered } from "./node.js";
-
-/** What is amiss between assignment and ownership, if anything. */
-export function gap({ assigned, owner, mistaken }: ShareView): string {
-  const plan = assigned ? `assigned to ${assigned}` : "not assigned";
-  const differs = assigned === owner ? [] : [`${plan}, ${owner ? `still owned by ${owner}` : "not claimed"}`];
-  return [...differs, ...mistaken.map((name) => `${name} believes it owns this`)].join("; ");
-}
 
 function lagChart(scene: Scene, { sampledAt }: GroupView, lags: number[]): TemplateResult {
   const { now, start } = scene.look();

@@ -3,18 +3,19 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { KeyRoute } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
+import type { Draft } from "../ui-state.js";
 import { scatter } from "../views/charts.js";
 import { choice, field, form, table } from "../views/widgets.js";
 import { option } from "../words.js";
 
 const LOAD = "count=3000 burst=20 every=1ms size=100 keys=50";
 
-export function keyRoutes({ engine, draft: { by, topic, key } }: Scene): KeyRoute[] {
+export function keyRoutes({ engine }: Scene, { by, topic, key }: Draft): KeyRoute[] {
   return engine.keyRoutes(by, topic, key === "" ? undefined : new TextEncoder().encode(key));
 }
 
-export function keyCard(scene: Scene): TemplateResult {
-  const { key, topic } = scene.draft;
+export function keyCard(scene: Scene, draft: Draft): TemplateResult {
+  const { key, topic } = draft;
   const digits = [...new TextEncoder().encode(key).slice(0, 64)].map((byte) => byte.toString(16).padStart(2, "0"));
   const route = ({ partitioner, hash, partitions, partition, isInUse, meaning }: KeyRoute) => html`<li>
     <b>${partitioner}</b> ${isInUse ? html`<small>in use</small>` : nothing}
@@ -23,16 +24,16 @@ export function keyCard(scene: Scene): TemplateResult {
   </li>`;
   return html`<p>The producer, not the broker, hashes the key's bytes and divides by the number of partitions. The remainder is the partition.</p>
     ${key ? html`<p>Bytes: <code>${digits.join(" ")}</code></p>` : nothing}
-    <ul class="routes">${keyRoutes(scene).map(route)}</ul>`;
+    <ul class="routes">${keyRoutes(scene, draft).map(route)}</ul>`;
 }
 
-export function speedCard(scene: Scene, name: string): TemplateResult | undefined {
+export function speedCard(scene: Scene, name: string, topic: string): TemplateResult | undefined {
   const producer = scene.look().producers.find(({ node }) => node.name === name);
   if (!producer) return undefined;
   const { acks, lingerMs, trials } = producer;
   const measure = (read: (name: string) => string) =>
     scene.run(`producer alter ${name} acks=${read("acks")}${option("linger.ms", read("linger").trim())}
-produce ${scene.draft.topic} by=${name} ${LOAD}`);
+produce ${topic} by=${name} ${LOAD}`);
   const rows = trials.map(({ settings, perSecond, latencyMs, perBatch }, at) => [
     at + 1,
     settings,
@@ -40,7 +41,7 @@ produce ${scene.draft.topic} by=${name} ${LOAD}`);
     `${latencyMs} ms`,
     perBatch,
   ]);
-  return html`<p>Each run offers 3,000 records to ${scene.draft.topic}, at 20,000 a second. Only the network and the disks take time here, not the processors. ${name} keeps the settings of the last run.</p>
+  return html`<p>Each run offers 3,000 records to ${topic}, at 20,000 a second. Only the network and the disks take time here, not the processors. ${name} keeps the settings of the last run.</p>
     ${form("Run", [choice("acks", "acks", ["all", "1", "0"], acks), field("linger.ms", "linger", String(lingerMs))], measure)}
     ${trials.length > 0 ? [scatter(trials), table(["Run", "Settings", "Per s", "Latency", "Batch"], rows)] : nothing}`;
 }

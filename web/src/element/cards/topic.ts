@@ -1,7 +1,9 @@
 // Creating and changing topics and partitions.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { SettingView } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
+import { actions } from "../ui-state.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { opens, runFromCard } from "./card.js";
@@ -20,7 +22,7 @@ export function newTopicCard(scene: Scene): TemplateResult {
     const given = [...options, "cleanup.policy"].map((name) => option(name, read(name).trim()));
     const topic = read("name").trim();
     await runFromCard(scene, `topic create ${quoted(topic)}${given.join("")}`);
-    if (!scene.card) scene.show({ draft: { ...scene.draft, topic } });
+    if (!scene.card) scene.dispatch(actions.editDraft({ topic }));
   });
 }
 

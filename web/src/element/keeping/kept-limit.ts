@@ -29,7 +29,7 @@ export class KeptLimit {
       const items = keptItems(scene);
       const next = beyond(items, MAX_ITEMS - 1);
       for (const item of items) if (item.isAnnounced && !next.includes(item)) await item.announce(false);
-      if (scene.alert === this.#announcement) scene.show({ alert: undefined });
+      if (scene.alert === this.#announcement) scene.setAlert(undefined);
       await scene.host.refreshKept();
     });
   }
@@ -52,7 +52,7 @@ export class KeptLimit {
     if (newestOfThem) {
       this.#announcedAt = items[0]?.key;
       this.#announcement = { text: announcement(newestOfThem, next.length), ways: [] };
-      scene.show({ alert: this.#announcement });
+      scene.setAlert(this.#announcement);
       for (const item of next) await item.announce(true);
     }
     if (going.length + next.length > 0) await scene.host.refreshKept();

@@ -28,7 +28,7 @@ export function keepFocusNear(root: ShadowRoot, focused: Element[]): void {
   nearest.focus({ preventScroll: true });
 }
 
-const newsOf = ({ panel, inspection, transcript, markedEvent, rerun }: Scene) => ({
+const newsOf = ({ ui: { panel, markedEvent }, inspection, transcript, rerun }: Scene) => ({
   panel,
   spot: inspection?.spot,
   transcript,

@@ -19,7 +19,7 @@ export function alerts(scene: Scene): unknown {
     Promise.resolve()
       .then(take)
       .catch((error: unknown) => scene.fail(error));
-  const dismiss = html`<button class="quiet" aria-label="Dismiss" @click=${() => scene.show({ alert: undefined })}>✕</button>`;
+  const dismiss = html`<button class="quiet" aria-label="Dismiss" @click=${() => scene.setAlert(undefined)}>✕</button>`;
   const { failure } = scene.autosave;
   const ofSaving = failure && saveAlert(scene, failure);
   return [

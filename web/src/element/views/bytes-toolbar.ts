@@ -29,7 +29,7 @@ export function toolbar(frame: Frame, inspection: Inspection): TemplateResult {
     </select>`;
   const chooseSource = (name: string) =>
     name === OWN_FILES
-      ? scene.show({ inspection: scene.ownFiles })
+      ? scene.setInspection(scene.ownFiles)
       : scene.inspect(name, node ? spot.path : "meta.properties");
   const inFolder = (name: string) => paths.filter((path) => folderOf(path) === name);
   const chooseFolder = (name: string) =>

@@ -1,10 +1,12 @@
 // The strip of brokers and controllers.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { NodeView } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
 import { term } from "../cards/glossary.js";
 import { nodeCard } from "../cards/node.js";
 import type { Scene } from "../scene.js";
+import { actions } from "../ui-state.js";
 import type { Frame } from "./page.js";
 import { action, countdown } from "./widgets.js";
 
@@ -16,7 +18,7 @@ export function cluster({ scene, view, isFigure }: Frame): TemplateResult {
     ${view.brokers.map((broker) => chip(scene, broker))}
     ${isFigure ? nothing : html`<button class="quiet" aria-label="Add a broker" title="broker add" @click=${() => scene.run("broker add")}>+</button>`}
     <div class="row"><h2>${term(scene, "Controllers")}</h2>
-    <button class="chip ${view.quorumLeader ? "up" : "down"}" data-node=${view.controllers.map(({ node }) => node.name).join(" ")} @click=${() => scene.show({ panel: "quorum" })}>${summary}</button></div>
+    <button class="chip ${view.quorumLeader ? "up" : "down"}" data-node=${view.controllers.map(({ node }) => node.name).join(" ")} @click=${() => scene.dispatch(actions.openPanel("quorum"))}>${summary}</button></div>
     ${view.canHeal ? action(scene, "Heal the network", "heal") : nothing}
   </div>`;
 }

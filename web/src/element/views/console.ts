@@ -1,5 +1,6 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Line, Scene } from "../scene.js";
+import { actions } from "../ui-state.js";
 import type { Frame } from "./page.js";
 import { scroller } from "./widgets.js";
 
@@ -12,11 +13,11 @@ export function consoleView({ scene }: Frame): TemplateResult {
   const onKey = (event: KeyboardEvent) => {
     const input = event.target as HTMLTextAreaElement;
     // Tab moves on as usual when there is nothing to add.
-    const common = event.key === "Tab" && !event.shiftKey ? commonStart(scene.completions) : "";
+    const common = event.key === "Tab" && !event.shiftKey ? commonStart(scene.ui.completions) : "";
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) void submit(scene, input);
     else if (/^Arrow(Up|Down)$/.test(event.key) && !input.value.includes("\n"))
       recall(scene.transcript, input, event.key);
-    else if (common.length > lastWord(input).length) complete(scene, input, common, scene.completions.length === 1);
+    else if (common.length > lastWord(input).length) complete(scene, input, common, scene.ui.completions.length === 1);
     else return;
     event.preventDefault();
   };
@@ -24,7 +25,7 @@ export function consoleView({ scene }: Frame): TemplateResult {
     const input = (event.target as Element).closest(".panel")?.querySelector("textarea");
     if (input) complete(scene, input, word, true);
   };
-  const offers = scene.completions.map(
+  const offers = scene.ui.completions.map(
     (word) => html`<button class="quiet" tabindex="-1" @click=${choose(word)}>${word}</button>`,
   );
   return html`${scroller("Console output", "transcript", scene.transcript.map(line))}
@@ -47,7 +48,7 @@ function commonStart(words: string[]): string {
 function suggest(scene: Scene, input: HTMLTextAreaElement): void {
   const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  scene.show({ completions: line && line.length < 1000 ? scene.engine.complete(line) : [] });
+  scene.dispatch(actions.offerCompletions(line && line.length < 1000 ? scene.engine.complete(line) : []));
 }
 
 function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {
@@ -60,8 +61,8 @@ function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhol
 async function submit(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
   const script = input.value;
   if (script.trim() === "") return;
-  scene.show({ completions: [] });
-  const afresh = scene.engine.hasCluster() && scene.workspace.bindings.startsCluster(script);
+  scene.dispatch(actions.offerCompletions([]));
+  const afresh = scene.engine.hasCluster() && scene.workspace.bindings.scriptContents(script).startsCluster;
   input.value = "";
   const isFine = await scene.run(script, { afresh });
   // A long script with a mistake in it comes back, to be mended.

@@ -1,5 +1,6 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { EventView } from "../../engine/types.js";
+import { actions } from "../ui-state.js";
 import { clock } from "../words.js";
 import type { Frame } from "./page.js";
 import { trace } from "./trace.js";
@@ -9,7 +10,7 @@ const SHOWN = 150;
 
 export function events(frame: Frame): TemplateResult {
   const { scene, view } = frame;
-  const { markedEvent, showsRoutineEvents, eventFilter, followed } = scene;
+  const { markedEvent, showsRoutineEvents, eventFilter, followed } = scene.ui;
   if (followed) return trace(frame, followed);
   // To explain a loss, the list starts a little after the event that caused it.
   const all = scene.engine.events(0, showsRoutineEvents, markedEvent === undefined ? SHOWN : 4000, eventFilter);
@@ -19,13 +20,12 @@ export function events(frame: Frame): TemplateResult {
     <time>${clock(at, view.start)}</time>
     <span>${text} ${setting && !text.includes(setting) ? html`<code>${setting}</code>` : nothing}</span>
   </li>`;
-  const onFilter = ({ target }: Event) =>
-    scene.show({ eventFilter: (target as HTMLInputElement).value, markedEvent: undefined });
+  const onFilter = ({ target }: Event) => scene.dispatch(actions.filterEvents((target as HTMLInputElement).value));
   return html`<div class="row">
       <input type="search" class="filter" aria-label="Filter events" placeholder="Filter: orders-0, ISR, trouble" .value=${eventFilter} @input=${onFilter} />
       <label class="check"><input type="checkbox" .checked=${showsRoutineEvents}
-        @change=${() => scene.show({ showsRoutineEvents: !showsRoutineEvents })} />Every append, copy and commit</label>
-      ${markedEvent === undefined ? nothing : html`<button @click=${() => scene.show({ markedEvent: undefined })}>Back to the newest</button>`}
+        @change=${() => scene.dispatch(actions.toggleRoutineEvents())} />Every append, copy and commit</label>
+      ${markedEvent === undefined ? nothing : html`<button @click=${() => scene.dispatch(actions.showNewestEvents())}>Back to the newest</button>`}
     </div>
     ${scroller("Events, newest first", "", all.length > 0 ? html`<ol class="list">${all.slice(0, end).slice(-SHOWN).reverse().map(item)}</ol>` : html`<p class="hint">No event fits.</p>`)}`;
 }

@@ -1,10 +1,10 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { ConsumerView, GroupView, ShareView } from "../../engine/types.js";
+import type { ConsumerView, GroupView, PartitionAssignment } from "../../engine/types.js";
 import { cacheLink } from "../cards/cache.js";
 import { opens } from "../cards/card.js";
 import { newConsumerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
-import { assignmentCard, gap, groupCard } from "../cards/group.js";
+import { assignmentCard, groupCard } from "../cards/group.js";
 import { whyButton } from "../cards/why.js";
 import type { Scene } from "../scene.js";
 import { duration, quoted } from "../words.js";
@@ -28,12 +28,12 @@ export function groups(frame: Frame): TemplateResult {
 function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
   const { id, state, generation, members, partitions, sampledAt } = shown;
   const facts = html`<span class=${state === "Stable" ? "" : "warn"}>${state}</span>${generation === null ? nothing : html`, ${term(scene, "generation")} ${generation}`}`;
-  const share = (each: ShareView) => html`<li>
+  const share = (each: PartitionAssignment) => html`<li>
     <button class="share" @click=${opens(scene, `${each.name} in ${id}`, () => assignmentCard(scene, id, each.name))}>
       <span>${each.name}</span><span>${each.owner ?? "–"}</span>
       ${sparkline(sampledAt, each.lags, view.now, "lag")}<span>${each.lag?.toLocaleString("en") ?? "–"}</span>
     </button>
-    ${gap(each) ? html`<small class="warn">${gap(each)}</small>` : nothing}
+    ${each.disagreement ? html`<small class="warn">${each.disagreement}</small>` : nothing}
   </li>`;
   return html`<div class="group" role="group" aria-label="Group ${id}">
     <h3>${term(scene, "Group")} <button class="term" @click=${opens(scene, id, () => groupCard(scene, id))}>${id}</button></h3>

@@ -1,6 +1,7 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { LossView, Totals } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
+import { actions } from "../ui-state.js";
 import { type Rerun, rerunWith } from "../what-if.js";
 import { clock } from "../words.js";
 import type { Frame } from "./page.js";
@@ -23,8 +24,7 @@ export function ledger({ scene, view }: Frame): TemplateResult {
   const totals = scene.engine.ledger();
   const total = ([name, label, meaning]: (typeof COUNTS)[number]) =>
     html`<li>${figure(totals, name)} ${label}<small>${meaning}</small></li>`;
-  const explain = (markedEvent: number) =>
-    scene.show({ panel: "events", markedEvent, eventFilter: "", followed: undefined });
+  const explain = (markedEvent: number) => scene.dispatch(actions.showEvent(markedEvent));
   const loss = ({ text, at, cause, event }: LossView) => html`<li>
     <time>${clock(at, view.start)}</time>
     <span><b class="bad">${text}</b> ${cause}

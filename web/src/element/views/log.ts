@@ -7,6 +7,7 @@ import { compactionCard } from "../cards/compaction.js";
 import { term } from "../cards/glossary.js";
 import { newTopicCard, partitionCard, topicCard } from "../cards/topic.js";
 import { whyButton } from "../cards/why.js";
+import { actions } from "../ui-state.js";
 import { count } from "../words.js";
 import { overview } from "./overview.js";
 import type { Frame } from "./page.js";
@@ -20,8 +21,8 @@ export function log(frame: Frame): TemplateResult {
   const { scene, view, isFigure } = frame;
   const tools = html`<div class="row tools">
     <button @click=${opens(scene, "New topic", () => newTopicCard(scene))}>New topic</button>
-    <label class="check"><input type="checkbox" .checked=${scene.showsInternalTopics}
-      @change=${() => scene.show({ showsInternalTopics: !scene.showsInternalTopics })} />Internal topics</label>
+    <label class="check"><input type="checkbox" .checked=${scene.ui.showsInternalTopics}
+      @change=${() => scene.dispatch(actions.toggleInternalTopics())} />Internal topics</label>
   </div>`;
   return html`<div class="log" role="group" aria-label="Topics">
     ${overview(frame)} ${view.topics.map((each) => topic(frame, each))}
@@ -68,11 +69,8 @@ function topic(frame: Frame, shown: TopicView): TemplateResult {
 function partition(frame: Frame, axis: Axis): TemplateResult {
   const { scene } = frame;
   const { name, leader, replicas, inSync, isUnderMinIsr, compaction } = axis.partition;
-  const isOpen = scene.expanded.has(name);
-  const toggle = () => {
-    if (!scene.expanded.delete(name)) scene.expanded.add(name);
-    scene.redraw();
-  };
+  const isOpen = scene.ui.expanded.has(name);
+  const toggle = () => scene.dispatch(actions.toggleReplicas(name));
   const health = isUnderMinIsr ? "bad" : inSync < replicas.length ? "warn" : "";
   const [first, ...others] = replicas;
   return html`<div class="partition" role="group" aria-label=${name}>
@@ -94,8 +92,7 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
 
 function pager({ scene }: Frame, { name, from, to, older, newer, replicas }: PartitionView): TemplateResult {
   const move = (end: number | undefined) => () => {
-    const { [name]: _, ...windowEnds } = scene.windowEnds;
-    scene.show({ windowEnds: end === undefined ? windowEnds : { ...windowEnds, [name]: end } });
+    scene.dispatch(actions.moveWindow(name, end));
   };
   const start = replicas[0]?.start ?? 0;
   return html`<span class="pager">

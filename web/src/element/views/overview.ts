@@ -1,5 +1,7 @@
 // With more partitions than can be drawn, a strip that stands for them all and leads to any.
+
 import { html, nothing } from "lit/html.js";
+import { actions } from "../ui-state.js";
 import { count } from "../words.js";
 import type { Frame } from "./page.js";
 import type { Drawn } from "./widgets.js";
@@ -11,7 +13,7 @@ export function overview({ scene, view: { health, firstPartition, perPage } }: F
   const state = (letters: string) => (letters.includes("o") ? "offline" : letters.includes("s") ? "short" : "");
   const range = `${firstPartition + 1} to ${Math.min(firstPartition + perPage, health.length)}`;
   const turn = ({ target }: Event) =>
-    scene.show({ firstPartition: (target as HTMLInputElement).valueAsNumber * perPage });
+    scene.dispatch(actions.turnToPartition((target as HTMLInputElement).valueAsNumber * perPage));
   return html`<div class="overview">
     <p><b>${count(health.length, "partition")}.</b> Showing ${range}.
       ${tally("s") > 0 ? html`<span class="warn">${tally("s")} short of replicas.</span>` : nothing}

@@ -1,10 +1,12 @@
 // Puts the views together, as the whole playground or as a figure.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ClusterView } from "../../engine/types.js";
 import { card } from "../cards/card.js";
 import type { Layout } from "../layout.js";
 import { drop } from "../own-files.js";
-import { type Alert, PANELS, type Panel, type Scene } from "../scene.js";
+import type { Alert, Scene } from "../scene.js";
+import { actions, PANELS, type Panel } from "../ui-state.js";
 import { alertBar, alerts } from "./alerts.js";
 import { bytes } from "./bytes.js";
 import { caption } from "./caption.js";
@@ -49,10 +51,10 @@ export function placeholder({ isFigure, height, waitingCaption }: Layout, proble
 export function page(scene: Scene, layout: Layout): TemplateResult {
   const view = scene.engine.view({
     window: Math.floor(layout.trackWidth / SMALLEST_CELL) - 1,
-    windowEnds: scene.windowEnds,
-    expanded: [...scene.expanded],
-    firstPartition: scene.firstPartition,
-    withInternalTopics: scene.showsInternalTopics,
+    windowEnds: scene.ui.windowEnds,
+    expanded: [...scene.ui.expanded],
+    firstPartition: scene.ui.firstPartition,
+    withInternalTopics: scene.ui.showsInternalTopics,
     withMessages: scene.player.speed <= 1,
     focus: layout.focus,
   });
@@ -62,7 +64,7 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
   const onDrag = (event: DragEvent) =>
     has("bytes") && event.dataTransfer?.types.includes("Files") && event.preventDefault();
 
-  return html`<div class="page ${frame.isFigure ? "figure" : "whole"} ${scene.isPanelTall && scene.panel ? "tall" : ""} ${scene.lesson ? "lesson" : ""}"
+  return html`<div class="page ${frame.isFigure ? "figure" : "whole"} ${scene.ui.isPanelTall && scene.ui.panel ? "tall" : ""} ${scene.lesson ? "lesson" : ""}"
     .style=${`--room:${layout.height}px;--panel:${layout.panelHeight}px`}
     @dragover=${onDrag} @drop=${(event: DragEvent) => has("bytes") && drop(scene, event)}>
     ${frame.isFigure ? nothing : header(frame)} ${alerts(scene)} ${caption(frame)}
@@ -79,15 +81,15 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
 
 function panels(frame: Frame, has: (part: string) => boolean): Drawn {
   const { scene, isFigure } = frame;
-  const offered = PANELS.filter((name) => has(name) || scene.panel === name);
+  const offered = PANELS.filter((name) => has(name) || scene.ui.panel === name);
   // A figure that names a panel always shows one.
-  const open = scene.panel ?? (isFigure ? offered[0] : undefined);
+  const open = scene.ui.panel ?? (isFigure ? offered[0] : undefined);
   if (offered.length === 0) return nothing;
   const tab = (name: Panel) => html`<button aria-expanded=${name === open}
-    @click=${() => scene.show({ panel: name === open ? undefined : name })}
+    @click=${() => scene.dispatch(actions.openPanel(name === open ? undefined : name))}
     >${name[0]?.toUpperCase()}${name.slice(1)}${name === "ledger" && frame.view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
-  const resize = html`<button class="resize" @click=${() => scene.show({ isPanelTall: !scene.isPanelTall })}>${scene.isPanelTall ? "Shrink" : "Enlarge"}</button>`;
-  const close = html`<button class="close" @click=${() => scene.show({ panel: undefined })}>Close</button>`;
+  const resize = html`<button class="resize" @click=${() => scene.dispatch(actions.resizePanel(!scene.ui.isPanelTall))}>${scene.ui.isPanelTall ? "Shrink" : "Enlarge"}</button>`;
+  const close = html`<button class="close" @click=${() => scene.dispatch(actions.openPanel(undefined))}>Close</button>`;
   return html`<div class="panels" role="group" aria-label="Details">
     ${offered.length > 1 || !has(offered[0] ?? "") ? html`<div class="tabs">${offered.map(tab)}${!open ? nothing : !isFigure ? resize : has(open) ? nothing : close}</div>` : nothing}
     ${open ? html`<div class="panel ${open}">${PANEL_VIEWS[open](frame)}</div>` : nothing}

@@ -1,8 +1,9 @@
 // One record's way, as a sequence diagram. Each request opens to its fields.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Arrow } from "../../engine/types.js";
 import { whyButton } from "../cards/why.js";
-import type { RecordPlace } from "../scene.js";
+import { actions, type RecordPlace } from "../ui-state.js";
 import { duration } from "../words.js";
 import type { Frame } from "./page.js";
 import { scroller, table } from "./widgets.js";
@@ -25,7 +26,7 @@ export function trace({ scene }: Frame, { partition, offset }: RecordPlace): Tem
     <div class="heads">${lanes.map((name) => html`<b>${name}</b>`)}</div>${arrows.map(row)}
   </div>`;
   return html`<div class="row">
-      <button @click=${() => scene.show({ followed: undefined })}>‹ All events</button>
+      <button @click=${() => scene.dispatch(actions.stopFollowing())}>‹ All events</button>
       <h2>The way of record ${offset} in ${partition}</h2>
       ${whyButton(scene, `record ${partition} ${offset}`)}
     </div>

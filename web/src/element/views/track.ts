@@ -42,7 +42,7 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
     void scene.inspect(owner.broker, shown.path, offset ? Number(offset) : undefined);
   };
   const isInspected =
-    scene.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.spot.path === shown.path;
+    scene.ui.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.spot.path === shown.path;
   const label = `Segment ${shown.base} of ${partition.name} on ${owner.broker}`;
   const overdue = html`<small class="overdue ${left > frame.trackWidth / 2 ? "leftward" : ""}">past segment.ms: rolls at the next append</small>`;
   return html`<button class="segment ${shown.isActive ? "active" : ""} ${isInspected ? "inspected" : ""}"
@@ -54,19 +54,11 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
 }
 
 function record({ partition, cell }: Axis, owner: ReplicaView, offset: number): TemplateResult {
-  const hasDiverged = owner.divergesAt !== null && offset >= owner.divergesAt;
   const content = owner.cells[offset - partition.from];
   if (!content) return html`<span class="record gap"></span>`;
-  const { key, isTombstone } = content;
-  const state = hasDiverged
-    ? "diverged"
-    : offset < owner.start
-      ? "deleted"
-      : offset >= owner.highWatermark
-        ? "uncommitted"
-        : "";
+  const { key, isTombstone, state } = content;
   const fits = String(partition.to).length * DIGIT_WIDTH + 5 <= cell;
-  return html`<span class="record ${state} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""}" data-offset=${offset} .style=${`--hue:${hue(key ?? "")}`}
+  return html`<span class="record ${state ?? ""} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""}" data-offset=${offset} .style=${`--hue:${hue(key ?? "")}`}
     >${fits ? offset : nothing}</span>`;
 }
 

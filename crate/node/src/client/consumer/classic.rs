@@ -64,7 +64,9 @@ impl Consumer {
         if !is_cooperative || group.generation < 0 {
             self.cursors.clear();
         }
-        (group.stage, group.made_last_commit, group.assigned) = (Stage::Joining, false, Vec::new());
+        group.stage = Stage::Joining;
+        group.made_last_commit = false;
+        group.assigned = Vec::new();
         let inherited = self.inherited.iter().map(|(name, _)| name).filter(|_| is_cooperative);
         let owned = self.cursors.keys().chain(inherited).cloned().collect();
         let subscription =
@@ -102,7 +104,8 @@ impl Consumer {
         let assignor = Assignor::ALL
             .into_iter()
             .find(|assignor| answer.protocol_name.as_deref() == Some(assignor.name()) && !answer.skip_assignment);
-        (group.member_id, group.generation) = (answer.member_id.to_string(), answer.generation_id);
+        group.member_id = answer.member_id.to_string();
+        group.generation = answer.generation_id;
         group.stage = Stage::Syncing(Roster { assignor, member_ids, subscriptions });
         Ok(())
     }
@@ -114,7 +117,7 @@ impl Consumer {
         let shares =
             roster.assignor.map(|assignor| assignor.assign(&roster.subscriptions, &counts)).unwrap_or_default();
         let assignments = roster.member_ids.iter().zip(&shares).map(|(member, share)| {
-            let share = if ctx.planted(Bug::AssignTwice) { &shares[0] } else { share };
+            let share = if ctx.is_bug_planted(Bug::AssignTwice) { &shares[0] } else { share };
             sync_group_request::SyncGroupRequestAssignment::default()
                 .with_member_id(text(member))
                 .with_assignment(encode_assignment(share))
@@ -129,7 +132,8 @@ impl Consumer {
     }
 
     pub(super) fn on_synced(&mut self, ctx: &Context, group: &mut Membership, answer: &SyncGroupResponse) {
-        (group.stage, group.next_heartbeat) = (Stage::Stable, ctx.now.live + self.settings.heartbeat_interval_ms);
+        group.stage = Stage::Stable;
+        group.next_heartbeat = ctx.now.live + self.settings.heartbeat_interval_ms;
         group.incoming = Some(decode_assignment(&answer.assignment));
         group.on_metadata(&self.cluster);
     }

@@ -31,7 +31,8 @@ impl Consumer {
                 return None;
             }
             self.cursors.clear();
-            (group.stage, group.assigned) = (Stage::Joining, Vec::new());
+            group.stage = Stage::Joining;
+            group.assigned = Vec::new();
             if group.member_id.is_empty() {
                 group.member_id = base64_id(ctx.random.of(Purpose::Ids).uuid());
             }
@@ -60,8 +61,8 @@ impl Consumer {
         answer: &ConsumerGroupHeartbeatResponse,
     ) {
         let Some(assignment) = &answer.assignment else { return };
-        (group.generation, group.next_heartbeat) =
-            (answer.member_epoch, ctx.now.live + answer.heartbeat_interval_ms.into());
+        group.generation = answer.member_epoch;
+        group.next_heartbeat = ctx.now.live + answer.heartbeat_interval_ms.into();
         let mut granted = Vec::new();
         for topic in &assignment.topic_partitions {
             let known = self

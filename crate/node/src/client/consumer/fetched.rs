@@ -54,7 +54,8 @@ impl Cursor {
                     next = record.offset + 1;
                     match self.buffer.back_mut() {
                         Some(run) if run.next == record.offset && run.batch.as_ptr() == whole.as_ptr() => {
-                            (run.offsets.end, run.next) = (next, next)
+                            run.offsets.end = next;
+                            run.next = next;
                         }
                         _ => self.buffer.push_back(Fetched {
                             offsets: record.offset..next,

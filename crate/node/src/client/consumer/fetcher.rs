@@ -6,7 +6,7 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
-use super::{Consumer, Fetching, Position, patience};
+use super::{Consumer, Fetching, Position, longest_useful_wait_ms};
 use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
@@ -28,7 +28,7 @@ impl Consumer {
             let leader = self.cluster.leader(name);
             // A fetch that is already parked at the broker may not include this partition.
             if cursor.error.is_some() || !cursor.in_flight || !matches!(cursor.position, Position::At(_)) {
-                ctx.waiting(patience(settings.request_timeout_ms));
+                ctx.waiting(longest_useful_wait_ms(settings.request_timeout_ms));
             }
             let Some((leader, route)) = leader.filter(|_| !cursor.in_flight && ctx.reached(cursor.retry_at)) else {
                 continue;

@@ -8,7 +8,7 @@ use logarium_log::collections::Map;
 
 use super::classic::Roster;
 use super::ownership::Errand;
-use super::{Consumer, Handover, patience};
+use super::{Consumer, Handover, longest_useful_wait_ms};
 use crate::context::Gate;
 use crate::message::{check, text};
 use crate::settings::ConsumerSettings;
@@ -107,7 +107,9 @@ impl Membership {
     }
 
     fn lose_partitions(&mut self) {
-        (self.stage, self.generation, self.incoming) = (Stage::Unjoined, -1, None);
+        self.stage = Stage::Unjoined;
+        self.generation = -1;
+        self.incoming = None;
     }
 
     /// `None` for a classic static member, which just falls silent so that its place is kept.
@@ -125,7 +127,7 @@ impl Consumer {
         let (settings, is_polling) = (self.settings.clone(), self.is_polling);
         let join_timeout_ms = settings.request_timeout_ms.max(settings.max_poll_interval_ms + 5000);
         if group.coordinator.is_none() || group.errand.is_some() || (is_polling && !group.is_settled()) {
-            ctx.waiting(patience(if group.stage == Stage::Joining {
+            ctx.waiting(longest_useful_wait_ms(if group.stage == Stage::Joining {
                 join_timeout_ms
             } else {
                 settings.request_timeout_ms

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use logarium_log::collections::Map;
 
-use super::{Cluster, patience};
+use super::{Cluster, longest_useful_wait_ms};
 use crate::context::Gate;
 use crate::settings::{ConsumerSettings, OffsetReset};
 use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};

@@ -45,7 +45,7 @@ impl Consumer {
         if group.is_mid_rebalance() {
             return None;
         }
-        let ahead = i64::from(ctx.planted(Bug::CommitTooFar));
+        let ahead = i64::from(ctx.is_bug_planted(Bug::CommitTooFar));
         let positions = self.cursors.keys().filter_map(|name| Some((name.clone(), self.position(name)? + ahead)));
         let offsets: Vec<_> = match group.errand.clone() {
             Some(Errand::Commit(Some(only))) => vec![only],

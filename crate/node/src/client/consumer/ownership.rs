@@ -61,7 +61,9 @@ impl Consumer {
         } else if !revoked.is_empty() {
             group.stage = Stage::Unjoined;
         }
-        (group.assigned, group.released, group.made_last_commit) = (partitions.clone(), Vec::new(), false);
+        group.assigned = partitions.clone();
+        group.released = Vec::new();
+        group.made_last_commit = false;
         ctx.observe(Observation::Owning {
             group: group.group.clone(),
             generation: group.generation,

@@ -3,7 +3,7 @@
 use logarium_log::collections::sorted_by;
 
 use super::{Consumer, Cursor, Fetched, Membership, Position};
-use crate::client::patience;
+use crate::client::longest_useful_wait_ms;
 use crate::settings::OffsetReset;
 use crate::{Bug, Context, Exit, KafkaError, TopicPartition};
 
@@ -46,7 +46,7 @@ impl Consumer {
         }
         self.cluster.poll(ctx, self.settings.request_timeout_ms);
         if self.cluster.is_refreshing() {
-            ctx.waiting(patience(self.settings.request_timeout_ms));
+            ctx.waiting(longest_useful_wait_ms(self.settings.request_timeout_ms));
         }
         if let Some(deadline) = self.closing {
             ctx.busy();
@@ -70,7 +70,7 @@ impl Consumer {
                 taken.push((name.clone(), run));
             }
         }
-        if ctx.planted(Bug::ConsumeOutOfOrder) {
+        if ctx.is_bug_planted(Bug::ConsumeOutOfOrder) {
             taken.reverse();
         }
         taken

@@ -70,7 +70,7 @@ impl Producer {
             batch.in_flight = true;
             batch.attempts += 1;
             let bytes =
-                batch.builder.build(if ctx.planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
+                batch.builder.build(if ctx.is_bug_planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
             // As in Java, the estimate improves slowly and worsens quickly.
             let (estimate, seen) = (
                 self.compression_estimates.entry(partition.topic.clone()).or_insert(1000),
