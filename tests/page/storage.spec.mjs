@@ -250,8 +250,8 @@ test.describe("format 1", () => {
     await page.goto(site.add(""));
     await inDatabase(page, fill, JSON.parse(gunzipSync(readFileSync(fixture("kept-1.json.gz")))), "logarium-kept");
     await page.goto(site.dist);
-    await page.getByRole("button", { name: "1 other future" }).click();
-    await page.getByRole("button", { name: "Go there" }).click();
+    await page.getByRole("button", { name: "2 other futures" }).click();
+    await page.getByRole("button", { name: "Go there" }).first().click();
     await expect(page.getByRole("group", { name: "kept-0" })).toBeVisible();
     expect(await values(page)).toEqual(["left"]);
   });
