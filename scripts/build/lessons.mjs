@@ -18,10 +18,12 @@ export function readLessons() {
 }
 
 async function listAsCode() {
-  const { code } = await transform(readFileSync(join(root, "web/src/element/glance.ts"), "utf8"), { loader: "ts" });
-  const { glanceAt } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+  const { code } = await transform(readFileSync(join(root, "web/src/element/script-outline.ts"), "utf8"), {
+    loader: "ts",
+  });
+  const { outlineOf } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
   const entries = readLessons().map(({ script, ...lesson }) => {
-    const known = JSON.stringify({ ...lesson, glance: glanceAt(script) });
+    const known = JSON.stringify({ ...lesson, outline: outlineOf(script) });
     return `{ ...${known}, load: () => import("./lesson-${lesson.name}.js") }`;
   });
   return `export default [${entries}];`;

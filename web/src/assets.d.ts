@@ -15,7 +15,7 @@ declare module "all:lessons" {
     name: string;
     part: "course" | "incidents";
     title: string;
-    glance: import("./element/glance.js").Glance;
+    outline: import("./element/script-outline.js").ScriptOutline;
     load: () => Promise<{ default: string }>;
   }[];
   export default lessons;

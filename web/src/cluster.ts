@@ -1,5 +1,5 @@
 import { checkRun, refuseOthers, shielded } from "./arguments.js";
-import { workspacePlace } from "./engine/slot.js";
+import { workspacePlace } from "./engine/locked-store.js";
 import type { EventView, Outcome } from "./engine/types.js";
 import { nameIn, Workspace } from "./engine/workspace.js";
 

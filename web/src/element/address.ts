@@ -1,5 +1,5 @@
 // What follows `#` in the page's address, and the workspace that was used last.
-import { workspaceNames } from "../engine/slot.js";
+import { workspaceNames } from "../engine/locked-store.js";
 
 export interface Address {
   lesson?: string;

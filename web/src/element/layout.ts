@@ -1,9 +1,9 @@
 // What the author's attributes ask for: which parts, which controls, and so how much room.
 
 import lessons from "all:lessons";
-import { glanceAt } from "./glance.js";
-import { figureRoom, PLAYGROUND_HEIGHT, panelRoom } from "./room.js";
+import { figureHeight, heightOfPanel, PLAYGROUND_HEIGHT } from "./figure-height.js";
 import type { Origin } from "./scene-start.js";
+import { outlineOf } from "./script-outline.js";
 import { PANELS, type Panel } from "./ui-state.js";
 
 export const VIEWS = ["log", "cluster", "group", "produce", "time", ...PANELS];
@@ -58,9 +58,9 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
     hasFocus: element.matches(":focus-within"),
   };
   const lesson = lessons.find(({ name }) => "lesson" in origin && name === origin.lesson);
-  const glance = lesson?.glance ?? glanceAt("script" in origin ? origin.script : "");
-  const panels = PANELS.filter((name) => [...views, ...glance.opens, opened].includes(name));
-  const panelHeight = Math.max(0, ...panels.map((name) => panelRoom(name, layout.width)));
-  const height = isFigure ? figureRoom(layout, glance, panelHeight) : PLAYGROUND_HEIGHT;
-  return { ...layout, height, panelHeight, waitingCaption: isFigure ? glance.caption : "" };
+  const outline = lesson?.outline ?? outlineOf("script" in origin ? origin.script : "");
+  const panels = PANELS.filter((name) => [...views, ...outline.opens, opened].includes(name));
+  const panelHeight = Math.max(0, ...panels.map((name) => heightOfPanel(name, layout.width)));
+  const height = isFigure ? figureHeight(layout, outline, panelHeight) : PLAYGROUND_HEIGHT;
+  return { ...layout, height, panelHeight, waitingCaption: isFigure ? outline.caption : "" };
 }

@@ -1,6 +1,6 @@
 // The addresses that the page hands out.
 import type { Scene } from "./scene.js";
-import { describeSight } from "./sight.js";
+import { describeSharedView } from "./shared-view.js";
 
 export const STILL_COMPARING =
   "Another version of Logarium saved this cluster. Its script is being replayed to see whether it still leads here. Try again in a moment.";
@@ -23,7 +23,7 @@ export function linkCode(scene: Scene): string {
   if (!engine.isReplayable()) {
     throw new Error("This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.");
   }
-  return engine.link(describeSight(scene));
+  return engine.link(describeSharedView(scene));
 }
 
 export function shareLink(scene: Scene): string {

@@ -4,8 +4,6 @@ import type { Scene } from "./scene.js";
 const TICK_MS = 100;
 /** After a stall, such as a laptop's sleep, it goes on from where it was. */
 const LONGEST_TICK_MS = 250;
-/** Slow enough to watch a message cross the network in its one millisecond. */
-export const SLOW_MOTION = 1 / 500;
 
 export class Player {
   isPlaying = false;
@@ -23,6 +21,11 @@ export class Player {
 
   pause(): void {
     this.isPlaying = false;
+    this.scene.redraw();
+  }
+
+  setSpeed(speed: number): void {
+    this.speed = speed;
     this.scene.redraw();
   }
 
@@ -48,8 +51,8 @@ export class Player {
 
   /** A step would start the default cluster, where a later page may have its own. */
   get #mayStep(): boolean {
-    const { running, engine, tour } = this.scene;
-    return !running && (engine.hasCluster() || !tour.hasNext);
+    const { running, engine, scriptPages } = this.scene;
+    return !running && (engine.hasCluster() || !scriptPages.hasNext);
   }
 
   async #step(ms: number): Promise<void> {

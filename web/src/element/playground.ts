@@ -6,11 +6,12 @@ import { loadEngine } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { type Address, parseAddress } from "./address.js";
 import { settleCard } from "./cards/card.js";
-import { Host } from "./host.js";
+import { readFrame } from "./frame.js";
 import { readLayout } from "./layout.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
 import type { Origin } from "./scene-start.js";
+import { SceneSwitcher } from "./scene-switcher.js";
 import { styles } from "./styles/styles.js";
 import { actions } from "./ui-state.js";
 import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
@@ -31,7 +32,7 @@ function loadEngineWhenIdle(): void {
 export class LogariumPlayground extends Base {
   static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link", "storage"];
   readonly #root = this.attachShadow({ mode: "open" });
-  readonly #host = new Host(
+  readonly #switcher = new SceneSwitcher(
     () => ({
       origin: this.#origin,
       storage: this.getAttribute("storage") ?? "memory",
@@ -44,6 +45,7 @@ export class LogariumPlayground extends Base {
   );
   #opening: Promise<void> | undefined;
   #frame: number | undefined;
+  #drawings = 0;
   #trackWidth = 600;
   #isOnScreen = false;
 
@@ -56,14 +58,14 @@ export class LogariumPlayground extends Base {
     this.#isOnScreen = entries.at(-1)?.isIntersecting ?? false;
     this.#onVisibility();
   });
-  readonly #onVisibility = (): void => this.#host.setVisible(this.#isOnScreen && !document.hidden);
+  readonly #onVisibility = (): void => this.#switcher.setVisible(this.#isOnScreen && !document.hidden);
   /** No save depends on this. It only has the browser ask, while something that was done is not saved. */
   readonly #onLeaving = (event: Event): void => {
-    if (this.#host.wouldLoseWork) event.preventDefault();
+    if (this.#switcher.wouldLoseWork) event.preventDefault();
   };
   readonly #onAddress = (): void => {
     const address = this.#address;
-    if (this.#opening && address) void this.#host.follow(address);
+    if (this.#opening && address) void this.#switcher.follow(address);
   };
 
   static {
@@ -85,9 +87,9 @@ export class LogariumPlayground extends Base {
 
   /** Starts its script again. With `storage`, what was there is kept as another future. */
   async reset(): Promise<void> {
-    const isFresh = !this.#opening && !this.#host.savesWork;
+    const isFresh = !this.#opening && !this.#switcher.savesWork;
     await this.#open();
-    if (!isFresh) await this.#host.reset();
+    if (!isFresh) await this.#switcher.reset();
   }
 
   async play(): Promise<void> {
@@ -113,10 +115,10 @@ export class LogariumPlayground extends Base {
     this.#root.adoptedStyleSheets = [styles()];
     for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.observe(this);
     document.addEventListener("visibilitychange", this.#onVisibility);
-    if (this.#host.savesWork) addEventListener("beforeunload", this.#onLeaving);
+    if (this.#switcher.savesWork) addEventListener("beforeunload", this.#onLeaving);
     if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
     loadEngineWhenIdle();
-    this.#draw();
+    void this.#draw();
   }
 
   disconnectedCallback(): void {
@@ -128,24 +130,24 @@ export class LogariumPlayground extends Base {
     this.#onVisibility();
     // One that is only being moved is back by then. One that is gone lets go of its workspace.
     setTimeout(() => {
-      if (!this.isConnected && this.#opening && this.#host.savesWork) this.#close();
+      if (!this.isConnected && this.#opening && this.#switcher.savesWork) this.#close();
     });
   }
 
   #close(): void {
     this.#opening = undefined;
-    void this.#host.close();
+    void this.#switcher.close();
   }
 
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
     const hasChanged = this.#opening && before !== now;
-    if (name === "storage" && this.isConnected && this.#host.savesWork)
+    if (name === "storage" && this.isConnected && this.#switcher.savesWork)
       addEventListener("beforeunload", this.#onLeaving);
     if (hasChanged && name === "storage") {
       this.#close();
       if (this.isConnected) void this.#open();
     }
-    if (hasChanged && (name === "lesson" || name === "link") && !this.#host.savesWork) void this.#host.reset();
+    if (hasChanged && (name === "lesson" || name === "link") && !this.#switcher.savesWork) void this.#switcher.reset();
     this.#redraw();
   }
 
@@ -162,16 +164,16 @@ export class LogariumPlayground extends Base {
   }
 
   #open(): Promise<void> {
-    this.#opening ??= this.#host.open(this.#address ?? {});
+    this.#opening ??= this.#switcher.open(this.#address ?? {});
     return this.#opening;
   }
 
   /** Calls take effect in the order in which they were made, also while it loads. */
   async #withScene<T>(use: (scene: Scene) => T): Promise<Awaited<T>> {
     await this.#open();
-    await this.#host.settled;
-    if (!this.#host.scene) throw new Error(this.#host.problem?.text);
-    return await use(this.#host.scene);
+    await this.#switcher.settled;
+    if (!this.#switcher.scene) throw new Error(this.#switcher.problem?.text);
+    return await use(this.#switcher.scene);
   }
 
   #emit(type: string, detail: unknown): void {
@@ -181,14 +183,15 @@ export class LogariumPlayground extends Base {
   #redraw(): void {
     this.#frame ??= requestAnimationFrame(() => {
       this.#frame = undefined;
-      this.#draw();
+      void this.#draw();
     });
   }
 
-  #draw(): void {
-    const { scene, problem } = this.#host;
+  async #draw(): Promise<void> {
+    const { scene, problem } = this.#switcher;
     const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.ui.panel);
     const focused = ancestry(this.#root.activeElement);
+    const drawing = ++this.#drawings;
     if (!scene || layout.mistake) {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
       keepFocusNear(this.#root, focused);
@@ -196,11 +199,17 @@ export class LogariumPlayground extends Base {
     }
 
     try {
-      render(page(scene, layout), this.#root);
+      const { node, spot } = scene.inspection ?? {};
+      const inspected = node && spot ? { node, path: spot.path } : undefined;
+      const frame = await readFrame(scene, layout, { speed: scene.player.speed, inspected });
+      // A later drawing has begun, or will for the scene that has taken this one's place.
+      if (drawing !== this.#drawings || scene !== this.#switcher.scene) return;
+      if (frame.openPanel === "bytes") scene.refreshInspection(frame.view);
+      render(page(frame), this.#root);
     } catch (error) {
       // A fault in drawing a panel or a card should not cost the cluster.
       if (error instanceof WebAssembly.RuntimeError || !(scene.ui.panel || scene.card))
-        this.#host.onCrash(scene, error);
+        this.#switcher.onCrash(scene, error);
       else {
         scene.closeCard();
         scene.dispatch(actions.openPanel(undefined));

@@ -4,7 +4,7 @@ import { isError } from "../engine/errors.js";
 import { linkNotice } from "../engine/link.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
-import { restoreSight } from "./sight.js";
+import { restoreSharedView } from "./shared-view.js";
 
 /** What a scene is made from when nothing is saved. */
 export type Origin = { script: string } | { lesson: string } | { link: string };
@@ -51,7 +51,7 @@ export async function startScene(scene: Scene, start: Start): Promise<void> {
   const text = hasEnded ? linkNotice(scene.engine, { digest, mayDiffer }) : undefined;
   if (text) scene.alert = { text, ways: [] };
   if (script === opening) scene.greet(scene.caption);
-  if (view !== undefined) restoreSight(scene, view);
+  if (view !== undefined) restoreSharedView(scene, view);
 }
 
 /** Lets a cluster that was saved settle. */
@@ -74,7 +74,7 @@ export async function resumeLesson(scene: Scene, start: Start, page: number): Pr
   const own = scene.travel.futures.find(({ id }) => !known.has(id));
   if (!own) return;
   keeper.hasOwnWork = false;
-  await scene.tour.turnTo(page);
+  await scene.scriptPages.turnTo(page);
   await scene.travel.leaving(() => scene.travel.switchTo(own.id));
   keeper.hasOwnWork = hasOwnWork;
 }

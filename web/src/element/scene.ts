@@ -1,41 +1,27 @@
-// One cluster on the page, and what the person is looking at. The views draw it and call its methods.
-import type { TemplateResult } from "lit/html.js";
+// One cluster in this tab, with what only such a cluster has: a script's pages, a timeline, and a place where it is saved.
 import type { Engine } from "../../engine/logarium.js";
+import { type ClusterSource, localSource } from "../engine/cluster-source.js";
 import type { Driver } from "../engine/driver.js";
 import { isError, messageOf, nameOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
-import type { Host } from "./host.js";
+import type { Card, Controls, Line } from "./controls.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Autosave } from "./keeping/autosave.js";
 import type { Keeper } from "./keeping/keeper.js";
 import { KeptLimit } from "./keeping/kept-limit.js";
 import { Player } from "./player.js";
-import { turnTo } from "./sight.js";
-import { Tour } from "./tour.js";
-import { Travel } from "./travel.js";
+import type { SceneSwitcher } from "./scene-switcher.js";
+import { ScriptPages } from "./script-pages.js";
+import { turnTo } from "./shared-view.js";
+import { TimeTravel } from "./time-travel.js";
 import { type Action, actions, INITIAL_UI_STATE, type RecordPlace, type UiState } from "./ui-state.js";
 import type { Rerun } from "./what-if.js";
 
 const TRANSCRIPT_LINES = 300;
 /** Long work is drawn only now and then, since drawing costs more than a slice of it. */
 const GLIMPSE_EVERY_MS = 200;
-
-export interface Line {
-  command: string;
-  text: string;
-  isError: boolean;
-}
-
-export interface Card {
-  anchor: Element;
-  title: string;
-  /** Drawn again on every change, so that a card stays current. */
-  body: () => TemplateResult | undefined;
-  /** What went wrong with the command that it issued. */
-  error?: string;
-}
 
 /** Something that the person must know, and the ways on from it. */
 export interface Alert {
@@ -48,20 +34,21 @@ export interface Alert {
 interface ScriptOptions {
   /** It is a lesson's, a link's or a figure's own script, and so is not the person's work. */
   isAuthors?: boolean;
-  /** It is a page of the tour. */
+  /** It is a page of a script that pauses. */
   isPage?: boolean;
   /** It runs on a cluster of its own, and the one that is here becomes a future. */
   afresh?: boolean;
 }
 
-export class Scene {
+export class Scene implements Controls {
   readonly player = new Player(this);
-  readonly travel = new Travel(this);
-  tour = new Tour(this);
+  readonly travel = new TimeTravel(this);
+  scriptPages = new ScriptPages(this);
   readonly redraw: () => void;
   readonly keeper: Keeper;
   readonly workspace: Workspace;
   readonly driver: Driver;
+  readonly source: ClusterSource;
   transcript: Line[] = [];
   /** The last line, unless it belongs to the script that set the scene. */
   notice: Line | undefined;
@@ -92,19 +79,22 @@ export class Scene {
   ownFiles: Inspection | undefined;
 
   constructor(
-    readonly host: Host,
+    readonly switcher: SceneSwitcher,
     readonly autosave: Autosave,
   ) {
     this.keeper = autosave.keeper;
     this.workspace = this.keeper.workspace;
-    this.redraw = host.redraw;
+    this.redraw = switcher.redraw;
     this.driver = this.workspace.driver;
-    this.driver.onProgress = (isDone) => {
-      if (!isDone && performance.now() < this.#nextGlimpse) return;
-      this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
-      host.redraw();
-    };
-    this.driver.onEvent = (event) => host.emit("event", event);
+    this.source = localSource(this.driver);
+    this.source.watch({
+      onChange: (isDone) => {
+        if (!isDone && performance.now() < this.#nextGlimpse) return;
+        this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
+        switcher.redraw();
+      },
+      onEvent: (event) => switcher.emit("event", event),
+    });
   }
 
   get engine(): Engine {
@@ -129,7 +119,7 @@ export class Scene {
   startSaving(): void {
     this.autosave.start({
       isRunningScript: () => this.running !== undefined,
-      onTakenOver: () => this.host.onTakenOver(this),
+      onTakenOver: () => this.switcher.onTakenOver(this),
       onSaveEnded: (hasKeptStoreChanged) => {
         if (hasKeptStoreChanged) void this.keptLimit.check();
         this.redraw();
@@ -141,7 +131,7 @@ export class Scene {
   noteAct(): void {
     this.keeper.noteAct();
     if (this.alert?.endsWithFirstAct) this.alert = undefined;
-    this.host.followKeptId(this);
+    this.switcher.followKeptId(this);
     if (this.saveState === "memory") void this.keptLimit.check();
   }
 
@@ -155,12 +145,6 @@ export class Scene {
   get sharedCaption(): string {
     // In the past, it may speak of what has not happened yet.
     return this.caption === this.#greeting || this.engine.isInPast() ? "" : this.caption;
-  }
-
-  /** The cluster with next to none of its records, for a card. Without `focus` it has no topics, and with `null` all. */
-  look(focus: string | null = "-"): ClusterView {
-    const nothingMore = { windowEnds: {}, expanded: [], firstPartition: 0, withMessages: false };
-    return this.engine.view({ window: 1, withInternalTopics: focus !== null, focus, ...nothingMore });
   }
 
   get ui(): UiState {
@@ -210,7 +194,7 @@ export class Scene {
     );
   }
 
-  /** Like `run`, for a program. A script that is a page of the tour, or pauses, ends at a mark. */
+  /** Like `run`, for a program. A script that is a page of a script that pauses, or pauses, ends at a mark. */
   async perform(script: string, options: ScriptOptions = {}): Promise<Outcome[]> {
     try {
       return await this.#cancellable((signal) => {
@@ -230,14 +214,15 @@ export class Scene {
     { isAuthors, isPage, afresh }: ScriptOptions,
     signal: AbortSignal,
   ): Promise<Outcome[]> {
-    const { caption, buttons, lesson, tour, keeper } = this;
+    const { caption, buttons, lesson, scriptPages, keeper } = this;
     const { hasOwnWork } = keeper;
     let revision: number | undefined;
     const onStart = () => {
       revision = this.engine.revision();
       this.doing = script.includes("\n") ? undefined : script;
       this.keepReproduction(script);
-      if (afresh && !isAuthors) this.#setStory({ caption: "", buttons: [], lesson: undefined, tour: new Tour(this) });
+      if (afresh && !isAuthors)
+        this.#setStory({ caption: "", buttons: [], lesson: undefined, scriptPages: new ScriptPages(this) });
       if (afresh) keeper.hasOwnWork = false;
     };
     const onEnd = () => {
@@ -245,7 +230,7 @@ export class Scene {
     };
     const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
     try {
-      const { outcomes, rest } = await this.driver.run(script, {
+      const { outcomes, rest } = await this.source.run(script, {
         signal,
         untilPause: true,
         afresh,
@@ -253,13 +238,13 @@ export class Scene {
         onOutcome,
       });
       onEnd();
-      if (isPage || rest?.trim()) await this.tour.addPage(rest ?? "");
+      if (isPage || rest?.trim()) await this.scriptPages.addPage(rest ?? "");
       return outcomes;
     } catch (error) {
       const isUndone = error instanceof ScriptError && error.kind === "input";
       if (isUndone && afresh) {
         keeper.hasOwnWork = hasOwnWork;
-        this.#setStory({ caption, buttons, lesson, tour });
+        this.#setStory({ caption, buttons, lesson, scriptPages });
       }
       if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) onEnd();
       throw error;
@@ -268,11 +253,16 @@ export class Scene {
     }
   }
 
-  #setStory({ caption, buttons, lesson, tour }: Pick<Scene, "caption" | "buttons" | "lesson" | "tour">): void {
+  #setStory({
+    caption,
+    buttons,
+    lesson,
+    scriptPages,
+  }: Pick<Scene, "caption" | "buttons" | "lesson" | "scriptPages">): void {
     this.caption = caption;
     this.buttons = buttons;
     this.lesson = lesson;
-    this.tour = tour;
+    this.scriptPages = scriptPages;
     this.redraw();
   }
 
@@ -315,12 +305,12 @@ export class Scene {
     else if (outcome.kind !== "pause") this.note({ command, text, isError: isError(outcome) });
     if (outcome.kind === "answer" && this.workspace.bindings.scriptContents(command).readsRecords)
       this.fetched = { command, text, answer: outcome };
-    this.host.emit("outcome", outcome);
+    this.switcher.emit("outcome", outcome);
   }
 
   fail(error: unknown, script = ""): void {
     if (error instanceof WebAssembly.RuntimeError) {
-      this.host.onCrash(this, error);
+      this.switcher.onCrash(this, error);
       return;
     }
     const lines = script.split(/\r\n?|\n/);
@@ -332,7 +322,7 @@ export class Scene {
       const place = lines.length > 1 ? `Line ${error.line}, column ${error.column}: ` : "";
       this.note({ command: lines[error.line - 1]?.trim() ?? "", text: place + error.message, isError: true });
     }
-    if (!isCancelled) this.host.emit("error", error);
+    if (!isCancelled) this.switcher.emit("error", error);
   }
 
   note(line: Line): void {
@@ -349,6 +339,17 @@ export class Scene {
     inspection.follow();
     this.setInspection(inspection);
     await (typeof place === "number" ? inspection.goInSegment(path, { offset: place }) : inspection.go(place));
+  }
+
+  /** Keeps the bytes panel on a file, as that is now. With none chosen yet, it takes the first segment in `view`. */
+  refreshInspection(view: ClusterView): void {
+    this.inspection?.follow();
+    if (this.inspection) return;
+    const replicas = view.topics.flatMap((topic) => topic.partitions).flatMap((partition) => partition.replicas);
+    const first = replicas.find(({ segments }) => segments.length > 0);
+    // A script that is still setting the scene may yet make a segment.
+    if (first || !this.running)
+      void this.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
   }
 
   follow(followed: RecordPlace): void {

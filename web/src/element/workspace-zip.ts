@@ -1,8 +1,8 @@
 // A whole workspace as a zip: its manifest, and every node's files. This is a stored format: see docs/storage.md.
 import { instantiateEngine } from "../engine/load.js";
+import { freeName, peek } from "../engine/locked-store.js";
 import type { Place } from "../engine/locks.js";
 import { Pacer } from "../engine/pacer.js";
-import { freeName, peek } from "../engine/slot.js";
 import { Workspace } from "../engine/workspace.js";
 import { type FileSource, type FileSources, isManifest } from "../inspector/files.js";
 import { downloadZip } from "./download.js";
@@ -31,17 +31,17 @@ export function workspaceFolder(files: FileSources): string | undefined {
 
 /** It becomes a new workspace. Where there is no list of those, it is kept like work in a link. */
 export async function importWorkspace(scene: Scene, files: FileSources, folder: string, name: string): Promise<void> {
-  const { host } = scene;
+  const { switcher } = scene;
   const own = new Map<string, FileSource>();
   for (const [path, file] of files) if (path.startsWith(folder)) own.set(path.slice(folder.length), file);
   const workspace = await withProgress(scene, (signal) => read(scene, own, signal));
   if (!workspace) return;
-  await host.receive(workspace, name);
-  const { visit } = host;
+  await switcher.receive(workspace, name);
+  const { visit } = switcher;
   if (visit?.workspace !== workspace) return;
-  if (host.savesWork && host.offersWorkspaces) {
+  if (switcher.savesWork && switcher.offersWorkspaces) {
     visit.setProgress({ text: "Saving the import…" });
-    await withProgress(visit, async () => host.keep(visit, await freeName(name)));
+    await withProgress(visit, async () => switcher.keep(visit, await freeName(name)));
   }
   // Saving it as a workspace may have failed. Then it goes on trying, and is not dropped when it is left.
   if (!visit.keeper.hasPlace) visit.noteAct();

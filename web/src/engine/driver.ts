@@ -10,7 +10,7 @@ import type { EventView, Failure, Outcome, Progress } from "./types.js";
 const CALL_MS = 4;
 const MAX_BUDGET = 500;
 
-interface DriveOptions {
+export interface DriveOptions {
   signal?: AbortSignal;
   /** Called when it is the script's turn. */
   onStart?: () => void;
@@ -21,7 +21,7 @@ interface DriveOptions {
   afresh?: boolean;
 }
 
-interface Driven {
+export interface Driven {
   outcomes: Outcome[];
   rest: string | undefined;
 }

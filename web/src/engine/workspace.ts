@@ -4,8 +4,8 @@ import type { Engine } from "../../engine/logarium.js";
 import { Driver } from "./driver.js";
 import { nameOf } from "./errors.js";
 import { type Bindings, instantiateEngine } from "./load.js";
+import { LockedStore, peek } from "./locked-store.js";
 import type { Place } from "./locks.js";
-import { peek, Slot } from "./slot.js";
 import { Turns } from "./turns.js";
 
 const CLAIM_ATTEMPTS = 3;
@@ -31,7 +31,7 @@ export class Workspace {
   constructor(
     readonly bindings: Bindings,
     engine: Engine,
-    public slot?: Slot,
+    public lockedStore?: LockedStore,
   ) {
     this.driver = new Driver(engine);
     this.#savedRevision = engine.revision();
@@ -43,11 +43,15 @@ export class Workspace {
       throw new TypeError("seed must be a whole number, at least 0.");
     }
     const bindings = await instantiateEngine();
-    const slot = place && (await Slot.take(bindings, place, takeOver));
+    const lockedStore = place && (await LockedStore.take(bindings, place, takeOver));
     try {
-      return new Workspace(bindings, (slot && (await loadAndClaim(slot))) ?? new bindings.Engine(seed), slot);
+      return new Workspace(
+        bindings,
+        (lockedStore && (await loadAndClaim(lockedStore))) ?? new bindings.Engine(seed),
+        lockedStore,
+      );
     } catch (error) {
-      slot?.close();
+      lockedStore?.close();
       throw error;
     }
   }
@@ -59,30 +63,30 @@ export class Workspace {
   }
 
   get isSaved(): boolean {
-    return this.#savedRevision === this.driver.engine.revision() && !this.slot?.isInDoubt;
+    return this.#savedRevision === this.driver.engine.revision() && !this.lockedStore?.isInDoubt;
   }
 
   /** Resolves once the cluster, as it is now or later, is committed. */
   save(): Promise<void> {
     return this.saves.take(async () => {
-      if (this.slot && !this.isSaved) await this.write(this.slot);
+      if (this.lockedStore && !this.isSaved) await this.write(this.lockedStore);
     });
   }
 
   /** Saves the cluster as it is at this call. Call it in a turn of `saves`. */
-  async write(slot: Slot, label?: object): Promise<void> {
+  async write(lockedStore: LockedStore, label?: object): Promise<void> {
     const { engine } = this.driver;
     const revision = engine.revision();
-    await slot.store.save(engine, label);
-    slot.watch();
+    await lockedStore.store.save(engine, label);
+    lockedStore.watch();
     this.#savedRevision = revision;
   }
 
   /** Lets go at once, and saves nothing more. */
   abandon(): void {
-    const { slot } = this;
-    this.slot = undefined;
-    slot?.close();
+    const { lockedStore } = this;
+    this.lockedStore = undefined;
+    lockedStore?.close();
   }
 
   close(): Promise<void> {
@@ -97,7 +101,7 @@ export async function loadCopy(bindings: Bindings, place: Place): Promise<Engine
 }
 
 /** A tab that is being taken over may get one more save in between the two. */
-async function loadAndClaim({ store }: Slot): Promise<Engine | undefined> {
+async function loadAndClaim({ store }: LockedStore): Promise<Engine | undefined> {
   for (let attempt = 1; ; attempt++) {
     const engine = await store.load();
     try {

@@ -1,20 +1,21 @@
 // A client's cached metadata.
 
 import { html, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { CacheView } from "../../engine/types.js";
+import type { Controls } from "../controls.js";
 import { consumersOf } from "../nodes.js";
-import type { Scene } from "../scene.js";
 import { table } from "../views/widgets.js";
 import { duration } from "../words.js";
 import { opens } from "./card.js";
 
-export function cacheLink(scene: Scene, name: string, { isStale }: CacheView): TemplateResult {
+export function cacheLink(scene: Controls, name: string, { isStale }: CacheView): TemplateResult {
   return html`<button class="term ${isStale ? "warn" : ""}" @click=${opens(scene, `Metadata of ${name}`, () => cacheCard(scene, name))}
     >${isStale ? "stale metadata" : "metadata"}</button>`;
 }
 
-function cacheCard(scene: Scene, name: string): TemplateResult | undefined {
-  const view = scene.look();
+async function cacheCard(scene: Controls, name: string): Promise<TemplateResult | undefined> {
+  const view = await overviewOf(scene.source);
   const clients = [...view.producers, ...consumersOf(view)];
   const cache = clients.find(({ node }) => node.name === name)?.cache;
   if (!cache) return undefined;

@@ -2,12 +2,13 @@
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { messageOf } from "../../engine/errors.js";
-import type { Card, Scene } from "../scene.js";
+import type { Card, Controls } from "../controls.js";
+import type { Frame } from "../frame.js";
 
 const MARGIN = 8;
 
 /** A click handler that opens a card. */
-export function opens(scene: Scene, title: string, body: Card["body"]): (event: Event) => void {
+export function opens(scene: Controls, title: string, body: Card["body"]): (event: Event) => void {
   return (event) => {
     const anchor = event.currentTarget as Element;
     // A card that is opened from a card takes its place.
@@ -16,7 +17,7 @@ export function opens(scene: Scene, title: string, body: Card["body"]): (event: 
 }
 
 /** Does something from a card, which closes if it went well and shows the error if not. */
-export async function attemptFromCard(scene: Scene, work: () => Promise<unknown>): Promise<void> {
+export async function attemptFromCard(scene: Controls, work: () => Promise<unknown>): Promise<void> {
   const from = scene.card;
   const error = await work().then(() => undefined, messageOf);
   if (!from || scene.card !== from) return;
@@ -24,20 +25,20 @@ export async function attemptFromCard(scene: Scene, work: () => Promise<unknown>
   else scene.openCard(Object.assign(from, { error }));
 }
 
-export function runFromCard(scene: Scene, command: string): Promise<void> {
+export function runFromCard(scene: Controls, command: string): Promise<void> {
   return attemptFromCard(scene, async () => {
     if (!(await scene.run(command))) throw new Error(scene.notice?.text);
   });
 }
 
-export function card(scene: Scene): unknown {
+export function card({ scene, cardContent }: Frame): unknown {
   const shown = scene.card;
   if (!shown) return nothing;
   const close = () => scene.card === shown && scene.closeCard();
   const content: TemplateResult = html`<div class="card" popover role="dialog" aria-label=${shown.title} tabindex="-1"
     @toggle=${(event: ToggleEvent) => event.newState === "closed" && close()}>
     <div class="card-head"><h2>${shown.title}</h2><button class="quiet" aria-label="Close" @click=${close}>✕</button></div>
-    ${shown.body() ?? html`<p class="hint">It is gone.</p>`}
+    ${cardContent ?? html`<p class="hint">It is gone.</p>`}
     ${shown.error ? html`<p class="bad" role="alert">${shown.error}</p>` : nothing}
   </div>`;
   return keyed(shown, content);
@@ -46,7 +47,7 @@ export function card(scene: Scene): unknown {
 const anchors = new WeakMap<ShadowRoot, Element>();
 
 /** After drawing: opens a new card and puts it beside its anchor, or gives the focus back when it has closed. */
-export function settleCard(scene: Scene, root: ShadowRoot): void {
+export function settleCard(scene: Controls, root: ShadowRoot): void {
   const element = root.querySelector<HTMLElement>(".card");
   if (!element || !scene.card) {
     if (document.activeElement === document.body)

@@ -1,12 +1,12 @@
 // Adding producers and consumers.
 import type { TemplateResult } from "lit/html.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { runFromCard } from "./card.js";
 
 function adds(
-  scene: Scene,
+  scene: Controls,
   kind: string,
   names: string[],
 ): (read: (name: string) => string, more?: string) => Promise<void> {
@@ -16,8 +16,8 @@ function adds(
   };
 }
 
-export function newProducerCard(scene: Scene): TemplateResult {
-  const { producerName, codecs } = scene.engine.newClientOffer();
+export async function newProducerCard(scene: Controls): Promise<TemplateResult> {
+  const { producerName, codecs } = await scene.source.newClientOffer();
   const fields = [
     field("Name", "name", producerName),
     choice("acks", "acks", ["all", "1", "0"]),
@@ -28,8 +28,8 @@ export function newProducerCard(scene: Scene): TemplateResult {
   return form("Add", fields, adds(scene, "producer", ["acks", "partitioner", "linger.ms", "compression.type"]));
 }
 
-export function newConsumerCard(scene: Scene, topics: string[]): TemplateResult {
-  const { consumerName, rebalancing } = scene.engine.newClientOffer();
+export async function newConsumerCard(scene: Controls, topics: string[]): Promise<TemplateResult> {
+  const { consumerName, rebalancing } = await scene.source.newClientOffer();
   const settings = new Map(rebalancing);
   const fields = [
     field("Name", "name", consumerName),

@@ -1,12 +1,13 @@
 // The last pass of the cleaner, before and after.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { JudgedView } from "../../engine/types.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
 import { hue } from "../words.js";
 
-export function compactionCard(scene: Scene, name: string): TemplateResult | undefined {
-  const compaction = scene.look(name).topics[0]?.partitions[0]?.compaction;
+export async function compactionCard(scene: Controls, name: string): Promise<TemplateResult | undefined> {
+  const compaction = (await overviewOf(scene.source, name)).topics[0]?.partitions[0]?.compaction;
   if (!compaction) return undefined;
   const { outlook, summary, judged } = compaction;
   const cell = ({ offset, key, isTombstone, fate }: JudgedView, isThere: boolean) =>

@@ -1,6 +1,6 @@
 // Every term on the page explains itself.
 import { html, type TemplateResult } from "lit/html.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
 import { opens } from "./card.js";
 
 const TERMS = {
@@ -35,7 +35,7 @@ const TERMS = {
     "Every decision about the cluster is a record in this log. It counts once a majority of the controllers has it.",
 };
 
-export function term(scene: Scene, name: keyof typeof TERMS): TemplateResult {
+export function term(scene: Controls, name: keyof typeof TERMS): TemplateResult {
   const title = name.replace(/^./, (first) => first.toUpperCase());
   return html`<button class="term" @click=${opens(scene, title, () => html`<p>${TERMS[name]}</p>`)}>${name}</button>`;
 }

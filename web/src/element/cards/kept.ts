@@ -15,14 +15,14 @@ export function futuresButton(scene: Scene): Drawn {
   const { length } = otherFutures(scene);
   if (length === 0) return nothing;
   const open = (event: Event) => {
-    void scene.host.refreshKept();
+    void scene.switcher.refreshKept();
     opens(scene, "Other futures", () => futuresCard(scene))(event);
   };
   return html`<button class="link futures" @click=${open}>${count(length, "other future")}</button>`;
 }
 
 function futuresCard(scene: Scene): TemplateResult {
-  const until = scene.host.savesWork ? "in this browser" : "until the page closes";
+  const until = scene.switcher.savesWork ? "in this browser" : "until the page closes";
   const items = otherFutures(scene);
   const showsSources = items.some(({ source }) => !isSameSource(source, scene.keeper.source));
   return html`<p>When you go to one, the cluster that is here takes its place in the list.</p>

@@ -4,7 +4,7 @@ import type { Scene } from "../scene.js";
 
 export function lessonsCard(scene: Scene): TemplateResult {
   const item = ({ name, title }: (typeof lessons)[number]) =>
-    html`<li><button class="link" aria-current=${name === scene.lesson} @click=${() => scene.host.go({ lesson: name })}>${title}</button></li>`;
+    html`<li><button class="link" aria-current=${name === scene.lesson} @click=${() => scene.switcher.go({ lesson: name })}>${title}</button></li>`;
   const list = (part: string) => html`<ol>${lessons.filter((lesson) => lesson.part === part).map(item)}</ol>`;
   return html`<p class="hint">Each takes a minute or two, on a cluster of its own. Yours waits for you.</p>
     <div class="catalogue">

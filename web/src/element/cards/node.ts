@@ -1,8 +1,10 @@
 // What can be done to a broker, a controller or a client.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { NodeView } from "../../engine/types.js";
+import type { Controls } from "../controls.js";
 import { consumersOf, nodesOf, serversOf } from "../nodes.js";
-import type { Scene } from "../scene.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted, size } from "../words.js";
 import { runFromCard } from "./card.js";
@@ -10,8 +12,8 @@ import { whyButton } from "./why.js";
 
 type Offer = [label: string, command: string, meaning: string];
 
-export function nodeCard(scene: Scene, name: string): TemplateResult | undefined {
-  const view = scene.look();
+export async function nodeCard(scene: Controls, name: string): Promise<TemplateResult | undefined> {
+  const view = await overviewOf(scene.source);
   const [servers, all] = [serversOf(view), nodesOf(view)];
   const node = all.find((each) => each.name === name);
   if (!node) return undefined;
@@ -35,7 +37,7 @@ export function nodeCard(scene: Scene, name: string): TemplateResult | undefined
     <details><summary>More faults</summary>${moreFaults(scene, name, hasDisk, others)}</details>`;
 }
 
-export function offered(scene: Scene, offers: Offer[]): TemplateResult {
+export function offered(scene: Controls, offers: Offer[]): TemplateResult {
   const row = ([label, command, meaning]: Offer) =>
     html`<button title=${command} @click=${() => runFromCard(scene, command)}>${label}</button><small>${meaning}</small>`;
   return html`<div class="offers">${offers.map(row)}</div>`;
@@ -63,7 +65,7 @@ function lifeCycle({ name, state }: NodeView, hasDisk: boolean): Offer[] {
   ];
 }
 
-function moreFaults(scene: Scene, name: string, hasDisk: boolean, others: string[]): TemplateResult {
+function moreFaults(scene: Controls, name: string, hasDisk: boolean, others: string[]): TemplateResult {
   const one = (label: string, caption: string, value: string, command: (value: string) => string) =>
     form(label, field(caption, "value", value), (read) => runFromCard(scene, command(read("value").trim())));
   const cut = (read: (name: string) => string) =>

@@ -1,21 +1,19 @@
 // A producer up close: the way that a key takes, and its speed under different settings.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { KeyRoute } from "../../engine/types.js";
-import type { Scene } from "../scene.js";
-import type { Draft } from "../ui-state.js";
+import type { Controls } from "../controls.js";
+import { routesOf } from "../frame.js";
 import { scatter } from "../views/charts.js";
 import { choice, field, form, table } from "../views/widgets.js";
 import { option } from "../words.js";
 
 const LOAD = "count=3000 burst=20 every=1ms size=100 keys=50";
 
-export function keyRoutes({ engine }: Scene, { by, topic, key }: Draft): KeyRoute[] {
-  return engine.keyRoutes(by, topic, key === "" ? undefined : new TextEncoder().encode(key));
-}
-
-export function keyCard(scene: Scene, draft: Draft): TemplateResult {
-  const { key, topic } = draft;
+export async function keyCard(scene: Controls, topic: string, by: string): Promise<TemplateResult> {
+  const { key } = scene.ui.draft;
+  const routes = await routesOf(scene.source, { topic, by, key });
   const digits = [...new TextEncoder().encode(key).slice(0, 64)].map((byte) => byte.toString(16).padStart(2, "0"));
   const route = ({ partitioner, hash, partitions, partition, isInUse, meaning }: KeyRoute) => html`<li>
     <b>${partitioner}</b> ${isInUse ? html`<small>in use</small>` : nothing}
@@ -24,11 +22,11 @@ export function keyCard(scene: Scene, draft: Draft): TemplateResult {
   </li>`;
   return html`<p>The producer, not the broker, hashes the key's bytes and divides by the number of partitions. The remainder is the partition.</p>
     ${key ? html`<p>Bytes: <code>${digits.join(" ")}</code></p>` : nothing}
-    <ul class="routes">${keyRoutes(scene, draft).map(route)}</ul>`;
+    <ul class="routes">${routes.map(route)}</ul>`;
 }
 
-export function speedCard(scene: Scene, name: string, topic: string): TemplateResult | undefined {
-  const producer = scene.look().producers.find(({ node }) => node.name === name);
+export async function speedCard(scene: Controls, name: string, topic: string): Promise<TemplateResult | undefined> {
+  const producer = (await overviewOf(scene.source)).producers.find(({ node }) => node.name === name);
   if (!producer) return undefined;
   const { acks, lingerMs, trials } = producer;
   const measure = (read: (name: string) => string) =>

@@ -21,7 +21,10 @@ export function shareCard(scene: Scene): () => TemplateResult {
       <button @click=${() => attemptFromCard(scene, () => exportWorkspace(scene))}>Export as a zip</button>`;
   }
   const run = () =>
-    attemptFromCard(scene, async () => void scene.host.go({ run: scene.workspace.bindings.encodeLink(script, "{}") }));
+    attemptFromCard(
+      scene,
+      async () => void scene.switcher.go({ run: scene.workspace.bindings.encodeLink(script, "{}") }),
+    );
   const onInput = ({ target }: Event) => {
     script = (target as HTMLTextAreaElement).value;
   };

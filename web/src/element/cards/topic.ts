@@ -1,8 +1,9 @@
 // Creating and changing topics and partitions.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { SettingView } from "../../engine/types.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
 import { actions } from "../ui-state.js";
 import { choice, field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
@@ -10,7 +11,7 @@ import { opens, runFromCard } from "./card.js";
 import { offered } from "./node.js";
 import { whyButton } from "./why.js";
 
-export function newTopicCard(scene: Scene): TemplateResult {
+export function newTopicCard(scene: Controls): TemplateResult {
   const options = ["partitions", "replicas", "segment.bytes", "segment.ms", "retention.ms"];
   const suggested = ["1", "3", "512", "7d", "1h"];
   const fields = [
@@ -26,8 +27,8 @@ export function newTopicCard(scene: Scene): TemplateResult {
   });
 }
 
-export function topicCard(scene: Scene, name: string): TemplateResult | undefined {
-  const topic = scene.look(name).topics[0];
+export async function topicCard(scene: Controls, name: string): Promise<TemplateResult | undefined> {
+  const topic = (await overviewOf(scene.source, name)).topics[0];
   if (!topic) return undefined;
   if (topic.isInternal) return html`<p>The brokers keep each group's members and committed offsets in this topic.</p>`;
   const partitions: SettingView = { name: "partitions", value: String(topic.partitionCount), isDefault: false };
@@ -49,8 +50,8 @@ export function topicCard(scene: Scene, name: string): TemplateResult | undefine
     <button class="link" @click=${opens(scene, `Delete ${name}?`, confirm)}>Delete this topic</button>`;
 }
 
-export function partitionCard(scene: Scene, name: string): TemplateResult | undefined {
-  const partition = scene.look(name).topics[0]?.partitions[0];
+export async function partitionCard(scene: Controls, name: string): Promise<TemplateResult | undefined> {
+  const partition = (await overviewOf(scene.source, name)).topics[0]?.partitions[0];
   if (!partition) return undefined;
   const { leader, leaderEpoch, replicas } = partition;
   const brokers = replicas.map(({ broker }) => broker.replace("broker-", "")).join(":");

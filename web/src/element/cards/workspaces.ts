@@ -1,6 +1,6 @@
 // Where the cluster is saved, and the other workspaces in this browser.
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { deleteWorkspace, workspaceNames } from "../../engine/slot.js";
+import { deleteWorkspace, workspaceNames } from "../../engine/locked-store.js";
 import { keptItems } from "../keeping/kept-list.js";
 import { deleteKept, isSameSource, listKept } from "../keeping/kept-store.js";
 import { pick } from "../own-files.js";
@@ -11,12 +11,12 @@ import { attemptFromCard, opens } from "./card.js";
 import { keptList } from "./kept.js";
 
 export function workspacesCard(scene: Scene): () => TemplateResult {
-  const { host, keeper } = scene;
+  const { switcher, keeper } = scene;
   const isOpen = (name: string) =>
     isSameSource(keeper.source, { kind: "workspace", name }) && !keeper.keptId && keeper.hasPlace;
-  void host.refreshKept();
+  void switcher.refreshKept();
   let names: string[] | undefined;
-  if (host.savesWork) {
+  if (switcher.savesWork) {
     workspaceNames().then(
       (found) => {
         names = found;
@@ -39,7 +39,7 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
       isOpen(name)
         ? html`<small>open</small>`
         : html`
-      <button aria-label="Open ${name}" @click=${() => host.go({ workspace: name }, host.home?.keeper.whyCopy ? "again" : undefined)}>Open</button>
+      <button aria-label="Open ${name}" @click=${() => switcher.go({ workspace: name }, switcher.home?.keeper.whyCopy ? "again" : undefined)}>Open</button>
       <button aria-label="Delete ${name}" @click=${opens(scene, `Delete ${name}?`, confirm(name))}>Delete</button>`
     }
   </li>`;
@@ -53,8 +53,8 @@ export function workspacesCard(scene: Scene): () => TemplateResult {
     ${
       names
         ? html`<ul class="workspaces">${names.map(row)}</ul>
-      ${named("Save", "Save this cluster as", (name) => host.keep(scene, name))}
-      ${named("Start", "Start a new one named", (name) => host.go({ workspace: name }))}`
+      ${named("Save", "Save this cluster as", (name) => switcher.keep(scene, name))}
+      ${named("Start", "Start a new one named", (name) => switcher.go({ workspace: name }))}`
         : nothing
     }
     <div class="form"><label>Import a zip<input type="file" accept=".zip" @change=${(event: Event) => pick(scene, event)} /></label></div>
@@ -70,9 +70,9 @@ function whereItIs({ autosave, keeper }: Scene): string {
   return keeper.keptId ? `${stored} To keep this cluster for good, save it under a name.` : stored;
 }
 
-async function deleteWithFutures({ host }: Scene, name: string): Promise<void> {
+async function deleteWithFutures({ switcher }: Scene, name: string): Promise<void> {
   await deleteWorkspace(name);
-  host.deletedWorkspaces.add(name);
+  switcher.deletedWorkspaces.add(name);
   const futures = (await listKept()).filter(({ source }) => isSameSource(source, { kind: "workspace", name }));
   // One that is open somewhere is refused, and stays.
   await Promise.allSettled(futures.map(({ id }) => deleteKept(id)));

@@ -43,7 +43,7 @@ export class Autosave {
   /** Nothing is saved by itself until this is called, nor after `stop`. */
   start(watcher: SaveWatcher): void {
     this.#watcher = watcher;
-    this.#watchSlot();
+    this.#watchStore();
     this.soon(0);
   }
 
@@ -53,15 +53,15 @@ export class Autosave {
     this.#watcher = undefined;
   }
 
-  #watchSlot(): void {
-    const { slot } = this.keeper.workspace;
-    if (!slot) return;
-    slot.onDoubt = () => this.soon();
-    slot.onLost = () => this.#onTakenOver();
+  #watchStore(): void {
+    const { lockedStore } = this.keeper.workspace;
+    if (!lockedStore) return;
+    lockedStore.onDoubt = () => this.soon();
+    lockedStore.onLost = () => this.#onTakenOver();
   }
 
   #onTakenOver(): void {
-    if (!this.keeper.workspace.slot) return;
+    if (!this.keeper.workspace.lockedStore) return;
     this.keeper.giveUpPlace(TAKEN_OVER);
     this.failure = undefined;
     this.#watcher?.onTakenOver();
@@ -104,10 +104,10 @@ export class Autosave {
     try {
       hasKeptStoreChanged = await save();
       this.failure = undefined;
-      this.#watchSlot();
+      this.#watchStore();
       if (this.keeper.hasActed && this.keeper.hasPlace) askToPersist();
     } catch (error) {
-      if (nameOf(error) === "ConflictError" && this.keeper.workspace.slot) {
+      if (nameOf(error) === "ConflictError" && this.keeper.workspace.lockedStore) {
         this.#onTakenOver();
         return await this.#attempt(() => this.keeper.save());
       }

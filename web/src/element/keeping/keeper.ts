@@ -3,8 +3,8 @@
 // - A future that was left is written to the kept store before the present takes its place.
 // - A cluster that has no workspace, such as a lesson, is saved in the kept store from the person's first act on.
 import { Driver } from "../../engine/driver.js";
+import { LockedStore, workspacePlace } from "../../engine/locked-store.js";
 import type { Place } from "../../engine/locks.js";
-import { Slot, workspacePlace } from "../../engine/slot.js";
 import type { FutureView, Summary } from "../../engine/types.js";
 import type { Workspace } from "../../engine/workspace.js";
 import { deleteKept, keptPlace, type Label, listKept, newKeptId, type Source, type Version } from "./kept-store.js";
@@ -54,7 +54,7 @@ export class Keeper {
 
   /** Whether saving would do anything. */
   get hasPlace(): boolean {
-    return this.mayStore && (this.workspace.slot !== undefined || this.keptId !== undefined);
+    return this.mayStore && (this.workspace.lockedStore !== undefined || this.keptId !== undefined);
   }
 
   get hasActed(): boolean {
@@ -70,7 +70,7 @@ export class Keeper {
   noteAct(): void {
     this.#acts++;
     this.hasOwnWork = true;
-    if (!this.workspace.slot) this.keptId ??= newKeptId();
+    if (!this.workspace.lockedStore) this.keptId ??= newKeptId();
   }
 
   /** One of the engine's futures is no longer one: it has become the present, or is not worth keeping. */
@@ -103,7 +103,7 @@ export class Keeper {
     return this.workspace.saves.take(async () => {
       const { workspace, keptId } = this;
       if (!this.hasPlace) return false;
-      if (workspace.slot) return this.#write(workspace.slot, this.source, keptId);
+      if (workspace.lockedStore) return this.#write(workspace.lockedStore, this.source, keptId);
       if (keptId) await this.#writeTo(keptPlace(keptId), this.source, keptId);
       return true;
     });
@@ -135,7 +135,7 @@ export class Keeper {
     return this.workspace.saves.take(async () => {
       const left = new Set((await listKept()).map(({ id }) => id));
       for (const [future, { id }] of this.savedFutures) if (!left.has(id)) this.savedFutures.delete(future);
-      this.workspace.slot?.close();
+      this.workspace.lockedStore?.close();
       await this.#writeTo(
         this.keptId ? keptPlace(this.keptId) : workspacePlace(this.source.name),
         this.source,
@@ -145,21 +145,21 @@ export class Keeper {
   }
 
   async #writeTo(place: Place, source: Source, keptId: string | undefined): Promise<void> {
-    const slot = await Slot.takeEmpty(this.workspace.bindings, place);
+    const lockedStore = await LockedStore.takeEmpty(this.workspace.bindings, place);
     try {
-      await this.#write(slot, source, keptId);
+      await this.#write(lockedStore, source, keptId);
     } catch (error) {
-      slot.close();
+      lockedStore.close();
       throw error;
     }
     this.workspace.abandon();
-    this.workspace.slot = slot;
+    this.workspace.lockedStore = lockedStore;
     this.source = source;
     this.keptId = keptId;
   }
 
   /** At every point, each future is in the browser's storage at least once. */
-  async #write(slot: Slot, source: Source, keptId: string | undefined): Promise<boolean> {
+  async #write(lockedStore: LockedStore, source: Source, keptId: string | undefined): Promise<boolean> {
     const { workspace } = this;
     let savedFutures = 0;
     for (let future = this.#unsavedFuture(); future; future = this.#unsavedFuture()) {
@@ -169,8 +169,8 @@ export class Keeper {
     // Nothing may be awaited from the last look at the futures until `write` has the present.
     const acts = this.#acts;
     const superseded = [...this.superseded];
-    if (slot !== workspace.slot || !workspace.isSaved || this.hasUnsavedWork) {
-      await workspace.write(slot, this.#label(keptId ?? "", source, workspace.driver.engine.summary()));
+    if (lockedStore !== workspace.lockedStore || !workspace.isSaved || this.hasUnsavedWork) {
+      await workspace.write(lockedStore, this.#label(keptId ?? "", source, workspace.driver.engine.summary()));
     }
     this.#savedActs = acts;
     for (const version of superseded) {
@@ -196,8 +196,8 @@ export class Keeper {
     this.savedFutures.set(id, label);
     try {
       await new Driver(future).drive();
-      const slot = await Slot.takeEmpty(bindings, keptPlace(keptId));
-      await slot.store.save(future, label).finally(() => slot.close());
+      const lockedStore = await LockedStore.takeEmpty(bindings, keptPlace(keptId));
+      await lockedStore.store.save(future, label).finally(() => lockedStore.close());
     } catch (error) {
       this.savedFutures.delete(id);
       // Claiming has left a row.

@@ -25,19 +25,19 @@ export class KeptLimit {
   relax(): Promise<void> {
     return this.#checks.take(async () => {
       const { scene } = this;
-      await scene.host.refreshKept();
+      await scene.switcher.refreshKept();
       const items = keptItems(scene);
       const next = beyond(items, MAX_ITEMS - 1);
       for (const item of items) if (item.isAnnounced && !next.includes(item)) await item.announce(false);
       if (scene.alert === this.#announcement) scene.setAlert(undefined);
-      await scene.host.refreshKept();
+      await scene.switcher.refreshKept();
     });
   }
 
   async #check(): Promise<void> {
     const { scene } = this;
-    await scene.host.refreshKept();
-    if (scene !== scene.host.scene) return;
+    await scene.switcher.refreshKept();
+    if (scene !== scene.switcher.scene) return;
     const items = keptItems(scene);
     if (items[0]?.key === this.#announcedAt) return;
     const going = beyond(items, MAX_ITEMS).filter(({ isAnnounced }) => isAnnounced);
@@ -55,7 +55,7 @@ export class KeptLimit {
       scene.setAlert(this.#announcement);
       for (const item of next) await item.announce(true);
     }
-    if (going.length + next.length > 0) await scene.host.refreshKept();
+    if (going.length + next.length > 0) await scene.switcher.refreshKept();
   }
 }
 

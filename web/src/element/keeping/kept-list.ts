@@ -38,8 +38,8 @@ function announcedOf(owner: object, id: number): Pick<KeptItem, "isAnnounced" | 
 
 /** Newest first, without the scene's own present. */
 export function keptItems(scene: Scene): KeptItem[] {
-  const { host, keeper } = scene;
-  const labels = new Map(host.keptLabels.map((label) => [label.id, label]));
+  const { switcher, keeper } = scene;
+  const labels = new Map(switcher.keptLabels.map((label) => [label.id, label]));
   labels.delete(keeper.keptId ?? "");
   for (const { id } of keeper.superseded) labels.delete(id);
   const inMemory: KeptItem[] = [];
@@ -66,7 +66,7 @@ export function keptItems(scene: Scene): KeptItem[] {
       });
     labels.delete(label?.id ?? "");
   }
-  for (const autosave of host.unsavedWork.waiting) {
+  for (const autosave of switcher.unsavedWork.waiting) {
     const { source, storage, keptId, workspace } = autosave.keeper;
     labels.delete(keptId ?? "");
     inMemory.push({
@@ -76,21 +76,21 @@ export function keptItems(scene: Scene): KeptItem[] {
       summary: workspace.driver.engine.summary(),
       savedAt: undefined,
       ...announcedOf(autosave, 0),
-      open: () => host.goTo(source, keptId),
-      remove: () => host.unsavedWork.discard(autosave),
+      open: () => switcher.goTo(source, keptId),
+      remove: () => switcher.unsavedWork.discard(autosave),
     });
   }
   stored.push(...[...labels.values()].map((label) => storedItem(scene, label)));
   return [...inMemory, ...stored.sort((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0))];
 }
 
-function storedItem({ host, keeper }: Scene, label: Label): KeptItem {
+function storedItem({ switcher, keeper }: Scene, label: Label): KeptItem {
   const { id, source, storage, summary, savedAt, isAnnounced } = label;
   const open = async () => {
     // A lesson opens at its own page. A workspace's future becomes that workspace's present.
-    if (source.kind !== "workspace") return host.goTo(source, id);
-    if (!isSameSource(source, keeper.source)) await host.goTo(source);
-    await host.scene?.travel.returnToKept(label);
+    if (source.kind !== "workspace") return switcher.goTo(source, id);
+    if (!isSameSource(source, keeper.source)) await switcher.goTo(source);
+    await switcher.scene?.travel.returnToKept(label);
   };
   return {
     key: id,
@@ -107,8 +107,8 @@ function storedItem({ host, keeper }: Scene, label: Label): KeptItem {
 
 /** Those that began as the scene did. A figure has no other list, so there it is also all that was made in the figure. */
 export function otherFutures(scene: Scene): KeptItem[] {
-  const { host, keeper } = scene;
-  const isFigures = ({ storage }: KeptItem) => !host.offersWorkspaces && storage === keeper.storage;
+  const { switcher, keeper } = scene;
+  const isFigures = ({ storage }: KeptItem) => !switcher.offersWorkspaces && storage === keeper.storage;
   return keptItems(scene).filter((item) => isSameSource(item.source, keeper.source) || isFigures(item));
 }
 

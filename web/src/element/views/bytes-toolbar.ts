@@ -2,17 +2,18 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
+import type { Frame } from "../frame.js";
 import { folderOf, INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import { serversOf } from "../nodes.js";
+import type { Scene } from "../scene.js";
 import { size } from "../words.js";
-import type { Frame } from "./page.js";
 import { choice, field, form } from "./widgets.js";
 
 const OWN_FILES = "your files";
 
 const MAX_CHOICES = 2000;
 
-export function toolbar(frame: Frame, inspection: Inspection): TemplateResult {
+export function toolbar(frame: Frame<Scene>, inspection: Inspection): TemplateResult {
   const { scene, view } = frame;
   const { node, spot, page } = inspection;
   const [paths, folder] = [inspection.files.inspector.paths(), folderOf(spot.path)];
@@ -53,7 +54,7 @@ export function toolbar(frame: Frame, inspection: Inspection): TemplateResult {
   </div>`;
 }
 
-function goTo({ scene }: Frame, inspection: Inspection, kind: string, text: string): unknown {
+function goTo({ scene }: Frame<Scene>, inspection: Inspection, kind: string, text: string): unknown {
   const digits = /^hex:((?:[\da-f]{2})+)$/i.exec(text.trim())?.[1]?.match(/../g);
   if (kind === "text" && text !== "")
     return inspection.search(

@@ -3,35 +3,27 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { FileView } from "../../engine/types.js";
 import { whyButton } from "../cards/why.js";
+import type { Frame } from "../frame.js";
 import { INNERMOST, type Inspection, spotAt } from "../inspection.js";
+import type { Scene } from "../scene.js";
 import { toolbar } from "./bytes-toolbar.js";
 import { fields } from "./fields.js";
 import { hex } from "./hex.js";
-import type { Frame } from "./page.js";
 import { verdict } from "./verdict.js";
 import type { Drawn } from "./widgets.js";
 
-export function bytes(frame: Frame): TemplateResult {
-  const { scene, view } = frame;
-  const first = view.topics
-    .flatMap((topic) => topic.partitions)
-    .flatMap((partition) => partition.replicas)
-    .find(({ segments }) => segments.length > 0);
-  // A script that is still setting the scene may yet make a segment.
-  if (!scene.inspection && (first || !scene.running))
-    void scene.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
-  const { inspection } = scene;
+export function bytes(frame: Frame<Scene>): TemplateResult {
+  const { inspection } = frame.scene;
   if (!inspection) return html``;
-  inspection.follow();
   const { page, node, spot } = inspection;
-  const about = page && [page.about, node && scene.engine.fileNote(node, spot.path)].filter(Boolean).join(" ");
+  const about = page && [page.about, frame.fileNote].filter(Boolean).join(" ");
   return html`${verdict(frame, inspection)}${toolbar(frame, inspection)}
     <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)} ${questions(frame, inspection)}</div>
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
 /** What can be asked about the segment, and about the record that is selected. */
-function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
+function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): Drawn {
   const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
   if (!node || page === null || !partition || partition.startsWith("__cluster")) return nothing;
   const offset = page?.recordOffset ?? null;
@@ -45,7 +37,7 @@ function questions({ scene }: Frame, { node, spot, page }: Inspection): Drawn {
     }`;
 }
 
-function halves({ width }: Frame, inspection: Inspection, page: FileView): TemplateResult {
+function halves({ width }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
   const [{ spot }, perRow] = [inspection, width < 600 ? 8 : 16];
   const stored = hex("Bytes", page.hex, spot.position, perRow, (position) =>
     inspection.go(spotAt(spot.path, position, INNERMOST)),

@@ -5,9 +5,9 @@ import type { NodeView } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
 import { term } from "../cards/glossary.js";
 import { nodeCard } from "../cards/node.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
+import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
-import type { Frame } from "./page.js";
 import { action, countdown } from "./widgets.js";
 
 export function cluster({ scene, view, isFigure }: Frame): TemplateResult {
@@ -24,7 +24,7 @@ export function cluster({ scene, view, isFigure }: Frame): TemplateResult {
 }
 
 /** Any process, with its state. It opens the card that has its faults. */
-export function chip(scene: Scene, node: NodeView): TemplateResult {
+export function chip(scene: Controls, node: NodeView): TemplateResult {
   const notes = [node.status, ...node.faults].filter(Boolean).join(", ");
   const health = node.state === "up" && notes ? "troubled" : node.state;
   return html`<button class="chip ${health}" data-node=${node.name} @click=${opens(scene, node.name, () => nodeCard(scene, node.name))}>

@@ -1,12 +1,13 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { Line, Scene } from "../scene.js";
+import type { Line } from "../controls.js";
+import type { Frame } from "../frame.js";
+import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
-import type { Frame } from "./page.js";
 import { scroller } from "./widgets.js";
 
 const MAX_LETTERS = 20_000;
 
-export function consoleView({ scene }: Frame): TemplateResult {
+export function consoleView({ scene }: Frame<Scene>): TemplateResult {
   const line = ({ command, text, isError }: Line) => html`<div>
     <b>${command}</b><pre class=${isError ? "bad" : ""}>${text.length > MAX_LETTERS ? `${text.slice(0, MAX_LETTERS)}…` : text}</pre>
   </div>`;
@@ -45,17 +46,18 @@ function commonStart(words: string[]): string {
   return differs < 0 ? first : first.slice(0, differs);
 }
 
-function suggest(scene: Scene, input: HTMLTextAreaElement): void {
+async function suggest(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
   const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  scene.dispatch(actions.offerCompletions(line && line.length < 1000 ? scene.engine.complete(line) : []));
+  const completions = line && line.length < 1000 ? await scene.source.complete(line) : [];
+  if (input.value === value) scene.dispatch(actions.offerCompletions(completions));
 }
 
 function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {
   const head = input.value.slice(0, input.value.length - lastWord(input).length);
   input.value = head + word + (isWhole && !word.endsWith("=") ? " " : "");
   input.focus();
-  suggest(scene, input);
+  void suggest(scene, input);
 }
 
 async function submit(scene: Scene, input: HTMLTextAreaElement): Promise<void> {

@@ -1,19 +1,16 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { EventView } from "../../engine/types.js";
+import { type Frame, SHOWN_EVENTS } from "../frame.js";
 import { actions } from "../ui-state.js";
 import { clock } from "../words.js";
-import type { Frame } from "./page.js";
 import { trace } from "./trace.js";
 import { scroller } from "./widgets.js";
 
-const SHOWN = 150;
-
 export function events(frame: Frame): TemplateResult {
-  const { scene, view } = frame;
+  const { scene, view, events: all = [] } = frame;
   const { markedEvent, showsRoutineEvents, eventFilter, followed } = scene.ui;
   if (followed) return trace(frame, followed);
   // To explain a loss, the list starts a little after the event that caused it.
-  const all = scene.engine.events(0, showsRoutineEvents, markedEvent === undefined ? SHOWN : 4000, eventFilter);
   const end = markedEvent === undefined ? all.length : all.findIndex(({ id }) => id >= markedEvent) + 4;
   const item = ({ id, at, text, setting, isTrouble, isRoutine }: EventView) => html`<li
     class="${isTrouble ? "warn" : isRoutine ? "hint" : ""} ${id === markedEvent ? "selected" : ""}">
@@ -27,5 +24,5 @@ export function events(frame: Frame): TemplateResult {
         @change=${() => scene.dispatch(actions.toggleRoutineEvents())} />Every append, copy and commit</label>
       ${markedEvent === undefined ? nothing : html`<button @click=${() => scene.dispatch(actions.showNewestEvents())}>Back to the newest</button>`}
     </div>
-    ${scroller("Events, newest first", "", all.length > 0 ? html`<ol class="list">${all.slice(0, end).slice(-SHOWN).reverse().map(item)}</ol>` : html`<p class="hint">No event fits.</p>`)}`;
+    ${scroller("Events, newest first", "", all.length > 0 ? html`<ol class="list">${all.slice(0, end).slice(-SHOWN_EVENTS).reverse().map(item)}</ol>` : html`<p class="hint">No event fits.</p>`)}`;
 }

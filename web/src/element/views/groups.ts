@@ -6,11 +6,11 @@ import { newConsumerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
 import { assignmentCard, groupCard } from "../cards/group.js";
 import { whyButton } from "../cards/why.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
+import type { Frame } from "../frame.js";
 import { duration, quoted } from "../words.js";
 import { sparkline } from "./charts.js";
 import { chip } from "./cluster.js";
-import type { Frame } from "./page.js";
 import { countdown } from "./widgets.js";
 
 export function groups(frame: Frame): TemplateResult {
@@ -46,7 +46,7 @@ function group({ scene, view }: Frame, shown: GroupView): TemplateResult {
   </div>`;
 }
 
-function consumer(scene: Scene, shown: ConsumerView): TemplateResult {
+function consumer(scene: Controls, shown: ConsumerView): TemplateResult {
   const { node, partitions, isJoining, received, lastError, session, heartbeatInMs, cache } = shown;
   const listed = partitions.length > 8 ? `${partitions.length} partitions` : partitions.join(", ");
   const reads = [partitions.length > 0 && `reads ${listed}`, isJoining && "joining…"].filter(Boolean).join("; ");

@@ -5,12 +5,12 @@ import { openFilesCard } from "../cards/files.js";
 import { lessonsCard } from "../cards/lessons.js";
 import { shareCard } from "../cards/share.js";
 import { workspacesCard } from "../cards/workspaces.js";
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
-import type { Frame } from "./page.js";
 
 const STATES = { memory: "In memory only", failed: "Not saved", saving: "Saving…", saved: "Saved" };
 
-export function header({ scene }: Frame): TemplateResult {
+export function header({ scene }: Frame<Scene>): TemplateResult {
   const state = scene.saveState;
   const { source, keptId, whyCopy } = scene.keeper;
   const name = source.kind === "workspace" ? source.name + (source.name && (keptId || whyCopy) ? " (copy)" : "") : "";
@@ -29,7 +29,7 @@ export function header({ scene }: Frame): TemplateResult {
       ${button("Open files", "Open files", () => () => openFilesCard(scene))}
       ${button("Share", "Share this run", shareCard)}
       ${button("Embed", "Embed this scene", embedCard)}
-      <button class="quiet" title="What is here is kept as another future" @click=${() => scene.host.restart()}>Start over</button>
+      <button class="quiet" title="What is here is kept as another future" @click=${() => scene.switcher.restart()}>Start over</button>
     </span>
   </header>`;
 }

@@ -1,10 +1,10 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { LossView, Totals } from "../../engine/types.js";
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
 import { type Rerun, rerunWith } from "../what-if.js";
 import { clock } from "../words.js";
-import type { Frame } from "./page.js";
 import { field, form, scroller, table } from "./widgets.js";
 
 const COUNTS: [keyof Totals, string, string][] = [
@@ -20,8 +20,8 @@ function figure(totals: Totals, name: keyof Totals): TemplateResult {
   return html`<b class=${name !== "acked" && totals[name] > 0 ? "bad" : ""}>${totals[name].toLocaleString("en")}</b>`;
 }
 
-export function ledger({ scene, view }: Frame): TemplateResult {
-  const totals = scene.engine.ledger();
+export function ledger({ scene, view, totals }: Frame<Scene>): TemplateResult {
+  if (!totals) return html``;
   const total = ([name, label, meaning]: (typeof COUNTS)[number]) =>
     html`<li>${figure(totals, name)} ${label}<small>${meaning}</small></li>`;
   const explain = (markedEvent: number) => scene.dispatch(actions.showEvent(markedEvent));
@@ -55,7 +55,8 @@ function comparison(
     return html`<p>Running it again… <button class="link" @click=${() => stopping.abort()}>Cancel</button></p>`;
   const open = () =>
     scene.busy(
-      async () => void scene.host.go({ run: scene.workspace.bindings.encodeLink(script ?? "", '{"panel":"ledger"}') }),
+      async () =>
+        void scene.switcher.go({ run: scene.workspace.bindings.encodeLink(script ?? "", '{"panel":"ledger"}') }),
     );
   const rows = COUNTS.map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
   return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>

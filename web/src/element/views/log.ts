@@ -7,14 +7,13 @@ import { compactionCard } from "../cards/compaction.js";
 import { term } from "../cards/glossary.js";
 import { newTopicCard, partitionCard, topicCard } from "../cards/topic.js";
 import { whyButton } from "../cards/why.js";
+import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
 import { count } from "../words.js";
 import { overview } from "./overview.js";
-import type { Frame } from "./page.js";
 import { type Axis, readers, replica } from "./track.js";
 
 /** The width of a record, in pixels. They shrink until there are too many to show at once. */
-export const SMALLEST_CELL = 12;
 const LARGEST_CELL = 36;
 
 export function log(frame: Frame): TemplateResult {

@@ -2,15 +2,15 @@
 import { keyed } from "lit/directives/keyed.js";
 import { html, type TemplateResult } from "lit/html.js";
 import type { Dot } from "../../engine/types.js";
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
-import type { Frame } from "./page.js";
 
 /** A trip that is over sooner than this is only a flicker. */
 const SHORTEST_TRIP_MS = 300;
 
 const pending = new WeakMap<Scene, Dot[]>();
 
-export function messages({ scene, view }: Frame): TemplateResult {
+export function messages({ scene, view }: Frame<Scene>): TemplateResult {
   const { speed, isPlaying } = scene.player;
   const dots = view.messages.filter(({ totalMs }) => totalMs / speed >= SHORTEST_TRIP_MS);
   pending.set(scene, dots);

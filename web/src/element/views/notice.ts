@@ -1,15 +1,15 @@
 // What has just happened: the last command's answer, and the last event.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
-import type { Frame } from "./page.js";
 
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
 
 const announced = new WeakMap<Scene, { text: string; at: number }>();
 
-function announcement({ scene, isFigure, hasFocus }: Frame, text: string): string {
+function announcement({ scene, isFigure, hasFocus }: Frame<Scene>, text: string): string {
   const last = announced.get(scene);
   const isDue = !last || !scene.player.isPlaying || performance.now() - last.at > ANNOUNCE_EVERY_MS;
   if (isDue && !scene.running && text !== last?.text && (hasFocus || !isFigure))
@@ -17,13 +17,13 @@ function announcement({ scene, isFigure, hasFocus }: Frame, text: string): strin
   return announced.get(scene)?.text ?? "";
 }
 
-export function notice(frame: Frame): TemplateResult {
+export function notice(frame: Frame<Scene>): TemplateResult {
   const { scene } = frame;
   const { running, progress } = scene;
   const doing = progress?.text ?? (scene.doing && "Running…");
   const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
-  const [event] = frame.isFigure && !last && !scene.player.isPlaying ? [] : scene.engine.events(0, false, 1);
+  const event = frame.isFigure && !last && !scene.player.isPlaying ? undefined : frame.lastEvent;
   const whole = () => html`<pre class="answer">${last?.text.slice(0, 20_000)}</pre>`;
   const more = html`<button class="link" @click=${opens(scene, last?.command.slice(0, 60) ?? "", whole)}>Read all</button>`;
   const isCut =

@@ -1,9 +1,9 @@
 // With more partitions than can be drawn, a strip that stands for them all and leads to any.
 
 import { html, nothing } from "lit/html.js";
+import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
 import { count } from "../words.js";
-import type { Frame } from "./page.js";
 import type { Drawn } from "./widgets.js";
 
 export function overview({ scene, view: { health, firstPartition, perPage } }: Frame): Drawn {

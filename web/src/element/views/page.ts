@@ -1,8 +1,8 @@
 // Puts the views together, as the whole playground or as a figure.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { ClusterView } from "../../engine/types.js";
 import { card } from "../cards/card.js";
+import type { Frame } from "../frame.js";
 import type { Layout } from "../layout.js";
 import { drop } from "../own-files.js";
 import type { Alert, Scene } from "../scene.js";
@@ -16,7 +16,7 @@ import { events } from "./events.js";
 import { groups } from "./groups.js";
 import { header } from "./header.js";
 import { ledger } from "./ledger.js";
-import { log, SMALLEST_CELL } from "./log.js";
+import { log } from "./log.js";
 import { messages } from "./messages.js";
 import { notice } from "./notice.js";
 import { producers } from "./producers.js";
@@ -25,13 +25,7 @@ import { records } from "./records.js";
 import { time } from "./time.js";
 import type { Drawn } from "./widgets.js";
 
-/** What a view draws from. */
-export interface Frame extends Layout {
-  scene: Scene;
-  view: ClusterView;
-}
-
-const PANEL_VIEWS: Record<Panel, (frame: Frame) => TemplateResult> = {
+const PANEL_VIEWS: Record<Panel, (frame: Frame<Scene>) => TemplateResult> = {
   bytes,
   records,
   events,
@@ -48,24 +42,15 @@ export function placeholder({ isFigure, height, waitingCaption }: Layout, proble
   </div>`;
 }
 
-export function page(scene: Scene, layout: Layout): TemplateResult {
-  const view = scene.engine.view({
-    window: Math.floor(layout.trackWidth / SMALLEST_CELL) - 1,
-    windowEnds: scene.ui.windowEnds,
-    expanded: [...scene.ui.expanded],
-    firstPartition: scene.ui.firstPartition,
-    withInternalTopics: scene.ui.showsInternalTopics,
-    withMessages: scene.player.speed <= 1,
-    focus: layout.focus,
-  });
-  const frame: Frame = { ...layout, scene, view };
-  const has = (part: string) => layout.views.includes(part);
-  const part = (name: string, draw: (frame: Frame) => TemplateResult) => (has(name) ? draw(frame) : nothing);
+export function page(frame: Frame<Scene>): TemplateResult {
+  const { scene, view } = frame;
+  const has = (part: string) => frame.views.includes(part);
+  const part = (name: string, draw: (frame: Frame<Scene>) => TemplateResult) => (has(name) ? draw(frame) : nothing);
   const onDrag = (event: DragEvent) =>
     has("bytes") && event.dataTransfer?.types.includes("Files") && event.preventDefault();
 
   return html`<div class="page ${frame.isFigure ? "figure" : "whole"} ${scene.ui.isPanelTall && scene.ui.panel ? "tall" : ""} ${scene.lesson ? "lesson" : ""}"
-    .style=${`--room:${layout.height}px;--panel:${layout.panelHeight}px`}
+    .style=${`--room:${frame.height}px;--panel:${frame.panelHeight}px`}
     @dragover=${onDrag} @drop=${(event: DragEvent) => has("bytes") && drop(scene, event)}>
     ${frame.isFigure ? nothing : header(frame)} ${alerts(scene)} ${caption(frame)}
     <div class="middle">
@@ -75,15 +60,13 @@ export function page(scene: Scene, layout: Layout): TemplateResult {
     </div>
     ${panels(frame, has)}
     <div class="foot">${notice(frame)}${frame.hasTimeControls ? time(frame) : nothing}</div>
-    ${card(scene)}
+    ${card(frame)}
   </div>`;
 }
 
-function panels(frame: Frame, has: (part: string) => boolean): Drawn {
-  const { scene, isFigure } = frame;
+function panels(frame: Frame<Scene>, has: (part: string) => boolean): Drawn {
+  const { scene, isFigure, openPanel: open } = frame;
   const offered = PANELS.filter((name) => has(name) || scene.ui.panel === name);
-  // A figure that names a panel always shows one.
-  const open = scene.ui.panel ?? (isFigure ? offered[0] : undefined);
   if (offered.length === 0) return nothing;
   const tab = (name: Panel) => html`<button aria-expanded=${name === open}
     @click=${() => scene.dispatch(actions.openPanel(name === open ? undefined : name))}

@@ -1,17 +1,16 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { BatchView, ClusterView, ProducerView } from "../../engine/types.js";
+import type { BatchView, ProducerView } from "../../engine/types.js";
 import { cacheLink } from "../cards/cache.js";
 import { opens } from "../cards/card.js";
 import { newProducerCard } from "../cards/clients.js";
 import { term } from "../cards/glossary.js";
-import { keyCard, keyRoutes, speedCard } from "../cards/producer.js";
+import { keyCard, speedCard } from "../cards/producer.js";
 import { whyButton } from "../cards/why.js";
-import { SLOW_MOTION } from "../player.js";
-import type { Draft } from "../ui-state.js";
+import { chosenDraft, type Frame } from "../frame.js";
+import { SLOW_MOTION } from "../speeds.js";
 import { actions } from "../ui-state.js";
 import { count, option, quoted } from "../words.js";
 import { chip } from "./cluster.js";
-import type { Frame } from "./page.js";
 import { bar, choice, field, form } from "./widgets.js";
 
 export function producers(frame: Frame): TemplateResult {
@@ -24,15 +23,7 @@ export function producers(frame: Frame): TemplateResult {
   </div>`;
 }
 
-/** Where the person has not chosen, or what they chose is gone, the first topic and the first producer stand in. */
-function chosenDraft({ topic, by, key }: Draft, { topicNames, topics, producers }: ClusterView): Draft {
-  const firstTopic = topics.find(({ isInternal }) => !isInternal)?.name ?? topicNames[0] ?? "";
-  const sender = producers.find(({ node }) => node.name === by) ?? producers[0];
-  return { topic: topicNames.includes(topic) ? topic : firstTopic, by: sender?.node.name ?? "", key };
-}
-
-function sending({ scene, view }: Frame): TemplateResult {
-  const draft = chosenDraft(scene.ui.draft, view);
+function sending({ scene, view, draft, keyRoutes, speed }: Frame): TemplateResult {
   const { topic } = draft;
   const topics = view.topicNames;
   const senders = view.producers.map(({ node }) => node.name);
@@ -53,22 +44,22 @@ function sending({ scene, view }: Frame): TemplateResult {
     // From its first use on, the form stays with its topic, whichever others are made.
     scene.dispatch(actions.editDraft({ topic, by }));
     // In slow motion the point is to watch it travel.
-    const wait = scene.player.speed === SLOW_MOTION ? " wait=false" : "";
+    const wait = speed === SLOW_MOTION ? " wait=false" : "";
     return scene.run(`produce ${topic}${option("key", key)} value=${value}${option("by", by)}${wait}`);
   };
-  const route = keyRoutes(scene, draft).find(({ isInUse }) => isInUse);
+  const route = keyRoutes.find(({ isInUse }) => isInUse);
   const way =
     route?.hash == null
       ? "The key does not decide"
       : `${route.partitioner} mod ${route.partitions} → ${topic}-${route.partition}`;
   return html`<div @input=${onInput}>
     ${form("Send", fields, (read) => send(quoted(read("value"))))}
-    <p class="way"><button class="term" @click=${opens(scene, "From key to partition", () => keyCard(scene, draft))}>${way}</button></p>
+    <p class="way"><button class="term" @click=${opens(scene, "From key to partition", () => keyCard(scene, topic, draft.by))}>${way}</button></p>
     ${view.topics.find(({ name }) => name === topic)?.partitions[0]?.compaction ? html`<button class="link" @click=${() => send("null")}>Send a tombstone</button>` : nothing}
   </div>`;
 }
 
-function producer({ scene, view }: Frame, shown: ProducerView): TemplateResult {
+function producer({ scene, draft }: Frame, shown: ProducerView): TemplateResult {
   const { node, acks, acked, failed, pending, lastError, jobs, batches, cache } = shown;
   const batch = ({ partition, records, bytes, limit, state }: BatchView) =>
     html`<p class="batch">${bar(bytes / Math.max(1, limit))} ${count(records, "record")} for ${partition}, ${state}</p>`;
@@ -77,7 +68,7 @@ function producer({ scene, view }: Frame, shown: ProducerView): TemplateResult {
     <p>${term(scene, "acks")}=${acks}, ${acked.toLocaleString("en")} acknowledged${pending > 0 ? `, ${pending} waiting` : ""}</p>
     ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
     ${jobs.map((job) => html`<p>${job}</p>`)}
-    <p><button class="term" @click=${opens(scene, `Speed of ${node.name}`, () => speedCard(scene, node.name, chosenDraft(scene.ui.draft, view).topic))}>speed</button> · ${cacheLink(scene, node.name, cache)} · ${whyButton(scene, `producer ${node.name}`)}</p>
+    <p><button class="term" @click=${opens(scene, `Speed of ${node.name}`, () => speedCard(scene, node.name, draft.topic))}>speed</button> · ${cacheLink(scene, node.name, cache)} · ${whyButton(scene, `producer ${node.name}`)}</p>
     ${batches.map(batch)}
   </div>`;
 }

@@ -3,23 +3,20 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ControllerView, MetadataEntry } from "../../engine/types.js";
 import { term } from "../cards/glossary.js";
 import { whyButton } from "../cards/why.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
+import type { Frame } from "../frame.js";
 import { chip } from "./cluster.js";
-import type { Frame } from "./page.js";
 import { countdown, scroller, table } from "./widgets.js";
 
 const TIMERS: Record<string, string> = { leader: "quorum check", follower: "fetch timer" };
 
-export function quorum({ scene, view }: Frame): TemplateResult {
+export function quorum({ scene, view, metadataLog = [] }: Frame): TemplateResult {
   const row = ({ offset, epoch, text, isCommitted }: MetadataEntry) => [
     offset,
     epoch,
     html`${text} ${isCommitted ? nothing : html`<b class="warn">uncommitted</b>`}`,
   ];
-  const entries = table(
-    ["Offset", "Epoch", term(scene, "Metadata log")],
-    scene.engine.metadataLog(40).reverse().map(row),
-  );
+  const entries = table(["Offset", "Epoch", term(scene, "Metadata log")], metadataLog.toReversed().map(row));
   return html`<div class="split">
     ${scroller("Controllers", "controllers", [
       view.controllers.map((each) => controller(scene, each)),
@@ -29,7 +26,7 @@ export function quorum({ scene, view }: Frame): TemplateResult {
   </div>`;
 }
 
-function controller(scene: Scene, shown: ControllerView): TemplateResult {
+function controller(scene: Controls, shown: ControllerView): TemplateResult {
   const { node, role, epoch, votedFor, votes, timer, logEnd, committed } = shown;
   const facts = html`<p><b>${role}</b> in ${term(scene, "epoch")} ${epoch}</p>
     <p>${votedFor ? `voted for ${votedFor}` : "has not voted"}</p>

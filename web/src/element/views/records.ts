@@ -1,14 +1,15 @@
 // One Fetch request, and what came back.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Data, RecordView } from "../../engine/types.js";
+import type { Frame } from "../frame.js";
+import type { Scene } from "../scene.js";
 import { clock, quoted } from "../words.js";
-import type { Frame } from "./page.js";
 import { choice, field, form, scroller, table } from "./widgets.js";
 
 const MAX_ROWS = 200;
 const MAX_LETTERS = 300;
 
-export function records({ scene, view }: Frame): TemplateResult {
+export function records({ scene, view }: Frame<Scene>): TemplateResult {
   const partitions = view.topics.flatMap((topic) => topic.partitions);
   const fields = [
     choice(

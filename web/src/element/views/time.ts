@@ -1,26 +1,24 @@
 // The controls of time, and the timeline.
+
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { Stop } from "../../engine/types.js";
 import { opens } from "../cards/card.js";
 import { futuresButton } from "../cards/kept.js";
-import { SLOW_MOTION } from "../player.js";
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
+import { SLOW_MOTION, SPEEDS } from "../speeds.js";
 import { clock } from "../words.js";
-import type { Frame } from "./page.js";
 import { action, type Drawn } from "./widgets.js";
 
-const SPEEDS = [SLOW_MOTION, 0.1, 1, 10, 100];
 const JUMPS = ["1s", "1m", "1h", "1d", "7d"];
 
-export function time(frame: Frame): TemplateResult {
+export function time(frame: Frame<Scene>): TemplateResult {
   const { scene, view } = frame;
   const { player, travel } = scene;
   const control = (name: string, draw: () => unknown) => (frame.controls.includes(name) ? draw() : nothing);
-  const isInPast = scene.engine.isInPast();
-  const setSpeed = ({ target }: Event) => {
-    player.speed = Number((target as HTMLSelectElement).value);
-    scene.redraw();
-  };
+  const isInPast = travel.isInPast;
+  const setSpeed = ({ target }: Event) => player.setSpeed(Number((target as HTMLSelectElement).value));
   const speed = (each: number) =>
     html`<option value=${each} ?selected=${each === player.speed}>${each === SLOW_MOTION ? "Crawl" : `${each}×`}</option>`;
   const next = () => (isInPast ? travel.toStop(travel.timeline.index + 1) : scene.run("step next"));
@@ -39,13 +37,13 @@ export function time(frame: Frame): TemplateResult {
   </div>`;
 }
 
-function dueCard(scene: Scene, focus: string | null): TemplateResult {
-  const { due } = scene.look(focus);
+async function dueCard(scene: Scene, focus: string | null): Promise<TemplateResult> {
+  const { due } = await overviewOf(scene.source, focus);
   return html`<ol class="list">${due.map((text) => html`<li>${text}</li>`)}</ol>
     <p class="hint">${due.length > 0 ? "That is, if nothing else is done." : "Nothing but heartbeats."}</p>`;
 }
 
-function timeline({ scene, view }: Frame): TemplateResult {
+function timeline({ scene, view }: Frame<Scene>): TemplateResult {
   const { travel } = scene;
   const { stops, index } = travel.timeline;
   const [shown, last] = [travel.wanted ?? index, Math.max(1, stops.length - 1)];

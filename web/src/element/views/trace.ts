@@ -3,13 +3,12 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Arrow } from "../../engine/types.js";
 import { whyButton } from "../cards/why.js";
+import type { Frame } from "../frame.js";
 import { actions, type RecordPlace } from "../ui-state.js";
 import { duration } from "../words.js";
-import type { Frame } from "./page.js";
 import { scroller, table } from "./widgets.js";
 
-export function trace({ scene }: Frame, { partition, offset }: RecordPlace): TemplateResult {
-  const arrows = scene.engine.trace(partition, offset);
+export function trace({ scene, arrows = [] }: Frame, { partition, offset }: RecordPlace): TemplateResult {
   const lanes = [...new Set(arrows.flatMap(({ from, to }) => [from, to]))];
   const row = ({ at, from, to, isResponse, label, meaning, fields }: Arrow) => {
     const [start, end, ms] = [lanes.indexOf(from), lanes.indexOf(to), at - (arrows[0]?.at ?? at)];

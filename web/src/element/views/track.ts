@@ -2,8 +2,8 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
 import { whyButton } from "../cards/why.js";
+import type { Frame } from "../frame.js";
 import { hue, size } from "../words.js";
-import type { Frame } from "./page.js";
 import { countdown, type Drawn } from "./widgets.js";
 
 const DIGIT_WIDTH = 7;
@@ -42,7 +42,7 @@ function segment(frame: Frame, axis: Axis, owner: ReplicaView, shown: SegmentVie
     void scene.inspect(owner.broker, shown.path, offset ? Number(offset) : undefined);
   };
   const isInspected =
-    scene.ui.panel === "bytes" && scene.inspection?.node === owner.broker && scene.inspection.spot.path === shown.path;
+    frame.openPanel === "bytes" && frame.inspected?.node === owner.broker && frame.inspected.path === shown.path;
   const label = `Segment ${shown.base} of ${partition.name} on ${owner.broker}`;
   const overdue = html`<small class="overdue ${left > frame.trackWidth / 2 ? "leftward" : ""}">past segment.ms: rolls at the next append</small>`;
   return html`<button class="segment ${shown.isActive ? "active" : ""} ${isInspected ? "inspected" : ""}"

@@ -2,11 +2,12 @@
 
 import { html, nothing } from "lit/html.js";
 import type { Finding } from "../../engine/types.js";
+import type { Frame } from "../frame.js";
 import { folderOf, type Inspection } from "../inspection.js";
-import type { Frame } from "./page.js";
+import type { Scene } from "../scene.js";
 import { action, type Drawn } from "./widgets.js";
 
-export function verdict(frame: Frame, inspection: Inspection): Drawn {
+export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
   const { node, verifying, files } = inspection;
   if (!inspection.verdict) {
     if (node) return nothing;
@@ -29,7 +30,7 @@ export function verdict(frame: Frame, inspection: Inspection): Drawn {
   </div>`;
 }
 
-function experiments({ scene, view }: Frame, node: string, folder: string): Drawn {
+function experiments({ scene, view }: Frame<Scene>, node: string, folder: string): Drawn {
   const replica = view.topics.flatMap((topic) => topic.partitions).find(({ name }) => name === folder)?.replicas[0];
   const damaged = replica?.segments.find(({ path }) => path === scene.inspection?.verdict?.findings[0]?.spot.path);
   return html`<div class="row">

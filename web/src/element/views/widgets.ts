@@ -2,13 +2,13 @@
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Countdown } from "../../engine/types.js";
-import type { Scene } from "../scene.js";
+import type { Controls } from "../controls.js";
 import { duration } from "../words.js";
 
 export type Drawn = TemplateResult | typeof nothing;
 
 /** A button that issues a command. */
-export function action(scene: Scene, label: string, command: string): TemplateResult {
+export function action(scene: Controls, label: string, command: string): TemplateResult {
   return html`<button title=${command} @click=${() => scene.run(command)}>${label}</button>`;
 }
 

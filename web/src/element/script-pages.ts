@@ -1,17 +1,17 @@
 // A script with pauses, page by page. The reader may wander off between pages, and may turn back.
 import type { ScriptContents } from "../engine/types.js";
 import type { Scene } from "./scene.js";
-import { describeSight, restoreSight } from "./sight.js";
+import { describeSharedView, restoreSharedView } from "./shared-view.js";
 
 interface Page extends Pick<Scene, "caption" | "buttons" | "notice"> {
   hasOwnWork: boolean;
-  sight: string;
+  sharedView: string;
   /** What is left of the script. */
   rest: string;
   contents: ScriptContents;
 }
 
-export class Tour {
+export class ScriptPages {
   /** Those up to the current one. Each is a mark in the engine. */
   #pages: Page[] = [];
 
@@ -40,7 +40,15 @@ export class Tour {
     const { hasOwnWork } = keeper;
     await driver.run(`mark page-${this.number + 1}`);
     const contents = this.scene.workspace.bindings.scriptContents(rest);
-    this.#pages.push({ caption, buttons, notice, hasOwnWork, rest, contents, sight: describeSight(this.scene) });
+    this.#pages.push({
+      caption,
+      buttons,
+      notice,
+      hasOwnWork,
+      rest,
+      contents,
+      sharedView: describeSharedView(this.scene),
+    });
     keeper.turnToPage(this.number);
   }
 
@@ -69,7 +77,7 @@ export class Tour {
     await this.#rewind();
     const page = this.#pages.at(-1);
     if (!page) return;
-    restoreSight(this.scene, page.sight);
+    restoreSharedView(this.scene, page.sharedView);
     this.scene.caption = page.caption;
     this.scene.buttons = page.buttons;
     this.scene.notice = page.notice;

@@ -10,7 +10,7 @@ export function workspacePlace(name: string): Place {
   return { database: PREFIX + name, prefix: "", title: `The workspace "${name}"` };
 }
 
-export class Slot {
+export class LockedStore {
   /** Called if another tab takes over. The store would refuse the next save anyway. */
   onLost: () => void = () => {};
   /** The connection was closed, perhaps because the storage was cleared. Only a save can tell. */
@@ -32,27 +32,27 @@ export class Slot {
     for (const type of ["close", "versionchange"]) this.store.database().addEventListener(type, this.#doubt);
   }
 
-  static async take(bindings: Bindings, place: Place, takeOver = false): Promise<Slot> {
-    const slot = new Slot(await peek(bindings, place));
+  static async take(bindings: Bindings, place: Place, takeOver = false): Promise<LockedStore> {
+    const lockedStore = new LockedStore(await peek(bindings, place));
     try {
-      slot.#release = await lock(place, takeOver, () => slot.onLost());
+      lockedStore.#release = await lock(place, takeOver, () => lockedStore.onLost());
     } catch (error) {
-      slot.close();
+      lockedStore.close();
       throw error;
     }
-    return slot;
+    return lockedStore;
   }
 
   /** For a first save. The place must be free, for nothing is ever written over. */
-  static async takeEmpty(bindings: Bindings, place: Place): Promise<Slot> {
-    const slot = await Slot.take(bindings, place);
+  static async takeEmpty(bindings: Bindings, place: Place): Promise<LockedStore> {
+    const lockedStore = await LockedStore.take(bindings, place);
     try {
-      await slot.store.claim();
+      await lockedStore.store.claim();
     } catch (error) {
-      slot.close();
+      lockedStore.close();
       throw error;
     }
-    return slot;
+    return lockedStore;
   }
 
   close(): void {

@@ -1,6 +1,6 @@
-// What can be told of a script before the engine has loaded. The build takes this glance at each lesson.
+// What can be told of a script before the engine has loaded. The build outlines each lesson.
 
-export interface Glance {
+export interface ScriptOutline {
   /** Each topic's name, and its number of partitions. */
   topics: [string, number][];
   showsReplicas: boolean;
@@ -19,7 +19,7 @@ const PADDING = 4;
 
 const unquoted = (text: string): string => /^"([^"]*)"$/.exec(text)?.[1] ?? text;
 
-export function glanceAt(whole: string): Glance {
+export function outlineOf(whole: string): ScriptOutline {
   const script = whole.slice(0, 20_000);
   const found = (pattern: RegExp) => [...script.matchAll(pattern)].map((match) => match[1] ?? "");
   const [firstPage = ""] = script.split(/^[ \t]*pause\b/im);

@@ -2,8 +2,8 @@
 // *visit*: it has a cluster of its own, while the home waits.
 
 import { messageOf, nameOf } from "../engine/errors.js";
+import { workspacePlace } from "../engine/locked-store.js";
 import { type Place, whenFree } from "../engine/locks.js";
-import { workspacePlace } from "../engine/slot.js";
 import { Turns } from "../engine/turns.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { type Address, formatAddress, lastUsed, rememberLastUsed } from "./address.js";
@@ -27,7 +27,7 @@ const WELCOME_BACK = "Welcome back. The brokers have restarted from the files th
 type Reopening = "again" | "take over";
 type Role = "home" | "visit";
 
-interface HostElement {
+interface ElementOptions {
   origin: Origin;
   storage: string;
   autoplays: boolean;
@@ -35,7 +35,7 @@ interface HostElement {
   isFigure: boolean;
 }
 
-export class Host {
+export class SceneSwitcher {
   home: Scene | undefined;
   visit: Scene | undefined;
   /** Why there is no scene to show. */
@@ -54,7 +54,7 @@ export class Host {
   readonly #changes = new Turns();
 
   constructor(
-    private readonly element: () => HostElement,
+    private readonly element: () => ElementOptions,
     readonly redraw: () => void,
     readonly emit: (type: "ready" | "event" | "outcome" | "error", detail: unknown) => void,
   ) {}
@@ -379,7 +379,7 @@ export class Host {
     if (scene !== this.scene) return;
     const role = scene === this.home ? "home" : "visit";
     const { source, keptId } = scene.keeper;
-    const restarts = scene.workspace.slot !== undefined && performance.now() - this.#crashedAt > CRASH_LOOP_MS;
+    const restarts = scene.workspace.lockedStore !== undefined && performance.now() - this.#crashedAt > CRASH_LOOP_MS;
     this[role] = undefined;
     this.#crashedAt = performance.now();
     void scene.stop();

@@ -1,10 +1,11 @@
 // What a person is looking at, as one line for a link. This is part of a stored format: see docs/storage.md.
 
+import { overviewOf } from "../engine/cluster-source.js";
 import type { Outcome } from "../engine/types.js";
 import type { Scene } from "./scene.js";
 import { actions, PANELS, type SharedUiState } from "./ui-state.js";
 
-export function describeSight(scene: Scene): string {
+export function describeSharedView(scene: Scene): string {
   const { panel, firstPartition, windowEnds, showsInternalTopics, followed } = scene.ui;
   const { inspection } = scene;
   const caption = scene.sharedCaption;
@@ -21,29 +22,31 @@ const integer = (value: unknown, most = Number.MAX_SAFE_INTEGER): number =>
   Number.isInteger(value) ? Math.min(Math.max(value as number, 0), most) : 0;
 
 /** A link can hold anything, so whatever is not as expected is left out. */
-export function restoreSight(scene: Scene, line: string): void {
-  let sight: Unknowns;
+export function restoreSharedView(scene: Scene, line: string): void {
+  let sharedView: Unknowns;
   try {
-    sight = fieldsOf(JSON.parse(line));
+    sharedView = fieldsOf(JSON.parse(line));
   } catch {
     return;
   }
-  const [followed, file] = [fieldsOf(sight.followed), fieldsOf(sight.file)];
-  if (sight.file) {
+  const [followed, file] = [fieldsOf(sharedView.followed), fieldsOf(sharedView.file)];
+  if (sharedView.file) {
     const inner = typeof file.inner === "number" ? integer(file.inner) : null;
     const spot = { path: text(file.path), position: integer(file.position), inner, depth: integer(file.depth, 99) };
     void scene.inspect(text(file.node), spot.path, spot);
   }
-  scene.caption = text(sight.caption) || scene.caption;
+  scene.caption = text(sharedView.caption) || scene.caption;
   const shared: SharedUiState = {
-    panel: PANELS.find((name) => name === sight.panel),
-    expanded: new Set(Array.isArray(sight.expanded) ? sight.expanded.map(text) : []),
-    firstPartition: integer(sight.firstPartition, 1e6),
+    panel: PANELS.find((name) => name === sharedView.panel),
+    expanded: new Set(Array.isArray(sharedView.expanded) ? sharedView.expanded.map(text) : []),
+    firstPartition: integer(sharedView.firstPartition, 1e6),
     windowEnds: Object.fromEntries(
-      Object.entries(fieldsOf(sight.windowEnds)).map(([name, end]) => [name, integer(end)]),
+      Object.entries(fieldsOf(sharedView.windowEnds)).map(([name, end]) => [name, integer(end)]),
     ),
-    showsInternalTopics: sight.showsInternalTopics === true,
-    followed: sight.followed ? { partition: text(followed.partition), offset: integer(followed.offset) } : undefined,
+    showsInternalTopics: sharedView.showsInternalTopics === true,
+    followed: sharedView.followed
+      ? { partition: text(followed.partition), offset: integer(followed.offset) }
+      : undefined,
   };
   scene.dispatch(actions.restore(shared));
 }
@@ -52,7 +55,8 @@ export function restoreSight(scene: Scene, line: string): void {
 export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outcome, { kind: "view" }>): void {
   if (node && path) void scene.inspect(node, path, offset ?? undefined);
   else if (panel === "replicas") {
-    const partitions = scene.look(null).topics.flatMap((topic) => topic.partitions);
-    scene.dispatch(actions.expandOnly(partitions.map(({ name }) => name)));
+    void overviewOf(scene.source, null).then(({ topics }) => {
+      scene.dispatch(actions.expandOnly(topics.flatMap((topic) => topic.partitions).map(({ name }) => name)));
+    });
   } else scene.dispatch(actions.openPanel(PANELS.find((name) => name === panel)), actions.stopFollowing());
 }

@@ -1,8 +1,8 @@
-// A figure's height in pixels, from a glance at its script. It is fixed before anything loads, so the text below never
+// A figure's height in pixels, from an outline of its script. It is fixed before anything loads, so the text below never
 // moves. If the guess is short, the figure scrolls inside.
 
-import type { Glance } from "./glance.js";
 import type { Layout } from "./layout.js";
+import type { ScriptOutline } from "./script-outline.js";
 import type { Panel } from "./ui-state.js";
 
 export const PLAYGROUND_HEIGHT = 760;
@@ -16,32 +16,32 @@ type Asked = Pick<Layout, "views" | "controls" | "hasTimeControls" | "focus" | "
 
 const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0);
 
-export function panelRoom(panel: Panel, width: number): number {
+export function heightOfPanel(panel: Panel, width: number): number {
   const [stacked, narrow] = panel === "bytes" ? [520, 620] : panel === "quorum" ? [380, 580] : [300, 380];
   return width < NARROW ? narrow : width < STACKS_PANELS ? stacked : 300;
 }
 
-export function figureRoom(
+export function figureHeight(
   { views, controls, hasTimeControls, focus, width }: Asked,
-  glance: Glance,
+  outline: ScriptOutline,
   panel: number,
 ): number {
   const pick = (wide: number, narrow: number) => (width < NARROW ? narrow : wide);
   const ifShown = (view: string, height: number) => (views.includes(view) ? height : 0);
   const lines = (letters: number) => Math.ceil((letters * LETTER_WIDTH) / Math.max(width - 40, 200));
 
-  const topics = glance.topics.filter(([name]) => !focus || focus.startsWith(name));
+  const topics = outline.topics.filter(([name]) => !focus || focus.startsWith(name));
   const rows = /-\d+$/.test(focus ?? "") ? 1 : Math.min(total(topics.map(([, count]) => count)) || 3, 4);
-  const row = pick(104, 124) + (glance.showsReplicas ? 2 * pick(41, 58) : 0);
-  const headsAndLegend = pick(92, glance.compacts ? 142 : 112) + 50 * Math.max(0, topics.length - 1);
+  const row = pick(104, 124) + (outline.showsReplicas ? 2 * pick(41, 58) : 0);
+  const headsAndLegend = pick(92, outline.compacts ? 142 : 112) + 50 * Math.max(0, topics.length - 1);
   const log = ifShown("log", headsAndLegend + rows * row);
   const [produce, group] = [ifShown("produce", pick(250, 270)), ifShown("group", 215 + 22 * rows)];
 
   const isCrowded =
     controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));
   const parts = {
-    caption: 28 + 22 * lines(glance.longestCaption),
-    buttons: 40 * Math.max(1, lines(glance.buttons + TOOLS)),
+    caption: 28 + 22 * lines(outline.longestCaption),
+    buttons: 40 * Math.max(1, lines(outline.buttons + TOOLS)),
     cluster: ifShown("cluster", pick(48, 120)),
     stage:
       width >= STACKS_STAGE ? Math.max(log, produce, group) : log + pick(Math.max(produce, group), produce + group),

@@ -10,13 +10,17 @@ import type { Scene } from "./scene.js";
 const ALL_COMMANDS = 2 ** 31;
 const EVENTS_PER_COMPARING = 20;
 
-export class Travel {
+export class TimeTravel {
   /** The stop that the slider is at, until the cluster has caught up with it. */
   wanted: number | undefined;
   #trips = 0;
   #known: { key: string; timeline: TimelineView } | undefined;
 
   constructor(private readonly scene: Scene) {}
+
+  get isInPast(): boolean {
+    return this.scene.engine.isInPast();
+  }
 
   get timeline(): TimelineView {
     const { engine } = this.scene;

@@ -1,0 +1,60 @@
+// Where the page gets a cluster from. Every answer is plain data and comes asynchronously, so the views cannot tell
+// whether the cluster is in this tab.
+import type { Engine } from "../../engine/logarium.js";
+import type { Driven, DriveOptions, Driver } from "./driver.js";
+import type { EventView } from "./types.js";
+
+/** What can be asked of any cluster. None of it changes the cluster. */
+type Question =
+  | "view"
+  | "events"
+  | "why"
+  | "trace"
+  | "ledger"
+  | "metadataLog"
+  | "fileNote"
+  | "keyRoutes"
+  | "newClientOffer"
+  | "complete";
+
+type Questions = { [Name in Question]: (...given: Parameters<Engine[Name]>) => Promise<ReturnType<Engine[Name]>> };
+
+export interface ClusterWatcher {
+  /** The cluster may have changed. `isDone` is false while a script is still at work. */
+  onChange(isDone: boolean): void;
+  onEvent(event: EventView): void;
+}
+
+export interface ClusterSource extends Questions {
+  run(script: string, options?: DriveOptions): Promise<Driven>;
+  /** It takes the place of any earlier watcher. */
+  watch(watcher: ClusterWatcher): void;
+}
+
+/** The engine in this tab. */
+export function localSource(driver: Driver): ClusterSource {
+  const { engine } = driver;
+  return {
+    view: async (...given) => engine.view(...given),
+    events: async (...given) => engine.events(...given),
+    why: async (...given) => engine.why(...given),
+    trace: async (...given) => engine.trace(...given),
+    ledger: async () => engine.ledger(),
+    metadataLog: async (...given) => engine.metadataLog(...given),
+    fileNote: async (...given) => engine.fileNote(...given),
+    keyRoutes: async (...given) => engine.keyRoutes(...given),
+    newClientOffer: async () => engine.newClientOffer(),
+    complete: async (...given) => engine.complete(...given),
+    run: (script, options) => driver.run(script, options),
+    watch({ onChange, onEvent }) {
+      driver.onProgress = onChange;
+      driver.onEvent = onEvent;
+    },
+  };
+}
+
+/** The cluster with next to none of its records. Without `focus` it has no topics, and with `null` it has all. */
+export function overviewOf(source: ClusterSource, focus: string | null = "-"): ReturnType<ClusterSource["view"]> {
+  const nothingMore = { windowEnds: {}, expanded: [], firstPartition: 0, withMessages: false };
+  return source.view({ window: 1, withInternalTopics: focus !== null, focus, ...nothingMore });
+}
