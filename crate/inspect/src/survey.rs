@@ -91,7 +91,7 @@ fn examine(source: &Source, path: &str, position: u64) -> Step<Result<Sound, Uns
         }
         let (mut records, mut first, mut max_timestamp) = (0, None, batch.max_timestamp());
         let counted = batch.each_record(&mut |record| {
-            records = records + 1;
+            records += 1;
             first = first.or(Some(record.offset));
             max_timestamp = record.timestamp.max(max_timestamp);
             Ok(())
@@ -198,11 +198,11 @@ impl Survey {
                 Error::Corrupt("its offsets are below those of the batch before"),
             ));
         } else {
-            self.batches = self.batches + 1;
-            self.records = self.records + batch.records;
+            self.batches += 1;
+            self.records += batch.records;
         }
         self.offsets = Some(known.start..batch.offsets.end);
-        self.position = self.position + batch.size;
+        self.position += batch.size;
         self.max_timestamp = self.max_timestamp.max(batch.max_timestamp);
     }
 
@@ -258,8 +258,8 @@ impl Survey {
                 _ if self.open.is_some() => Some("entries follow the zeros"),
                 Some(previous) if previous[rising.clone()] >= entry[rising] => Some("the entries are out of order"),
                 _ => {
-                    self.records = self.records + 1;
-                    self.position = self.position + step;
+                    self.records += 1;
+                    self.position += step;
                     previous = Some(entry);
                     continue;
                 }

@@ -47,7 +47,7 @@ impl Bench {
             for batch in Batch::all(&self.log.read(&self.disk, offset, limit)?) {
                 let header = batch?.verified()?.header;
                 offset = header.next_offset();
-                bytes = bytes + header.size;
+                bytes += header.size;
             }
         }
         Ok(bytes as f64)

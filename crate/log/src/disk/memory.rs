@@ -77,8 +77,8 @@ impl MemoryDisk {
     /// Puts back a saved file, of which `synced` bytes had left the page cache.
     pub fn restore(&mut self, path: &str, bytes: Chunks, synced: u64) {
         self.delete(path);
-        self.used = self.used + bytes.size();
-        self.taken = self.taken + bytes.size();
+        self.used += bytes.size();
+        self.taken += bytes.size();
         let dirty = (synced < bytes.size()).then_some(DirtyWrite { position: synced, length: 1, at: self.now });
         self.files.insert(path.into(), File { bytes, dirty });
     }
@@ -107,8 +107,8 @@ impl MemoryDisk {
         if length > 0 && self.capacity.is_some_and(|capacity| self.used + length as u64 > capacity) {
             return Err(Error::DiskFull);
         }
-        self.used = self.used + length as u64;
-        self.taken = self.taken + length as u64;
+        self.used += length as u64;
+        self.taken += length as u64;
         self.writes += 1;
         Ok(())
     }
@@ -154,8 +154,8 @@ impl Disk for MemoryDisk {
 
     fn sync(&mut self, path: &str) {
         if self.files.get_mut(path).and_then(|file| file.dirty.take()).is_some() {
-            self.writes = self.writes + 1;
-            self.syncs = self.syncs + 1;
+            self.writes += 1;
+            self.syncs += 1;
         }
     }
 

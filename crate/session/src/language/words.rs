@@ -70,7 +70,7 @@ pub(super) fn split(line: &str) -> Result<Vec<Word<'_>>, Problem> {
             && values::is_quantity(&word.value, unit)
             && name_and_sign(skip_spaces(after)).is_none()
         {
-            word.value = word.value + unit;
+            word.value += unit;
             after = after_unit;
         }
         word.span.1 = line.len() - after.len();

@@ -74,7 +74,7 @@ impl<'a> Explanation<'a> {
         let mut told = 0;
         for (topic, copies) in topics.iter().take(MAX_TOPICS).filter(|(_, copies)| bytes(copies) > 0) {
             self.topic = topic;
-            told = told + bytes(copies);
+            told += bytes(copies);
             self.kept_bytes(copies, "It has");
         }
         let doomed = process.disk.files().iter().filter(|(path, _)| path.ends_with(".deleted"));

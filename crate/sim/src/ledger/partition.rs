@@ -80,8 +80,8 @@ impl Stored {
         let overtaken = run.first_id..seen.end().unwrap_or(0).clamp(run.first_id, run.ids().end);
         let reordered = overtaken.end - overtaken.start - seen.overlap(&overtaken);
         let duplicated = seen.insert(run.ids());
-        self.reordered = self.reordered + reordered;
-        self.duplicated = self.duplicated + duplicated;
+        self.reordered += reordered;
+        self.duplicated += duplicated;
         self.despite_idempotence += if run.is_idempotent { reordered + duplicated } else { 0 };
     }
 
