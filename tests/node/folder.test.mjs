@@ -8,7 +8,7 @@ import { Worker } from "node:worker_threads";
 import { Server } from "logarium";
 import { dumpedRecords, logarium, root, scratch } from "./helpers.mjs";
 import { converse, produce, spawned, started } from "./servers.mjs";
-import { ask, askAbout } from "./wire.mjs";
+import { ask, askAbout, until } from "./wire.mjs";
 
 test("what was acknowledged survives kill -9, and a second server is refused", async (context) => {
   const [data, acked] = [join(scratch(context), "data"), []];
@@ -111,7 +111,7 @@ test("followers that would take the disks far past the limit wait for room, and 
   const server = await started(context, { brokers: 8 });
   await server.run("topic create t assignment=1\ntopic create small assignment=1\nproduce t count=300 size=900KiB");
   await server.run("reassign t-0 1:2:3:4:5:6:7:8");
-  const copied = async () => (await server.run("show replica t-0 broker-8"))[0].fields["log-end"];
+  const copied = async () => (await server.run("show partition t-0 on=broker-8"))[0].fields["log-end"];
   await until(async () => (await produce(server.brokers[0], "a")).error === 56);
   await server.run("step 2s exact");
   const before = await copied();

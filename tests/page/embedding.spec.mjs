@@ -8,20 +8,27 @@ const library = (site, query = "") => `<script type="module" src="${site.dist}lo
 const records = (page) => page.locator(".track .record");
 
 test("a figure that waits for the engine shows its caption", async ({ page, site }) => {
-  const held = Promise.withResolvers();
-  await page.route("**/logarium.wasm", (route) => held.promise.then(() => route.continue()));
-  const script = "topic create t\nsay Not this one.\nsay Each record has an <b>offset</b>.\npause\nsay Nor this.";
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/logarium.wasm", (route) => released.then(() => route.continue()));
+  const script = String.raw`topic create t
+    say "Not this one."
+    say "Each \"record\" has an <b>offset</b>."
+    pause
+    say "Nor this."`;
   await page.goto(
     site.add(
       `${library(site)}<logarium-playground view="log"><script type="text/logarium">${script}</script></logarium-playground>`,
     ),
   );
   const caption = page.locator(".caption p");
-  await expect(caption).toHaveText("Each record has an <b>offset</b>.");
+  await expect(caption).toHaveText('Each "record" has an <b>offset</b>.');
   const waiting = await caption.boundingBox();
-  held.resolve();
+  release();
   await expect(page.locator(".partition")).toBeVisible();
-  await expect(caption).toHaveText("Each record has an <b>offset</b>.");
+  await expect(caption).toHaveText('Each "record" has an <b>offset</b>.');
   expect(await caption.boundingBox()).toEqual(waiting);
 });
 

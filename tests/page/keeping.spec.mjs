@@ -420,7 +420,16 @@ test("a figure offers what was imported into it", async ({ page, app, site }) =>
   const buffer = await exported(page);
   const figure = '<logarium-playground view="log,bytes" storage="idb://figure"></logarium-playground>';
   await page.goto(site.add(`<script type="module" src="${site.dist}logarium.js"></script>${figure}`));
-  await page.locator("input[type=file]").first().setInputFiles({ name: "z.zip", mimeType: "application/zip", buffer });
+  await expect(page.locator(".partition").first()).toBeVisible();
+  const dataTransfer = await page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(bytes)], "z.zip"));
+      return transfer;
+    },
+    [...buffer],
+  );
+  await page.locator(".page").dispatchEvent("drop", { dataTransfer });
   await expect(page.locator(".caption")).toContainText("imported files");
   await page.evaluate(() => document.querySelector("logarium-playground").save());
   await page.reload();
@@ -462,7 +471,7 @@ test("a second tab of work in a link stands for that work, and starts over as th
 
   await playground(second).button("Back to my cluster").click();
   await expect(name(second)).toHaveText("playground");
-  await goThere(second, "value=first");
+  await goThere(second, "A shared link");
   await playground(second).button("Start over").click();
   await expect(playground(second).group("kept-0")).toHaveCount(0);
   await expect(playground(second).group("shared-0")).toBeVisible();

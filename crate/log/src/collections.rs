@@ -1,8 +1,10 @@
 //! A map and a set that keep their keys in order in a `Vec`, and a sort.
 //!
-//! The standard B-tree and sort are compiled again for each type that they hold, which came to a third of the wasm
-//! module. Nearly every map here has a handful of entries, and for those a `Vec` is quicker too. A map that can grow
-//! large in random order, such as a disk's files, is still a `BTreeMap`.
+//! The standard B-tree and sort are compiled again for each type that they hold. Nearly every map here has a handful of
+//! entries, so a `Vec` will do, and the page's engine is smaller: see docs/performance.md. `litemap` has the same idea,
+//! but cannot change values in `retain` and stores an empty map as `[]`, so it would need this wrapper too.
+//!
+//! A map that can grow large in random order, such as a disk's files, is still a `BTreeMap`.
 
 use std::borrow::Borrow;
 use std::ops::Index;

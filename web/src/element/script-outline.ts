@@ -17,7 +17,10 @@ export interface ScriptOutline {
 /** A button's padding, in letters. */
 const PADDING = 4;
 
-const unquoted = (text: string): string => /^"([^"]*)"$/.exec(text)?.[1] ?? text;
+function unquoted(text: string): string {
+  const inside = /^["“](.*)["”]/.exec(text)?.[1] ?? text;
+  return inside.replace(/\\(.)/g, (_, letter: string) => (letter === "n" ? "\n" : letter));
+}
 
 export function outlineOf(whole: string): ScriptOutline {
   const script = whole.slice(0, 20_000);
