@@ -111,12 +111,16 @@ test("followers that would take the disks far past the limit wait for room, and 
   const server = await started(context, { brokers: 8 });
   await server.run("topic create t assignment=1\ntopic create small assignment=1\nproduce t count=300 size=900KiB");
   await server.run("reassign t-0 1:2:3:4:5:6:7:8");
-  const copied = async () => (await server.run("show partition t-0 on=broker-8"))[0].fields["log-end"];
+  // Which followers get how far is a race, so it is their sum that counts.
+  const shows = Array.from({ length: 8 }, (_, at) => `show partition t-0 on=broker-${at + 1}`).join("\n");
+  const copied = async () => (await server.run(shows)).reduce((sum, { fields }) => sum + fields.bytes, 0) / 2 ** 20;
   await until(async () => (await produce(server.brokers[0], "a")).error === 56);
   await server.run("step 2s exact");
   const before = await copied();
   await server.run("step 1s exact");
-  assert.deepEqual([await copied(), before < 200], [before, true]);
+  assert.equal(await copied(), before);
+  // The limit, the room for replication, and one fetch of each follower. All the copies would be 2,110 MiB.
+  assert.ok(before > 1024 && before < 1024 + 128 + 8, `${before} MiB`);
   await server.run("topic delete t");
   await until(() => server.run("produce small"));
 });
