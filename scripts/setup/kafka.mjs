@@ -5,14 +5,18 @@ import { cache, installFromCondaForge, installWithApt, output, run, stop, useCac
 
 export const kafkaJars = join(cache, "kafka-4.3.1");
 
-/** @returns {boolean} */
-function hasJava() {
-  return Number(/\d+/.exec(output("java", ["--version"]) ?? "")?.[0]) >= 17;
+/**
+ * A runtime alone will not do, since the scenario runner is compiled.
+ * @returns {boolean}
+ */
+function hasJdk() {
+  const version = (/** @type {string} */ name) => Number(/\d+/.exec(output(name, ["--version"]) ?? "")?.[0]);
+  return version("java") >= 17 && version("javac") >= 17 && version("jar") >= 17;
 }
 
 export function ensureKafka() {
-  if (!hasJava() && !useCached("java", "java") && !installFromCondaForge("java", ["openjdk=21"])) {
-    stop("Install Java 17 or later.");
+  if (!hasJdk() && !useCached("java", "javac") && !installFromCondaForge("java", ["openjdk=21"])) {
+    stop("Install a JDK, 17 or later.");
   }
   const done = join(kafkaJars, "complete");
   if (existsSync(done)) return;

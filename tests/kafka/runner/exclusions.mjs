@@ -1,0 +1,4 @@
+// Scenarios that Kafka cannot confirm, for a reason that their text does not show. obstacles.mjs finds the others.
+
+/** By path from the repository's root. */
+export const EXCLUSIONS = {};

@@ -1,0 +1,253 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnreleasedInstanceIdException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** The application in front of a KafkaConsumer: it polls, works through what it got, and polls again. */
+class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
+    private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
+
+    private final String guest;
+    private final KafkaConsumer<byte[], byte[]> consumer;
+    private final List<String> topics = new ArrayList<>();
+    private final boolean isInGroup;
+    private final boolean isManual;
+    private final long processNanos;
+    private final long commandTimeoutMs;
+    /** A KafkaConsumer belongs to one thread, so commands wait here for it. */
+    private final Queue<FutureTask<JsonNode>> commands = new ConcurrentLinkedQueue<>();
+    private final Deque<ConsumerRecord<byte[], byte[]>> unprocessed = new ArrayDeque<>();
+    private final Set<TopicPartition> held = new HashSet<>();
+    private final Thread thread = new Thread(this::run);
+    private boolean hasBeenAssigned;
+    private boolean isPollingByHand;
+    private JsonNode reportedPositions;
+    private volatile boolean isClosing;
+
+    ConsumerApp(String guest, JsonNode request) {
+        this.guest = guest;
+        var settings = new HashMap<String, Object>(Host.settings(request.get("settings")));
+        request.get("topics").forEach(topic -> topics.add(topic.asText()));
+        isInGroup = settings.containsKey("group.id");
+        isManual = request.get("manual").asBoolean();
+        processNanos = (long) (request.get("processMs").asDouble() * 1e6);
+        commandTimeoutMs = request.get("commandTimeoutMs").asLong();
+        consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        if (isInGroup) consumer.subscribe(topics, this);
+        thread.start();
+    }
+
+    @Override
+    public JsonNode handle(String verb, JsonNode request) throws Exception {
+        if (verb.equals("close")) {
+            isClosing = true;
+            thread.join();
+            return null;
+        }
+        FutureTask<JsonNode> command = new FutureTask<>(() -> carryOut(verb, request));
+        commands.add(command);
+        return command.get(2 * commandTimeoutMs, TimeUnit.MILLISECONDS);
+    }
+
+    private void run() {
+        while (!isClosing) {
+            try {
+                for (var command = commands.poll(); command != null; command = commands.poll()) command.run();
+                poll();
+                process();
+            } catch (FencedInstanceIdException | UnreleasedInstanceIdException fatal) {
+                // Another process has this member's group.instance.id. All that an application can do is close.
+                reportError(fatal);
+                isClosing = true;
+            } catch (KafkaException exception) {
+                reportError(exception);
+                sleepUntil(System.nanoTime() + POLL_TIMEOUT.toNanos());
+            }
+        }
+        giveBackUnprocessed();
+        consumer.close();
+        onPartitionsRevoked(List.copyOf(held));
+    }
+
+    private void poll() {
+        if (!isInGroup) assignAllPartitions();
+        // One that reads only when told to still polls, for no records, so that it takes part in rebalances.
+        if (isManual && !isPollingByHand) consumer.pause(consumer.assignment());
+        consumer.poll(POLL_TIMEOUT).forEach(unprocessed::add);
+        reportPositions();
+    }
+
+    private void assignAllPartitions() {
+        Set<TopicPartition> all = new HashSet<>();
+        for (String topic : topics) {
+            consumer.partitionsFor(topic).forEach(info -> all.add(new TopicPartition(topic, info.partition())));
+        }
+        if (all.equals(held)) return;
+        consumer.assign(all);
+        onPartitionsAssigned(all);
+    }
+
+    private void process() {
+        long doneAt = System.nanoTime();
+        while (!unprocessed.isEmpty()) {
+            doneAt += processNanos;
+            sleepUntil(doneAt);
+            if (isClosing) return;
+            reportProcessed(unprocessed.remove());
+        }
+    }
+
+    private void sleepUntil(long nanos) {
+        try {
+            while (!isClosing && System.nanoTime() < nanos) {
+                TimeUnit.NANOSECONDS.sleep(Math.min(nanos - System.nanoTime(), POLL_TIMEOUT.toNanos()));
+            }
+        } catch (InterruptedException interrupted) {
+            throw new IllegalStateException(interrupted);
+        }
+    }
+
+    /** Otherwise the next commit would skip them. */
+    private void giveBackUnprocessed() {
+        while (!unprocessed.isEmpty()) {
+            var record = unprocessed.removeLast();
+            TopicPartition partition = new TopicPartition(record.topic(), record.partition());
+            if (consumer.assignment().contains(partition)) consumer.seek(partition, record.offset());
+        }
+    }
+
+    private JsonNode carryOut(String verb, JsonNode request) {
+        ObjectNode answer = Host.object();
+        try {
+            switch (verb) {
+                case "poll" -> pollByHand(request.get("max").asInt(), answer);
+                case "seek" -> seek(KafkaNode.partition(request), request.get("to").asText(), answer);
+                case "commit" -> consumer.commitSync();
+                case "commit-offset" -> {
+                    var offset = new OffsetAndMetadata(request.get("offset").asLong());
+                    consumer.commitSync(Map.of(KafkaNode.partition(request), offset));
+                }
+                default -> throw new IllegalArgumentException(verb);
+            }
+        } catch (KafkaException exception) {
+            answer.put("error", Describe.error(exception));
+            reportError(exception);
+        }
+        reportPositions();
+        return answer;
+    }
+
+    /** The command `poll` reads until it has `max` records or has reached the end of every partition. */
+    private void pollByHand(int max, ObjectNode answer) {
+        var records = answer.putArray("records");
+        long deadline = System.currentTimeMillis() + commandTimeoutMs;
+        awaitAssignment(deadline);
+        Map<TopicPartition, Long> ends = consumer.endOffsets(held);
+        isPollingByHand = true;
+        consumer.resume(consumer.assignment());
+        try {
+            do {
+                poll();
+                while (!unprocessed.isEmpty() && records.size() < max) {
+                    var record = unprocessed.remove();
+                    reportProcessed(record);
+                    records.addObject().put("partition", record.partition()).put("offset", record.offset());
+                }
+                giveBackUnprocessed();
+            } while (records.size() < max && !hasReached(ends) && System.currentTimeMillis() < deadline);
+        } finally {
+            isPollingByHand = false;
+        }
+    }
+
+    private boolean hasReached(Map<TopicPartition, Long> ends) {
+        return held.stream().allMatch(partition -> ends.getOrDefault(partition, -1L) == consumer.position(partition));
+    }
+
+    private void awaitAssignment(long deadline) {
+        while (!hasBeenAssigned) {
+            if (System.currentTimeMillis() > deadline) throw new TimeoutException("It has not joined its group.");
+            poll();
+        }
+    }
+
+    private void seek(TopicPartition partition, String to, ObjectNode answer) {
+        awaitAssignment(System.currentTimeMillis() + commandTimeoutMs);
+        unprocessed.clear();
+        switch (to) {
+            case "earliest" -> consumer.seekToBeginning(List.of(partition));
+            case "latest" -> consumer.seekToEnd(List.of(partition));
+            default -> consumer.seek(partition, Long.parseLong(to));
+        }
+        answer.put("partition", partition.partition()).put("offset", consumer.position(partition));
+    }
+
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        hasBeenAssigned = true;
+        held.addAll(partitions);
+        if (isManual && !isPollingByHand) consumer.pause(partitions);
+        reportHeld();
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        hasBeenAssigned = false;
+        held.removeAll(partitions);
+        reportHeld();
+    }
+
+    private void reportHeld() {
+        ObjectNode event = Host.object();
+        if (isInGroup && !isClosing) event.put("memberId", consumer.groupMetadata().memberId());
+        Host.report(guest, "holds", event.set("partitions", Host.tree(held.stream().map(Object::toString).toList())));
+    }
+
+    private void reportPositions() {
+        ObjectNode positions = Host.object();
+        for (TopicPartition partition : consumer.assignment()) {
+            try {
+                positions.put(partition.toString(), consumer.position(partition, Duration.ofMillis(20)));
+            } catch (KafkaException unknown) {
+                // It has no position there yet. If that is an error, the next poll throws it.
+            }
+        }
+        if (positions.equals(reportedPositions)) return;
+        reportedPositions = positions;
+        ObjectNode event = Host.object().set("positions", positions);
+        ObjectNode waiting = event.putObject("firstUnprocessed");
+        unprocessed.descendingIterator().forEachRemaining(one -> waiting.put(one.topic() + "-" + one.partition(), one.offset()));
+        Host.report(guest, "positions", event);
+    }
+
+    private void reportProcessed(ConsumerRecord<byte[], byte[]> record) {
+        ObjectNode event = Describe.record(record.key(), record.value(), record.timestamp());
+        Host.report(guest, "processed", event.put("partition", record.topic() + "-" + record.partition()).put("offset", record.offset()));
+    }
+
+    private void reportError(KafkaException exception) {
+        Host.report(guest, "error", Host.object().put("error", Describe.error(exception)));
+    }
+}

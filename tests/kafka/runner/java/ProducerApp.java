@@ -1,0 +1,118 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** The application in front of a KafkaProducer. It carries out `produce` commands, and reports each record's fate. */
+class ProducerApp implements Host.Guest {
+    private final String guest;
+    private final KafkaProducer<byte[], byte[]> producer;
+    /** The number in the next value, `message-N`. */
+    private final AtomicLong nextNumber;
+    private final Set<Integer> cancelledJobs = ConcurrentHashMap.newKeySet();
+    private volatile boolean isClosing;
+
+    ProducerApp(String guest, JsonNode request) {
+        this.guest = guest;
+        nextNumber = new AtomicLong(request.get("nextNumber").asLong());
+        var settings = new HashMap<String, Object>(Host.settings(request.get("settings")));
+        producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    @Override
+    public JsonNode handle(String verb, JsonNode request) throws Exception {
+        switch (verb) {
+            case "produce" -> produce(request);
+            case "cancel" -> cancelledJobs.add(request.get("job").asInt());
+            case "close" -> {
+                isClosing = true;
+                producer.close(Duration.ofMillis(request.get("waitMs").asLong()));
+            }
+            default -> throw new IllegalArgumentException(verb);
+        }
+        return null;
+    }
+
+    /** Returns when every record is answered. */
+    private void produce(JsonNode job) throws InterruptedException {
+        int id = job.get("job").asInt();
+        long count = job.get("count").asLong();
+        Semaphore answers = new Semaphore(0);
+        int unanswered = 0;
+        long nextBurstAt = System.nanoTime();
+        for (long sent = 0; sent < count; ) {
+            TimeUnit.NANOSECONDS.sleep(nextBurstAt - System.nanoTime());
+            if (isClosing || cancelledJobs.contains(id)) break;
+            int size = (int) Math.min(job.get("burst").asLong(), count - sent);
+            sendBurst(job, sent, size, answers);
+            sent += size;
+            if (job.has("everyMs")) {
+                unanswered += size;
+                nextBurstAt += (long) (job.get("everyMs").asDouble() * 1e6);
+            } else {
+                answers.acquire(size);
+            }
+        }
+        answers.acquire(unanswered);
+    }
+
+    private void sendBurst(JsonNode job, long firstIndex, int size, Semaphore answers) {
+        long timestamp = job.path("timestamp").asLong(System.currentTimeMillis() + job.path("shiftMs").asLong());
+        long firstNumber = nextNumber.getAndAdd(size);
+        // Everything else is done first, so that the whole burst is sent well within linger.ms.
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        for (int index = 0; index < size; index++) {
+            var record = record(job, firstIndex + index, firstNumber + index, timestamp);
+            records.add(record);
+            ObjectNode sent = Describe.record(record.key(), record.value(), timestamp);
+            Host.report(guest, "sent", sent.put("number", firstNumber + index).put("job", job.get("job").asInt()));
+        }
+        for (int index = 0; index < size; index++) {
+            long number = firstNumber + index;
+            producer.send(records.get(index), (stored, exception) -> {
+                ObjectNode answer = Host.object().put("number", number);
+                if (exception != null) answer.put("error", Describe.error(exception));
+                else answer.put("partition", stored.partition()).put("offset", stored.offset()).put("timestamp", stored.timestamp());
+                Host.report(guest, "answered", answer);
+                answers.release();
+            });
+        }
+    }
+
+    private static ProducerRecord<byte[], byte[]> record(JsonNode job, long index, long number, long timestamp) {
+        byte[] key = job.has("keys") ? ascii("key-" + index % job.get("keys").asLong()) : bytes(job.path("key"));
+        byte[] value = job.has("value") ? bytes(job.get("value")) : ascii("message-" + number);
+        if (job.has("size")) value = cutOrPadded(value, job.get("size").asInt());
+        Integer partition = job.has("partition") ? job.get("partition").asInt() : null;
+        var record = new ProducerRecord<>(job.get("topic").asText(), partition, timestamp, key, value);
+        job.get("headers").properties().forEach(header -> record.headers().add(header.getKey(), bytes(header.getValue())));
+        return record;
+    }
+
+    private static byte[] cutOrPadded(byte[] value, int size) {
+        byte[] sized = Arrays.copyOf(value, size);
+        Arrays.fill(sized, Math.min(value.length, size), size, (byte) '.');
+        return sized;
+    }
+
+    private static byte[] ascii(String text) {
+        return text.getBytes(StandardCharsets.US_ASCII);
+    }
+
+    private static byte[] bytes(JsonNode hex) {
+        return hex.isTextual() ? HexFormat.of().parseHex(hex.asText()) : null;
+    }
+}

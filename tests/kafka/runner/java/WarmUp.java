@@ -1,0 +1,36 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/**
+ * Sends a record and reads it back, on a topic that no scenario uses. A JVM takes seconds over its first record, and
+ * those seconds must pass before the scenario's clock starts.
+ */
+class WarmUp {
+    static void run(JsonNode request) throws Exception {
+        String topic = request.get("topic").asText();
+        Map<String, Object> settings = new HashMap<>(Map.of("bootstrap.servers", request.get("bootstrap").asText()));
+        try (var producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+            producer.send(new ProducerRecord<>(topic, new byte[1])).get();
+        }
+        boolean inGroup = request.get("inGroup").asBoolean();
+        settings.put("auto.offset.reset", "earliest");
+        // Closing waits for the last fetch.
+        settings.put("fetch.max.wait.ms", 10);
+        if (inGroup) settings.put("group.id", "warm-up-" + UUID.randomUUID());
+        try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            if (inGroup) consumer.subscribe(List.of(topic));
+            else consumer.assign(List.of(new TopicPartition(topic, 0)));
+            if (consumer.poll(Duration.ofMinutes(2)).isEmpty()) throw new IllegalStateException("Nothing came back.");
+        }
+    }
+}

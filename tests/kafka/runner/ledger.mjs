@@ -1,0 +1,138 @@
+// The subject `ledger`: what the clients reported, set against what the leaders' logs hold.
+
+/** A header of our own would change the log's bytes, so a record is known by what it has anyway. */
+const identity = ({ key, value, timestamp }) => `${key} ${value} ${timestamp}`;
+
+const NOTHING = { acked: 0, lost: 0, duplicated: 0, reordered: 0, redelivered: 0, skipped: 0 };
+
+export class Ledger {
+  #accounts = new Map();
+  /** What the partitions of deleted topics came to. */
+  #closed = [];
+
+  /** `sentTo` lists every record that a producer has sent to a topic. */
+  constructor(cluster, sentTo) {
+    Object.assign(this, { cluster, sentTo });
+  }
+
+  #account(partition) {
+    if (!this.#accounts.has(partition)) this.#accounts.set(partition, new Account());
+    return this.#accounts.get(partition);
+  }
+
+  onAnswered(record) {
+    // Under acks=0 nothing is acknowledged, and there is no offset.
+    if (record.offset >= 0) this.#account(`${record.topic}-${record.partition}`).acked.push(record);
+  }
+
+  onProcessed(reader, record) {
+    this.#account(record.partition).reader(reader).onProcessed(record);
+  }
+
+  onPositioned(reader, partition, offset) {
+    this.#account(partition).reader(reader).reach(offset);
+  }
+
+  async #totalsOf(partition) {
+    const sent = this.sentTo(partition.replace(/-\d+$/, ""));
+    const account = this.#account(partition);
+    // A record that is acknowledged while the log is being read would seem lost.
+    const acked = [...account.acked];
+    return account.totals(acked, sent, (await this.cluster.log(partition)) ?? { start: 0, records: [] });
+  }
+
+  /** To be called before a topic is deleted, which loses nothing. */
+  async closeAccounts(topic) {
+    for (const partition of await this.cluster.partitionsOf(topic)) {
+      this.#closed.push(await this.#totalsOf(partition));
+      this.#accounts.delete(partition);
+    }
+  }
+
+  async totals() {
+    const open = await Promise.all([...this.#accounts.keys()].map((partition) => this.#totalsOf(partition)));
+    const totals = { ...NOTHING };
+    for (const each of [...this.#closed, ...open]) for (const field in totals) totals[field] += each[field];
+    return totals;
+  }
+}
+
+/** Of one partition. */
+export class Account {
+  acked = [];
+  #readers = new Map();
+
+  reader(name) {
+    if (!this.#readers.has(name)) this.#readers.set(name, new Reader());
+    return this.#readers.get(name);
+  }
+
+  totals(acked, sent, log) {
+    const { stored, duplicated, reordered } = match(sent, log.records);
+    const lastOffsetOfKey = new Map(log.records.map(({ key, offset }) => [key, offset]));
+    const wasCompactedAway = ({ key, value, offset }) => {
+      if (!log.isCompacted || offset >= log.firstDirty) return false;
+      const hasTombstone =
+        value === null || acked.some((later) => later.key === key && later.value === null && later.offset > offset);
+      return lastOffsetOfKey.get(key) > offset || hasTombstone;
+    };
+    const isLost = (record) => !stored.has(record) && record.offset >= log.start && !wasCompactedAway(record);
+
+    const present = new Set(log.records.map(({ offset }) => offset));
+    const isGap = (offset) => log.isCompacted && offset >= log.start && !present.has(offset);
+    const totals = { ...NOTHING, acked: acked.length, lost: acked.filter(isLost).length, duplicated, reordered };
+    for (const reader of this.#readers.values()) {
+      totals.redelivered += reader.redelivered;
+      totals.skipped += reader.passedOver().filter((offset) => !isGap(offset)).length;
+    }
+    return totals;
+  }
+}
+
+/** Finds the record that was sent behind each that is stored. One that is found twice is a duplicate. */
+function match(sent, records) {
+  const candidates = new Map();
+  for (const record of sent) candidates.set(identity(record), [...(candidates.get(identity(record)) ?? []), record]);
+  const stored = new Set();
+  const latestOfProducer = new Map();
+  let [duplicated, reordered] = [0, 0];
+  for (const record of records) {
+    const alike = candidates.get(identity(record)) ?? [];
+    const unmatched = alike.filter((candidate) => !stored.has(candidate));
+    const original = unmatched.find(({ offset }) => offset === record.offset) ?? unmatched[0];
+    if (!original) {
+      if (alike.length > 0) duplicated++;
+      continue;
+    }
+    stored.add(original);
+    if (latestOfProducer.get(original.producer) > original.number) reordered++;
+    else latestOfProducer.set(original.producer, original.number);
+  }
+  return { stored, duplicated, reordered };
+}
+
+/** A group's progress through one partition. */
+class Reader {
+  redelivered = 0;
+  #processed = new Map();
+  #first;
+  #furthest = 0;
+
+  reach(offset) {
+    this.#first ??= offset;
+    this.#furthest = Math.max(this.#furthest, offset);
+  }
+
+  onProcessed(record) {
+    // After an unclean election another record may take an offset, and reading that is no repeat.
+    if (this.#processed.get(record.offset) === identity(record)) this.redelivered++;
+    this.#processed.set(record.offset, identity(record));
+    this.reach(record.offset);
+  }
+
+  /** The offsets between its first position and its furthest that it never processed. */
+  passedOver() {
+    const span = Array.from({ length: this.#furthest - this.#first }, (_, index) => this.#first + index);
+    return span.filter((offset) => !this.#processed.has(offset));
+  }
+}

@@ -1,0 +1,58 @@
+// Reads a scenario's text. It shares nothing with the engine's parser, and takes only clean text.
+
+const WORD = /(?:[^\s"]|"(?:[^"\\]|\\.)*")+/g;
+const OPTION = /^([\w.-]+)(!=|<=|>=|=|<|>)(.*)$/s;
+const MILLISECONDS = { "": 1, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const BYTES = { "": 1, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB: 1e6, GB: 1e9 };
+/** Verbs whose second word says what to do. */
+const NOUNS = ["topic", "producer", "consumer", "broker", "group", "cluster"];
+const ACTIONS = ["create", "alter", "delete", "add", "reset"];
+/** They show something to a reader, and change nothing. A button does nothing until it is pressed. */
+const PRESENTATION = ["say", "pause", "button", "view", "show", "why", "files", "dump", "metadata", "help"];
+
+/**
+ * Each line becomes `{ number, text, verb, words, options, checks }`. Values stay as they were written, quotes and all.
+ * `checks` has the options in order, with their comparisons, since an `expect` may name a field twice.
+ */
+export function parse(scenario) {
+  const lines = scenario.split(/\r?\n/).map((text, index) => parseLine(text, index + 1));
+  return lines.filter(({ verb }) => verb && !PRESENTATION.includes(verb));
+}
+
+function parseLine(text, number) {
+  const words = [];
+  const checks = [];
+  for (const word of text.match(WORD) ?? []) {
+    if (word.startsWith("#")) break;
+    const [, field, comparison, value] = OPTION.exec(word) ?? [];
+    if (field) checks.push({ field, comparison, value });
+    else words.push(word);
+  }
+  if (NOUNS.includes(words[0]) && words[2] === "alter") [words[1], words[2]] = [words[2], words[1]];
+  const verb = words.splice(0, NOUNS.includes(words[0]) && ACTIONS.includes(words[1]) ? 2 : 1).join(" ");
+  const options = Object.fromEntries(checks.map(({ field, value }) => [field, value]));
+  return { number, text: text.trim(), verb, words, options, checks };
+}
+
+function quantity(written, units) {
+  const [, digits, unit] = /^([+-]?[\d_.]+)([a-zA-Z]*)$/.exec(written) ?? [];
+  if (!(unit in units)) throw new Error(`Cannot read ${written} as a quantity.`);
+  return Number(digits.replaceAll("_", "")) * units[unit];
+}
+
+export const duration = (written) => quantity(written, MILLISECONDS);
+export const size = (written) => quantity(written, BYTES);
+export const unquoted = (written) => (written.startsWith('"') ? JSON.parse(written) : written);
+export const brokerList = (written) => written.split(/[:,]/).map(Number);
+
+/** A key or a value, in hex, or null. */
+export function payload(written) {
+  if (written === "null") return null;
+  if (written.startsWith("hex:")) return written.slice("hex:".length).toLowerCase();
+  return Buffer.from(unquoted(written)).toString("hex");
+}
+
+export function topicPartition(written) {
+  const dash = written.lastIndexOf("-");
+  return { topic: written.slice(0, dash), partition: Number(written.slice(dash + 1)) };
+}

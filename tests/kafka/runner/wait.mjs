@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Tries until `test` gives something truthy, and returns that. After `ms` it returns what the last try gave. */
+export async function waitFor(test, ms) {
+  const deadline = Date.now() + ms;
+  for (;;) {
+    const isLastTry = Date.now() >= deadline;
+    const result = await test();
+    if (result || isLastTry) return result;
+    await sleep(50);
+  }
+}
+
+/** Returns a function that runs tasks in the order given, no more than `limit` at a time. */
+export function atMost(limit) {
+  const waiting = [];
+  let free = limit;
+  return async (task) => {
+    if (free > 0) free--;
+    else await new Promise((resolve) => waiting.push(resolve));
+    try {
+      return await task();
+    } finally {
+      if (waiting.length > 0) waiting.shift()();
+      else free++;
+    }
+  };
+}
