@@ -62,7 +62,7 @@ class Client {
 }
 
 export class Producer extends Client {
-  /** Everything that it has sent, by number. A record gains `error`, or `partition` and `offset`, when it is answered. */
+  /** All that it has sent, by number. An answer adds `error`, or `partition` and `offset`, to its record. */
   records = [];
   #jobs = [];
 
@@ -122,13 +122,18 @@ function workload(options, timescale) {
 
 export class Consumer extends Client {
   received = 0;
-  /** What its rebalance listener was last told that it holds, and under which member id. A kill leaves them as they were. */
+  /** What its rebalance listener last said that it holds, and under which member id. A kill changes neither. */
   held = [];
   memberId;
   positions = {};
 
   get group() {
     return this.options.group ?? this.options["group.id"];
+  }
+
+  /** Its name in the ledger, where a consumer without a group is a group of its own. */
+  get reader() {
+    return this.group ? `group ${this.group}` : `consumer ${this.name}`;
   }
 
   get topics() {
@@ -154,8 +159,7 @@ export class Consumer extends Client {
   }
 
   hear(report) {
-    // For the ledger, a consumer without a group is a group of its own.
-    const reader = this.group ? `group ${this.group}` : `consumer ${this.name}`;
+    const { reader } = this;
     if (report.event === "error") this.lastError = report.error;
     if (report.event === "holds") Object.assign(this, { held: report.partitions, memberId: report.memberId });
     if (report.event === "processed") {

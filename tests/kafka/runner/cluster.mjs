@@ -11,7 +11,7 @@ import { topicPartition } from "./parse.mjs";
 import { nodeSettings } from "./settings.mjs";
 import { waitFor } from "./wait.mjs";
 
-const OFFSETS_TOPIC = "__consumer_offsets";
+export const OFFSETS_TOPIC = "__consumer_offsets";
 const ADMIN_TIMEOUT_MS = 30_000;
 const SPREAD_TIMEOUT_MS = 10_000;
 
@@ -59,8 +59,9 @@ export class Cluster {
   async open() {
     for (let number = 1; number <= this.cast.controllers; number++) await this.#addNode(CONTROLLER_BASE + number);
     for (let id = 1; id <= this.cast.brokers; id++) await this.#addNode(id);
-    // Brokers start last, or the first election would race with their JVMs for the processors.
-    for (const nodes of [this.controllers, this.brokers]) await Promise.all(nodes.map((node) => this.#launch(node)));
+    // One by one, so that the first is already asking for votes when the second comes, and no vote is split.
+    for (const node of this.controllers) await this.#launch(node);
+    await Promise.all(this.brokers.map((node) => this.#launch(node)));
     await this.spread();
   }
 
@@ -88,7 +89,7 @@ export class Cluster {
   /** In a scenario a start takes no time, so this waits out what Java needs, and no wait that Kafka imposes. */
   async restart(node) {
     await node.start();
-    if (!node.isBroker) return;
+    if (!node.isBroker) return node.ask("await-serving");
     const hasOldSession = !(await this.metadata()).fenced[node.id];
     const mayBeKeptWaiting = hasOldSession || this.cast.isAboutQuorum || this.network.isIsolated(node.name);
     await node.ask(mayBeKeptWaiting ? "await-registering" : "await-serving");

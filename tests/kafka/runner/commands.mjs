@@ -1,7 +1,8 @@
 // What each command of docs/scenarios.md does on Kafka. A command that asks the cluster returns the subject `last`.
 import { Consumer, Producer } from "./clients.mjs";
+import { OFFSETS_TOPIC } from "./cluster.mjs";
 import { brokerList, duration, size, topicPartition } from "./parse.mjs";
-import { brokerOverrides, topicSettings } from "./settings.mjs";
+import { brokerChanges, topicChanges, topicSettings } from "./settings.mjs";
 import { partitionsOfGroup } from "./subjects.mjs";
 import { waitFor } from "./wait.mjs";
 
@@ -20,12 +21,15 @@ async function changeMetadata({ cluster }, command, request) {
  * Kafka starts placing replicas at a random broker. Logarium goes round in order, and scenarios rely on that.
  * Where there are too few brokers this gives nothing, so that Kafka refuses by itself.
  */
-async function placeInOrder(cluster, partitions, replicas) {
-  const { fenced, topics } = await cluster.metadata();
+async function placeInOrder(run, partitions, replicas) {
+  const { fenced, topics } = await run.cluster.metadata();
   const brokers = Object.keys(fenced).map(Number);
   const active = brokers.filter((id) => !fenced[id]);
   if (active.length === 0 || replicas > brokers.length) return undefined;
-  const placed = Object.entries(topics).flatMap(([name, each]) => (name.startsWith("__") ? [] : each)).length;
+  // What the warm-up made does not count. In the scenario, the first member of a group brings the offsets topic.
+  const counts = (name) =>
+    name !== WARM_UP_TOPIC && (name !== OFFSETS_TOPIC || run.consumers.some(({ group }) => group));
+  const placed = Object.entries(topics).flatMap(([name, each]) => (counts(name) ? each : [])).length;
   return Array.from({ length: partitions }, (_, index) => {
     const first = (placed + index) % active.length;
     return [...active.slice(first), ...active.slice(0, first), ...brokers.filter((id) => fenced[id])].slice(
@@ -40,7 +44,7 @@ async function createTopic(run, [topic], options) {
   const { partitions: count, replicas: factor, assignment: written, ...settings } = options;
   const partitions = Number(count ?? cast.settings["num.partitions"] ?? 1);
   const replicas = Number(factor ?? cast.settings["default.replication.factor"] ?? 1);
-  const assignment = written?.split(",").map(brokerList) ?? (await placeInOrder(cluster, partitions, replicas));
+  const assignment = written?.split(",").map(brokerList) ?? (await placeInOrder(run, partitions, replicas));
   const request = { topic, partitions, replicas, assignment, settings: topicSettings(settings, timescale) };
   const answer = await changeMetadata(run, "create-topic", request);
   for (const name of answer.error ? [] : await cluster.partitionsOf(topic)) {
@@ -50,10 +54,20 @@ async function createTopic(run, [topic], options) {
   return answer;
 }
 
+async function addPartitions(run, topic, partitions) {
+  const before = await run.cluster.partitionsOf(topic);
+  const answer = await changeMetadata(run, "add-partitions", { topic, partitions });
+  const added = (await run.cluster.partitionsOf(topic)).slice(before.length);
+  // Whoever reads the topic already is meant to read all of a new partition. To start later is to skip.
+  for (const { reader } of run.consumers.filter(({ topics }) => topics.includes(topic)))
+    for (const name of added) run.ledger.onPositioned(reader, name, 0);
+  return answer;
+}
+
 async function alterTopic(run, [topic], { partitions, ...settings }) {
-  const answer = partitions ? await changeMetadata(run, "add-partitions", { topic, partitions }) : {};
+  const answer = partitions ? await addPartitions(run, topic, partitions) : {};
   if (answer.error || Object.keys(settings).length === 0) return answer;
-  return changeMetadata(run, "alter-topic", { topic, settings: topicSettings(settings, run.timescale) });
+  return changeMetadata(run, "alter-topic", { topic, ...topicChanges(settings, run.timescale) });
 }
 
 async function deleteTopic(run, [topic]) {
@@ -139,8 +153,7 @@ function on(act) {
 export const COMMANDS = {
   // The cluster is made before the first line.
   cluster: () => {},
-  "cluster alter": (run, _, settings) =>
-    changeMetadata(run, "alter-brokers", { settings: brokerOverrides(settings, run.timescale) }),
+  "cluster alter": (run, _, settings) => changeMetadata(run, "alter-brokers", brokerChanges(settings, run.timescale)),
   "broker add": (run) => run.cluster.addBroker(),
   "topic create": createTopic,
   "topic alter": alterTopic,

@@ -1,4 +1,6 @@
 // Scenarios that Kafka cannot confirm, for a reason that their text does not show. obstacles.mjs finds the others.
 
 /** By path from the repository's root. */
-export const EXCLUSIONS = {};
+export const EXCLUSIONS = {
+  "tests/scenarios/quorum.scenario": "its exact epochs depend on the seed: on Kafka a vote is sometimes split",
+};

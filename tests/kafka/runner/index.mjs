@@ -3,8 +3,8 @@ import { availableParallelism, totalmem } from "node:os";
 import { branches } from "./branches.mjs";
 import { Jvm } from "./jvm.mjs";
 import { parse } from "./parse.mjs";
-import { Run } from "./run.mjs";
-import { atMost } from "./wait.mjs";
+import { HUNG_AFTER_MS, Run } from "./run.mjs";
+import { atMost, within } from "./wait.mjs";
 
 /** A run mostly sleeps, so several share a processor. Its JVMs may take most of a GiB. */
 const RUNS_AT_ONCE =
@@ -34,7 +34,7 @@ export class Runner {
     this.jvm = jvm;
   }
 
-  /** Returns a sentence for each `expect` line that Kafka does not bear out. `trace` hears of each line as it starts. */
+  /** Returns a sentence for each `expect` line that Kafka does not bear out. `trace` hears of every line. */
   async carryOut(lines, trace = () => {}) {
     const outcomes = await Promise.allSettled(
       branches(lines).map((branch) => this.#running(() => this.#run(branch, trace))),
@@ -51,7 +51,7 @@ export class Runner {
   async #run(lines, trace) {
     const run = new Run(this.jvm, lines);
     try {
-      await this.#settingUp(() => run.setUp());
+      await this.#settingUp(() => within(HUNG_AFTER_MS, run.setUp()));
       trace(String(run.timescale));
       return await run.play(trace);
     } finally {

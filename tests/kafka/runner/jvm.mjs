@@ -56,7 +56,7 @@ async function compile(folder, jar) {
   rmSync(scratch, { recursive: true });
 }
 
-/** A JVM can save the classes that it has loaded. Later ones map that archive, and start in about half the time. */
+/** A JVM can save the classes that it has loaded. Later ones map that archive, and start sooner. */
 async function archiveClasses(jar, archive, rehearse) {
   const unfinished = `${archive}.${process.pid}`;
   const jvm = new Jvm(jar, `-XX:ArchiveClassesAtExit=${unfinished}`);
@@ -66,5 +66,6 @@ async function archiveClasses(jar, archive, rehearse) {
   } finally {
     await jvm.close();
   }
-  renameSync(unfinished, archive);
+  // Not every JVM can make one. It then starts more slowly.
+  if (existsSync(unfinished)) renameSync(unfinished, archive);
 }

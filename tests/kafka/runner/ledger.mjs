@@ -58,7 +58,7 @@ export class Ledger {
 }
 
 /** Of one partition. */
-export class Account {
+class Account {
   acked = [];
   #readers = new Map();
 
@@ -69,14 +69,8 @@ export class Account {
 
   totals(acked, sent, log) {
     const { stored, duplicated, reordered } = match(sent, log.records);
-    const lastOffsetOfKey = new Map(log.records.map(({ key, offset }) => [key, offset]));
-    const wasCompactedAway = ({ key, value, offset }) => {
-      if (!log.isCompacted || offset >= log.firstDirty) return false;
-      const hasTombstone =
-        value === null || acked.some((later) => later.key === key && later.value === null && later.offset > offset);
-      return lastOffsetOfKey.get(key) > offset || hasTombstone;
-    };
-    const isLost = (record) => !stored.has(record) && record.offset >= log.start && !wasCompactedAway(record);
+    const wasDeleted = (record) => record.offset < log.start || wasCompactedAway(record, acked, log);
+    const isLost = (record) => !stored.has(record) && !wasDeleted(record);
 
     const present = new Set(log.records.map(({ offset }) => offset));
     const isGap = (offset) => log.isCompacted && offset >= log.start && !present.has(offset);
@@ -87,6 +81,12 @@ export class Account {
     }
     return totals;
   }
+}
+
+/** Where the cleaner has been, it may have taken a tombstone, or a record whose key came again. */
+function wasCompactedAway({ key, value, offset }, acked, log) {
+  if (!log.isCompacted || offset >= log.firstDirty) return false;
+  return value === null || acked.some((later) => later.key === key && later.offset > offset);
 }
 
 /** Finds the record that was sent behind each that is stored. One that is found twice is a duplicate. */

@@ -1,4 +1,4 @@
-// Network faults. Each node advertises a proxy on loopback, which knows who is calling by the client id in its requests.
+// Network faults. Each node advertises a proxy on loopback, which knows a caller by the client id in its requests.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 

@@ -1,6 +1,7 @@
 // Decides from a scenario's text whether it can be carried out on Kafka.
 import { branches } from "./branches.mjs";
 import { Cast } from "./cast.mjs";
+import { OFFSETS_TOPIC } from "./cluster.mjs";
 import { COMMANDS } from "./commands.mjs";
 import { size } from "./parse.mjs";
 import { isDynamic } from "./settings.mjs";
@@ -8,6 +9,7 @@ import { Timescale } from "./timescale.mjs";
 
 const LONGEST_RUN_MS = 6 * 60_000;
 const CARRIED_OUT_ELSEWHERE = ["expect", "step", "mark", "rewind"];
+const PRODUCE_OPTIONS = /^(by|keys?|value|size|header\..*|partition|timestamp|count|burst|every|wait)$/;
 
 const VERBS = {
   "power-off": "no signal takes unsynced bytes out of the page cache",
@@ -38,10 +40,13 @@ function obstacleInLine({ verb, words, options }, lines) {
   if (!(verb in COMMANDS) && !CARRIED_OUT_ELSEWHERE.includes(verb)) return `${verb}: the runner has no such command`;
   if (verb === "step" && words[0] === "next") return "step next: Kafka does not say what is due";
   if (verb === "slow" && options.disk) return `slow disk: ${VERBS.disk}`;
-  if (verb === "produce" && options.rate) return "rate: the runner paces records only by every=";
+  const option = verb === "produce" && names.find((name) => !PRODUCE_OPTIONS.test(name));
+  if (option) return `${option}: the runner's produce has no such option`;
   const isProducer = (name) =>
     name === "default" || lines.some((line) => line.verb === "producer add" && line.words[0] === name);
   if (verb === "start" && isProducer(words[0])) return "start of a producer: the runner does not resume its work";
+  if (verb === "expect" && words[1]?.startsWith(OFFSETS_TOPIC))
+    return `${OFFSETS_TOPIC}: the runner's warm-up writes there too`;
   if (verb === "expect") {
     const field = names.find((name) => FIELDS[words[0]]?.[name]);
     return field && `${field}: ${FIELDS[words[0]][field]}`;

@@ -8,6 +8,10 @@ import { disagreement } from "./expect.mjs";
 import { Ledger } from "./ledger.mjs";
 import { duration } from "./parse.mjs";
 import { Timescale } from "./timescale.mjs";
+import { within } from "./wait.mjs";
+
+/** Longer than any command should take, even a `produce` that is paced over the whole run. */
+export const HUNG_AFTER_MS = 7 * 60_000;
 
 export class Run {
   /** The answer to the latest command that asked the cluster. */
@@ -61,7 +65,7 @@ export class Run {
 
   async #carryOut({ verb, words, options, number, text }) {
     try {
-      this.last = (await COMMANDS[verb](this, words, options)) ?? this.last;
+      this.last = (await within(HUNG_AFTER_MS, COMMANDS[verb](this, words, options))) ?? this.last;
     } catch (cause) {
       throw new Error(`Could not carry out line ${number}, ${text}: ${cause.message}`, { cause });
     }
@@ -84,8 +88,12 @@ export class Run {
     return this.#clientHosts.find(({ name, host }) => name === client && host.isRunning)?.host ?? this.jvm.shared;
   }
 
+  get consumers() {
+    return [...this.#clients.values()].filter((client) => client instanceof Consumer);
+  }
+
   consumersIn(group) {
-    return [...this.#clients.values()].filter((client) => client instanceof Consumer && client.group === group);
+    return this.consumers.filter((consumer) => consumer.group === group);
   }
 
   #sentTo(topic) {

@@ -2,6 +2,8 @@
 import { duration, size, unquoted } from "./parse.mjs";
 
 const MIB = 1 << 20;
+/** Kafka takes a segment of under 1 MiB only by this name, which its own tests use. */
+const SMALL_SEGMENT_BYTES = "internal.segment.bytes";
 
 const BROKER_TIMERS = {
   "log.retention.ms": "7d",
@@ -11,6 +13,8 @@ const BROKER_TIMERS = {
   "log.cleaner.backoff.ms": "15s",
   "log.cleaner.delete.retention.ms": "1d",
   "log.message.timestamp.after.max.ms": "1h",
+  "producer.id.expiration.ms": "1d",
+  "producer.id.expiration.check.interval.ms": "10m",
   "leader.imbalance.check.interval.seconds": "300",
   "unclean.leader.election.interval.ms": "5m",
   "group.initial.rebalance.delay.ms": "3s",
@@ -18,14 +22,17 @@ const BROKER_TIMERS = {
   "group.max.session.timeout.ms": "30m",
   "group.consumer.session.timeout.ms": "45s",
   "group.consumer.min.session.timeout.ms": "45s",
+  "group.consumer.max.session.timeout.ms": "1m",
   "group.consumer.heartbeat.interval.ms": "5s",
   "group.consumer.min.heartbeat.interval.ms": "5s",
+  "group.consumer.max.heartbeat.interval.ms": "15s",
   "group.consumer.assignment.interval.ms": "1s",
 };
-/** These notice a node's failure. Where no node fails they are left alone, so that a busy machine cannot set them off. */
+/** These notice a node's failure. Where no node fails they are left alone, or a busy machine might set them off. */
 const FAILURE_TIMERS = {
   "broker.session.timeout.ms": "9s",
   "broker.heartbeat.interval.ms": "2s",
+  "initial.broker.registration.timeout.ms": "1m",
   "replica.lag.time.max.ms": "30s",
   "replica.fetch.wait.max.ms": "500",
   "replica.fetch.backoff.ms": "1s",
@@ -101,16 +108,41 @@ function plainValue(name, written, timescale) {
   if (name.endsWith(".ms")) return timescale.setting(name, duration(written));
   if (name.endsWith(".seconds")) return Math.ceil(timescale.timeout(written * 1000) / 1000);
   if (/\.(bytes|size|memory)$/.test(name)) return size(written);
+  if (written.startsWith("by_duration:")) return `by_duration:PT${timescale.shift(isoDuration(written)) / 1000}S`;
   return unquoted(written);
 }
 
-/** Kafka takes plain numbers. A setting that is `null` is not set. */
-function plain(settings, timescale) {
-  const given = Object.entries(settings).filter(([, written]) => written !== "null");
-  return Object.fromEntries(given.map(([name, written]) => [name, plainValue(name, written, timescale)]));
+/** From `P1DT12H` to milliseconds. */
+function isoDuration(written) {
+  const parts = written.toLowerCase().match(/[\d.]+[dhms]/g);
+  return parts.map(duration).reduce((total, ms) => total + ms);
 }
 
-export function brokerOverrides(settings, timescale) {
+/** Kafka takes plain numbers. A setting that is `null` is not set. */
+function plain(settings, timescale, defaults = {}) {
+  const given = Object.entries(settings).filter(([, written]) => written !== "null");
+  const all = [...Object.entries(defaults), ...given];
+  return Object.fromEntries(all.map(([name, written]) => [name, plainValue(name, written, timescale)]));
+}
+
+const unsetNames = (settings) => Object.keys(settings).filter((name) => settings[name] === "null");
+
+/** What `cluster alter` sets and unsets. */
+export function brokerChanges(settings, timescale) {
+  const unset = unsetNames(settings).map((name) => BROKER_SPELLING[name] ?? name);
+  return { settings: brokerOverrides(settings, timescale), unset };
+}
+
+/** What `topic alter` sets and unsets. */
+export function topicChanges(written, timescale) {
+  const settings = topicSettings(written, timescale);
+  const unset = unsetNames(written);
+  // It would win over segment.bytes.
+  if ("segment.bytes" in written && !(SMALL_SEGMENT_BYTES in settings)) unset.push(SMALL_SEGMENT_BYTES);
+  return { settings, unset };
+}
+
+function brokerOverrides(settings, timescale) {
   const respelled = Object.entries(settings).map(([name, written]) => [BROKER_SPELLING[name] ?? name, written]);
   return plain(Object.fromEntries(respelled), timescale);
 }
@@ -140,19 +172,18 @@ export function nodeSettings(cast, timescale) {
 export function topicSettings(settings, timescale) {
   const { "segment.bytes": segmentBytes, ...others } = plain(settings, timescale);
   if (segmentBytes === undefined) return others;
-  // Kafka takes a smaller segment only under the name that its own tests use.
-  return { ...others, [segmentBytes < MIB ? "internal.segment.bytes" : "segment.bytes"]: segmentBytes };
+  return { ...others, [segmentBytes < MIB ? SMALL_SEGMENT_BYTES : "segment.bytes"]: segmentBytes };
 }
 
 export function producerSettings({ partitioner, ...settings }, timescale) {
-  const all = plain({ ...PRODUCER_TIMERS, ...settings }, timescale);
+  const all = plain(settings, timescale, PRODUCER_TIMERS);
   if (partitioner in PARTITIONERS) all["partitioner.class"] = PARTITIONERS[partitioner];
   return all;
 }
 
 export function consumerSettings(settings, timescale) {
   const isClassic = settings["group.protocol"] !== "consumer";
-  const all = plain({ ...CONSUMER_TIMERS, ...(isClassic && CLASSIC_MEMBER_TIMERS), ...settings }, timescale);
+  const all = plain(settings, timescale, { ...CONSUMER_TIMERS, ...(isClassic && CLASSIC_MEMBER_TIMERS) });
   const strategy = "partition.assignment.strategy";
   const className = (name) => (name in ASSIGNORS ? `org.apache.kafka.clients.consumer.${ASSIGNORS[name]}` : name);
   if (strategy in all) all[strategy] = all[strategy].split(",").map(className).join();

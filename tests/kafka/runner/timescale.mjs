@@ -16,8 +16,8 @@ const LEAST_LONG_STEP = 5 * MINUTE;
 const LONGEST_TIMEOUT = 2 * MINUTE;
 const DEFAULT_START = "2026-01-01";
 
-export const AGES_A_LOG =
-  /^(log\.)?(retention|segment|roll|delete\.retention|cleaner\.delete\.retention|(cleaner\.)?m..\.compaction\.lag|message\.timestamp\.\w+\.max|retention\.check\.interval|initial\.task\.delay)\.ms$/;
+/** The settings that say when a log's contents are old, and how often a broker looks. */
+const AGES_A_LOG = /(retention|segment|roll|compaction\.lag|message\.timestamp|initial\.task|id\.expiration)\..*ms$/;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -49,7 +49,8 @@ export class Timescale {
 
   chooseLogDivisor(cast, long, shortRealMs) {
     const checks = cast.lines.filter(({ verb }) => verb !== "expect").flatMap(({ checks }) => checks);
-    const ages = checks.filter(({ field }) => AGES_A_LOG.test(field)).map(({ value }) => duration(value));
+    const settings = checks.filter(({ field, value }) => AGES_A_LOG.test(field) && value !== "null");
+    const ages = settings.map(({ value }) => duration(value));
     const lengths = long.map(({ ms }) => ms);
     const limits = [
       // No record may grow old during the short steps alone.

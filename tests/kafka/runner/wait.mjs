@@ -11,6 +11,15 @@ export async function waitFor(test, ms) {
   }
 }
 
+/** Fails if `promise` has not settled after `ms`. */
+export function within(ms, promise) {
+  let timer;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`There was no answer within ${ms / 1000} s.`)), ms);
+  });
+  return Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
+
 /** Returns a function that runs tasks in the order given, no more than `limit` at a time. */
 export function atMost(limit) {
   const waiting = [];

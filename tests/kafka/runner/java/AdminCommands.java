@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -55,7 +56,8 @@ class AdminCommands {
             }
             case "elect" -> {
                 ElectionType type = ElectionType.valueOf(request.get("type").asText());
-                Optional<Throwable> refusal = admin.electLeaders(type, Set.of(partition)).partitions().get().get(partition);
+                var refusals = admin.electLeaders(type, Set.of(partition)).partitions().get();
+                Optional<Throwable> refusal = refusals.get(partition);
                 if (refusal.isPresent()) throw new ExecutionException(refusal.get());
             }
             case "delete-records" -> {
@@ -69,7 +71,8 @@ class AdminCommands {
             }
             case "set-group-offset" -> {
                 var offsets = Map.of(partition, new OffsetAndMetadata(request.get("offset").asLong()));
-                admin.alterConsumerGroupOffsets(request.get("group").asText(), offsets).partitionResult(partition).get();
+                String group = request.get("group").asText();
+                admin.alterConsumerGroupOffsets(group, offsets).partitionResult(partition).get();
             }
             default -> throw new IllegalArgumentException(request.toString());
         }
@@ -89,8 +92,12 @@ class AdminCommands {
 
     private static void alter(Admin admin, ConfigResource resource, JsonNode request) throws Exception {
         List<AlterConfigOp> changes = new ArrayList<>();
-        Host.settings(request.get("settings"))
-            .forEach((name, value) -> changes.add(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
+        for (var setting : Host.settings(request.get("settings")).entrySet()) {
+            changes.add(new AlterConfigOp(new ConfigEntry(setting.getKey(), setting.getValue()), OpType.SET));
+        }
+        for (JsonNode name : request.get("unset")) {
+            changes.add(new AlterConfigOp(new ConfigEntry(name.asText(), null), OpType.DELETE));
+        }
         admin.incrementalAlterConfigs(Map.of(resource, changes)).all().get();
     }
 

@@ -23,11 +23,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnreleasedInstanceIdException;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.slf4j.impl.StaticLoggerBinder;
 
 /** The application in front of a KafkaConsumer: it polls, works through what it got, and polls again. */
 class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
     private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
+    private static final long IDLE_NANOS = Duration.ofMillis(20).toNanos();
 
     private final String guest;
     private final KafkaConsumer<byte[], byte[]> consumer;
@@ -41,7 +44,9 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
     private final Deque<ConsumerRecord<byte[], byte[]>> unprocessed = new ArrayDeque<>();
     private final Set<TopicPartition> held = new HashSet<>();
     private final Thread thread = new Thread(this::run);
-    private boolean hasBeenAssigned;
+    private boolean isAssigned;
+    /** It has had its assignment and its positions. From then on, a manual consumer polls only when told to. */
+    private boolean hasStarted;
     private boolean isPollingByHand;
     private JsonNode reportedPositions;
     private volatile boolean isClosing;
@@ -72,18 +77,26 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
     }
 
     private void run() {
+        StaticLoggerBinder.FETCH_LOG.set(message -> {
+            if (message.contains("is out of range")) reportError(Errors.OFFSET_OUT_OF_RANGE.exception());
+        });
         while (!isClosing) {
             try {
                 for (var command = commands.poll(); command != null; command = commands.poll()) command.run();
-                poll();
-                process();
+                if (isManual && hasStarted) {
+                    pause(IDLE_NANOS);
+                } else {
+                    poll();
+                    process();
+                }
             } catch (FencedInstanceIdException | UnreleasedInstanceIdException fatal) {
                 // Another process has this member's group.instance.id. All that an application can do is close.
                 reportError(fatal);
                 isClosing = true;
             } catch (KafkaException exception) {
                 reportError(exception);
-                sleepUntil(System.nanoTime() + POLL_TIMEOUT.toNanos());
+                hasStarted |= isAssigned;
+                pause(POLL_TIMEOUT.toNanos());
             }
         }
         giveBackUnprocessed();
@@ -93,10 +106,11 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
 
     private void poll() {
         if (!isInGroup) assignAllPartitions();
-        // One that reads only when told to still polls, for no records, so that it takes part in rebalances.
+        // A manual consumer has to poll to join its group, but must read nothing by that.
         if (isManual && !isPollingByHand) consumer.pause(consumer.assignment());
         consumer.poll(POLL_TIMEOUT).forEach(unprocessed::add);
         reportPositions();
+        hasStarted |= isAssigned && reportedPositions.size() == held.size();
     }
 
     private void assignAllPartitions() {
@@ -119,6 +133,10 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
         }
     }
 
+    private void pause(long nanos) {
+        sleepUntil(System.nanoTime() + nanos);
+    }
+
     private void sleepUntil(long nanos) {
         try {
             while (!isClosing && System.nanoTime() < nanos) {
@@ -133,7 +151,7 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
     private void giveBackUnprocessed() {
         while (!unprocessed.isEmpty()) {
             var record = unprocessed.removeLast();
-            TopicPartition partition = new TopicPartition(record.topic(), record.partition());
+            TopicPartition partition = partitionOf(record);
             if (consumer.assignment().contains(partition)) consumer.seek(partition, record.offset());
         }
     }
@@ -164,7 +182,6 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
         var records = answer.putArray("records");
         long deadline = System.currentTimeMillis() + commandTimeoutMs;
         awaitAssignment(deadline);
-        Map<TopicPartition, Long> ends = consumer.endOffsets(held);
         isPollingByHand = true;
         consumer.resume(consumer.assignment());
         try {
@@ -176,18 +193,20 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
                     records.addObject().put("partition", record.partition()).put("offset", record.offset());
                 }
                 giveBackUnprocessed();
-            } while (records.size() < max && !hasReached(ends) && System.currentTimeMillis() < deadline);
+            } while (records.size() < max && !hasReadEverything() && System.currentTimeMillis() < deadline);
         } finally {
             isPollingByHand = false;
         }
     }
 
-    private boolean hasReached(Map<TopicPartition, Long> ends) {
-        return held.stream().allMatch(partition -> ends.getOrDefault(partition, -1L) == consumer.position(partition));
+    private boolean hasReadEverything() {
+        if (!isAssigned) return false;
+        Map<TopicPartition, Long> ends = consumer.endOffsets(held);
+        return held.stream().allMatch(partition -> ends.get(partition) == consumer.position(partition));
     }
 
     private void awaitAssignment(long deadline) {
-        while (!hasBeenAssigned) {
+        while (!isAssigned) {
             if (System.currentTimeMillis() > deadline) throw new TimeoutException("It has not joined its group.");
             poll();
         }
@@ -206,7 +225,7 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        hasBeenAssigned = true;
+        isAssigned = true;
         held.addAll(partitions);
         if (isManual && !isPollingByHand) consumer.pause(partitions);
         reportHeld();
@@ -214,7 +233,7 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        hasBeenAssigned = false;
+        isAssigned = false;
         held.removeAll(partitions);
         reportHeld();
     }
@@ -238,13 +257,21 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
         reportedPositions = positions;
         ObjectNode event = Host.object().set("positions", positions);
         ObjectNode waiting = event.putObject("firstUnprocessed");
-        unprocessed.descendingIterator().forEachRemaining(one -> waiting.put(one.topic() + "-" + one.partition(), one.offset()));
+        for (var record : unprocessed) {
+            String partition = partitionOf(record).toString();
+            if (!waiting.has(partition)) waiting.put(partition, record.offset());
+        }
         Host.report(guest, "positions", event);
     }
 
     private void reportProcessed(ConsumerRecord<byte[], byte[]> record) {
         ObjectNode event = Describe.record(record.key(), record.value(), record.timestamp());
-        Host.report(guest, "processed", event.put("partition", record.topic() + "-" + record.partition()).put("offset", record.offset()));
+        event.put("partition", partitionOf(record).toString()).put("offset", record.offset());
+        Host.report(guest, "processed", event);
+    }
+
+    private static TopicPartition partitionOf(ConsumerRecord<?, ?> record) {
+        return new TopicPartition(record.topic(), record.partition());
     }
 
     private void reportError(KafkaException exception) {

@@ -1,6 +1,7 @@
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.HexFormat;
 import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
@@ -24,7 +25,8 @@ class Describe {
     static String error(Throwable exception) {
         for (Throwable cause = exception; cause != null; cause = cause.getCause()) {
             if (cause instanceof ApiException) return Errors.forException(cause).name();
-            // The consumer has exceptions of its own for these two.
+            // The consumer has exceptions of its own for these.
+            if (cause instanceof NoOffsetForPartitionException) return "NO_OFFSET_FOR_PARTITION";
             if (cause instanceof OffsetOutOfRangeException) return Errors.OFFSET_OUT_OF_RANGE.name();
             if (cause instanceof CommitFailedException) return Errors.UNKNOWN_MEMBER_ID.name();
             // Of a CorruptRecordException it passes on only the message.

@@ -17,10 +17,11 @@ import org.apache.kafka.coordinator.group.GroupMetadataManager;
 import org.apache.kafka.coordinator.group.classic.ClassicGroup;
 import org.apache.kafka.coordinator.group.classic.ClassicGroupMember;
 
-/** Describes a group as its coordinator has it. DescribeGroups would not give a classic group's generation or leader. */
+/** Describes a group as its coordinator has it. DescribeGroups has no generation and no leader. */
 class Groups {
     static JsonNode describe(GroupCoordinator coordinator, String id) throws Exception {
-        CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime = KafkaNode.privateField(coordinator, "runtime");
+        CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime =
+            KafkaNode.privateField(coordinator, "runtime");
         TopicPartition home = new TopicPartition(Topic.GROUP_METADATA_TOPIC_NAME, coordinator.partitionFor(id));
         return runtime.scheduleReadOperation("describe", home, (shard, offset) -> describe(shard, id, offset)).get();
     }
@@ -42,7 +43,9 @@ class Groups {
 
         var allOffsets = new OffsetFetchRequestGroup().setGroupId(id).setTopics(null);
         for (var topic : shard.fetchOffsets(allOffsets, committedOffset).topics()) {
-            topic.partitions().forEach(one -> committed.put(topic.name() + "-" + one.partitionIndex(), one.committedOffset()));
+            for (var partition : topic.partitions()) {
+                committed.put(topic.name() + "-" + partition.partitionIndex(), partition.committedOffset());
+            }
         }
         return description;
     }

@@ -27,14 +27,16 @@ import scala.Option;
  */
 class KafkaNode implements Host.Guest {
     private final KafkaRaftServer server;
+    private final boolean ownsProcess;
     private final CompletableFuture<Void> startup = new CompletableFuture<>();
 
     KafkaNode(JsonNode request) throws Exception {
         String file = request.get("file").asText();
         if (request.get("format").asBoolean()) format(file, request.get("clusterId").asText());
         server = new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(file), false), Time.SYSTEM);
-        // As in Kafka's own main, SIGTERM shuts it down cleanly.
-        if (request.get("ownsProcess").asBoolean()) Runtime.getRuntime().addShutdownHook(new Thread(server::shutdown));
+        ownsProcess = request.get("ownsProcess").asBoolean();
+        // As in Kafka's own main, SIGTERM shuts it down cleanly, and the process ends if the server cannot start.
+        if (ownsProcess) Runtime.getRuntime().addShutdownHook(new Thread(server::shutdown));
         new Thread(this::start).start();
     }
 
@@ -49,6 +51,8 @@ class KafkaNode implements Host.Guest {
             server.startup();
             startup.complete(null);
         } catch (Throwable problem) {
+            problem.printStackTrace();
+            if (ownsProcess) System.exit(1);
             startup.completeExceptionally(problem);
         }
     }
@@ -100,7 +104,8 @@ class KafkaNode implements Host.Guest {
             ArrayNode partitions = topics.putArray(topic.name());
             for (int index = 0; index < topic.partitions().size(); index++) {
                 PartitionRegistration state = topic.partitions().get(index);
-                ObjectNode partition = partitions.addObject().put("leader", state.leader).put("epoch", state.leaderEpoch);
+                ObjectNode partition = partitions.addObject();
+                partition.put("leader", state.leader).put("epoch", state.leaderEpoch);
                 partition.set("replicas", Host.tree(state.replicas));
                 partition.set("isr", Host.tree(state.isr));
                 partition.set("elr", Host.tree(state.elr));

@@ -37,9 +37,9 @@ class Logs {
         File folder = new File(request.get("folder").asText());
         int never = Integer.MAX_VALUE;
         boolean wasShutDownCleanly = false;
-        try (UnifiedLog log = UnifiedLog.create(folder, new LogConfig(Map.of()), 0, 0, scheduler, new BrokerTopicStats(),
-                Time.SYSTEM, never, new ProducerStateManagerConfig(never, false), never, new LogDirFailureChannel(1),
-                wasShutDownCleanly, Optional.empty())) {
+        try (UnifiedLog log = UnifiedLog.create(folder, new LogConfig(Map.of()), 0, 0, scheduler,
+                new BrokerTopicStats(), Time.SYSTEM, never, new ProducerStateManagerConfig(never, false), never,
+                new LogDirFailureChannel(1), wasShutDownCleanly, Optional.empty())) {
             return describe(log);
         } finally {
             scheduler.shutdown();

@@ -84,8 +84,13 @@ class ProducerApp implements Host.Guest {
             long number = firstNumber + index;
             producer.send(records.get(index), (stored, exception) -> {
                 ObjectNode answer = Host.object().put("number", number);
-                if (exception != null) answer.put("error", Describe.error(exception));
-                else answer.put("partition", stored.partition()).put("offset", stored.offset()).put("timestamp", stored.timestamp());
+                if (exception == null) {
+                    answer.put("partition", stored.partition()).put("offset", stored.offset());
+                    // Under LogAppendTime the broker has replaced it.
+                    answer.put("timestamp", stored.timestamp());
+                } else {
+                    answer.put("error", Describe.error(exception));
+                }
                 Host.report(guest, "answered", answer);
                 answers.release();
             });
@@ -98,7 +103,9 @@ class ProducerApp implements Host.Guest {
         if (job.has("size")) value = cutOrPadded(value, job.get("size").asInt());
         Integer partition = job.has("partition") ? job.get("partition").asInt() : null;
         var record = new ProducerRecord<>(job.get("topic").asText(), partition, timestamp, key, value);
-        job.get("headers").properties().forEach(header -> record.headers().add(header.getKey(), bytes(header.getValue())));
+        for (var header : job.get("headers").properties()) {
+            record.headers().add(header.getKey(), bytes(header.getValue()));
+        }
         return record;
     }
 

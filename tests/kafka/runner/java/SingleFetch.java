@@ -56,7 +56,8 @@ class SingleFetch {
             output.writeInt(bytes.length);
             output.write(bytes);
             DataInputStream input = new DataInputStream(socket.getInputStream());
-            return (FetchResponse) AbstractResponse.parseResponse(ByteBuffer.wrap(input.readNBytes(input.readInt())), header);
+            ByteBuffer response = ByteBuffer.wrap(input.readNBytes(input.readInt()));
+            return (FetchResponse) AbstractResponse.parseResponse(response, header);
         }
     }
 }

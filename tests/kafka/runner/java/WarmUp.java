@@ -19,7 +19,11 @@ class WarmUp {
     static void run(JsonNode request) throws Exception {
         String topic = request.get("topic").asText();
         Map<String, Object> settings = new HashMap<>(Map.of("bootstrap.servers", request.get("bootstrap").asText()));
-        try (var producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+        // An idempotent producer would leave a broker with producer ids, which a scenario may need it to lack.
+        Map<String, Object> producerSettings = new HashMap<>(settings);
+        producerSettings.put("enable.idempotence", false);
+        var asBytes = new ByteArraySerializer();
+        try (var producer = new KafkaProducer<>(producerSettings, asBytes, asBytes)) {
             producer.send(new ProducerRecord<>(topic, new byte[1])).get();
         }
         boolean inGroup = request.get("inGroup").asBoolean();
