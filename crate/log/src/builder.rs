@@ -7,8 +7,10 @@ use crate::{Batch, BatchHeader, Compression, ProducerStamp, Record, Result};
 #[derive(Clone, Debug)]
 pub struct BatchBuilder {
     header: BatchHeader,
-    /// Not compressed yet.
+    /// Not compressed, until the batch is closed.
     records: Vec<u8>,
+    /// Once `records` are compressed, their size before that.
+    plain_size: Option<usize>,
 }
 
 impl Default for BatchBuilder {
@@ -25,7 +27,7 @@ impl Default for BatchBuilder {
             producer: ProducerStamp::NONE,
             record_count: 0,
         };
-        Self { header, records: Vec::new() }
+        Self { header, records: Vec::new(), plain_size: None }
     }
 }
 
@@ -41,7 +43,7 @@ impl BatchBuilder {
     pub(crate) fn like(original: &BatchHeader, delete_horizon: Option<i64>) -> Self {
         let attributes = original.attributes & !DELETE_HORIZON | delete_horizon.map_or(0, |_| DELETE_HORIZON);
         let base_timestamp = delete_horizon.unwrap_or(-1);
-        Self { header: BatchHeader { attributes, base_timestamp, record_count: 0, ..*original }, records: Vec::new() }
+        Self { header: BatchHeader { attributes, base_timestamp, record_count: 0, ..*original }, ..Self::default() }
     }
 
     pub(crate) fn spanning(base_offset: i64, last_offset: i64, leader_epoch: i32) -> Self {
@@ -60,10 +62,22 @@ impl BatchBuilder {
 
     /// Before compression.
     pub fn size(&self) -> usize {
+        HEADER_SIZE + self.plain_size.unwrap_or(self.records.len())
+    }
+
+    /// After compression, if it is closed.
+    pub fn held_bytes(&self) -> usize {
         HEADER_SIZE + self.records.len()
     }
 
-    pub fn shrink_to_fit(&mut self) {
+    /// It takes no more records, so it can be compressed and give up its spare room.
+    pub fn close(&mut self) {
+        let codec = self.header.compression().unwrap_or_default();
+        if codec != Compression::None && self.plain_size.is_none() {
+            let plain = std::mem::take(&mut self.records);
+            codec.pack(&plain, &mut self.records);
+            self.plain_size = Some(plain.len());
+        }
         self.records.shrink_to_fit();
     }
 
@@ -97,10 +111,10 @@ impl BatchBuilder {
 
     /// The first `count` records, and the rest.
     pub fn split(&self, count: i32) -> Result<[Self; 2]> {
-        let plain = self.clone().compressed(Compression::None).finish();
+        let whole = self.finish();
         let codec = self.header.compression()?;
         let mut halves = [(); 2].map(|()| Self::default().compressed(codec));
-        Batch { header: BatchHeader::read(&plain)?, bytes: &plain }.each_record(|record| {
+        Batch { header: BatchHeader::read(&whole)?, bytes: &whole }.each_record(|record| {
             halves[usize::from(record.offset >= count.into())].push(&record);
             Ok(())
         })?;
@@ -121,9 +135,12 @@ impl BatchBuilder {
     }
 
     fn seal(&self, header: BatchHeader) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(self.size());
+        let mut bytes = Vec::with_capacity(self.held_bytes());
         bytes.resize(HEADER_SIZE, 0);
-        header.compression().unwrap_or_default().pack(&self.records, &mut bytes);
+        match self.plain_size {
+            Some(_) => bytes.extend_from_slice(&self.records),
+            None => header.compression().unwrap_or_default().pack(&self.records, &mut bytes),
+        }
         BatchHeader { size: bytes.len(), ..header }.seal(&mut bytes);
         bytes
     }

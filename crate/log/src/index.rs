@@ -69,9 +69,15 @@ impl<E: Entry> Index<E> {
         Self { path: path.into(), entries: disk.size(path).unwrap_or(0) / E::SIZE as u64, kind: PhantomData }
     }
 
-    /// False if the file is missing, or ends inside an entry.
-    pub fn is_whole(&self, disk: &dyn Disk) -> bool {
-        disk.size(&self.path) == Some(self.entries * E::SIZE as u64)
+    /// Creates the file if it is missing, and drops a partial entry from its end.
+    pub fn trim(&mut self, disk: &mut dyn Disk) -> Result<()> {
+        let whole_entries = self.entries * E::SIZE as u64;
+        match disk.size(&self.path) {
+            None => return self.reset(disk),
+            Some(size) if size > whole_entries => disk.truncate(&self.path, whole_entries),
+            Some(size) => self.entries = size / E::SIZE as u64,
+        }
+        Ok(())
     }
 
     /// How many more entries fit in an index of `max_bytes`.

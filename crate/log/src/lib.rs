@@ -36,4 +36,4 @@ pub use log::{
     Log, LogEvent, NoCleaning, ReadLimit, Stamps, Tally,
 };
 pub use record::{Header, Record};
-pub use segment::{RollReason, Segment};
+pub use segment::{PlannedAppend, RollReason, Segment};

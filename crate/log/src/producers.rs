@@ -81,6 +81,11 @@ impl Producers {
         last.is_some_and(|last| last.last_offset == header.last_offset())
     }
 
+    /// The oldest of the timestamps of the producers' last batches.
+    pub fn longest_idle_since(&self) -> Option<i64> {
+        self.0.values().filter_map(|producer| Some(producer.batches.back()?.timestamp)).min()
+    }
+
     pub fn forget_idle_since(&mut self, timestamp: i64) {
         self.0.retain(|_, producer| producer.batches.back().is_some_and(|last| last.timestamp > timestamp));
     }

@@ -3,9 +3,12 @@
 
 use std::rc::Rc;
 
-use crate::batch::HEADER_SIZE;
+use crate::batch::{HEADER_SIZE, PREFIX_SIZE};
 use crate::index::{Entry, Index, OffsetEntry, TimeEntry};
 use crate::{Batch, BatchHeader, ClockLag, Disk, Error, LogConfig, Result};
+
+/// In a batch, the length follows the base offset.
+const LENGTH_FIELD_AT: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RollReason {
@@ -27,6 +30,15 @@ pub enum RollReason {
     AllExpired,
 }
 
+/// What decides whether an append needs a new segment. Kafka's counterpart is `RollParams`.
+#[derive(Clone, Copy, Debug)]
+pub struct PlannedAppend {
+    pub bytes: u64,
+    pub max_timestamp: i64,
+    pub last_offset: i64,
+    pub now: i64,
+}
+
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub base_offset: i64,
@@ -41,6 +53,8 @@ pub struct Segment {
     pub path: Rc<str>,
     /// Stands for the file's mtime. It is kept in memory only, so it starts again when the log is opened.
     pub(crate) modified_at: i64,
+    /// `segment.ms` counts from here if the first batch has no timestamp.
+    pub(crate) opened_at: i64,
     offset_of_max_timestamp: i64,
     /// Kept in memory only, so a rebuilt index may differ from the one that it replaces.
     bytes_since_index_entry: u64,
@@ -75,6 +89,7 @@ impl Segment {
             clock_lag: ClockLag::default(),
             path: path.into(),
             modified_at: 0,
+            opened_at: 0,
             offset_of_max_timestamp: base_offset,
             bytes_since_index_entry: 0,
             offset_index: Index::open(disk, &named("index")),
@@ -119,9 +134,10 @@ impl Segment {
 
     /// Why an append would have to go to a new segment. This is asked only just before an append: there is no timer,
     /// so an idle segment stays active however old it gets.
-    pub fn roll_reason(&self, config: &LogConfig, bytes: u64, timestamp: i64, last_offset: i64) -> Option<RollReason> {
+    pub fn roll_reason(&self, config: &LogConfig, append: PlannedAppend) -> Option<RollReason> {
+        let PlannedAppend { bytes, max_timestamp, last_offset, now } = append;
         let first = self.first_time()?;
-        let age_ms = if first < 0 { 0 } else { timestamp.saturating_sub(first) };
+        let age_ms = if first < 0 { now - self.opened_at } else { max_timestamp.saturating_sub(first) };
         let index_bytes = config.segment_index_bytes;
         let size = self.size * config.scale;
         let incoming = bytes * config.scale;
@@ -252,25 +268,49 @@ impl Segment {
         Ok(None)
     }
 
-    /// Learns the segment's extent from its indexes and its last few batches. No checksum is tested.
+    /// Of the files beside a segment, Kafka misses only this one (`LogSegment.sanityCheck`).
+    pub(crate) fn has_offset_index(&self, disk: &dyn Disk) -> bool {
+        disk.size(&self.offset_index.path).is_some()
+    }
+
+    pub(crate) fn trim_indexes(&mut self, disk: &mut dyn Disk) -> Result<()> {
+        self.offset_index.trim(disk)?;
+        self.time_index.trim(disk)
+    }
+
+    /// Learns the segment's extent from its indexes and its last few batches. No checksum is tested, and nothing is
+    /// written. After an error, the extent is that of the batches that could be read.
     pub(crate) fn load(&mut self, disk: &dyn Disk) -> Result<()> {
-        let start = self.offset_index.last(disk).map_or(0, |entry| entry.position.into());
-        let indexes_are_whole = self.offset_index.is_whole(disk) && self.time_index.is_whole(disk);
-        let points_past_end = start > 0 && start >= self.size;
-        if !indexes_are_whole || points_past_end {
-            return Err(Error::Corrupt("an index is missing or damaged"));
-        }
         let last = self.time_index.last(disk).unwrap_or(TimeEntry { timestamp: -1, relative_offset: 0 });
         self.max_timestamp = last.timestamp;
         self.offset_of_max_timestamp = self.base_offset + i64::from(last.relative_offset);
         self.next_offset = self.base_offset;
         self.first_timestamp = self.header_at(disk, 0, self.size).ok().map(|first| first.max_timestamp);
-        for found in self.headers(disk, start).collect::<Vec<_>>() {
-            let (_, header) = found?;
-            self.check_order(&header)?;
-            self.update_offsets_and_timestamps(&header);
+        let mut position = self.offset_index.last(disk).map_or(0, |entry| entry.position.into());
+        if position > 0 && position >= self.size {
+            return Err(Error::Corrupt("the index points past the end of its segment"));
         }
-        Ok(())
+        let mut outcome = Ok(());
+        while position < self.size {
+            match self
+                .header_at(disk, position, self.size)
+                .and_then(|header| self.check_order(&header).map(|()| header))
+            {
+                Ok(header) => self.update_offsets_and_timestamps(&header),
+                Err(damage) => outcome = outcome.and(Err(damage)),
+            }
+            // Kafka walks by the length field alone, so it passes a batch whose other fields are damaged.
+            let Some(next) = self.position_after(disk, position) else { break };
+            position = next;
+        }
+        outcome
+    }
+
+    /// Where the batch after the one at `position` starts, if the length field can be believed.
+    fn position_after(&self, disk: &dyn Disk, position: u64) -> Option<u64> {
+        let length = i32::from_be_bytes(disk.file(&self.path)?.array(position + LENGTH_FIELD_AT));
+        let size = u64::try_from(length).ok()? + PREFIX_SIZE as u64;
+        (size >= HEADER_SIZE as u64).then_some(position + size)
     }
 
     fn check_order(&self, header: &BatchHeader) -> Result<()> {
@@ -324,6 +364,7 @@ impl Segment {
         self.offset_index.keep_while(disk, |entry| entry.relative_offset < target);
         self.time_index.keep_while(disk, |entry| entry.relative_offset < target);
         self.bytes_since_index_entry = 0;
+        self.trim_indexes(disk)?;
         if self.load(disk).is_err() {
             self.size = disk.size(&self.path).unwrap_or(0);
             self.recover(disk, config, |_| {})?;

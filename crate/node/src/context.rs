@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `due`, `due_on` | It will act on the deadline, and then move or drop it. It is polled again in this turn |
 //! | `reached` | The time only permits something, and may stay in the past |
-//! | `busy`, `waiting` | More than keep-alives is to come, so the calendar must not jump |
+//! | `busy`, `waiting`, `waiting_until` | More than keep-alives is to come, so the calendar must not jump |
 
 use std::mem::take;
 use std::rc::Rc;
@@ -25,6 +25,9 @@ pub trait Machine {
 
     /// `None` means that the connection failed or the request timed out. It may have been carried out all the same.
     fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>);
+
+    /// A connection that it had opened has closed. Any requests on it have just failed.
+    fn on_disconnect(&mut self, _ctx: &mut Context, _from: NodeId, _lane: Lane) {}
 
     /// Does whatever is due. By asking [`Context::due`] about each deadline, it also says when to wake it next.
     fn poll(&mut self, ctx: &mut Context);
@@ -67,6 +70,10 @@ pub struct Outgoing {
 pub enum Exit {
     Clean,
     Fatal(logarium_log::Error),
+    /// A broker could not register within `initial.broker.registration.timeout.ms`.
+    Unregistered {
+        limit_ms: i64,
+    },
 }
 
 /// A controller's events, which are true only if its log is committed up to here. It may not live to know that.
@@ -95,12 +102,8 @@ pub struct Wake {
     /// While it is set, the machine expects a change, and the calendar must not jump. If none has come after this
     /// many milliseconds, the machine is only repeating itself.
     pub max_wait_ms: Option<i64>,
-}
-
-impl Wake {
-    pub fn is_busy(&self) -> bool {
-        self.max_wait_ms == Some(i64::MAX)
-    }
+    /// The same, for a wait that began at a time of its own.
+    pub exact_until: Option<Liveness>,
 }
 
 /// Faults that a test can plant with the `planted-bugs` feature. Without it they compile to nothing.
@@ -119,6 +122,8 @@ pub enum Bug {
     AssignTwice,
     CompactTooMuch,
     CommitTooFar,
+    JumpBeforeTimeouts,
+    DeleteOneCheckLate,
 }
 
 pub struct Context<'a> {
@@ -129,6 +134,9 @@ pub struct Context<'a> {
     pub wake: Wake,
     /// The calendar time of the last fault or change of membership. Used only to skip pointless wake-ups.
     pub last_fault_at: i64,
+    /// The calendar time since which time has run exactly. `None` if it does so only for the last messages before a
+    /// jump. A keep-alive that writes is skipped then, or its own messages would put the jump off for ever.
+    pub exact_since: Option<i64>,
     pub host: Host,
     pub bug: Option<Bug>,
     timer_fired: bool,
@@ -144,6 +152,7 @@ impl<'a> Context<'a> {
             outputs,
             wake,
             last_fault_at: 0,
+            exact_since: None,
             host: Host::default(),
             bug: None,
             timer_fired: false,
@@ -167,13 +176,15 @@ impl<'a> Context<'a> {
     pub(crate) fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
         let (outputs, before, had_fired) = (self.outputs.len(), take(&mut self.wake), take(&mut self.timer_fired));
         let outcome = part(self);
-        let Wake { live, calendar, max_wait_ms } = self.wake;
-        let is_idle = self.outputs.len() == outputs && !self.timer_fired && live.is_none() && max_wait_ms.is_none();
+        let Wake { live, calendar, max_wait_ms, exact_until } = self.wake;
+        let is_waiting = live.is_some() || max_wait_ms.is_some() || exact_until.is_some();
+        let is_idle = self.outputs.len() == outputs && !self.timer_fired && !is_waiting;
         self.timer_fired |= had_fired;
         self.wake = Wake {
             live: earlier(before.live, live),
             calendar: earlier(before.calendar, calendar),
             max_wait_ms: before.max_wait_ms.max(max_wait_ms),
+            exact_until: before.exact_until.max(exact_until),
         };
         outcome.map(|()| is_idle.then_some(calendar.unwrap_or(i64::MAX)))
     }
@@ -211,6 +222,11 @@ impl<'a> Context<'a> {
     /// The machine is waiting on others or retrying, which may or may not get anywhere.
     pub fn waiting(&mut self, max_wait_ms: i64) {
         self.wake.max_wait_ms = self.wake.max_wait_ms.max(Some(max_wait_ms));
+    }
+
+    /// Like `waiting`, but the wait does not start again after a fault.
+    pub(crate) fn waiting_until(&mut self, time: Liveness) {
+        self.wake.exact_until = self.wake.exact_until.max(Some(time));
     }
 
     pub fn send(&mut self, to: NodeId, lane: Lane, request: impl Into<Request>, timeout_ms: i64) {

@@ -156,8 +156,14 @@ pub fn check(code: i16) -> Result<(), KafkaError> {
     KafkaError::try_from_code(code).map_or(Ok(()), Err)
 }
 
+/// Java's `NoOffsetForPartitionException`. The consumer raises it by itself, so Kafka has no code for it.
+pub const NO_OFFSET_FOR_PARTITION: KafkaError = KafkaError::Unknown(-100);
+
 /// As Kafka's documentation and logs spell it: `NOT_LEADER_OR_FOLLOWER`.
 pub fn error_name(error: KafkaError) -> String {
+    if error == NO_OFFSET_FOR_PARTITION {
+        return "NO_OFFSET_FOR_PARTITION".into();
+    }
     let mut name = String::new();
     for letter in error.to_string().chars() {
         if letter.is_ascii_uppercase() && !name.is_empty() {

@@ -26,6 +26,13 @@ impl Random {
         items.get(self.below(items.len() as u64) as usize)
     }
 
+    /// Fisher and Yates's.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last as u64 + 1) as usize);
+        }
+    }
+
     pub fn uuid(&mut self) -> Uuid {
         // With the top bit clear, its base64 form never starts with a dash, which Kafka avoids too.
         uuid::Builder::from_random_bytes((u128::from(self.bits() >> 1) << 64 | u128::from(self.bits())).to_be_bytes())

@@ -8,9 +8,12 @@ use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 
 use crate::digest::Digest;
+use crate::language::without_conflicts;
 use crate::plain_data::views;
 
 const FORMAT: u32 = 1;
+/// The engine that first wrote this format.
+const FIRST_ENGINE: &str = "251dd91c";
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const DAMAGED: &str = "This link is damaged or cut short. Ask for it again, and copy all of it.";
 const TOO_LONG: &str = "A link holds a script of at most 1 MiB.";
@@ -63,7 +66,7 @@ pub fn decode(code: &str) -> Result<Linked, &'static str> {
         None => (None, script),
     };
     Ok(Linked {
-        script: script.into(),
+        script: if engine == FIRST_ENGINE { without_conflicts(script) } else { script.into() },
         view: view.into(),
         may_differ: digest.is_none() && engine != ENGINE_VERSION,
         digest,

@@ -13,13 +13,23 @@ pub struct Moment {
     pub history: History,
     /// The answer to the latest command that asked the cluster something.
     pub(crate) last: Answer,
+    /// The first line of that answer in words, and when its command began.
+    pub(crate) last_text: String,
+    pub(crate) last_began_at: i64,
     /// How many events have led here, which is what replaying to here costs.
     pub(crate) events: u64,
 }
 
 impl Moment {
     pub(crate) fn of(world: World) -> Self {
-        Self { world, history: History::default(), last: Answer::default(), events: 0 }
+        Self {
+            world,
+            history: History::default(),
+            last: Answer::default(),
+            last_text: String::new(),
+            last_began_at: 0,
+            events: 0,
+        }
     }
 
     pub(crate) fn blank() -> Self {
@@ -31,9 +41,11 @@ impl Moment {
         self.world.tap.heard.drain(..).for_each(|message| self.history.traffic.push(message));
     }
 
-    pub(crate) fn remember(&mut self, report: &Report) {
+    pub(crate) fn remember(&mut self, report: &Report, began_at: i64) {
         if let Detail::Answer(answer) = &report.detail {
             self.last = Answer { records: Vec::new(), ..answer.clone() };
+            self.last_text = report.text.lines().next().unwrap_or_default().into();
+            self.last_began_at = began_at;
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use logarium_log::units::Count;
+use logarium_log::units::{Count, Span};
 use logarium_node::Event;
 use logarium_node::event::Weight;
 
@@ -25,6 +25,10 @@ pub enum Happening {
         lost_bytes: u64,
     },
     Halted(logarium_log::Error),
+    /// A broker gave up after `initial.broker.registration.timeout.ms`.
+    Unregistered {
+        limit_ms: i64,
+    },
     /// Any other fault or repair, in words.
     Fault(String),
 }
@@ -37,7 +41,9 @@ impl Happening {
     pub fn is_trouble(&self) -> bool {
         match self {
             Self::Event(event) => event.is_trouble(),
-            other => matches!(other, Self::Killed | Self::PoweredOff { .. } | Self::Halted(_)),
+            other => {
+                matches!(other, Self::Killed | Self::PoweredOff { .. } | Self::Halted(_) | Self::Unregistered { .. })
+            }
         }
     }
 }
@@ -60,6 +66,13 @@ impl Display for Entry {
                 write!(f, "lost power, and with it {}", Count(*lost_bytes as i64, "unsynced byte"))
             }
             Happening::Halted(error) => write!(f, "halted, as Kafka does when its log directory fails: {error}"),
+            Happening::Unregistered { limit_ms } => {
+                write!(
+                    f,
+                    "exited: no controller had registered it within initial.broker.registration.timeout.ms={}",
+                    Span(*limit_ms)
+                )
+            }
             Happening::Fault(words) => f.write_str(words),
         }?;
         f.write_str(".")

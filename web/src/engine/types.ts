@@ -146,7 +146,11 @@ isOverdue: boolean,
 /**
  * When it will roll, if it is active, and when it will go.
  */
-rolling: string | null, fate: string, };
+rolling: string | null, fate: string, 
+/**
+ * If it gets no more records.
+ */
+deletedInMs: number | null, };
 
 export type Cell = { key: string | null, isTombstone: boolean, 
 /**

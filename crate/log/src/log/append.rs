@@ -3,7 +3,7 @@
 
 use super::{Arrival, Log, LogEvent};
 use crate::batch::LOG_APPEND_TIME;
-use crate::{Batch, BatchHeader, Disk, Error, Result, RollReason, Segment, Stamps};
+use crate::{Batch, BatchHeader, Disk, Error, PlannedAppend, Result, RollReason, Segment, Stamps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Appended {
@@ -82,8 +82,11 @@ impl Log {
         let last_offset = headers().next_back().map_or(0, |header| header.last_offset());
         let config = self.config;
         let newest_time = self.calendar_time(max_timestamp, arrival);
-        if let Some(reason) = self.active().roll_reason(&config, bytes, newest_time, last_offset) {
-            self.roll(disk, reason, now)?;
+        let planned = PlannedAppend { bytes, max_timestamp: newest_time, last_offset, now };
+        if let Some(reason) = self.active().roll_reason(&config, planned) {
+            // A follower that copies a compacted log may be given a first offset beyond its log's end.
+            let first_offset = headers().next().map_or(0, |header| header.base_offset);
+            self.roll(disk, first_offset.max(self.end_offset()), reason, now)?;
         }
         for header in headers() {
             self.epochs.assign(header.leader_epoch, header.base_offset);
@@ -115,10 +118,12 @@ impl Log {
         Ok(())
     }
 
-    pub(super) fn roll(&mut self, disk: &mut dyn Disk, reason: RollReason, now: i64) -> Result<()> {
-        let base_offset = self.end_offset();
-        self.close(disk, now)?;
-        self.segments.push(Segment::create(disk, &self.dir, base_offset, "")?);
+    pub(super) fn roll(&mut self, disk: &mut dyn Disk, base_offset: i64, reason: RollReason, now: i64) -> Result<()> {
+        self.close_at(disk, base_offset, now)?;
+        let mut segment = Segment::create(disk, &self.dir, base_offset, "")?;
+        segment.opened_at = now;
+        self.segments.push(segment);
+        self.recovery_point = base_offset;
         self.events.push(LogEvent::Rolled { base_offset, reason });
         Ok(())
     }

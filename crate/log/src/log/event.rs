@@ -32,6 +32,13 @@ pub enum LogEvent {
     Restarted {
         offset: i64,
     },
+    /// A closed segment was read to rebuild its index, and was cut at a bad batch. Later segments stay.
+    SegmentCut {
+        base_offset: i64,
+        offset: i64,
+        bytes: u64,
+        damage: Error,
+    },
     /// Recovery met a bad batch, and dropped that batch and all that followed.
     TailCut {
         offset: i64,

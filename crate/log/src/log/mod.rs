@@ -123,16 +123,34 @@ impl Log {
         self.flushed_at.checked_add(self.config.flush_ms).filter(|_| self.recovery_point < self.end_offset())
     }
 
-    /// Leaves files that need no recovery. A roll does the same to the segment that it closes.
+    /// Leaves files that need no recovery.
     pub fn close(&mut self, disk: &mut dyn Disk, now: i64) -> Result<()> {
+        self.close_at(disk, self.end_offset(), now)
+    }
+
+    /// Closes the active segment. The snapshot of the producers is named for `next_offset`.
+    fn close_at(&mut self, disk: &mut dyn Disk, next_offset: i64, now: i64) -> Result<()> {
         self.active_mut().index_max_timestamp(disk)?;
-        let idle_ms = self.config.producer_id_expiration_ms.saturating_add(self.active().clock_lag.newest_ms);
-        self.producers.forget_idle_since(now.saturating_sub(idle_ms));
-        if self.end_offset() > 0 {
-            disk.replace(&file_path(&self.dir, self.end_offset(), "snapshot"), &self.producers.to_snapshot())?;
+        if next_offset > 0 {
+            disk.replace(&file_path(&self.dir, next_offset, "snapshot"), &self.producers.to_snapshot())?;
         }
         self.flush(disk, now);
         Ok(())
+    }
+
+    /// How long after its last batch's timestamp a producer is forgotten, on the broker's calendar.
+    fn producer_lifetime_ms(&self) -> i64 {
+        self.config.producer_id_expiration_ms.saturating_add(self.active().clock_lag.newest_ms)
+    }
+
+    /// From when `producer.id.expiration.ms` calls for forgetting a producer.
+    pub fn producer_expiry_due(&self) -> Option<i64> {
+        Some(self.producers.longest_idle_since()?.saturating_add(self.producer_lifetime_ms()))
+    }
+
+    /// A retry from a producer that has been forgotten is stored again.
+    pub fn expire_producers(&mut self, now: i64) {
+        self.producers.forget_idle_since(now.saturating_sub(self.producer_lifetime_ms()));
     }
 
     /// The segment with the greatest base not above `offset`, or else the first.

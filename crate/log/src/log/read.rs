@@ -78,6 +78,13 @@ impl Log {
         Ok(())
     }
 
+    /// The size of the batches from the one that holds `offset` to the log's end.
+    pub fn bytes_from(&self, disk: &dyn Disk, offset: i64) -> u64 {
+        let segments = &self.segments[self.segment_index(offset)..];
+        let position = segments[0].find_offset(disk, offset).ok().flatten().map_or(segments[0].size, |(at, _)| at);
+        segments.iter().map(|segment| segment.size).sum::<u64>() - position
+    }
+
     /// How many records a segment holds from the log's start on. After compaction its offsets no longer tell.
     pub fn count_records(&self, disk: &dyn Disk, segment: &Segment) -> i64 {
         let mut count = 0;

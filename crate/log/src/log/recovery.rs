@@ -1,12 +1,13 @@
 //! Opening a log from its files. Kafka's counterpart is `LogLoader`.
 //!
 //! After a crash, the segments from the recovery point on are read batch by batch. The first torn or corrupt batch
-//! ends the log. Older segments, and all of them after a clean shutdown, are trusted unread.
+//! ends the log. Older segments, and all of them after a clean shutdown, are trusted: nothing is cut from them, even if
+//! they are damaged. The exception is a segment without its `.index`, which is recovered alone.
 
 use super::{Log, LogEvent};
 use crate::producers::Producers;
 use crate::segment::{file_offsets, file_path};
-use crate::{Disk, LeaderEpochs, LogConfig, Result, Segment};
+use crate::{BatchHeader, Disk, LeaderEpochs, LogConfig, Result, Segment};
 
 /// What the log directory's own files say about one log.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +17,12 @@ pub struct Checkpointed {
     pub high_watermark: i64,
     pub recovery_point: i64,
     pub first_dirty_offset: i64,
+}
+
+fn note_epoch(epochs: &mut LeaderEpochs, header: &BatchHeader) {
+    if epochs.latest().is_none_or(|latest| header.leader_epoch > latest) {
+        epochs.assign(header.leader_epoch, header.base_offset);
+    }
 }
 
 impl Log {
@@ -30,7 +37,10 @@ impl Log {
         if segments.is_empty() {
             segments.push(Segment::create(disk, dir, known.start_offset, "")?);
         }
-        segments.iter_mut().for_each(|segment| segment.modified_at = now);
+        for segment in &mut segments {
+            segment.modified_at = now;
+            segment.opened_at = now;
+        }
         let epochs = LeaderEpochs::load(disk, dir);
         let epochs_lost = epochs.is_none();
         let mut log = Self {
@@ -50,16 +60,12 @@ impl Log {
             pending_deletes: Default::default(),
             events: Vec::new(),
         };
-        let trusted = if epochs_lost {
-            // Only the batches themselves can give the leader epochs back.
-            0
-        } else if known.clean_shutdown {
-            log.segments.len()
-        } else {
-            // What lies below the recovery point was synced, so the crash cannot have torn it.
-            log.segment_index(known.recovery_point)
-        };
-        log.load_segments(disk, trusted)?;
+        // What lies below the recovery point was synced, so a crash cannot have torn it.
+        let trusted = if known.clean_shutdown { log.segments.len() } else { log.segment_index(known.recovery_point) };
+        for index in 0..trusted {
+            log.load_trusted(disk, index, epochs_lost)?;
+        }
+        log.recover_from(disk, trusted)?;
         log.load_clock_lags(disk);
         if known.start_offset > log.end_offset() {
             log.restart_at(disk, known.start_offset)?;
@@ -71,19 +77,38 @@ impl Log {
         Ok(log)
     }
 
-    fn load_segments(&mut self, disk: &mut dyn Disk, trusted: usize) -> Result<()> {
-        for index in 0..self.segments.len() {
-            let segment = &mut self.segments[index];
-            if index < trusted && segment.load(disk).is_ok() {
-                continue;
-            }
+    fn load_trusted(&mut self, disk: &mut dyn Disk, index: usize, epochs_lost: bool) -> Result<()> {
+        let next_base = self.segments.get(index + 1).map(|next| next.base_offset);
+        let segment = &mut self.segments[index];
+        if !segment.has_offset_index(disk) {
             let size = segment.size;
-            let damage = segment.recover(disk, &self.config, |header| {
-                if self.epochs.latest().is_none_or(|latest| header.leader_epoch > latest) {
-                    self.epochs.assign(header.leader_epoch, header.base_offset);
-                }
-            })?;
-            if let Some(damage) = damage {
+            let damage = segment.recover(disk, &self.config, |header| note_epoch(&mut self.epochs, header))?;
+            // Later segments stay, so this may leave a hole in the log.
+            let (base_offset, offset, bytes) = (segment.base_offset, segment.next_offset, size - segment.size);
+            self.events.extend(damage.map(|damage| match next_base {
+                Some(_) => LogEvent::SegmentCut { base_offset, offset, bytes, damage },
+                None => LogEvent::TailCut { offset, bytes, damage },
+            }));
+            return Ok(());
+        }
+        segment.trim_indexes(disk)?;
+        if let (Err(_), Some(next_base)) = (segment.load(disk), next_base) {
+            segment.next_offset = next_base;
+        }
+        // Only the batches themselves can give the leader epochs back.
+        if epochs_lost {
+            for (_, header) in segment.headers(disk, 0).map_while(Result::ok) {
+                note_epoch(&mut self.epochs, &header);
+            }
+        }
+        Ok(())
+    }
+
+    fn recover_from(&mut self, disk: &mut dyn Disk, first: usize) -> Result<()> {
+        for index in first..self.segments.len() {
+            let segment = &mut self.segments[index];
+            let size = segment.size;
+            if let Some(damage) = segment.recover(disk, &self.config, |header| note_epoch(&mut self.epochs, header))? {
                 // Keeping later segments would leave a hole. A follower fetches the lost records again from its end.
                 let offset = segment.next_offset;
                 let cut = size - segment.size;

@@ -18,7 +18,7 @@ pub enum DeleteReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeepReason {
     Empty,
-    /// The high watermark has not passed the segment's end.
+    /// It is past a limit, but the high watermark has not passed its end.
     Uncommitted,
     /// Its newest record is too young until `expires`.
     Young {
@@ -55,13 +55,9 @@ impl Log {
         if next_base.is_none() && segment.size == 0 {
             return Err(KeepReason::Empty);
         }
-        // Followers may still need these records, and the log start offset must not pass the high watermark.
-        if self.high_watermark < next_base.unwrap_or(segment.next_offset) {
-            return Err(KeepReason::Uncommitted);
-        }
         let config = &self.config;
         let left = (size - segment.size) * config.scale;
-        match rule {
+        let reason = match rule {
             // No client can read below the start offset, so this rule holds under every cleanup policy.
             Rule::StartOffset if next_base.is_some_and(|next| next <= self.start_offset) => {
                 Ok(DeleteReason::StartOffset { start_offset: self.start_offset })
@@ -82,7 +78,10 @@ impl Log {
                 }
             }
             _ => Err(KeepReason::NoLimitReached),
-        }
+        }?;
+        // Followers may still need these records, and the log start offset must not pass the high watermark.
+        let is_committed = self.high_watermark >= next_base.unwrap_or(segment.next_offset);
+        if is_committed { Ok(reason) } else { Err(KeepReason::Uncommitted) }
     }
 
     /// What a retention check at `now` would do with each segment. The check itself acts on this.
@@ -118,7 +117,7 @@ impl Log {
         let reasons: Vec<_> = self.retention_verdicts(now).into_iter().map_while(|verdict| verdict.ok()).collect();
         // The active segment can expire too. A new, empty segment then keeps the log's end offset.
         if reasons.len() == self.segments.len() {
-            self.roll(disk, RollReason::AllExpired, now)?;
+            self.roll(disk, self.end_offset(), RollReason::AllExpired, now)?;
         }
         for (segment, reason) in self.segments.drain(..reasons.len()).zip(reasons).collect::<Vec<_>>() {
             self.delete_segment_later(disk, &segment, true, now);

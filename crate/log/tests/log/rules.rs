@@ -190,6 +190,55 @@ fn without_timestamps_a_segment_ages_from_its_last_write() {
     log.append_as_leader(&mut disk, &batch(&[-1], VALUE), 0, 5000).unwrap();
     log.set_high_watermark(1);
     assert_eq!(log.retention_due(5000), Some(6001));
-    log.append_as_leader(&mut disk, &batch(&[5001], VALUE), 0, 5001).unwrap();
-    assert_eq!(bases(&log), [0]);
+}
+
+#[test]
+fn without_timestamps_a_segment_rolls_by_the_time_since_it_was_made() {
+    let (mut log, mut disk) = filled(LogConfig { segment_ms: 10, ..LogConfig::default() }, &[]);
+    for now in [1, 10, 11, 21, 22] {
+        log.append_as_leader(&mut disk, &batch(&[-1], VALUE), 0, now).unwrap();
+    }
+    assert_eq!(bases(&log), [0, 2, 4]);
+}
+
+#[test]
+fn a_follower_names_a_new_segment_for_its_first_offset() {
+    let (mut log, mut disk) = filled(sized(100), &[0]);
+    let mut later = BatchBuilder::default();
+    later.push(&Record::default());
+    log.append_as_follower(&mut disk, &later.build_at(7, 0, ProducerStamp::NONE), 0).unwrap();
+    assert_eq!((bases(&log), log.end_offset()), (vec![0, 7], 8));
+}
+
+#[test]
+fn a_missing_index_recovers_its_segment_alone_and_a_crash_drops_later_ones() {
+    let reopened = |missing: Option<&str>, clean_shutdown| {
+        let (_, mut disk) = filled(sized(300), &[0; 7]);
+        disk.truncate("t-0/00000000000000000000.log", 250);
+        if let Some(extension) = missing {
+            disk.delete(&format!("t-0/00000000000000000000.{extension}"));
+        }
+        let known = Checkpointed { clean_shutdown, ..Checkpointed::default() };
+        let log = Log::open(&mut disk, "t-0", sized(300), known, 0).unwrap();
+        (log.segments().iter().map(|segment| segment.size).collect::<Vec<_>>(), log.end_offset())
+    };
+    assert_eq!(reopened(None, true), (vec![250, 300, 100], 7));
+    assert_eq!(reopened(Some("timeindex"), true), (vec![250, 300, 100], 7));
+    assert_eq!(reopened(Some("index"), true), (vec![200, 300, 100], 7));
+    assert_eq!(reopened(None, false), (vec![200], 2));
+}
+
+#[test]
+fn a_forgotten_producers_retry_is_stored_again() {
+    let (mut log, mut disk) = filled(LogConfig { producer_id_expiration_ms: 1000, ..LogConfig::default() }, &[]);
+    let mut builder = BatchBuilder::default();
+    builder.push(&Record { timestamp: 50, ..Record::default() });
+    let bytes = builder.build(ProducerStamp { id: 1, epoch: 0, base_sequence: 0 });
+    log.append_as_leader(&mut disk, &bytes, 0, 50).unwrap();
+    assert_eq!(log.producer_expiry_due(), Some(1050));
+    let duplicates = [1049, 1050].map(|now| {
+        log.expire_producers(now);
+        log.append_as_leader(&mut disk, &bytes, 0, now).unwrap().duplicate
+    });
+    assert_eq!(duplicates, [true, false]);
 }

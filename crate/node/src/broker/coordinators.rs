@@ -1,12 +1,10 @@
 //! Lending the broker's replicas to its coordinator, which knows nothing else of the broker.
 
-use kafka_protocol::messages::{DeleteGroupsRequest, DeleteGroupsResponse, delete_groups_response};
 use logarium_log::Log;
 
 use super::{Broker, Replica};
 use crate::coordinator::{Operation, PartitionWriter};
 use crate::group::{group_id, partition_for_group};
-use crate::message::code;
 use crate::metadata::OFFSETS_TOPIC;
 use crate::{Caller, Context, KafkaError, NodeId, Request, Response, TopicPartition};
 
@@ -38,20 +36,6 @@ impl Broker {
         let replica = partition_for_group(&self.image, id).and_then(|name| self.replicas.get_mut(&name));
         let partition = replica.map(|replica| replica as &mut dyn PartitionWriter);
         self.groups.on_request(ctx, partition, Operation::new(&self.image, &self.settings.broker), caller, request);
-    }
-
-    pub(super) fn delete_groups(&mut self, ctx: &mut Context, request: &DeleteGroupsRequest) -> DeleteGroupsResponse {
-        let results = request.groups_names.iter().map(|id| {
-            let operation = Operation::new(&self.image, &self.settings.broker);
-            let outcome = match partition_for_group(&self.image, id).and_then(|name| self.replicas.get_mut(&name)) {
-                Some(replica) => self.groups.delete_group(ctx, replica, operation, id),
-                None => Err(KafkaError::NotCoordinator),
-            };
-            delete_groups_response::DeletableGroupResult::default()
-                .with_group_id(id.clone())
-                .with_error_code(code(&outcome))
-        });
-        DeleteGroupsResponse::default().with_results(results.collect())
     }
 
     /// The answer is dropped if the shard that asked has been unloaded since.

@@ -47,7 +47,7 @@ impl Broker {
     fn low_watermark(&self, name: &TopicPartition) -> Result<i64, KafkaError> {
         let replica = self.leader_replica(name, -1)?;
         let followers = replica.leadership().into_iter().flat_map(|leadership| &leadership.followers);
-        let live = followers.filter(|(id, _)| self.image.is_active(**id));
+        let live = followers.filter(|(id, _)| self.image.brokers.get(id).is_some_and(|broker| !broker.fenced));
         Ok(live.map(|(_, follower)| follower.start_offset).fold(replica.log.start_offset(), i64::min))
     }
 

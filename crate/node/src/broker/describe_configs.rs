@@ -90,7 +90,7 @@ fn describe(setting: &Setting, layers: &[Layer]) -> DescribeConfigsResourceResul
     let synonyms: Vec<_> = set.chain([synonym(DEFAULT, layers[layers.len() - 1].name, setting.default)]).collect();
     let config_type = match setting.kind {
         Kind::Flag => BOOLEAN,
-        Kind::Choice(_) | Kind::Name => STRING,
+        Kind::Choice(_) | Kind::Name | Kind::ResetStrategy => STRING,
         Kind::Millis(_) | Kind::Bytes(_) | Kind::Number(_) => LONG,
         Kind::Ratio => DOUBLE,
         Kind::List(_) => LIST,

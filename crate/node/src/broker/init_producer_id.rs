@@ -1,4 +1,8 @@
-//! InitProducerId. A broker hands out ids from a block that the controller has set aside for it.
+//! InitProducerId. A broker hands out ids from a block that the controller has set aside for it (KIP-730).
+//! Kafka's counterpart is `RPCProducerIdManager`.
+//!
+//! It asks for its first block only when a producer asks for an id. So while the quorum has no leader, a broker that
+//! has no block yet can start no idempotent producer.
 
 use std::ops::Range;
 
@@ -9,38 +13,48 @@ use kafka_protocol::messages::{
 use super::Broker;
 use crate::{Caller, Context, KafkaError};
 
+/// With this many ids left, which is a tenth of a block, the broker asks for its next block.
+const PREFETCH_AT: i64 = 100;
+
 #[derive(Clone, Default)]
-pub(super) struct ProducerIds(Range<i64>);
+pub(super) struct ProducerIds {
+    current: Range<i64>,
+    next: Option<Range<i64>>,
+}
 
 impl ProducerIds {
     pub fn on_block(&mut self, block: &AllocateProducerIdsResponse) {
         let start = block.producer_id_start.0;
-        self.0 = start..start + i64::from(block.producer_id_len);
+        self.next = (block.error_code == 0).then(|| start..start + i64::from(block.producer_id_len));
+    }
+
+    fn take(&mut self) -> Option<i64> {
+        if self.current.is_empty() {
+            self.current = self.next.take()?;
+        }
+        self.current.next()
+    }
+
+    fn wants_block(&self) -> bool {
+        self.next.is_none() && self.current.end - self.current.start < PREFETCH_AT
     }
 }
 
 impl Broker {
-    /// Kafka asks for its first block on demand. Asking at start spares a producer's first record a retry.
-    pub(super) fn request_producer_ids(&mut self, ctx: &Context) {
-        if let Some(epoch) = self.lifecycle.epoch {
-            let request = AllocateProducerIdsRequest::default().with_broker_id(self.id.into()).with_broker_epoch(epoch);
-            self.forwarding.push(ctx, None, request.into());
-        }
-    }
-
     pub(super) fn on_init_producer_id(&mut self, ctx: &mut Context, caller: Caller, request: &InitProducerIdRequest) {
         // There are no transactions.
         if request.transactional_id.is_some() {
             return ctx
                 .reply(caller, InitProducerIdResponse::default().with_error_code(KafkaError::InvalidRequest.code()));
         }
-        let response = match self.producer_ids.0.next() {
+        let response = match self.producer_ids.take() {
             Some(id) => InitProducerIdResponse::default().with_producer_id(id.into()),
-            None => {
-                self.request_producer_ids(ctx);
-                InitProducerIdResponse::default().with_error_code(KafkaError::CoordinatorLoadInProgress.code())
-            }
+            None => InitProducerIdResponse::default().with_error_code(KafkaError::CoordinatorLoadInProgress.code()),
         };
         ctx.reply(caller, response);
+        if let Some(epoch) = self.lifecycle.epoch.filter(|_| self.producer_ids.wants_block()) {
+            let request = AllocateProducerIdsRequest::default().with_broker_id(self.id.into()).with_broker_epoch(epoch);
+            self.forwarding.push(ctx, None, request.into());
+        }
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Lifecycle {
     incarnation: Uuid,
     /// The broker epoch at the last clean shutdown, which proves to the controller that no record was lost.
     previous_epoch: Option<i64>,
+    /// It goes on from a saved life, which had registered.
+    is_restored: bool,
     gate: Gate,
     refusal_reported: bool,
 }
@@ -47,6 +49,7 @@ impl Lifecycle {
             phase: Phase::Starting,
             incarnation: incarnation.unwrap_or_else(|| ctx.random.of(Purpose::Ids).uuid()),
             previous_epoch,
+            is_restored: incarnation.is_some(),
             gate: Gate::default(),
             refusal_reported: false,
         }
@@ -93,6 +96,13 @@ impl Broker {
             }
         }
         let lifecycle = &mut self.lifecycle;
+        if lifecycle.epoch.is_none() && !lifecycle.is_restored {
+            let limit_ms = self.settings.broker.initial_registration_timeout_ms;
+            ctx.waiting_until(lifecycle.started + limit_ms);
+            if ctx.due(lifecycle.started + limit_ms) {
+                return ctx.exit(Exit::Unregistered { limit_ms });
+            }
+        }
         let applied = self.raft.store.applied;
         let has_read_registration = lifecycle.epoch.is_some_and(|epoch| applied > epoch);
         lifecycle.has_caught_up |= self.raft.has_caught_up && has_read_registration;
@@ -127,7 +137,6 @@ impl Broker {
                 Ok(()) => {
                     lifecycle.epoch = Some(answer.broker_epoch);
                     lifecycle.gate.leave(ctx, 0);
-                    self.request_producer_ids(ctx);
                 }
                 Err(KafkaError::DuplicateBrokerRegistration) if !lifecycle.refusal_reported => {
                     lifecycle.refusal_reported = true;

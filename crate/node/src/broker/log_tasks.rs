@@ -1,5 +1,5 @@
-//! The periodic tasks on a log: retention, compaction and flushing. Every replica runs these tasks for itself, so for
-//! a while two replicas of a partition may differ in what they have dropped.
+//! The periodic tasks on a log: retention, compaction, flushing and forgetting producers. Every replica runs these for
+//! itself, so for a while two replicas of a partition may differ in what they have dropped.
 
 use logarium_log::{Log, Result};
 
@@ -37,9 +37,15 @@ impl<'a> Schedule<'a> {
         next_run(self.opened_at + self.settings.initial_task_delay_ms, self.settings.flush_scheduler_interval_ms, time)
     }
 
+    fn producer_expiry_check(self, time: i64) -> i64 {
+        next_run(self.opened_at, self.settings.producer_id_expiration_check_interval_ms, time)
+    }
+
     pub(super) fn run_due_tasks(self, ctx: &mut Context, log: &mut Log) -> Result<()> {
         let now = ctx.now.calendar;
-        if log.retention_due(now).is_some_and(|due| ctx.due_on(self.retention_check(log, due))) {
+        let delay_ms =
+            if ctx.is_bug_planted(Bug::DeleteOneCheckLate) { self.settings.retention_check_interval_ms } else { 0 };
+        if log.retention_due(now - delay_ms).is_some_and(|due| ctx.due_on(self.retention_check(log, due + delay_ms))) {
             log.apply_retention(ctx.disk, now)?;
         }
         if log.cleaning_due(now).is_some_and(|due| ctx.due_on(self.cleaner_round(due)))
@@ -56,6 +62,9 @@ impl<'a> Schedule<'a> {
         }
         if log.flush_due().is_some_and(|due| ctx.due_on(self.flush(due.max(now)))) {
             log.flush(ctx.disk, now);
+        }
+        if log.producer_expiry_due().is_some_and(|due| ctx.due_on(self.producer_expiry_check(due.max(now)))) {
+            log.expire_producers(now);
         }
         Ok(())
     }

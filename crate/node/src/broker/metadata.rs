@@ -157,8 +157,12 @@ impl Broker {
         let settings = &self.settings.broker;
         let config =
             |name, value: &str| CreatableTopicConfig::default().with_name(text(name)).with_value(Some(text(value)));
-        // Kafka refuses to make it with too few brokers. Here it gets as many replicas as fit.
-        let replicas = settings.offsets_replication_factor.min(self.image.brokers.len() as i64);
+        // The controller refuses it while there are too few brokers, and no group has a coordinator until then. So that
+        // a small cluster works without a setting, the default here is as many replicas as fit.
+        let mut replicas = settings.offsets_replication_factor.min(i16::MAX.into());
+        if !self.settings.properties.contains_key("offsets.topic.replication.factor") {
+            replicas = replicas.min(self.image.brokers.len() as i64);
+        }
         let topic = CreatableTopic::default()
             .with_name(text(OFFSETS_TOPIC))
             .with_num_partitions(settings.offsets_partitions as i32)

@@ -5,6 +5,7 @@
 
 mod alter_partition;
 mod coordinators;
+mod delete_groups;
 mod delete_records;
 mod describe;
 mod describe_configs;
@@ -65,6 +66,7 @@ pub struct Broker {
     parked_produces: Vec<produce::ParkedProduce>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
+    parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
     parked_metadata: Vec<metadata::ParkedMetadata>,
 }
 
@@ -98,6 +100,7 @@ impl Broker {
             parked_produces: Vec::new(),
             parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
+            parked_group_deletions: Vec::new(),
             parked_metadata: Vec::new(),
         })
     }
@@ -218,10 +221,7 @@ impl Machine for Broker {
                 let groups = request.group_ids.iter().map(|id| self.groups.describe_consumer(&self.image, id));
                 ctx.reply(caller, ConsumerGroupDescribeResponse::default().with_groups(groups.collect()));
             }
-            Request::DeleteGroups(request) => {
-                let response = self.delete_groups(ctx, request);
-                ctx.reply(caller, response);
-            }
+            Request::DeleteGroups(request) => self.on_delete_groups(ctx, caller, request),
             // Only the controller changes metadata, and clients never talk to it (KIP-590).
             Request::CreateTopics(_)
             | Request::CreatePartitions(_)
@@ -263,6 +263,7 @@ impl Machine for Broker {
         self.answer_parked_produces(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
+        self.answer_parked_group_deletions(ctx);
         self.answer_parked_metadata(ctx);
         self.poll_fetchers(ctx);
         self.forwarding.poll(ctx, self.raft.leader());

@@ -117,6 +117,8 @@ impl Broker {
                 }
             }
             if parked.writes.iter().any(|write| write.awaiting.is_some()) {
+                // Its connection may hold more batches, which are stored once this request has been answered.
+                ctx.busy();
                 self.parked_produces.push(parked);
                 continue;
             }

@@ -1,4 +1,5 @@
-//! A client's cached picture of the cluster. It is refreshed when a request fails or it grows old, never pushed.
+//! A client's cached picture of the cluster. It is never pushed: the client asks again when a request fails, a
+//! connection closes or the picture grows old.
 //! Kafka's counterpart is `Metadata`.
 
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use logarium_log::collections::Map;
 
 use crate::context::Gate;
 use crate::message::text;
+use crate::time::next_run;
 use crate::{Context, Event, Lane, NodeId, Response, TopicPartition, Uuid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,8 @@ pub struct Cluster {
     interests: Map<Rc<str>, bool>,
     refresh_wanted: bool,
     pub refreshed_at: i64,
+    /// The periodic refresh that will find out about a fault, once there has been one.
+    refresh_at: Option<i64>,
     gate: Gate,
 }
 
@@ -40,6 +44,7 @@ impl Cluster {
             interests: Map::new(),
             refresh_wanted: false,
             refreshed_at: 0,
+            refresh_at: None,
             gate: Gate::default(),
         }
     }
@@ -85,9 +90,20 @@ impl Cluster {
         old
     }
 
-    /// When the metadata will be old. `None` if nothing has happened since it was fetched, so that it cannot be wrong.
-    pub(super) fn stale_at(&self, ctx: &Context, max_age_ms: i64) -> Option<i64> {
-        (self.refreshed_at <= ctx.last_fault_at && !self.is_refreshing()).then_some(self.refreshed_at + max_age_ms)
+    /// Java refreshes every `metadata.max.age.ms`. Only the first of those refreshes after a fault can find anything new,
+    /// so the others are left out.
+    pub(super) fn refresh_periodically(&mut self, ctx: &mut Context, max_age_ms: i64) {
+        if self.refreshed_at > ctx.last_fault_at || self.is_refreshing() {
+            return;
+        }
+        let next = next_run(self.refreshed_at + max_age_ms, max_age_ms, ctx.last_fault_at);
+        self.refresh_wanted = ctx.due_on(*self.refresh_at.get_or_insert(next));
+    }
+
+    /// How long a client waits or retries in exact time before it is taken to be only repeating itself: long enough for
+    /// every broker in turn to let a request time out, and then for the request that matters to do so twice.
+    pub(crate) fn longest_useful_wait_ms(&self, request_timeout_ms: i64) -> i64 {
+        (self.bootstrap.len().max(self.brokers.len()) as i64 + 2) * request_timeout_ms + 5000
     }
 
     pub(super) fn any_broker(&mut self) -> NodeId {
@@ -98,6 +114,7 @@ impl Cluster {
         self.brokers[self.brokers.len() - 1]
     }
 
+    /// Java asks for metadata whenever a connection closes, even an idle one.
     pub(super) fn on_failure(&mut self, broker: NodeId) {
         self.brokers.retain(|other| *other != broker);
         self.refresh_wanted = true;
@@ -123,6 +140,7 @@ impl Cluster {
 
     fn update(&mut self, ctx: &mut Context, response: MetadataResponse) {
         self.refreshed_at = ctx.now.calendar;
+        self.refresh_at = None;
         let live: Vec<NodeId> = response.brokers.iter().map(|broker| broker.node_id.into()).collect();
         self.brokers.retain(|id| live.contains(id));
         self.brokers.extend(live.iter().filter(|id| !self.brokers.contains(id)).collect::<Vec<_>>());

@@ -3,18 +3,17 @@
 use kafka_protocol::messages::*;
 
 use super::{Change, Refusal, outcome, unknown_topic};
-use crate::event::PartitionCause;
-use crate::metadata::{ConfigResource, MetadataRecord};
+use crate::metadata::{ConfigResource, MetadataRecord, PartitionChange};
 use crate::settings::{Overrides, Setting, TopicSettings};
 use crate::{Event, KafkaError};
 
 // What IncrementalAlterConfigs can do to a setting, besides setting it (KIP-339).
-const DELETE: i8 = 1;
+pub const DELETE_CONFIG: i8 = 1;
 const APPEND: i8 = 2;
 const SUBTRACT: i8 = 3;
 
 /// A setting's name, and its new value. Without one it goes back to its default.
-type NewValue = (String, Option<String>);
+pub(super) type NewValue = (String, Option<String>);
 
 pub(super) fn check_config(name_of: fn(&Setting) -> &str, name: &str, value: Option<&str>) -> Result<(), Refusal> {
     let setting = TopicSettings::table().iter().find(|setting| name_of(setting) == name);
@@ -76,7 +75,7 @@ impl Change<'_> {
         config: &incremental_alter_configs_request::AlterableConfig,
     ) -> Option<String> {
         match config.config_operation {
-            DELETE => None,
+            DELETE_CONFIG => None,
             operation @ (APPEND | SUBTRACT) => {
                 let given: Vec<_> = config.value.as_deref().unwrap_or_default().split(',').collect();
                 let current = self.value_in_effect(resource.resource_type, &resource.resource_name, &config.name);
@@ -114,6 +113,8 @@ impl Change<'_> {
             }
         };
         changes.iter().try_for_each(|(name, value)| check_config(name_of, name, value.as_deref()))?;
+        let topic = (resource_type == ConfigResource::TOPIC).then(|| self.overrides_of(resource_type, owner));
+        self.check_conflicts(topic, &changes)?;
         for (name, value) in changes {
             self.set_config(&resource, &name, value.as_deref());
             if name == "min.insync.replicas" {
@@ -133,14 +134,30 @@ impl Change<'_> {
     }
 
     /// An ELR is safe only while the high watermark is frozen. Under another `min.insync.replicas` the high watermark
-    /// may move again, past what the ELR's members hold. An empty `topic` means every topic.
+    /// may move again, past what the ELR's members hold. Kafka forgets the last known leader too (`ClearElrRecord`), so
+    /// a partition whose ISR is empty then needs an unclean election. An empty `topic` means every topic.
     fn clear_elr(&mut self, topic: &str) {
-        for name in self.partitions_where(|state| !state.elr.is_empty()) {
+        for name in self.partitions_where(|state| !state.elr.is_empty() || !state.last_known_elr.is_empty()) {
             if topic.is_empty() || *name.topic == *topic {
-                self.change_partition(&name, super::Election::Online, PartitionCause::AdminAsked, |target| {
-                    target.elr.clear()
-                });
+                let change =
+                    PartitionChange { elr: Some(Vec::new()), last_known_elr: Some(Vec::new()), ..Default::default() };
+                let topic_id = self.image.topics[&name.topic].id;
+                self.record(MetadataRecord::PartitionChange { topic_id, index: name.partition, change });
             }
         }
+    }
+
+    /// Refuses settings that contradict each other once `changes` are made to those of a topic, or of the cluster.
+    pub(super) fn check_conflicts(&self, topic: Option<&Overrides>, changes: &[NewValue]) -> Result<(), Refusal> {
+        let (mut cluster, mut own) = (self.image.cluster_config.clone(), topic.cloned().unwrap_or_default());
+        let changed = if topic.is_some() { &mut own } else { &mut cluster };
+        for (name, value) in changes {
+            match value {
+                Some(value) => changed.insert(name.clone(), value.clone()),
+                None => changed.remove(name),
+            };
+        }
+        let conflict = self.settings.topic(&cluster, &own).conflict();
+        conflict.map_or(Ok(()), |conflict| Err((KafkaError::InvalidConfig, conflict.to_string())))
     }
 }

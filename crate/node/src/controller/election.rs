@@ -11,9 +11,11 @@ use crate::settings::TopicSettings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Election {
-    /// Keep the current leader if it is still in sync and active.
+    /// Keep the current leader if it is still in sync and active. It is unclean if need be, where the topic allows that.
     Online,
-    /// Go back to the first replica if it is in sync.
+    /// Like `Online`, but never unclean.
+    Clean,
+    /// Go back to the first replica if it is in sync. It is never unclean.
     Preferred,
     /// Like `Online`, but take any live replica if need be, whatever the topic allows.
     Unclean,
@@ -50,7 +52,11 @@ pub(super) fn decide(current: &Partition, desired: Desired, settings: &TopicSett
         });
     }
 
-    let unclean = desired.election == Election::Unclean || settings.unclean_election;
+    let unclean = match desired.election {
+        Election::Online => settings.unclean_election,
+        Election::Clean | Election::Preferred => false,
+        Election::Unclean => true,
+    };
     let choice = choose_leader(&next, desired.election == Election::Preferred, unclean, desired.may_lead);
     next.leader = choice.map(|(leader, _)| leader);
     match choice {
@@ -91,9 +97,7 @@ fn finish_reassignment(next: &mut Partition) {
     let staying = |ids: &[NodeId]| -> Vec<_> { ids.iter().copied().filter(|id| !next.removing.contains(id)).collect() };
     let replicas = staying(&next.replicas);
     let isr = staying(&next.isr);
-    // When the replication factor falls, every replica that stays must be in sync, or the ISR could end up too small.
-    let awaited = if next.adding.len() < next.removing.len() { &replicas } else { &next.adding };
-    if !isr.is_empty() && awaited.iter().all(|id| isr.contains(id)) {
+    if !isr.is_empty() && next.reassignment_awaits().iter().all(|id| isr.contains(id)) {
         next.replicas = replicas;
         next.isr = isr;
         next.adding.clear();

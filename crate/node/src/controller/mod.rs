@@ -17,6 +17,7 @@ use kafka_protocol::protocol::StrBytes;
 
 use logarium_log::collections::Map;
 
+pub use configs::DELETE_CONFIG;
 pub use election::Election;
 pub use topics::{MAX_PARTITIONS, check_topic_name};
 
@@ -235,7 +236,7 @@ impl Machine for Controller {
                 Request::ElectLeaders(request) => change.elect_leaders(request).into(),
                 Request::AlterPartitionReassignments(request) => change.reassign_partitions(request).into(),
                 Request::CreateTopics(request) => change.create_topics(ctx, request).into(),
-                Request::CreatePartitions(request) => change.create_partitions(request).into(),
+                Request::CreatePartitions(request) => change.create_partitions(ctx, request).into(),
                 Request::DeleteTopics(request) => change.delete_topics(request).into(),
                 Request::IncrementalAlterConfigs(request) => change.alter_configs(request).into(),
                 Request::AlterConfigs(request) => change.replace_configs(request).into(),

@@ -29,7 +29,7 @@ pub(super) fn periodic_elections_wanted(image: &Image, settings: &ServerSettings
 fn needs_election(election: Election, state: &Partition) -> bool {
     match election {
         Election::Preferred => state.leader != state.replicas.first().copied(),
-        Election::Online | Election::Unclean => state.leader.is_none(),
+        Election::Online | Election::Clean | Election::Unclean => state.leader.is_none(),
     }
 }
 
@@ -219,8 +219,11 @@ impl Change<'_> {
             return Err((KafkaError::NoReassignmentInProgress, format!("{name} is not being moved.")));
         }
         // Cancelling would remove every replica that is known to hold all committed records.
-        if !state.isr.is_empty() && state.isr.iter().all(|id| state.adding.contains(id)) {
-            return Err((KafkaError::InvalidReplicaAssignment, "Only the new replicas are in sync.".into()));
+        let is_unclean = state.isr.iter().all(|id| state.adding.contains(id));
+        let settings = self.settings.topic(&self.image.cluster_config, &self.image.topics[&name.topic].config);
+        if is_unclean && !settings.unclean_election {
+            let why = "None of the old replicas is in sync, and unclean.leader.election.enable is false.";
+            return Err((KafkaError::InvalidReplicaAssignment, why.into()));
         }
         self.change_partition(name, Election::Online, PartitionCause::AdminAsked, |target| {
             let adding = std::mem::take(&mut target.adding);
@@ -236,7 +239,7 @@ impl Change<'_> {
     fn reassign(&mut self, name: &TopicPartition, brokers: &[BrokerId]) -> Result<(), Refusal> {
         self.existing_partition(name)?;
         let wanted = self.check_assignment(brokers)?;
-        self.change_partition(name, Election::Online, PartitionCause::AdminAsked, |target| {
+        self.change_partition(name, Election::Clean, PartitionCause::AdminAsked, |target| {
             target.adding = wanted.iter().copied().filter(|id| !target.replicas.contains(id)).collect();
             target.removing = target.replicas.iter().copied().filter(|id| !wanted.contains(id)).collect();
             target.replicas = [&wanted[..], &target.removing].concat();

@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::configs::check_config;
 use super::{Change, Refusal, outcome, unknown_topic};
 use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition};
+use crate::settings::Overrides;
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
 /// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
@@ -29,7 +30,7 @@ impl Change<'_> {
         let topics = request.topics.iter().map(|topic| {
             let id = ctx.random.of(Purpose::Ids).uuid();
             let created =
-                self.check_case(&topic.name, ctx.host.ignores_case).and_then(|()| self.create_topic(id, topic));
+                self.check_case(&topic.name, ctx.host.ignores_case).and_then(|()| self.create_topic(ctx, id, topic));
             let (code, message) = outcome(created);
             let mut result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
             if let Some(created) = self.image.topics.get(topic.name.as_str()).filter(|_| code == 0) {
@@ -56,7 +57,12 @@ impl Change<'_> {
         }
     }
 
-    fn create_topic(&mut self, id: Uuid, asked: &create_topics_request::CreatableTopic) -> Result<(), Refusal> {
+    fn create_topic(
+        &mut self,
+        ctx: &mut Context,
+        id: Uuid,
+        asked: &create_topics_request::CreatableTopic,
+    ) -> Result<(), Refusal> {
         let name = asked.name.as_str();
         check_topic_name(name).map_err(|why| (KafkaError::InvalidTopicException, why.into()))?;
         if self.image.topics.contains_key(name) {
@@ -71,10 +77,14 @@ impl Change<'_> {
         for config in &asked.configs {
             check_config(|setting| setting.name, &config.name, config.value.as_deref())?;
         }
+        let configs =
+            asked.configs.iter().map(|config| (config.name.to_string(), config.value.as_deref().map(String::from)));
+        self.check_conflicts(Some(&Overrides::new()), &configs.collect::<Vec<_>>())?;
         let assignments = if asked.assignments.is_empty() {
             let or_default = |asked: i64, default: i64| if asked == -1 { default } else { asked };
             let count = or_default(asked.num_partitions.into(), self.settings.broker.num_partitions);
             self.place(
+                ctx,
                 count,
                 or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor),
             )?
@@ -106,8 +116,13 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// Round-robin, going on from where the last partition started. Fenced brokers get replicas only if need be.
-    fn place(&self, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
+    /// Kafka's counterpart is `StripedReplicaPlacer`. In each *round*, every active broker leads one partition, and its
+    /// followers are the next brokers in a ring. The ring is shuffled after each round. Otherwise one broker would
+    /// inherit all the leaderships of a broker that fails.
+    ///
+    /// Kafka also starts at a random broker. Here the leaders take turns by id, going on from the last topic's, so that
+    /// a script can name them. Fenced brokers get replicas only if need be.
+    fn place(&self, ctx: &mut Context, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
         self.check_partition_count(count)?;
         let (active, fenced): (Vec<NodeId>, _) = self.image.brokers.keys().partition(|id| self.image.is_active(**id));
         let registered = self.image.brokers.len();
@@ -117,11 +132,17 @@ impl Change<'_> {
             return Err((KafkaError::InvalidReplicationFactor, why));
         }
         let placed = self.image.partitions().count();
-        let assign = |turn: usize| {
-            let (later, first) = active.split_at(turn % active.len());
-            first.iter().chain(later).chain(&fenced).copied().take(replicas as usize).collect()
-        };
-        Ok((placed..placed + count as usize).map(assign).collect())
+        let mut ring = active.clone();
+        let mut assignments = Vec::new();
+        for index in 0..count as usize {
+            if index > 0 && index % active.len() == 0 {
+                ctx.random.of(Purpose::Placement).shuffle(&mut ring);
+            }
+            let leader = active[(placed + index) % active.len()];
+            let from_leader = ring.iter().cycle().skip_while(|id| **id != leader).take(ring.len());
+            assignments.push(from_leader.chain(&fenced).copied().take(replicas as usize).collect());
+        }
+        Ok(assignments)
     }
 
     pub(super) fn check_assignment(&self, brokers: &[BrokerId]) -> Result<Vec<NodeId>, Refusal> {
@@ -157,9 +178,13 @@ impl Change<'_> {
         }
     }
 
-    pub(super) fn create_partitions(&mut self, request: &CreatePartitionsRequest) -> CreatePartitionsResponse {
+    pub(super) fn create_partitions(
+        &mut self,
+        ctx: &mut Context,
+        request: &CreatePartitionsRequest,
+    ) -> CreatePartitionsResponse {
         let results = request.topics.iter().map(|topic| {
-            let (code, message) = outcome(self.grow_topic(topic));
+            let (code, message) = outcome(self.grow_topic(ctx, topic));
             let result =
                 create_partitions_response::CreatePartitionsTopicResult::default().with_name(topic.name.clone());
             result.with_error_code(code).with_error_message(message)
@@ -167,7 +192,11 @@ impl Change<'_> {
         CreatePartitionsResponse::default().with_results(results.collect())
     }
 
-    fn grow_topic(&mut self, asked: &create_partitions_request::CreatePartitionsTopic) -> Result<(), Refusal> {
+    fn grow_topic(
+        &mut self,
+        ctx: &mut Context,
+        asked: &create_partitions_request::CreatePartitionsTopic,
+    ) -> Result<(), Refusal> {
         let name = asked.name.as_str();
         let count = asked.count;
         let topic = self.image.topics.get(name).cloned().ok_or_else(|| unknown_topic(name))?;
@@ -183,7 +212,7 @@ impl Change<'_> {
             Some(given) if !given.is_empty() => {
                 self.check_assignments(given.iter().map(|each| &each.broker_ids[..]))?
             }
-            _ => self.place((count - existing).into(), replicas as i64)?,
+            _ => self.place(ctx, (count - existing).into(), replicas as i64)?,
         };
         if assignments.len() != (count - existing) as usize || assignments[0].len() != replicas {
             return Err((

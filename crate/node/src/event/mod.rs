@@ -1,5 +1,6 @@
 //! Every change of state, with its cause and the setting that governed it. `sentence.rs` puts each into words.
 
+mod errors;
 mod sentence;
 
 use std::ops::Range;
@@ -7,8 +8,10 @@ use std::rc::Rc;
 
 use logarium_log::{DeleteReason, LogEvent, RollReason};
 
+pub use errors::{ErrorCause, error_cause};
 pub use sentence::{describe_delete, describe_roll};
 
+use crate::client::producer::SendFailure;
 use crate::metadata::ConfigResource;
 use crate::settings::OffsetReset;
 use crate::{KafkaError, NodeId, TopicPartition};
@@ -237,11 +240,11 @@ pub enum Event {
         error: KafkaError,
     },
     SendFailed {
-        topic: Rc<str>,
         count: u64,
-        error: KafkaError,
-        limit: Option<&'static str>,
+        failure: SendFailure,
     },
+    /// A batch is past `delivery.timeout.ms`, and the producer still has no id.
+    ProducerIdOverdue,
     Assigned {
         partitions: Vec<TopicPartition>,
         revoked: Vec<TopicPartition>,
@@ -293,6 +296,7 @@ impl Event {
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
             ConsumerError { .. }
+            | ProducerIdOverdue
             | LeaderLearned { .. }
             | BatchSplit { .. }
             | GroupDeleted { .. }
@@ -306,7 +310,13 @@ impl Event {
         use Event::*;
         match self {
             Log { event, .. } => {
-                matches!(event, LogEvent::Truncated { .. } | LogEvent::TailCut { .. } | LogEvent::Uncleanable { .. })
+                matches!(
+                    event,
+                    LogEvent::Truncated { .. }
+                        | LogEvent::TailCut { .. }
+                        | LogEvent::SegmentCut { .. }
+                        | LogEvent::Uncleanable { .. }
+                )
             }
             LeaderChanged { leader, .. } => {
                 matches!(leader, None | Some((_, LeaderChoice::Unclean | LeaderChoice::LastKnown)))
@@ -317,8 +327,15 @@ impl Event {
             BrokerFenced { silent_for_ms, .. } => silent_for_ms.is_some(),
             GroupsLoaded { groups, .. } => groups.is_err(),
             FollowerLagging { .. } | ReplicationStuck { .. } | SendFailed { .. } | TruncationNoticed { .. } => true,
-            PollIntervalExceeded { .. } | ConsumerError { .. } => true,
+            PollIntervalExceeded { .. } | ConsumerError { .. } | ProducerIdOverdue => true,
             _ => false,
+        }
+    }
+
+    pub fn topic(&self) -> Option<&str> {
+        match self {
+            Self::SendFailed { failure, .. } => Some(&failure.topic),
+            _ => self.partition().map(|partition| &*partition.topic),
         }
     }
 
@@ -352,6 +369,17 @@ impl Event {
         }
     }
 
+    /// Every setting that had a part in it, the most direct first.
+    pub fn settings(&self) -> Vec<&'static str> {
+        match self {
+            Self::SendFailed { failure, .. } => failure.settings(),
+            Self::Retrying { error, .. } | Self::ConsumerError { error, .. } => {
+                error_cause(*error).map(|cause| cause.settings.into()).unwrap_or_default()
+            }
+            _ => self.setting().into_iter().collect(),
+        }
+    }
+
     /// The setting that decided it.
     pub fn setting(&self) -> Option<&'static str> {
         use Event::*;
@@ -377,7 +405,8 @@ impl Event {
                 "max.poll.interval.ms"
             }
             PositionReset { .. } => "auto.offset.reset",
-            SendFailed { limit, .. } => return *limit,
+            ProducerIdOverdue => "enable.idempotence",
+            SendFailed { .. } | Retrying { .. } | ConsumerError { .. } => return self.settings().first().copied(),
             _ => return None,
         })
     }

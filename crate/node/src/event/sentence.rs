@@ -6,7 +6,7 @@ use std::ops::Range;
 use logarium_log::units::{Count, Span};
 use logarium_log::{DeleteReason, LogEvent, RollReason};
 
-use super::{Event, LeaderChoice, PartitionCause, RebalanceCause};
+use super::{Event, LeaderChoice, PartitionCause, RebalanceCause, error_cause};
 use crate::message::error_name;
 use crate::metadata::ConfigResource;
 use crate::settings::OffsetReset;
@@ -106,6 +106,13 @@ fn log_event(f: &mut fmt::Formatter, partition: &TopicPartition, event: LogEvent
         LogEvent::Restarted { offset } => {
             write!(f, "emptied its copy of {partition}, which now starts at offset {offset}")
         }
+        LogEvent::SegmentCut { base_offset, offset, bytes, damage } => {
+            let bytes = Count(bytes as i64, "byte");
+            write!(
+                f,
+                "rebuilt the index of segment {base_offset} of {partition}, and cut {bytes} off that segment at offset {offset}: {damage}"
+            )
+        }
         LogEvent::TailCut { offset, bytes, damage } => {
             write!(
                 f,
@@ -120,7 +127,7 @@ fn leader_choice(choice: LeaderChoice) -> &'static str {
     match choice {
         LeaderChoice::InSync => "It is the first live replica in the ISR",
         LeaderChoice::Preferred => "It is the preferred replica, and in sync",
-        LeaderChoice::Eligible => "The ISR is empty, but it is known to have every committed record",
+        LeaderChoice::Eligible => "The ISR is empty, but this replica is in the ELR, so it has every committed record",
         LeaderChoice::LastKnown => {
             "It is only the last known leader, and may itself have lost records, so this election is unclean"
         }
@@ -194,7 +201,7 @@ impl Display for Event {
                 )
             }
             LeaderChanged { partition, cause, .. } => {
-                write!(f, "left {partition} without a leader: {cause}, and no live replica is in sync")
+                write!(f, "left {partition} without a leader: {cause}, and no live replica is in the ISR or the ELR")
             }
             IsrChanged { partition, from, to, cause } => {
                 write!(
@@ -254,9 +261,12 @@ impl Display for Event {
             Retrying { partition, error } => {
                 write!(f, "will retry a batch for {partition} after {}", error_name(*error))
             }
-            SendFailed { topic, count, error, limit } => {
-                write!(f, "gave up on {} for {topic}: {}", Count(*count as i64, "record"), error_name(*error))?;
-                limit.map_or(Ok(()), |setting| write!(f, ", at the limit of {setting}"))
+            SendFailed { count, failure } => {
+                let (records, error) = (Count(*count as i64, "record"), error_name(failure.error));
+                write!(f, "gave up on {records} for {}: {error}. {failure}", failure.topic)
+            }
+            ProducerIdOverdue => {
+                f.write_str("hangs without a producer id. Like Java's, it fails no record until it has one")
             }
             Assigned { partitions, revoked } => {
                 let [now, gone] = [partitions, revoked].map(|list| names(&mut list.iter().map(ToString::to_string)));
@@ -283,6 +293,9 @@ impl Display for Event {
                 write!(f, "split a batch for {partition} in two after {}", error_name(*error))
             }
             Processed { partition, offsets } => write!(f, "processed {} of {partition}", Offsets(offsets)),
+            PositionReset { partition, to: OffsetReset::ByDuration(ms), offset } => {
+                write!(f, "goes to offset {offset} of {partition}, the first record of the last {}", Span(*ms))
+            }
             PositionReset { partition, to, offset } => {
                 write!(
                     f,
@@ -296,10 +309,13 @@ impl Display for Event {
             PollIntervalExceeded { group, limit_ms } => {
                 write!(f, "left {group}: its application has not polled for {}", Span(*limit_ms))
             }
-            ConsumerError { partition: Some(partition), error } => {
-                write!(f, "got {} on {partition}", error_name(*error))
+            ConsumerError { partition, error } => {
+                match partition {
+                    Some(partition) => write!(f, "got {} on {partition}", error_name(*error))?,
+                    None => write!(f, "got {} from its coordinator", error_name(*error))?,
+                }
+                error_cause(*error).map_or(Ok(()), |cause| write!(f, ". {}", cause.text))
             }
-            ConsumerError { error, .. } => write!(f, "got {} from its coordinator", error_name(*error)),
         }
     }
 }

@@ -26,6 +26,10 @@ pub(crate) const LEAVING: i32 = -1;
 /// A static member is shutting down, and keeps its place.
 pub(crate) const BACK_SOON: i32 = -2;
 
+/// A simulated member that commits automatically says so in this tagged field of its heartbeats. See
+/// [`super::Group::write_skipped_commits`].
+pub(crate) const AUTO_COMMIT_TAG: i32 = 10_002;
+
 const UNIFORM: &str = "uniform";
 const RANGE: &str = "range";
 
@@ -40,6 +44,8 @@ pub struct ConsumerGroup {
     pub(super) cause: Option<RebalanceCause>,
     /// When the latest epoch began.
     pub(super) changed_at: i64,
+    /// For each member that has just gone and that committed automatically: its partitions, and when it was last heard.
+    pub(super) departed: Vec<(Vec<TopicPartition>, Liveness)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,6 +55,9 @@ pub(super) struct ConsumerMember {
     /// The one that it asks the coordinator to use.
     pub assignor: Option<String>,
     pub progress: Progress,
+    /// The member epoch in which it got each partition that it holds. It is kept in memory only.
+    pub assignment_epochs: Map<TopicPartition, i32>,
+    pub commits_automatically: bool,
 }
 
 /// How far a member has come towards its target.
@@ -81,6 +90,7 @@ impl ConsumerMember {
     fn subscribe(&mut self, caller: &Caller, request: &ConsumerGroupHeartbeatRequest) -> bool {
         let (old_topics, old_assignor) = (self.common.topics.clone(), self.assignor.clone());
         self.common.client_id = caller.client_id.clone();
+        self.commits_automatically = request.unknown_tagged_fields.contains_key(&AUTO_COMMIT_TAG);
         if request.rebalance_timeout_ms >= 0 {
             self.common.rebalance_timeout_ms = request.rebalance_timeout_ms;
         }
@@ -93,6 +103,13 @@ impl ConsumerMember {
         self.common.topics != old_topics || self.assignor != old_assignor
     }
 
+    /// A commit may cross the answer that raises the member's epoch. It is still good for a partition that the member
+    /// has held since the commit's epoch (KIP-1251).
+    pub(super) fn may_commit(&self, epoch: i32, name: &TopicPartition) -> bool {
+        let held_since = self.assignment_epochs.get(name).copied().unwrap_or(self.progress.epoch);
+        epoch == self.progress.epoch || (held_since..self.progress.epoch).contains(&epoch)
+    }
+
     /// A member may have missed the answer that raised its epoch. That is harmless if it holds nothing extra.
     fn accepts_epoch(&self, epoch: i32, owned: Option<&[TopicPartition]>) -> bool {
         let holds_nothing_extra =
@@ -103,7 +120,7 @@ impl ConsumerMember {
 
 impl ConsumerGroup {
     pub(super) fn new(id: Rc<str>) -> Self {
-        Self { id, epoch: 0, members: Map::new(), metadata_hash: 0, cause: None, changed_at: 0 }
+        Self { id, epoch: 0, members: Map::new(), metadata_hash: 0, cause: None, changed_at: 0, departed: Vec::new() }
     }
 
     /// The members that have not reached their targets.
@@ -310,6 +327,11 @@ impl ConsumerGroup {
         if let Some(owned) = owned {
             member.common.owned = owned.into_iter().filter(|name| progress.holds(name)).collect();
         }
+        member.assignment_epochs.retain(|name, _| progress.holds(name));
+        for name in &progress.granted {
+            let held_since = if before.holds(name) { before.epoch } else { progress.epoch };
+            member.assignment_epochs.entry(name.clone()).or_insert(held_since);
+        }
         let has_moved = *progress != before;
         self.members.insert(id.into(), member);
         if has_moved {
@@ -330,7 +352,9 @@ impl ConsumerGroup {
 
     fn remove(&mut self, ctx: &mut Context, operation: &mut Operation, removals: Vec<Removal>) {
         for (id, cause) in removals {
-            self.members.remove(&id);
+            if let Some(member) = self.members.remove(&id).filter(|member| member.commits_automatically) {
+                self.departed.push((member.common.owned, member.common.last_heard));
+            }
             operation.records.extend(self.member_tombstones(&id));
             self.new_epoch(ctx, operation, cause);
         }

@@ -90,7 +90,7 @@ impl ConsumerGroup {
 }
 
 fn replay_member(member: &mut ConsumerMember, image: &Image, kind: i16, from: &mut Decoder) -> Result<()> {
-    let ConsumerMember { common, assignor, progress } = member;
+    let ConsumerMember { common, assignor, progress, .. } = member;
     match kind {
         MEMBER => {
             common.instance_id = from.nullable_string()?;

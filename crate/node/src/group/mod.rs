@@ -20,7 +20,7 @@ mod state;
 pub(crate) use blobs::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
 pub use classic::{ClassicGroup, ClassicState};
 pub use consumer::ConsumerGroup;
-pub(crate) use consumer::{BACK_SOON, JOINING, LEAVING};
+pub(crate) use consumer::{AUTO_COMMIT_TAG, BACK_SOON, JOINING, LEAVING};
 pub use member::Member;
 pub use ownership::NOT_THE_OWNER;
 pub(crate) use ownership::{CLAIM_TAG, RELEASE_TAG};

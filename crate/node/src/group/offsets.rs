@@ -7,9 +7,10 @@ use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartiti
 use kafka_protocol::messages::{
     OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse, TopicName,
 };
+use logarium_log::units::MINUTE;
 
 use super::records::{OFFSET_COMMIT, expect_version, start_key};
-use super::{ClassicState, Group, NOT_THE_OWNER, Protocol};
+use super::{ClassicState, Group, Member, NOT_THE_OWNER, Protocol};
 use crate::coordinator::{CoordinatorRecord, Operation};
 use crate::message::{by_topic, code, text};
 use crate::schema::{Decoder, Encoder};
@@ -56,8 +57,7 @@ impl Group {
         let mut only_these = None;
         // An empty group takes commits from anyone. That is how a tool resets its offsets.
         if generation >= 0 || !self.is_empty() {
-            let member =
-                self.hear_from(ctx.now.live, &request.member_id, request.group_instance_id.as_deref(), generation)?;
+            let member = self.committer(ctx, request)?;
             only_these = operation.settings.commit_requires_ownership.then(|| member.owned.clone());
         }
         // The member has the new generation, but does not know its partitions in it yet.
@@ -73,6 +73,20 @@ impl Group {
         }
         operation.reply_after_commit(caller.clone(), response);
         Ok(())
+    }
+
+    fn committer(&mut self, ctx: &Context, request: &OffsetCommitRequest) -> Result<&Member, KafkaError> {
+        let (instance_id, mut generation) =
+            (request.group_instance_id.as_deref(), request.generation_id_or_member_epoch);
+        if let Some(member) = self.consumer().and_then(|consumer| consumer.members.get(request.member_id.as_str())) {
+            let mut names = request.topics.iter().flat_map(|topic| {
+                topic.partitions.iter().map(|asked| TopicPartition::new(&topic.name, asked.partition_index))
+            });
+            if names.all(|name| member.may_commit(generation, &name)) {
+                generation = member.progress.epoch;
+            }
+        }
+        self.hear_from(ctx.now.live, &request.member_id, instance_id, generation)
     }
 
     fn commit_one(
@@ -136,8 +150,8 @@ impl Group {
         Ok(())
     }
 
-    /// An offset lasts while the group reads its topic, so that a quiet partition does not lose it. An empty group's
-    /// all count from when it emptied (KIP-211).
+    /// An offset lasts while the group reads its topic, so that a quiet partition does not lose it. An empty classic
+    /// group's all count from when it emptied (KIP-211), and a consumer group's each from its last commit.
     pub fn offset_expiry(&self, name: &TopicPartition, settings: &BrokerSettings) -> Option<i64> {
         let committed_at = self.offsets.get(name)?.at;
         if self.members().any(|member| member.topics.contains(&name.topic)) {
@@ -150,11 +164,24 @@ impl Group {
                 // The subscriptions are not known yet.
                 ClassicState::PreparingRebalance { .. } | ClassicState::CompletingRebalance { .. } => return None,
             },
-            // A real client commits until it leaves, but one here only when it has moved.
-            Protocol::Consumer(consumer) if consumer.members.is_empty() => committed_at.max(consumer.changed_at),
             Protocol::Consumer(_) => committed_at,
         };
-        Some(since.saturating_add(settings.offsets_retention_minutes.saturating_mul(logarium_log::units::MINUTE)))
+        Some(since.saturating_add(settings.offsets_retention_minutes.saturating_mul(MINUTE)))
+    }
+
+    /// Java's consumer commits every few seconds until it dies, moved or not, and expiry counts from its last commit. A
+    /// simulated one's unchanged commits are skipped in a jump, so the last of them is made up for here.
+    pub(super) fn write_skipped_commits(&mut self, ctx: &Context, operation: &mut Operation) {
+        let Protocol::Consumer(consumer) = &mut self.protocol else { return };
+        for (partitions, last_heard) in std::mem::take(&mut consumer.departed) {
+            let last_heard_at = ctx.now.calendar - (ctx.now.live - last_heard);
+            for name in partitions {
+                if let Some(committed) = self.offsets.get_mut(&name).filter(|old| old.at + MINUTE < last_heard_at) {
+                    committed.at = last_heard_at;
+                    operation.records.push(self.offset_record(&name));
+                }
+            }
+        }
     }
 
     /// `check_from` gives the first periodic check at or after a time.

@@ -73,6 +73,7 @@ impl Shard for GroupShard {
                 Protocol::Classic(classic) => classic.poll(ctx, operation),
                 Protocol::Consumer(consumer) => consumer.poll(ctx, operation),
             }
+            group.write_skipped_commits(ctx, operation);
             group.drop_old_offsets(ctx, operation, &check_from);
         }
         self.groups.retain(|_, group| !group.is_dead());

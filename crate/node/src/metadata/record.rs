@@ -131,6 +131,13 @@ impl Partition {
         }
     }
 
+    /// The replicas that must be in the ISR before a reassignment can end. When the replication factor falls, that is
+    /// every replica that stays, or the ISR could end up too small.
+    pub fn reassignment_awaits(&self) -> Vec<NodeId> {
+        let staying = self.replicas.iter().copied().filter(|id| !self.removing.contains(id));
+        if self.adding.len() < self.removing.len() { staying.collect() } else { self.adding.clone() }
+    }
+
     /// `min.insync.replicas` never asks for more replicas than there are.
     pub fn min_isr(&self, setting: i64) -> usize {
         self.replicas.len().min(setting as usize)

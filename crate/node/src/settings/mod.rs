@@ -3,6 +3,7 @@
 //! Each scope is declared once, in `tables.rs`, and yields both a typed struct for the code that obeys the settings
 //! and a table for the code that checks and lists them.
 
+mod conflicts;
 mod setting;
 mod tables;
 mod unmodelled;
@@ -11,6 +12,7 @@ mod values;
 use logarium_log::LogConfig;
 use logarium_log::collections::Map;
 
+pub use conflicts::{Conflict, has_zero_default_retention, server_conflict};
 pub use setting::{Kind, Range, Scope, Setting};
 pub use tables::*;
 pub use unmodelled::is_unmodelled;
@@ -21,6 +23,16 @@ use crate::metadata::is_internal;
 
 /// Settings as Kafka stores them: names and plain values.
 pub type Overrides = Map<String, String>;
+
+/// Among changes to settings, the value that takes a setting back to its default.
+pub const UNSET: &str = "";
+
+pub fn with_changes(old: &Overrides, changes: &Overrides) -> Overrides {
+    let mut new = old.clone();
+    new.extend(changes.clone());
+    new.retain(|_, value| value != UNSET);
+    new
+}
 
 macro_rules! settings {
     ($(#[$doc:meta])* $settings:ident for $scope:ident { $($field:ident: $type:ty = $name:literal $(| $broker:literal)?, $kind:expr, $default:literal;)* }) => {

@@ -1,5 +1,7 @@
 //! One setting: whose it is, and the values that it takes.
 
+use logarium_log::units::{DAY, HOUR, MINUTE, SECOND};
+
 use super::values::{FromValue, Listed, Millionths, Value};
 
 /// Who reads a setting.
@@ -40,6 +42,8 @@ pub enum Kind {
     List(&'static [&'static str]),
     /// Like a topic's.
     Name,
+    /// A choice, or `by_duration:` and a duration of ISO 8601 (KIP-1106).
+    ResetStrategy,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +70,27 @@ fn millionths(text: &str) -> Option<Millionths> {
     digits.parse().ok().filter(|number| is_decimal && *number <= 1_000_000).map(Millionths)
 }
 
+/// `P1DT2H30M0.5S` or any part of that, as Java's `Duration.parse` takes it.
+fn iso_duration_ms(text: &str) -> Option<i64> {
+    let text = text.to_ascii_uppercase();
+    let parts = text.strip_prefix('P').filter(|parts| !parts.is_empty() && !parts.ends_with('T'))?;
+    let (date, time) = parts.split_once('T').unwrap_or((parts, ""));
+    let mut total: i64 = 0;
+    for (mut rest, units) in [(date, &[('D', DAY)][..]), (time, &[('H', HOUR), ('M', MINUTE), ('S', SECOND)])] {
+        for (letter, unit_ms) in units {
+            let Some((count, later)) = rest.split_once(*letter) else { continue };
+            let (whole, fraction) = count.split_once('.').filter(|_| *letter == 'S').unwrap_or((count, "0"));
+            let fraction_ms = millionths(&format!("0.{fraction}"))?.0 as i64 / 1000;
+            total = total.checked_add(i64::from(whole.parse::<u32>().ok()?) * unit_ms + fraction_ms)?;
+            rest = later;
+        }
+        if !rest.is_empty() {
+            return None;
+        }
+    }
+    Some(total)
+}
+
 impl Setting {
     pub fn parse<'a>(&self, value: &'a str) -> Result<Value<'a>, String> {
         let name = self.name;
@@ -77,6 +102,13 @@ impl Setting {
         match self.kind {
             Kind::Flag => place().map(|place| Value::Flag(choices[place] == "true")),
             Kind::Choice(_) => place().map(|place| Value::Choice(place, choices[place])),
+            Kind::ResetStrategy => {
+                let duration = value.to_ascii_lowercase().strip_prefix("by_duration:").and_then(iso_duration_ms);
+                let choice = || place().map(|place| Value::Choice(place, choices[place]));
+                duration
+                    .map_or_else(choice, |ms| Ok(Value::Duration(ms)))
+                    .map_err(|why| why + ", or by_duration:PT1H with any duration of ISO 8601")
+            }
             Kind::List(_) => {
                 let mut listed = Listed::default();
                 for word in value.trim_matches(['[', ']']).split(',') {
@@ -107,6 +139,7 @@ impl Setting {
         match self.kind {
             Kind::Choice(choices) | Kind::List(choices) => choices,
             Kind::Flag => &["false", "true"],
+            Kind::ResetStrategy => &["latest", "earliest", "none"],
             _ => &[],
         }
     }
@@ -129,7 +162,7 @@ impl Setting {
             Value::Choice(_, choice) => choice.into(),
             Value::List(listed) => listed.places().map(|place| self.choices()[place]).collect::<Vec<_>>().join(","),
             Value::Flag(is_on) => is_on.to_string(),
-            Value::Ratio(_) | Value::Name(_) => value.into(),
+            Value::Ratio(_) | Value::Name(_) | Value::Duration(..) => value.into(),
             Value::Number(number) => number.to_string(),
         })
     }

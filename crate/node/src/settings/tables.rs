@@ -4,7 +4,7 @@
 
 use logarium_log::Compression;
 
-use super::Kind::{Bytes, Choice, Flag, List, Millis, Name, Number, Ratio};
+use super::Kind::{Bytes, Choice, Flag, List, Millis, Name, Number, Ratio, ResetStrategy};
 use super::setting::{int, long};
 use super::values::{Acks, CleanupPolicy, Listed, Millionths, OffsetReset, TopicCompression, Word};
 use super::{Overrides, Scope, Setting, next_typed, settings};
@@ -53,6 +53,7 @@ settings! {
         offset_checkpoint_interval_ms: i64 = "log.flush.offset.checkpoint.interval.ms", Millis(long(1)), "60000";
         high_watermark_checkpoint_interval_ms: i64 = "replica.high.watermark.checkpoint.interval.ms", Millis(int(1)), "5000";
         producer_id_expiration_ms: i64 = "producer.id.expiration.ms", Millis(int(1)), "86400000";
+        producer_id_expiration_check_interval_ms: i64 = "producer.id.expiration.check.interval.ms", Millis(int(1)), "600000";
         replica_lag_time_max_ms: i64 = "replica.lag.time.max.ms", Millis(int(2)), "30000";
         replica_fetch_wait_max_ms: i64 = "replica.fetch.wait.max.ms", Millis(int(1)), "500";
         replica_fetch_max_bytes: i64 = "replica.fetch.max.bytes", Bytes(int(0)), "1048576";
@@ -64,6 +65,7 @@ settings! {
         controlled_shutdown: bool = "controlled.shutdown.enable", Flag, "true";
         heartbeat_interval_ms: i64 = "broker.heartbeat.interval.ms", Millis(int(1)), "2000";
         session_timeout_ms: i64 = "broker.session.timeout.ms", Millis(int(8)), "9000";
+        initial_registration_timeout_ms: i64 = "initial.broker.registration.timeout.ms", Millis(int(1)), "60000";
         quorum_fetch_timeout_ms: i64 = "controller.quorum.fetch.timeout.ms", Millis(int(20)), "2000";
         quorum_election_timeout_ms: i64 = "controller.quorum.election.timeout.ms", Millis(int(20)), "1000";
         quorum_request_timeout_ms: i64 = "controller.quorum.request.timeout.ms", Millis(int(20)), "2000";
@@ -86,6 +88,10 @@ settings! {
         group_max_session_timeout_ms: i64 = "group.max.session.timeout.ms", Millis(int(1)), "1800000";
         consumer_session_timeout_ms: i64 = "group.consumer.session.timeout.ms", Millis(int(1)), "45000";
         consumer_heartbeat_interval_ms: i64 = "group.consumer.heartbeat.interval.ms", Millis(int(1)), "5000";
+        consumer_min_session_timeout_ms: i64 = "group.consumer.min.session.timeout.ms", Millis(int(1)), "45000";
+        consumer_max_session_timeout_ms: i64 = "group.consumer.max.session.timeout.ms", Millis(int(1)), "60000";
+        consumer_min_heartbeat_interval_ms: i64 = "group.consumer.min.heartbeat.interval.ms", Millis(int(1)), "5000";
+        consumer_max_heartbeat_interval_ms: i64 = "group.consumer.max.heartbeat.interval.ms", Millis(int(1)), "15000";
         // Kafka has neither of these.
         scale: i64 = "scale", Number(int(1)), "1";
         commit_requires_ownership: bool = "group.commit.requires.ownership", Flag, "false";
@@ -115,7 +121,7 @@ settings! {
 
 settings! {
     ConsumerSettings for Consumer {
-        offset_reset: OffsetReset = "auto.offset.reset", Choice(&["latest", "earliest", "none"]), "latest";
+        offset_reset: OffsetReset = "auto.offset.reset", ResetStrategy, "latest";
         consumer_protocol: bool = "group.protocol", Choice(&["classic", "consumer"]), "classic";
         assignment_strategy: Listed = "partition.assignment.strategy", List(&Assignor::NAMES), "range,cooperative-sticky";
         // Unless it is set, the member leaves the choice to its coordinator.

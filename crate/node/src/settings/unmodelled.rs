@@ -6,7 +6,7 @@ const NAMES: &str = "\
     controller.quorum.append.linger.ms controller.quorum.bootstrap.servers controller.quorum.election.backoff.max.ms \
     controller.quorum.retry.backoff.ms controller.quorum.voters controller.socket.timeout.ms default.api.timeout.ms \
     delete.topic.enable enable.metrics.push exclude.internal.topics follower.replication.throttled.replicas group.id \
-    group.max.size initial.broker.registration.timeout.ms inter.broker.listener.name interceptor.classes \
+    group.max.size inter.broker.listener.name interceptor.classes \
     internal.segment.bytes isolation.level key.deserializer key.serializer leader.replication.throttled.replicas \
     listener.security.protocol.map listeners log.dir log.dirs log.flush.start.offset.checkpoint.interval.ms \
     log.preallocate log.roll.jitter.hours log.roll.jitter.ms metadata.log.dir metadata.max.idle.interval.ms \
@@ -18,7 +18,8 @@ const NAMES: &str = "\
 
 const FAMILIES: &str = "\
     authorizer. compression.gzip. compression.lz4. compression.zstd. delegation. group.consumer.assign \
-    group.consumer.m group.consumer.regex group.coordinator. group.share. group.streams. local.retention. \
+    group.consumer.max.assign group.consumer.max.size group.consumer.migration. group.consumer.min.assign \
+    group.consumer.regex group.coordinator. group.share. group.streams. local.retention. \
     log.cleaner.dedupe. log.cleaner.enable log.cleaner.io. log.cleaner.threads log.local. max.connection \
     metadata.recovery. metric. metrics. partitioner. quota. reconnect. remote. sasl. security. share. socket. ssl. \
     transaction. transactional.";

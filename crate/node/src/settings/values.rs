@@ -14,6 +14,8 @@ pub enum Value<'a> {
     Choice(usize, &'static str),
     List(Listed),
     Name(&'a str),
+    /// In milliseconds.
+    Duration(i64),
 }
 
 /// A run must not depend on floating point.
@@ -60,6 +62,8 @@ impl Acks {
 pub enum OffsetReset {
     Latest,
     Earliest,
+    /// To the first record that is at most so many milliseconds old.
+    ByDuration(i64),
     None,
 }
 
@@ -102,6 +106,7 @@ from_value! {
     OffsetReset:
         Value::Choice(_, "latest") => Self::Latest,
         Value::Choice(_, "earliest") => Self::Earliest,
+        Value::Duration(ms) => Self::ByDuration(ms),
         Value::Choice(_, "none") => Self::None;
     CleanupPolicy: Value::List(listed) => Self {
         delete: listed.places().any(|place| place == 0),

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use crate::client::Consumer;
-use crate::client::consumer::{Fetched, Fetching, Handover, Polled};
+use crate::client::consumer::{Errand, Fetched, Fetching, Handover, Polled};
 use crate::settings::{ConsumerSettings, Overrides};
-use crate::{Context, Event, Machine, NodeId, Observation, Request, Response, TopicPartition};
+use crate::{Context, Event, Lane, Machine, NodeId, Observation, Request, Response, TopicPartition};
 
 /// What outlives a consumer's process: its configuration and its score.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct ConsumerApp {
     pub group: Option<Rc<str>>,
     pub settings: Overrides,
     pub process_ms: i64,
-    /// It takes records only when told to.
+    /// After a first poll, which joins its group and takes no record, it polls only when told to.
     pub manual: bool,
     pub received: u64,
     pub last_error: Option<i16>,
@@ -32,6 +32,7 @@ pub struct ConsumerProgram {
     unprocessed: VecDeque<Polled>,
     next_done_at: i64,
     manual_poll: Option<ManualPoll>,
+    has_started: bool,
 }
 
 /// The command `poll`, which may take many of the client's.
@@ -52,7 +53,7 @@ impl ConsumerProgram {
         if app.manual {
             client.fetching = Fetching::Paused;
         }
-        Self { app, client, unprocessed: VecDeque::new(), next_done_at: now, manual_poll: None }
+        Self { app, client, unprocessed: VecDeque::new(), next_done_at: now, manual_poll: None, has_started: false }
     }
 
     /// How many records it has polled and not processed yet.
@@ -95,6 +96,16 @@ impl ConsumerProgram {
         one.or_else(|| self.unprocessed.pop_front())
     }
 
+    /// Whether the application is inside `poll`, or `close`.
+    pub fn is_polling(&self) -> bool {
+        if !self.app.manual {
+            return self.unprocessed.is_empty();
+        }
+        let errand = self.client.membership.as_ref().and_then(|group| group.errand.as_ref());
+        let changes_ownership = matches!(errand, Some(Errand::Claim(_) | Errand::Release(_)));
+        !self.has_started || self.manual_poll.is_some() || changes_ownership || self.client.is_closing()
+    }
+
     fn poll_for_records(&mut self, ctx: &mut Context) {
         if let Some(mut manual) = self.manual_poll.take() {
             let more = self.client.poll(ctx, manual.max_records - count(&manual.taken));
@@ -103,7 +114,6 @@ impl ConsumerProgram {
             self.manual_poll = Some(manual);
             return;
         }
-        // One that reads only when told to still polls, for no records, so that it takes part in rebalances.
         let max_records = if self.app.manual { 0 } else { self.client.settings.max_poll_records as usize };
         self.unprocessed = self.client.poll(ctx, max_records).into();
         if !self.unprocessed.is_empty() {
@@ -162,10 +172,18 @@ impl Machine for ConsumerProgram {
         self.app.last_error = self.client.take_error().map(|error| error.code()).or(self.app.last_error);
     }
 
+    fn on_disconnect(&mut self, _: &mut Context, from: NodeId, lane: Lane) {
+        self.client.on_disconnect(from, lane);
+    }
+
     fn poll(&mut self, ctx: &mut Context) {
         self.process(ctx);
-        if self.unprocessed.is_empty() {
+        if self.is_polling() {
             self.poll_for_records(ctx);
+            if self.app.manual && !self.has_started && self.client.has_positions() {
+                self.has_started = true;
+                self.client.heartbeat(ctx);
+            }
         } else {
             self.client.heartbeat(ctx);
         }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::{Context, KafkaError};
+use crate::Context;
+use crate::client::producer::SendFailure;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Payload {
@@ -93,7 +94,8 @@ pub struct JobProgress {
     pub unanswered: u64,
     pub succeeded: u64,
     pub failed: u64,
-    pub error: Option<KafkaError>,
+    /// The latest.
+    pub failure: Option<SendFailure>,
     /// The partition and offset of the first record to succeed, and the offset of the last.
     pub first: Option<(i32, i64)>,
     pub last_offset: Option<i64>,

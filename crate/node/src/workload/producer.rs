@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use logarium_log::{Header, Record};
 
 use super::{Job, JobProgress, Trial};
-use crate::client::producer::{Blocked, Completion, Delivered, Partitioner};
-use crate::client::{Producer, longest_useful_wait_ms};
+use crate::client::Producer;
+use crate::client::producer::{Blocked, Completion, Delivered, FailureCause, Partitioner, SendFailure};
 use crate::settings::{Overrides, ProducerSettings};
-use crate::{Context, Event, Exit, KafkaError, Machine, NodeId, Request, Response};
+use crate::{Context, Event, Exit, Lane, Machine, NodeId, Request, Response};
 
 /// A job of fewer records says little about speed.
 const LEAST_TRIAL: u64 = 100;
@@ -121,20 +121,17 @@ impl ProducerProgram {
     /// `send` blocks for `max.block.ms` at most. When it gives up, the application drops the rest of its burst.
     fn wait_in_send(&mut self, ctx: &mut Context, index: usize, blocked: Blocked) {
         let settings = &self.client.settings;
-        ctx.waiting(longest_useful_wait_ms(settings.request_timeout_ms));
+        ctx.waiting(self.client.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
         let job = &mut self.app.jobs[index];
         let Some(error) = blocked.error_on_timeout() else { return };
         if ctx.due_on(job.progress.blocked_since + settings.max_block_ms) {
             let count = std::mem::take(&mut job.progress.owed);
             job.sent += count;
             job.progress.unanswered += count;
-            ctx.emit(Event::SendFailed {
-                topic: job.workload.topic.clone(),
-                count,
-                error,
-                limit: Some("max.block.ms"),
-            });
-            self.on_failed(index, count, error);
+            let failure =
+                SendFailure { topic: job.workload.topic.clone(), error, cause: FailureCause::Blocked(blocked) };
+            ctx.emit(Event::SendFailed { count, failure: failure.clone() });
+            self.on_failed(index, count, failure);
         }
     }
 
@@ -144,18 +141,18 @@ impl ProducerProgram {
             let Some(index) = self.app.jobs.iter().position(|job| job.id == callback) else { continue };
             match outcome {
                 Ok(delivered) => self.on_delivered(ctx, index, count, delivered),
-                Err(error) => self.on_failed(index, count, error),
+                Err(failure) => self.on_failed(index, count, failure),
             }
         }
     }
 
-    fn on_failed(&mut self, index: usize, count: u64, error: KafkaError) {
+    fn on_failed(&mut self, index: usize, count: u64, failure: SendFailure) {
         let progress = &mut self.app.jobs[index].progress;
         progress.unanswered -= count;
         progress.failed += count;
-        progress.error = Some(error);
         self.app.failed += count;
-        self.app.last_error = Some(error.code());
+        self.app.last_error = Some(failure.error.code());
+        progress.failure = Some(failure);
     }
 
     fn on_delivered(&mut self, ctx: &Context, index: usize, count: u64, delivered: Delivered) {
@@ -187,6 +184,10 @@ impl Machine for ProducerProgram {
         self.take_completions(ctx);
     }
 
+    fn on_disconnect(&mut self, ctx: &mut Context, from: NodeId, lane: Lane) {
+        self.client.on_disconnect(ctx, from, lane);
+    }
+
     fn poll(&mut self, ctx: &mut Context) {
         // A batch that expires makes room for new records.
         self.client.expire_batches(ctx);
@@ -200,7 +201,7 @@ impl Machine for ProducerProgram {
         self.take_completions(ctx);
         self.app.jobs.retain(|job| !job.is_done() || Some(job.id) == self.awaited);
         if self.pending() > 0 {
-            ctx.waiting(longest_useful_wait_ms(self.client.settings.request_timeout_ms));
+            ctx.waiting(self.client.cluster.longest_useful_wait_ms(self.client.settings.request_timeout_ms));
         } else if self.client.is_closing() {
             ctx.exit(Exit::Clean);
         }

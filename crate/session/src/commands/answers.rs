@@ -112,7 +112,16 @@ fn final_error(code: i16) -> Result<Option<KafkaError>, KafkaError> {
 
 fn offset_report(code: i16, offset: i64, words: String) -> Result<Report, KafkaError> {
     Ok(match final_error(code)? {
-        Some(error) => Report::answer(Answer::failed(error), ""),
+        Some(error @ KafkaError::PolicyViolation) => {
+            Report::answer(Answer::failed(error), "records can be deleted only where cleanup.policy includes delete.")
+        }
+        Some(error @ KafkaError::OffsetOutOfRange) => {
+            Report::answer(Answer::failed(error), "records can be deleted only up to the high watermark.")
+        }
+        Some(error @ KafkaError::RequestTimedOut) => {
+            Report::answer(Answer::failed(error), "a live replica has not followed within 30s.")
+        }
+        Some(error) => Report::answer(Answer::failed(error), "the leader cannot read its log there."),
         None => Report::answer(Answer { offset: Some(offset), ..Answer::default() }, words),
     })
 }

@@ -2,7 +2,7 @@
 
 use logarium_log::units::Count;
 use logarium_node::client::consumer::Handover;
-use logarium_node::settings::{ConsumerSettings, Overrides};
+use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings, with_changes};
 use logarium_node::workload::{ConsumerProgram, Job, ProducerApp, ProducerProgram};
 use logarium_sim::world::{Pid, Program, World};
 
@@ -17,6 +17,7 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
     let done = |text: String| Ok(Status::Done(Report::say(text)));
     match command {
         ClientCommand::AddProducer { partitioner, settings } => {
+            check_conflict(settings)?;
             add_producer(
                 world,
                 name,
@@ -27,7 +28,8 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
         ClientCommand::AlterProducer { partitioner, settings } => {
             let pid = find_producer(world, name)?;
             let producer = producer_mut(world, pid)?;
-            let overrides = merged(&producer.app.settings, settings);
+            let overrides = with_changes(&producer.app.settings, settings);
+            check_conflict(&overrides)?;
             let partitioner = partitioner.unwrap_or(producer.app.partitioner);
             producer.reconfigure(overrides, partitioner).map_err(|why| why + ".")?;
             world.note_fault(pid, "was given new settings".into());
@@ -55,7 +57,7 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
         ClientCommand::AlterConsumer { process_ms, settings } => {
             let pid = names::process(world, name)?;
             let consumer = consumer_mut(world, pid)?;
-            let overrides = merged(&consumer.app.settings, settings);
+            let overrides = with_changes(&consumer.app.settings, settings);
             consumer.client.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
             consumer.app.settings = overrides;
             consumer.app.process_ms = process_ms.unwrap_or(consumer.app.process_ms);
@@ -73,8 +75,9 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
     }
 }
 
-fn merged(old: &Overrides, new: &Overrides) -> Overrides {
-    old.clone().into_iter().chain(new.clone()).collect()
+/// The checks that Java makes as it starts come when the line is read, or in `reconfigure`.
+fn check_conflict(settings: &Overrides) -> Result<(), Refusal> {
+    ProducerSettings::from(settings).conflict().map_or(Ok(()), |conflict| Err(conflict.to_string()))
 }
 
 fn add(world: &mut World, name: &str, program: Program) -> Result<Pid, Refusal> {

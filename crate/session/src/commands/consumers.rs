@@ -3,6 +3,7 @@
 use logarium_log::Batch;
 use logarium_log::units::{Count, MINUTE};
 use logarium_node::client::consumer::{Errand, Fetched, Position};
+use logarium_node::event::error_cause;
 use logarium_node::group::NOT_THE_OWNER;
 use logarium_node::workload::ConsumerProgram;
 use logarium_node::{Context, KafkaError, Liveness, TopicPartition};
@@ -85,8 +86,12 @@ pub(crate) fn check(
     let timed_out = || Report::answer(Answer::failed(KafkaError::RequestTimedOut), "there was no answer within 1m.");
     Ok(match wait {
         ConsumerWait::Poll if consumer.is_poll_complete() || is_late => {
-            let error = consumer.client.poll_error();
-            Some(polled(end_poll(world, pid), error))
+            let (error, is_assigned) = (consumer.client.poll_error(), consumer.client.is_assigned());
+            let mut report = polled(end_poll(world, pid), error);
+            if !is_assigned {
+                report.text += &format!(" After 1m, {name} still waits for its partitions. Try why consumer {name}.");
+            }
+            Some(report)
         }
         ConsumerWait::Poll => None,
         ConsumerWait::Assignment(partition, position) if consumer.client.cursors.contains_key(partition) => {
@@ -134,10 +139,7 @@ fn errand_report(name: &str, errand: &Errand, outcome: Result<(), KafkaError>) -
             format!("{name} does not own the partition, and group.commit.requires.ownership=true.")
         }
         (_, Err(KafkaError::RebalanceInProgress)) => "the group is in the middle of a rebalance.".into(),
-        (_, Err(KafkaError::UnknownMemberId | KafkaError::IllegalGeneration)) => {
-            format!("the group has moved on without {name}.")
-        }
-        (_, Err(_)) => "the coordinator refused.".into(),
+        (_, Err(error)) => format!("{}.", error_cause(error).map_or("the coordinator refused", |cause| cause.text)),
     };
     Report::answer(outcome.err().map(Answer::failed).unwrap_or_default(), text)
 }
@@ -159,7 +161,8 @@ fn polled(taken: Vec<(TopicPartition, Fetched)>, error: Option<KafkaError>) -> R
         });
     }
     let (records, mut lines): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-    lines.insert(0, format!("{}.", Count(records.len() as i64, "record")));
+    let cause = error.and_then(error_cause).map(|cause| format!(" {}.", cause.text)).unwrap_or_default();
+    lines.insert(0, format!("{}.{cause}", Count(records.len() as i64, "record")));
     Report::answer(
         Answer { error: error.and_then(|error| Answer::failed(error).error), ..Answer::with_records(records) },
         lines.join("\n"),

@@ -16,7 +16,9 @@ pub(crate) mod task;
 
 use logarium_log::units::{DAY, Date};
 use logarium_node::NodeId;
-use logarium_node::settings::{Overrides, TopicSettings};
+use logarium_node::settings::{
+    Overrides, TopicSettings, UNSET, has_zero_default_retention, server_conflict, with_changes,
+};
 use logarium_sim::world::World;
 
 use crate::language::{ClusterSpec, Command, MAX_BROKERS, Question, Sight};
@@ -34,7 +36,7 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
     let world = &mut now.world;
     Ok(match command {
         Command::Cluster(spec) => return start_cluster(world, spec),
-        Command::AlterCluster(settings) => alter_cluster(world, settings),
+        Command::AlterCluster(settings) => alter_cluster(world, settings)?,
         Command::AddBroker => {
             let id = NodeId(world.brokers().count() as i32 + 1);
             if i64::from(id.0) > MAX_BROKERS {
@@ -81,6 +83,7 @@ fn start_cluster(old: &mut World, spec: &ClusterSpec) -> Result<Status, Refusal>
     if old.has_cluster() {
         return Err("The cluster is already running. Change its settings with cluster alter.".into());
     }
+    check_properties(&spec.properties)?;
     let mut world = World::new(spec.seed.unwrap_or(1), spec.start, spec.properties.clone());
     world.bug = old.bug;
     world.recorder = old.recorder.take();
@@ -88,6 +91,14 @@ fn start_cluster(old: &mut World, spec: &ClusterSpec) -> Result<Status, Refusal>
     world.start_cluster(spec.brokers, spec.controllers);
     *old = world;
     Ok(Status::Running(Task::ready(old)))
+}
+
+/// Refuses what would keep a Kafka broker from starting.
+fn check_properties(properties: &Overrides) -> Result<(), Refusal> {
+    if has_zero_default_retention(properties) {
+        return Err("log.retention.ms must be -1 or at least 1. Only a topic's own retention.ms may be 0.".into());
+    }
+    server_conflict(properties).map_or(Ok(()), |conflict| Err(conflict.to_string()))
 }
 
 fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
@@ -101,12 +112,17 @@ fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
 
 /// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,
 /// which is left out here.
-fn alter_cluster(world: &mut World, settings: &Overrides) -> Status {
+fn alter_cluster(world: &mut World, settings: &Overrides) -> Result<Status, Refusal> {
+    let in_effect = with_changes(&world.settings.properties, &world.metadata.cluster_config);
+    check_properties(&with_changes(&in_effect, settings))?;
     let is_dynamic = |name: &String| TopicSettings::table().iter().any(|setting| setting.broker_name == name);
-    let (dynamic, fixed): (Overrides, _) = settings.clone().into_iter().partition(|(name, _)| is_dynamic(name));
+    let (dynamic, mut fixed): (Overrides, Overrides) =
+        settings.clone().into_iter().partition(|(name, _)| is_dynamic(name));
+    // Otherwise a value from the `cluster` line would show through.
+    fixed.extend(dynamic.clone().into_iter().filter(|(_, value)| value == UNSET));
     world.change_properties(fixed);
-    match Asking::new(world, Question::AlterDefaults(dynamic.clone())) {
+    Ok(match Asking::new(world, Question::AlterDefaults(dynamic.clone())) {
         Ok(asking) if !dynamic.is_empty() => Status::Running(Task::Ask(Box::new(asking))),
         _ => Status::Done(Report::say("Every node has the new settings.")),
-    }
+    })
 }

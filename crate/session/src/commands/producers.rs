@@ -3,6 +3,7 @@
 use logarium_log::batch::HEADER_SIZE;
 use logarium_log::units::Count;
 use logarium_node::TopicPartition;
+use logarium_node::event::error_cause;
 use logarium_node::workload::{Job, JobProgress, Payload, Workload};
 use logarium_sim::MAX_STORED_BYTES;
 use logarium_sim::world::{Pid, Program, World};
@@ -82,6 +83,13 @@ pub(crate) fn produce(world: &mut World, name: &str, workload: &Workload, wait: 
 
 pub(crate) fn check_produce(world: &mut World, pid: Pid, id: u64) -> Result<Option<Report>, Refusal> {
     let producer = producer_mut(world, pid)?;
+    let is_unanswered = producer.app.jobs.iter().any(|job| job.id == id && job.progress.unanswered > 0);
+    if let Some(error) = producer.client.hangs_on().filter(|_| is_unanswered) {
+        producer.awaited = None;
+        let cause = error_cause(error).map_or("", |cause| cause.text);
+        let text = format!("nothing is sent without a producer id, and the producer goes on asking for one. {cause}.");
+        return Ok(Some(Report::answer(Answer::failed(error), text)));
+    }
     let Some(job) = producer.app.jobs.extract_if(.., |job| job.id == id && job.is_done()).next() else {
         return if world.now.calendar < END_OF_CALENDAR { Ok(None) } else { Err("The calendar has ended.".into()) };
     };
@@ -93,12 +101,14 @@ pub(crate) fn check_produce(world: &mut World, pid: Pid, id: u64) -> Result<Opti
         offset: progress.first.map(|(_, offset)| offset),
         last_offset: progress.last_offset,
         high_watermark: name.as_ref().and_then(|name| world.reference_log(name)).map(|(_, log)| log.high_watermark()),
-        ..progress.error.map(Answer::failed).unwrap_or_default()
+        ..progress.failure.as_ref().map(|failure| Answer::failed(failure.error)).unwrap_or_default()
     };
+    if let Some(failure) = progress.failure {
+        let text =
+            format!("{} failed, and {} succeeded. {failure}.", Count(progress.failed as i64, "record"), answer.count);
+        return Ok(Some(Report::answer(answer, text)));
+    }
     let text = match (name, answer.offset) {
-        _ if progress.failed > 0 => {
-            format!("{} failed, and {} succeeded.", Count(progress.failed as i64, "record"), answer.count)
-        }
         _ if acks == 0 => format!("Sent {}. With acks=0 nothing comes back.", Count(answer.count, "record")),
         (Some(name), Some(offset)) if answer.count == 1 => format!("Written to {name} at offset {offset}."),
         _ => format!("{} written.", Count(answer.count, "record")),

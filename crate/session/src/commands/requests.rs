@@ -1,9 +1,10 @@
 //! The Kafka requests that a command stands for.
 
 use kafka_protocol::messages::*;
+use logarium_node::controller::DELETE_CONFIG;
 use logarium_node::message::{EARLIEST, LATEST, text};
 use logarium_node::metadata::ConfigResource;
-use logarium_node::settings::Overrides;
+use logarium_node::settings::{Overrides, UNSET};
 use logarium_node::{NodeId, Request, TopicPartition};
 use logarium_sim::world::World;
 
@@ -12,9 +13,14 @@ use crate::language::{OffsetQuery, Question};
 
 fn alter_configs(kind: i8, owner: &str, settings: &Overrides) -> Option<Request> {
     use incremental_alter_configs_request::{AlterConfigsResource, AlterableConfig};
-    let configs = settings
-        .iter()
-        .map(|(name, value)| AlterableConfig::default().with_name(text(name)).with_value(Some(text(value))));
+    let configs = settings.iter().map(|(name, value)| {
+        let config = AlterableConfig::default().with_name(text(name));
+        if value == UNSET {
+            config.with_config_operation(DELETE_CONFIG).with_value(None)
+        } else {
+            config.with_value(Some(text(value)))
+        }
+    });
     let resource = AlterConfigsResource::default()
         .with_resource_type(kind)
         .with_resource_name(text(owner))

@@ -126,10 +126,7 @@ impl Task {
 fn is_ready(world: &World) -> bool {
     let is_settled = |process: &Process| {
         let consumer = process.consumer().filter(|_| process.is_up() && !process.conditions.isolated);
-        consumer.is_none_or(|consumer| {
-            consumer.client.is_assigned()
-                && consumer.client.cursors.keys().all(|name| consumer.client.position(name).is_some())
-        })
+        consumer.is_none_or(|consumer| consumer.client.has_positions())
     };
     let has_quorum = world.quorum_leader().and_then(Process::raft).is_some_and(|raft| raft.is_established_leader());
     has_quorum && world.brokers_are_current() && world.processes.iter().all(is_settled)

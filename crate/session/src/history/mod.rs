@@ -38,6 +38,11 @@ impl History {
         self.notable.iter().map(|entry| &**entry).rfind(|entry| test(entry))
     }
 
+    /// How many of those that are not routine pass a test.
+    pub fn count(&self, test: impl Fn(&Entry) -> bool) -> usize {
+        self.notable.iter().filter(|entry| test(entry)).count()
+    }
+
     /// Up to `limit` of the newest entries whose id is at least `from`, oldest first.
     pub fn since(&self, from: u64, with_routine: bool, limit: usize) -> Vec<&Entry> {
         let lists = [&self.notable, &self.routine].into_iter().take(if with_routine { 2 } else { 1 });

@@ -53,7 +53,7 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
     let args = &mut Arguments::new(words, text.chars().count() + 1);
     let verbs: Vec<_> = VERBS.iter().map(|(verb, ..)| *verb).collect();
     let command = match args.keyword("a command", &verbs)? {
-        "cluster" if args.accept("alter") => match args.settings(Scope::Cluster)? {
+        "cluster" if args.accept("alter") => match args.changed_settings(Scope::Cluster)? {
             settings if settings.contains_key("scale") => {
                 return Err((args.column, "Give scale= when the cluster starts. It cannot change later.".into()));
             }
@@ -145,7 +145,7 @@ fn topic(args: &mut Arguments) -> Result<Question, Problem> {
     }
     let partitions = args.option("partitions", number(1, MAX_PARTITIONS as i64))?;
     if action == "alter" {
-        return Ok(Question::AlterTopic { topic, partitions, settings: args.settings(Scope::Topic)? });
+        return Ok(Question::AlterTopic { topic, partitions, settings: args.changed_settings(Scope::Topic)? });
     }
     let replicas = args.option("replicas", number(1, i16::MAX.into()))?;
     let assignment: Vec<Vec<_>> =

@@ -33,11 +33,12 @@ fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Probl
 
 pub(super) fn producer(args: &mut Arguments) -> Result<Command, Problem> {
     let (name, is_new) = client_head(args, "a producer")?;
-    let (partitioner, settings) =
-        (args.option("partitioner", choice(&Partitioner::NAMES))?, args.settings(Scope::Producer)?);
+    let partitioner = args.option("partitioner", choice(&Partitioner::NAMES))?;
     if !is_new {
+        let settings = args.changed_settings(Scope::Producer)?;
         return Ok(Command::Client(name, ClientCommand::AlterProducer { partitioner, settings }));
     }
+    let settings = args.settings(Scope::Producer)?;
     ProducerSettings::checked(&settings).map_err(|why| (args.column, why + "."))?;
     Ok(Command::Client(name, ClientCommand::AddProducer { partitioner: partitioner.unwrap_or_default(), settings }))
 }
@@ -105,13 +106,14 @@ pub(super) fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
     if !is_new {
         return Ok(Command::Client(
             name,
-            ClientCommand::AlterConsumer { process_ms, settings: args.settings(Scope::Consumer)? },
+            ClientCommand::AlterConsumer { process_ms, settings: args.changed_settings(Scope::Consumer)? },
         ));
     }
     let topics: Vec<String> = args.required("topic", |word| {
         word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
     })?;
     topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    args.named.retain(|word| !(word.name.eq_ignore_ascii_case("group.id") && word.is_null()));
     let groups = (args.option("group", values::group)?, args.option("group.id", values::group)?);
     if let (Some(_), Some(_)) = groups {
         return Err((args.column, "Give group= or group.id=, not both.".into()));

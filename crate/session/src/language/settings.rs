@@ -47,10 +47,16 @@ impl Scope {
 }
 
 impl Arguments<'_> {
-    /// Takes every option that is left, so it comes last.
+    /// For something new. It takes every option that is left, so it comes last.
     pub fn settings(&mut self, scope: Scope) -> Result<Overrides, Problem> {
+        Ok(with_changes(&Overrides::new(), &self.changed_settings(scope)?))
+    }
+
+    /// The same for `alter`, where `null` takes a setting back to its default.
+    pub fn changed_settings(&mut self, scope: Scope) -> Result<Overrides, Problem> {
         let mut coarse = Overrides::new();
         for (name, stored, unit) in COARSE.into_iter().filter(|_| scope == Scope::Cluster) {
+            self.named.retain(|word| !(word.name.eq_ignore_ascii_case(name) && word.is_null()));
             if let Some(count) = self.option(name, values::number(-1, i32::MAX.into()))? {
                 coarse.entry(stored.into()).or_insert((count * unit).max(-1).to_string());
             }
@@ -60,8 +66,9 @@ impl Arguments<'_> {
             let name = word.name.to_ascii_lowercase();
             let found = names.iter().find(|(known, ..)| *known == name && word.sign == "=");
             let (_, setting, stored) = found.ok_or_else(|| (word.column, self.explain_unknown(&name, scope)))?;
-            let value = plain_value(setting, &word.value)
-                .map_err(|why| (word.column, format!("{why}, but found {}.", quoted(&word.value))))?;
+            // Java's logs print a setting that is not set as `null`.
+            let value = if word.is_null() { Ok(UNSET.into()) } else { plain_value(setting, &word.value) };
+            let value = value.map_err(|why| (word.column, format!("{why}, but found {}.", quoted(&word.value))))?;
             if overrides.insert(stored.to_string(), value).is_some() {
                 return Err((word.column, format!("{name} is given twice.")));
             }

@@ -22,6 +22,10 @@ pub(super) struct Word<'a> {
 }
 
 impl Word<'_> {
+    pub fn is_null(&self) -> bool {
+        !self.is_quoted && self.value == "null"
+    }
+
     /// A record's own bytes, which are taken as they are.
     pub fn is_payload(&self) -> bool {
         let name = self.name.to_ascii_lowercase();

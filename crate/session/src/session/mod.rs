@@ -367,7 +367,7 @@ impl Session {
         if line.command.is_scripted() {
             self.now.world.note(running::deed(line, is_whole), started_at);
         }
-        self.now.remember(&report);
+        self.now.remember(&report, started_at);
         if let Detail::Expectation { holds: false } = report.detail {
             self.fail(Failure {
                 kind: FailureKind::Expect,

@@ -68,7 +68,7 @@ impl Replay {
                 match commands::start(moment, &line.command).ok()? {
                     Status::Running(task) => Running::new(line, task, &moment.world),
                     Status::Done(report) => {
-                        moment.remember(&report);
+                        moment.remember(&report, act.at);
                         moment.world.script.push(act.clone());
                         return Some(());
                     }
@@ -76,7 +76,7 @@ impl Replay {
             }
         };
         match running.drive(moment, budget, goal.at, None).ok()? {
-            Driven::Done(report) => moment.remember(&report),
+            Driven::Done(report) => moment.remember(&report, act.at),
             Driven::Late => running.task.abandon(&mut moment.world),
             Driven::Paused if act.is_step() => {}
             Driven::Paused => {

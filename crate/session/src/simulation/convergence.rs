@@ -2,11 +2,13 @@
 
 use logarium_node::TopicPartition;
 use logarium_node::client::consumer::Stage;
+use logarium_node::metadata::Partition;
 use logarium_node::workload::ConsumerProgram;
+use logarium_sim::Happening;
 use logarium_sim::world::{State, World};
 
 use super::Invariant::Converges;
-use super::{Run, Violation, replicas, require};
+use super::{Run, Violation, explanations, replicas, require};
 
 const MAX_CALM_EVENTS: u64 = 500;
 
@@ -21,6 +23,8 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
         ];
         repairs.into_iter().flatten().try_for_each(|line| run.command(&line))?;
     }
+    run.command("step 1m")?;
+    help_as_an_operator(run)?;
     let premises = run.checker.premises();
     if !premises.files_intact && premises.base_offsets_intact {
         check_calm(run)?;
@@ -45,7 +49,33 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     require(world.ledger.totals().acked == acked + 6, Converges, || "new records are not acknowledged".into())?;
     check_nodes(world)?;
     world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
-    check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))
+    check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))?;
+    explanations::check_figures(&run.session.now)?;
+    explanations::check_predictions(&run.session.now)
+}
+
+/// Two things that Kafka does not get over by itself.
+fn help_as_an_operator(run: &mut Run) -> Result<(), Violation> {
+    let world = run.session.world();
+    // A broker may have given up on registering just before the quorum came back.
+    let has_given_up = |name: &str| {
+        let latest = run.session.now.history.latest(|entry| &*entry.source == name && entry.event().is_none());
+        latest.is_some_and(|entry| matches!(entry.what, Happening::Unregistered { .. }))
+    };
+    let mut lines: Vec<_> = world
+        .processes
+        .iter()
+        .filter(|process| has_given_up(&process.name))
+        .map(|process| format!("start {}", process.name))
+        .collect();
+    // A change of min.insync.replicas makes the controller forget who may lead a partition that has no leader.
+    let is_forgotten =
+        |state: &Partition| state.leader.is_none() && state.elr.is_empty() && state.last_known_elr.is_empty();
+    if run.commands.iter().any(|line| line.starts_with("topic alter t min.insync.replicas")) {
+        let forgotten = world.metadata.partitions().filter(|(name, state)| &*name.topic == "t" && is_forgotten(state));
+        lines.extend(forgotten.flat_map(|(name, _)| ["step 20s".into(), format!("elect {name} unclean")]));
+    }
+    lines.iter().try_for_each(|line| run.command(line))
 }
 
 /// A damaged cluster may stay broken, but it must not spin.

@@ -56,7 +56,7 @@ impl Generator {
         let Self { brokers, controllers, replicas, partitions, .. } = *self;
         let quick = |settings| if self.is_quick { settings } else { "" };
         let server_timeouts = quick(
-            "replica.lag.time.max.ms=4s replica.fetch.wait.max.ms=2s replica.socket.timeout.ms=4s group.consumer.session.timeout.ms=8s group.consumer.heartbeat.interval.ms=2s",
+            "replica.lag.time.max.ms=4s replica.fetch.wait.max.ms=2s replica.socket.timeout.ms=4s group.consumer.session.timeout.ms=8s group.consumer.heartbeat.interval.ms=2s group.consumer.min.session.timeout.ms=8s group.consumer.min.heartbeat.interval.ms=2s",
         );
         let producer_timeouts = quick("request.timeout.ms=4s|request.timeout.ms=2s delivery.timeout.ms=20s");
         let (request_timeout, session_timeout) =

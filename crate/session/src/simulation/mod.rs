@@ -1,12 +1,15 @@
 //! Simulation testing. A seed picks a cluster, a workload and faults. Safety is checked after every command; then
 //! everything is healed, and the cluster must converge. A failing script is shrunk to the lines that matter.
 
+mod clocks;
 mod convergence;
 mod damage;
 pub mod exercise;
+mod explanations;
 mod generate;
 mod replicas;
 mod safety;
+mod what_if;
 
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -35,6 +38,8 @@ pub enum Invariant {
     OneOwnerPerGeneration,
     CompactionKeepsLastValues,
     NothingIsSkipped,
+    JumpingChangesNothing,
+    ExplanationsAreTrue,
     NoPanic,
     Converges,
 }
@@ -72,6 +77,8 @@ pub struct Premises {
     pub base_offsets_intact: bool,
     /// No unclean election chose a replica that may lack committed records.
     pub elections_safe: bool,
+    /// Under its faults it came to rest, and `step` was compared with `step exact`.
+    pub clocks_compared: bool,
 }
 
 struct Run {
@@ -94,17 +101,25 @@ impl Run {
         self.checker.check(&mut self.session.now.world, line)
     }
 
-    fn all(&mut self, script: &[String]) -> Result<(), Violation> {
+    fn all(&mut self, script: &[String], compares_clocks: bool) -> Result<(), Violation> {
         script.iter().try_for_each(|line| self.command(line))?;
+        if self.checker.premises().files_intact {
+            explanations::check_figures(&self.session.now)?;
+            self.checker.clocks_compared = compares_clocks && clocks::compare(&self.session.now)?;
+        }
         convergence::heal_and_check(self)
     }
 }
 
 pub fn run(script: &[String], bug: Option<Bug>) -> Result<Premises, Counterexample> {
+    run_checking(script, bug, true)
+}
+
+fn run_checking(script: &[String], bug: Option<Bug>, compares_clocks: bool) -> Result<Premises, Counterexample> {
     let mut run = Run { session: Session::new(None), checker: Checker::default(), commands: Vec::new() };
     run.session.now.world.bug = bug;
     run.session.now.world.recorder = Some(Recorder::default());
-    let outcome = catch_unwind(AssertUnwindSafe(|| run.all(script))).unwrap_or_else(|panic| {
+    let outcome = catch_unwind(AssertUnwindSafe(|| run.all(script, compares_clocks))).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Violation { invariant: Invariant::NoPanic, detail: message.unwrap_or("panic").into() })
     });
@@ -113,7 +128,8 @@ pub fn run(script: &[String], bug: Option<Bug>) -> Result<Premises, Counterexamp
 
 pub fn run_seed(seed: u64, bug: Option<Bug>) -> Result<Premises, Counterexample> {
     let script = generate(seed);
-    run(&script, bug).map_err(|found| shrink(script, found, bug))
+    // Exact time costs several times what the rest of a run does.
+    run_checking(&script, bug, seed.is_multiple_of(4)).map_err(|found| shrink(script, found, bug))
 }
 
 /// Drops ever smaller stretches of the script, as long as the same invariant still fails. The `cluster` line stays.

@@ -10,12 +10,13 @@ use logarium_sim::world::{Process, World};
 use logarium_sim::{Entry, Happening};
 
 use super::Invariant::*;
-use super::{Premises, Violation, replicas, require};
+use super::{Premises, Violation, explanations, replicas, require};
 
 #[derive(Default)]
 pub(super) struct Checker {
     files_damaged: bool,
     pub base_offset_damaged: bool,
+    pub clocks_compared: bool,
     unsafe_election: bool,
     /// Nodes that have lost bytes and are not back in every ISR yet.
     forgetful: BTreeSet<Rc<str>>,
@@ -42,6 +43,7 @@ impl Checker {
             files_intact: !self.files_damaged,
             base_offsets_intact: !self.base_offset_damaged,
             elections_safe: !self.files_damaged && !self.unsafe_election,
+            clocks_compared: self.clocks_compared,
         }
     }
 
@@ -100,6 +102,7 @@ impl Checker {
     }
 
     fn on_entry(&mut self, entry: &Entry) -> Result<(), Violation> {
+        explanations::check_error(entry)?;
         match &entry.what {
             Happening::PoweredOff { lost_bytes: 1.. } => drop(self.forgetful.insert(entry.source.clone())),
             Happening::Event(Event::QuorumLeaderElected { epoch, .. }) => {

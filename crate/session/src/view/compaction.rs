@@ -68,6 +68,14 @@ pub fn outlook(process: &Process, log: &Log, now: i64) -> Option<String> {
         }
         Err(NoCleaning::NotCompacted) => return None,
         Err(NoCleaning::Uncleanable(damage)) => format!("The cleaner has given up until a restart: {damage}."),
+        Err(NoCleaning::NothingDirty) if log.high_watermark() < log.active().base_offset => {
+            "The cleaner waits until the closed segments are committed.".into()
+        }
+        Err(NoCleaning::NothingDirty) if log.segments().len() > 1 => {
+            format!(
+                "Every closed segment is clean. The next cleaning needs new records that roll the active segment, until over {needed}% is dirty."
+            )
+        }
         Err(NoCleaning::NothingDirty) => "The cleaner never touches the active segment, so it waits for a roll.".into(),
         Err(NoCleaning::TooYoung { until }) => {
             format!("The dirty segments pass min.compaction.lag.ms in {}.", Span(until - now))

@@ -28,7 +28,7 @@ pub use groups::{ConsumerView, GroupView};
 pub use new_client::{NewClientOffer, new_client_offer};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
-pub use segments::{segment_note, segments};
+pub use segments::{SegmentView, segment_note, segments};
 pub use topics::{TopicView, topic_settings};
 pub use trace::{Arrow, Dot, trace};
 

@@ -131,7 +131,7 @@ pub fn key_routes(world: &World, producer: &str, topic: &str, key: Option<&[u8]>
             (Partitioner::RoundRobin, _) => "Ignores the key, and takes the partitions in turn.",
             (_, None) => "With no key, it stays with one partition for batch.size bytes, then picks another.",
             (Partitioner::Murmur2, _) => "The Java client and kafkajs. The sign bit is dropped.",
-            (Partitioner::Crc32, _) => "librdkafka, and so kcat and most other clients.",
+            (Partitioner::Crc32, _) => "librdkafka, and so kcat and Confluent's clients for Python, .NET and Go.",
             (Partitioner::Hashcode, _) => "Java's String.hashCode. The sign bit is dropped.",
         },
     };

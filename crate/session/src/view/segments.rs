@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use logarium_log::units::{Size, Span};
-use logarium_log::{Disk, KeepReason, Log, RollReason, Segment};
+use logarium_log::{Disk, KeepReason, Log, PlannedAppend, RollReason, Segment};
 use logarium_node::TopicPartition;
 use logarium_node::event::describe_delete;
 use logarium_sim::world::{Process, World};
@@ -22,6 +22,8 @@ views! {
         /// When it will roll, if it is active, and when it will go.
         pub rolling: Option<String>,
         pub fate: String,
+        /// If it gets no more records.
+        pub deleted_in_ms: Option<i64>,
     }
 }
 
@@ -43,34 +45,48 @@ pub fn segment_note(world: &World, process: &Process, path: &str) -> String {
 /// Those that overlap `offsets`.
 pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>) -> Vec<SegmentView> {
     let now = world.clock_of(process);
-    let check_in = |time: i64| {
-        process.broker().map(|broker| Span(broker.schedule().retention_check(log, time).saturating_sub(now)))
-    };
+    let check_in =
+        |time: i64| process.broker().map(|broker| broker.schedule().retention_check(log, time).saturating_sub(now));
     // A compacted segment still stands for all offsets up to the next one.
     let ends = log.segments().iter().skip(1).map(|next| next.base_offset).chain([log.end_offset()]);
-    let judged = log.segments().iter().zip(ends).zip(log.retention_verdicts(now));
+    // A segment goes only after all before it, so an earlier one with a later timestamp holds it back.
+    let mut latest_expiry = now;
+    let verdicts = log.retention_verdicts(now).into_iter().map(|verdict| {
+        if let Err(KeepReason::Young { expires }) = verdict {
+            latest_expiry = latest_expiry.max(expires);
+        }
+        (verdict, latest_expiry)
+    });
+    let judged = log.segments().iter().zip(ends).zip(verdicts);
     let shown = judged.filter(|((segment, end), _)| {
         segment.base_offset < offsets.end && (segment.base_offset + 1).max(*end) > offsets.start
     });
-    let views = shown.map(|((segment, end), verdict)| {
+    let views = shown.map(|((segment, end), (verdict, goes_after))| {
+        let append_now = PlannedAppend { bytes: 0, max_timestamp: now, last_offset: segment.next_offset, now };
         let is_active = segment.base_offset == log.active().base_offset;
-        let is_overdue = is_active
-            && matches!(segment.roll_reason(&log.config, 0, now, segment.next_offset), Some(RollReason::Age { .. }));
-        let at_check = |time| {
-            check_in(time)
-                .map_or("once its broker runs again".into(), |wait| format!("at the retention check in {wait}"))
-        };
+        let is_overdue =
+            is_active && matches!(segment.roll_reason(&log.config, append_now), Some(RollReason::Age { .. }));
+        let will_go = matches!(verdict, Ok(_) | Err(KeepReason::Young { .. } | KeepReason::Shielded { .. }));
+        let deleted_in_ms = check_in(goes_after).filter(|_| will_go);
+        let at_check = deleted_in_ms
+            .map_or("once its broker runs again".into(), |ms| format!("at the retention check in {}", Span(ms)));
         let fate = match verdict {
-            Ok(reason) => format!("It goes {}: {}.", at_check(now), describe_delete(reason)),
-            Err(KeepReason::Young { expires }) => format!(
-                "Its newest record passes retention.ms in {}, and it goes {}.",
-                Span(expires - now),
-                at_check(expires)
-            ),
+            Ok(reason) => format!("It goes {at_check}: {}.", describe_delete(reason)),
+            Err(KeepReason::Young { expires }) => {
+                let wait =
+                    if goes_after > expires { " with an earlier segment that has later timestamps," } else { "" };
+                let unless = if log.config.compact { ", unless a cleaning merges it first" } else { "" };
+                format!(
+                    "Its newest record passes retention.ms in {}, and it goes{wait} {at_check}{unless}.",
+                    Span(expires - now)
+                )
+            }
             Err(KeepReason::Shielded { by }) => {
                 format!("It is past retention.ms, but stays as long as segment {by} before it does.")
             }
-            Err(KeepReason::Uncommitted) => "Retention spares it until all its records are committed.".into(),
+            Err(KeepReason::Uncommitted) => {
+                "It is past a limit, but retention spares it until all its records are committed.".into()
+            }
             Err(KeepReason::NoLimitReached) => "No retention limit applies to it now.".into(),
             Err(KeepReason::Empty) => "It is empty, and an empty last segment is never deleted.".into(),
         };
@@ -84,6 +100,7 @@ pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>
             is_overdue,
             rolling,
             fate,
+            deleted_in_ms,
         }
     });
     views.collect()

@@ -2,21 +2,23 @@
 
 use logarium_log::KeepReason;
 use logarium_log::collections::{Map, sorted_by};
-use logarium_log::units::Size;
+use logarium_log::units::{Count, Size};
 use logarium_sim::world::Process;
 
-use super::Explanation;
 use super::log::Replica;
+use super::{Explanation, When};
 
 impl<'a> Explanation<'a> {
     pub(super) fn topic_bytes(&mut self) {
         let world = self.world;
         let copies: Vec<_> = world.partitions_of(self.topic).filter_map(|name| world.reference_log(&name)).collect();
-        self.kept_bytes(&copies, "Its leaders hold");
+        let bytes = self.kept_bytes(&copies, "Its leaders hold");
+        let topic = self.topic;
+        self.claim(When::Now, || format!("topic {topic} bytes={bytes}"));
     }
 
-    /// The bytes of one topic's logs, by the reason that each is kept.
-    fn kept_bytes(&mut self, copies: &[Replica], lead: &str) {
+    /// The bytes of one topic's logs, by the reason that each is kept. Returns their sum.
+    fn kept_bytes(&mut self, copies: &[Replica], lead: &str) -> u64 {
         let mut kept: Map<(&str, &str), u64> = Map::new();
         for (process, log) in copies {
             let verdicts = log.retention_verdicts(self.world.clock_of(process));
@@ -25,7 +27,9 @@ impl<'a> Explanation<'a> {
                     Ok(_) => {
                         ("is past a limit and waits for the next retention check", "log.retention.check.interval.ms")
                     }
-                    Err(KeepReason::Uncommitted) => ("is not committed", "min.insync.replicas"),
+                    Err(KeepReason::Uncommitted) => {
+                        ("is past a limit, but in segments that are not wholly committed", "min.insync.replicas")
+                    }
                     Err(_) if segment.base_offset == log.active().base_offset => {
                         ("is in an active segment, which goes only when all of it is too old", "segment.bytes")
                     }
@@ -48,13 +52,23 @@ impl<'a> Explanation<'a> {
         } else {
             ""
         };
+        let total = kept.values().sum();
         self.say(
-            format!("{lead} {} of {}.{floor}", Size(kept.values().sum()), self.topic),
+            format!("{lead} {} of {}.{floor}", Size(total), self.topic),
             if has_limit { &["retention.bytes"] } else { &[] },
         );
         for ((words, setting), bytes) in sorted_by(kept, |(_, bytes)| -(*bytes as i64)) {
             self.say(format!("Of that, {} {words}.", Size(bytes)), &[setting]);
         }
+        let uncommitted: i64 = copies.iter().map(|(_, log)| log.end_offset() - log.high_watermark()).sum();
+        if uncommitted > 0 {
+            let bytes = copies
+                .iter()
+                .map(|(process, log)| log.bytes_from(&process.disk, log.high_watermark()) * log.config.scale);
+            let (records, bytes) = (Count(uncommitted, "record"), Size(bytes.sum()));
+            self.say(format!("Of that, {bytes} in {records} is above the high watermark. It is not committed yet, or a follower has yet to hear that it is."), &[]);
+        }
+        total
     }
 
     pub(super) fn disk(&mut self, process: &'a Process) {
@@ -64,6 +78,7 @@ impl<'a> Explanation<'a> {
             process.disk.capacity.map(|capacity| format!(" of {}", Size(capacity * scale as u64))).unwrap_or_default();
         let scaled = if scale > 1 { format!(", scaled up {scale} times to production units") } else { String::new() };
         self.say(format!("Its disk holds {}{of}{scaled}.", Size(world.disk_use(process))), &[]);
+        self.claim(When::Now, || format!("node {} disk={}", process.name, world.disk_use(process)));
         let copies = |topic| {
             world.partitions_of(topic).filter_map(|name| Some((process, process.log(&name)?))).collect::<Vec<_>>()
         };

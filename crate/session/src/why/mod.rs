@@ -1,12 +1,21 @@
 //! "Why?" Each answer comes from the code that decides, or from the event in which it did, and names the setting
 //! that governs it. Only the ledger's repeats and skips are explained in general, as no one event causes them.
 
-mod clients;
+mod claims;
+mod compaction;
+mod consumers;
 mod disk;
+mod groups;
+mod lag;
 mod log;
 mod nodes;
+mod partitions;
+mod producers;
 
+use logarium_log::collections::Set;
 use logarium_log::units::Span;
+use logarium_node::Event;
+use logarium_node::message::error_name;
 use logarium_node::metadata::is_internal;
 use logarium_node::settings::Overrides;
 use logarium_sim::Entry;
@@ -17,6 +26,11 @@ use crate::moment::Moment;
 use crate::outcome::{Lever, Reason, Refusal};
 use crate::{names, subjects, view};
 
+pub(crate) use claims::{Claim, When};
+
+/// How many of a client's partitions are explained.
+const MAX_PARTITIONS: usize = 6;
+
 /// An answer in the making, about a topic and perhaps a client.
 struct Explanation<'a> {
     now: &'a Moment,
@@ -24,6 +38,7 @@ struct Explanation<'a> {
     topic: &'a str,
     client: Option<&'a Process>,
     reasons: Vec<Reason>,
+    claims: Vec<Claim>,
 }
 
 impl<'a> Explanation<'a> {
@@ -32,12 +47,46 @@ impl<'a> Explanation<'a> {
         self.reasons.push(Reason { text: text.into(), settings });
     }
 
+    /// Like `say`, with the settings that the text names.
+    fn say_naming(&mut self, text: String) {
+        let words = text.split([' ', '=', ',', ':']).map(|word| word.trim_end_matches('.'));
+        let names = Set::from_iter(words.filter(|word| word.contains('.'))).into_vec();
+        self.say(text.clone(), &names);
+    }
+
     /// Retells the latest event that passes a test, if one is remembered.
     fn recall(&mut self, test: impl Fn(&Entry) -> bool) -> bool {
         let Some(entry) = self.now.history.latest(test) else { return false };
-        let setting = entry.event().and_then(|event| event.setting());
-        self.say(format!("{} ago: {entry}", Span(self.world.now.calendar - entry.at)), setting.as_slice());
+        // Its settings are those of the topic and the client that it happened to.
+        let (topic, client) = (self.topic, self.client);
+        self.topic = entry.event().and_then(Event::topic).unwrap_or(topic);
+        let source = self.world.pid_named(&entry.source).map(|pid| &self.world.processes[pid]);
+        self.client = source.filter(|source| source.node_id().is_none()).or(client);
+        let settings = entry.event().map(Event::settings).unwrap_or_default();
+        self.say(format!("{} ago: {entry}", Span(self.world.now.calendar - entry.at)), &settings);
+        self.topic = topic;
+        self.client = client;
         true
+    }
+
+    fn recall_own(&mut self, process: &Process, test: impl Fn(&Event) -> bool) -> bool {
+        self.recall(|entry| entry.source == process.name && entry.event().is_some_and(&test))
+    }
+
+    /// An error that a client got has its event. For any other, the command's own answer has named the cause.
+    fn last_error(&mut self, name: &str) {
+        let asked_at = self.now.last_began_at;
+        let is_told = self.recall(|entry| {
+            let error = match entry.event() {
+                Some(Event::SendFailed { failure, .. }) => failure.error,
+                Some(Event::ConsumerError { error, .. }) => *error,
+                _ => return false,
+            };
+            entry.at >= asked_at && error_name(error) == name
+        });
+        if !is_told {
+            self.say_naming(self.now.last_text.clone());
+        }
     }
 
     fn lever(&self, name: &str) -> Option<Lever> {
@@ -67,8 +116,12 @@ impl<'a> Explanation<'a> {
 }
 
 pub fn explain(now: &Moment, subject: &Subject) -> Result<Vec<Reason>, Refusal> {
+    explain_with_claims(now, subject).map(|(reasons, _)| reasons)
+}
+
+pub(crate) fn explain_with_claims(now: &Moment, subject: &Subject) -> Result<(Vec<Reason>, Vec<Claim>), Refusal> {
     let world = &now.world;
-    let mut answer = Explanation { now, world, topic: "", client: None, reasons: Vec::new() };
+    let mut answer = Explanation { now, world, topic: "", client: None, reasons: Vec::new(), claims: Vec::new() };
     match subject {
         Subject::Partition(name, on) | Subject::Segment(name, _, on) | Subject::Record(name, _, on) => {
             answer.topic = &name.topic;
@@ -76,7 +129,13 @@ pub fn explain(now: &Moment, subject: &Subject) -> Result<Vec<Reason>, Refusal> 
             match subject {
                 Subject::Segment(_, base, _) => answer.segment(name, copy?, *base),
                 Subject::Record(_, offset, _) => answer.record(name, copy?, *offset),
-                _ => answer.partition(name, on.as_ref().and(copy.ok()).and_then(|(process, _)| process.node_id())),
+                _ => {
+                    let copy = copy.ok();
+                    answer.partition(name, on.as_ref().and(copy).and_then(|(process, _)| process.node_id()));
+                    if let Some(copy) = copy {
+                        answer.oldest_segment(name, copy);
+                    }
+                }
             }
         }
         Subject::Topic(topic) => {
@@ -91,15 +150,16 @@ pub fn explain(now: &Moment, subject: &Subject) -> Result<Vec<Reason>, Refusal> 
             answer.process(&world.processes[names::process(world, name)?])
         }
         Subject::Quorum => answer.quorum(),
-        Subject::Group(id, _) => names::group(world, id).map(|()| answer.group(id))?,
+        Subject::Group(id, _) => {
+            names::group(world, id)?;
+            answer.group(id);
+            answer.lag(id);
+        }
         Subject::Ledger => answer.ledger(),
         Subject::Last => match &now.last.error {
-            Some(error) if answer.recall(|entry| entry.what.is_trouble()) => {
-                answer.say(format!("That was the latest trouble before {error}."), &[])
-            }
-            Some(error) => answer.say(format!("The cluster answered {error}."), &[]),
+            Some(error) => answer.last_error(error),
             None => answer.say("The latest question was answered without an error.", &[]),
         },
     }
-    Ok(answer.reasons)
+    Ok((answer.reasons, answer.claims))
 }

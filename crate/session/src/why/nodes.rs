@@ -1,11 +1,13 @@
 //! Why a process or the quorum is as it is, and what the ledger's counts came of.
 
 use logarium_log::units::Count;
-use logarium_node::Event;
+use logarium_node::event::error_cause;
+use logarium_node::message::error_name;
+use logarium_node::{Event, KafkaError};
 use logarium_sim::Happening;
 use logarium_sim::world::Process;
 
-use super::Explanation;
+use super::{Explanation, When};
 use crate::view;
 
 impl<'a> Explanation<'a> {
@@ -28,6 +30,16 @@ impl<'a> Explanation<'a> {
                     other => other == Some(&Event::RegistrationRefused) && entry.source == *name,
                 });
             }
+            let holds_nothing = world.metadata.partitions().all(|(_, state)| !state.replicas.contains(&id));
+            if let Some((name, state)) =
+                world.metadata.partitions().last().filter(|_| holds_nothing && !id.is_controller())
+            {
+                let replicas: Vec<_> = state.replicas.iter().skip(1).chain([&id]).map(|id| id.0.to_string()).collect();
+                self.say(
+                    format!("It holds no replica. Kafka places replicas when a partition is created, and never moves one by itself. To move one here: reassign {name} {}.", replicas.join(":")),
+                    &[],
+                );
+            }
             self.disk(process);
         } else if process.is_up() {
             if let Some(producer) = process.producer() {
@@ -36,7 +48,11 @@ impl<'a> Explanation<'a> {
             if let Some(consumer) = process.consumer() {
                 self.consumer(process, consumer);
             }
-            if process.remote().is_some() {
+            if let Some(remote) = process.remote() {
+                let error = remote.last_error.and_then(KafkaError::try_from_code);
+                if let Some((error, cause)) = error.and_then(|error| Some((error, error_cause(error)?))) {
+                    self.say(format!("Its latest error was {}. {}.", error_name(error), cause.text), &[]);
+                }
                 self.say("It is a real client, so only its requests can be seen from here. Try show.", &[]);
             }
         }
@@ -68,15 +84,26 @@ impl<'a> Explanation<'a> {
 
     pub(super) fn ledger(&mut self) {
         let totals = self.world.ledger.totals();
-        for loss in view::losses(self.world) {
-            self.say(format!("{} {}", loss.text, loss.cause), &[]);
+        let (world, mut lost) = (self.world, 0);
+        for ((name, loss), shown) in world.ledger.losses().zip(view::losses(world)) {
+            self.topic = &name.topic;
+            self.say_naming(format!("{} {}", shown.text, shown.cause));
+            lost += loss.count;
         }
+        let untold: i64 = world.ledger.losses().map(|(_, loss)| loss.count).sum::<i64>() - lost;
+        if untold > 0 {
+            self.say(format!("{} more were lost.", untold), &[]);
+        }
+        self.claim(When::Now, || format!("ledger lost={}", lost + untold));
         let causes = [
             (
                 totals.duplicated,
-                "stored twice: a producer retried a batch that the leader already had, and no sequence number told it so",
+                "stored twice: a producer retried a batch that the leader already had, and no sequence number told it so. That is what enable.idempotence prevents",
             ),
-            (totals.reordered, "stored out of order: a retried batch was overtaken by a later one"),
+            (
+                totals.reordered,
+                "stored out of order: a retried batch was overtaken by a later one. enable.idempotence prevents that, and so does max.in.flight.requests.per.connection=1",
+            ),
             (
                 totals.redelivered,
                 "processed again: a member went on from a committed offset that was behind what had been done, or was moved back",
@@ -86,6 +113,9 @@ impl<'a> Explanation<'a> {
         for (count, cause) in causes.into_iter().filter(|(count, _)| *count > 0) {
             self.say(format!("{} {cause}.", Count(count, "record")), &[]);
         }
+        self.recall(|entry| {
+            totals.skipped > 0 && matches!(entry.event(), Some(Event::PositionReset { offset: 1.., .. }))
+        });
         if self.reasons.is_empty() {
             self.say("Every acknowledged record is accounted for, once and in order.", &[]);
         }

@@ -10,13 +10,15 @@ const SETUP: &str = "
     produce t count=12 every=137s keys=4 wait=false
     step 3s";
 
+/// A disk's size is not among them, since commits that change nothing are written only in exact time.
 const QUESTIONS: &str = "
     show partition t-0
     show partition t-1
     show partition t-0 on=broker-3
     show group g t-0
     show group g t-1
-    show node broker-1
+    show topic t
+    metadata
     show consumer a
     show producer default
     show ledger";
@@ -57,6 +59,17 @@ fn a_week_costs_no_more_than_its_first_day_even_in_a_broken_cluster() {
     for faults in FAULTS {
         let (day, week) = (settle(faults, "step 1d").1, settle(faults, "step 7d").1);
         assert!(week <= day + 1000, "{day} events for a day and {week} for a week, after {faults:?}");
+    }
+}
+
+#[test]
+fn commits_that_change_nothing_do_not_put_a_jump_off() {
+    for setup in ["cluster replica.fetch.wait.max.ms=4s", "cluster\nslow broker-2 network=1s"] {
+        let consumers = "consumer add a topic=t group=g auto.commit.interval.ms=0\nconsumer add b topic=t group=h";
+        let mut session = crate::run(&format!("{setup}\ntopic create t\n{consumers}\nstep 20m"));
+        session.submit("step 1d", false).unwrap();
+        // In exact time, a day takes millions of events.
+        assert!(session.resume(50_000).done, "{setup}");
     }
 }
 

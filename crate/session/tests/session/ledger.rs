@@ -27,7 +27,8 @@ fn a_loss_names_the_election_that_caused_it() {
     let [loss] = &logarium_session::view::losses(session.world())[..] else { panic!("one loss") };
     assert_eq!(loss.text, "t-0 lost 2 acknowledged records from offset 0.");
     let event = session.now.history.since(loss.event.unwrap(), false, usize::MAX)[0].to_string();
-    assert!(event.contains("made broker-2 leader of t-0") && event == loss.cause, "{event}");
+    assert!(event.contains("made broker-2 leader of t-0") && loss.cause.ends_with(&event), "{event}");
+    assert!(loss.cause.starts_with("With acks=1 the leader alone acknowledged them"), "{}", loss.cause);
 }
 
 #[test]
@@ -52,10 +53,18 @@ fn a_controllers_decision_is_told_if_and_only_if_it_is_committed() {
 
 #[test]
 fn an_election_that_waits_to_be_committed_outlasts_a_reload() {
-    let script = include_str!("../../../../tests/counterexamples/election-committed-after-a-restart.scenario");
-    let saved = run(script.trim_end().strip_suffix("restart all").unwrap()).save();
-    let stored = r#""pending_elections":[{"controller":"controller-1","quorum_epoch":1,"until_offset":52,"partition":"t-0","leader":[1,"last-known"],"leader_epoch":2,"cause":{"unfenced":1}}"#;
-    assert!(saved.manifest.contains(stored), "{}", saved.manifest);
+    let mut before = run("topic create t assignment=1\nkill broker-1\nstep 15s\nstart broker-1");
+    let stored = r#""partition":"t-0","leader":[1,"last-known"],"leader_epoch":2,"cause":{"unfenced":1}}"#;
+    let mut saves = (0..500).map(|_| {
+        before.run("step 1ms").unwrap();
+        before.save()
+    });
+    let saved = saves.find(|saved| saved.manifest.contains(stored)).expect("a moment at which the election waits");
+    assert!(
+        saved
+            .manifest
+            .contains(r#""pending_elections":[{"controller":"controller-3","quorum_epoch":1,"until_offset":"#)
+    );
     let mut session = logarium_session::Session::restore(&saved).unwrap();
     session.run("step 1s").unwrap();
     let told = session.now.history.since(0, false, usize::MAX);

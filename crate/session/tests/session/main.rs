@@ -10,10 +10,13 @@ mod ledger;
 mod limits;
 mod messages;
 mod pasting;
+mod placement;
 mod scenarios;
+mod settings;
 mod simulation;
 mod teaching;
 mod timeline;
+mod why;
 
 use logarium_session::Session;
 

@@ -48,8 +48,7 @@ fn on_message(message: &Message) {
 }
 
 /// No simulated client asks these. The tests of `wire` do, in every version.
-const OF_REAL_CLIENTS: [&str; 10] = [
-    "ApiVersions",
+const OF_REAL_CLIENTS: [&str; 9] = [
     "DescribeCluster",
     "OffsetForLeaderEpoch",
     "ListGroups",

@@ -8,6 +8,7 @@ fn seeds_pass(seeds: Range<u64>) {
         seeds.map(|seed| run_seed(seed, None).unwrap_or_else(|found| panic!("\n{found}\n"))).collect();
     // About three runs in four keep the premises. With far fewer, the invariants would be checked on little.
     assert!(premises.iter().filter(|premises| premises.elections_safe).count() * 3 > premises.len() * 2);
+    assert!(premises.iter().filter(|premises| premises.clocks_compared).count() * 8 > premises.len());
 }
 
 #[test]
@@ -43,7 +44,7 @@ fn only_a_corrupted_base_offset_excuses_a_run_from_calming_down() {
     assert!(!is_excused("index", 0));
 }
 
-const PLANTED: [(Bug, Invariant); 13] = [
+const PLANTED: [(Bug, Invariant); 15] = [
     (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
     (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
     (Bug::DecideSilently, Invariant::ElectionsAreTold),
@@ -55,6 +56,8 @@ const PLANTED: [(Bug, Invariant); 13] = [
     (Bug::AssignTwice, Invariant::OneOwnerPerGeneration),
     (Bug::CompactTooMuch, Invariant::CompactionKeepsLastValues),
     (Bug::CommitTooFar, Invariant::NothingIsSkipped),
+    (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing),
+    (Bug::DeleteOneCheckLate, Invariant::ExplanationsAreTrue),
     (Bug::NeverRejoinIsr, Invariant::Converges),
     (Bug::PanicOnTruncation, Invariant::NoPanic),
 ];

@@ -1,20 +1,23 @@
 //! The ledger follows every record from its producer to its consumers, from outside the nodes.
 //!
 //! It keeps its own picture of each partition as *runs*: stretches of offsets that hold consecutive records of one
-//! sender. When a new leader takes over, the runs that its log lacks are marked as gone, with the election that did it.
+//! sender. When a new leader takes over, the runs that its log lacks are marked as gone, with their cause.
 
+pub(crate) mod first_cause;
 pub(crate) mod partition;
 pub(crate) mod ranges;
 pub(crate) mod run;
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use logarium_log::collections::Map;
+use logarium_log::collections::{Map, Set};
 use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 
 use crate::entry::{Entry, Happening};
 use partition::PartitionLedger;
 
+pub use first_cause::Mishap;
 pub use partition::{Cause, Loss, Totals};
 pub use ranges::RangeSet;
 
@@ -35,9 +38,42 @@ impl Ledger {
     }
 
     pub fn on_entry(&mut self, entry: &Entry) {
-        if let Happening::Event(Event::LeaderChanged { partition, leader: Some(_), .. }) = &entry.what {
-            self.partition(partition).last_election =
-                Some(Cause { event: entry.id, at: entry.at, text: entry.to_string().into() });
+        match &entry.what {
+            Happening::Event(Event::LeaderChanged { partition, leader: Some(_), .. }) => {
+                self.partition(partition).last_election =
+                    Some(Cause { event: entry.id, at: entry.at, text: entry.to_string().into() });
+            }
+            Happening::Event(Event::PartitionsAdded { topic, count }) => self.on_partitions_added(topic, *count),
+            _ => {}
+        }
+    }
+
+    /// Whoever reads a topic already is meant to read a new partition from its start. With `auto.offset.reset=latest`
+    /// it does not, and skips what was written there before it noticed.
+    fn on_partitions_added(&mut self, topic: &Rc<str>, count: i32) {
+        let name = |partition| TopicPartition { topic: topic.clone(), partition };
+        let Some(&topic_id) = self.partitions.get(&name(0)).and_then(|first| first.topic_ids.last()) else { return };
+        let mut readers = Set::default();
+        for partition in 0..count {
+            let ledger = self.partition(&name(partition));
+            if ledger.topic_ids.last() == Some(&topic_id) {
+                readers.extend(ledger.readers.keys().cloned());
+            } else if let Some(ledger) = ledger.of_topic(topic_id) {
+                readers.iter().for_each(|reader: &String| ledger.on_consumed(reader.clone(), 0..0));
+            }
+        }
+    }
+
+    /// `node` no longer has these offsets, with which its log ended.
+    pub(crate) fn on_log_shortened(
+        &mut self,
+        name: &TopicPartition,
+        node: &Rc<str>,
+        offsets: Range<i64>,
+        mishap: Mishap,
+    ) {
+        if !offsets.is_empty() {
+            self.partition(name).on_shortened(node, offsets, mishap);
         }
     }
 
@@ -51,7 +87,7 @@ impl Ledger {
             Observation::Stored { partition, topic_id, epoch, offsets } => {
                 let sent = sends.iter().find(|sent| sent.partition == *partition);
                 if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent) {
-                    ledger.on_stored(sent, *epoch, offsets.start);
+                    ledger.on_stored(observer, sent, *epoch, offsets.start);
                 }
             }
             Observation::Acknowledged { sends, by_all_replicas } => {
@@ -59,7 +95,7 @@ impl Ledger {
             }
             Observation::Leading { partition, topic_id, epoch, offsets, epochs } => {
                 if let Some(ledger) = self.partition_of(partition, *topic_id) {
-                    ledger.on_new_leader(*epoch, offsets, epochs);
+                    ledger.on_new_leader(observer, *epoch, offsets, epochs);
                 }
             }
             Observation::Committed { partition, topic_id, epoch, offsets } => {

@@ -8,6 +8,7 @@ use logarium_log::collections::Map;
 use logarium_log::collections::sorted_by;
 use logarium_node::SendIds;
 
+use super::first_cause::Shortening;
 use super::ranges::RangeSet;
 use super::run::Run;
 
@@ -49,7 +50,8 @@ impl Add for Totals {
     }
 }
 
-/// An entry of the history, copied because the history forgets.
+/// An election, as the history told it. It is copied because the history forgets. In a loss, the text begins with the
+/// first cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub event: u64,
@@ -113,6 +115,8 @@ pub(crate) struct PartitionLedger {
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
     pub retired: Stored,
     pub gone: Vec<(Run, Option<Cause>)>,
+    /// The latest times that a replica lost the end of its log, oldest first.
+    pub shortenings: Vec<Shortening>,
     pub acked: Map<u64, RangeSet>,
     pub acked_by_all: Map<u64, RangeSet>,
     pub readers: Map<String, Reader>,
@@ -127,6 +131,7 @@ impl PartitionLedger {
             self.on_log_start(self.leader_epoch, i64::MAX);
             Totals { redelivered: self.earlier_redelivered, skipped: self.earlier_skipped, .. } = self.reader_totals();
             self.readers.clear();
+            self.shortenings.clear();
             self.leader_epoch = 0;
             self.compacted_to = 0;
             self.deleted_to = 0;
@@ -135,7 +140,7 @@ impl PartitionLedger {
         (self.topic_ids.last() == Some(&id)).then_some(self)
     }
 
-    pub fn on_stored(&mut self, sent: &SendIds, epoch: i32, offset: i64) {
+    pub fn on_stored(&mut self, leader: &str, sent: &SendIds, epoch: i32, offset: i64) {
         let run = Run {
             sender: sent.sender,
             is_idempotent: sent.is_idempotent,
@@ -144,19 +149,10 @@ impl PartitionLedger {
             offset,
             count: sent.ids.end - sent.ids.start,
         };
-        // A leader that has been replaced, and does not know it, writes to a log that no longer counts.
         if epoch < self.leader_epoch {
-            self.mark_gone(run);
+            self.mark_deposed(leader, run);
         } else if !self.present.last_mut().is_some_and(|last| last.absorb(&run)) {
             self.present.push(run);
-        }
-    }
-
-    fn mark_gone(&mut self, run: Run) {
-        if run.count > 0
-            && !self.gone.last_mut().is_some_and(|(last, cause)| *cause == self.last_election && last.absorb(&run))
-        {
-            self.gone.push((run, self.last_election.clone()));
         }
     }
 
@@ -168,7 +164,7 @@ impl PartitionLedger {
     }
 
     /// A log holds a run as far as it has the run's offsets under the run's epoch.
-    pub fn on_new_leader(&mut self, epoch: i32, offsets: &Range<i64>, epochs: &[EpochEntry]) {
+    pub fn on_new_leader(&mut self, leader: &str, epoch: i32, offsets: &Range<i64>, epochs: &[EpochEntry]) {
         if epoch < self.leader_epoch {
             return;
         }
@@ -195,7 +191,7 @@ impl PartitionLedger {
             kept.push(held);
             // Other records will take these offsets, and reading those is no repeat.
             self.readers.values_mut().filter(|_| lacking.count > 0).for_each(|reader| reader.rewind(lacking.offset));
-            self.mark_gone(lacking);
+            self.mark_lacking(leader, lacking);
         }
         kept.retain(|run| run.count > 0);
         self.present = sorted_by(kept, |run| run.offset);

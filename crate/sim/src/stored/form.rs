@@ -73,10 +73,10 @@ impl<K: Clone + Ord, V: Form> Form for Map<K, V> {
 
 /// Fields that are listed after `without` are not stored, and start from their defaults.
 macro_rules! stored_struct {
-    ($visibility:vis $name:ident for $live:ty { $($field:ident: $form:ty),* $(,)? } $(without $($unstored:ident),+)?) => {
+    ($visibility:vis $name:ident for $live:ty { $($(#[$attribute:meta])* $field:ident: $form:ty),* $(,)? } $(without $($unstored:ident),+)?) => {
         #[derive(serde::Serialize, serde::Deserialize)]
         $visibility struct $name {
-            $($field: $form,)*
+            $($(#[$attribute])* $field: $form,)*
         }
 
         impl Form for $name {

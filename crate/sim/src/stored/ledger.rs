@@ -7,8 +7,8 @@ use logarium_log::collections::Map;
 use logarium_node::TopicPartition;
 use serde::{Deserialize, Serialize};
 
-use super::form::{Form, stored_struct};
-use crate::ledger::{self, partition, ranges, run};
+use super::form::{Form, stored_enum, stored_struct};
+use crate::ledger::{self, first_cause, partition, ranges, run};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -42,6 +42,8 @@ stored_struct! {
         present: Vec<Run>,
         retired: Stored,
         gone: Vec<(Run, Option<Cause>)>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        shortenings: Vec<Shortening>,
         acked: Map<u64, RangeSet>,
         acked_by_all: Map<u64, RangeSet>,
         readers: Map<String, Reader>,
@@ -49,6 +51,12 @@ stored_struct! {
         earlier_skipped: i64,
     }
 }
+
+stored_struct! {
+    Shortening for first_cause::Shortening { node: Rc<str>, offsets: Range<i64>, leader_epoch: i32, mishap: Mishap }
+}
+
+stored_enum! { Mishap for ledger::Mishap { PowerLoss, Damage, Wipe } }
 
 stored_struct! { Cause for partition::Cause { event: u64, at: i64, text: Rc<str> } }
 

@@ -15,6 +15,7 @@ use logarium_node::{Context, Streams, Uuid};
 
 use super::form::Form;
 use super::{FORMAT, KnownReplay, Manifest, ReplayResult, Role, Versioned};
+use crate::ledger::Mishap;
 use crate::world::{CONSOLE, Pid, Process, Program, Replayability, State, World};
 
 /// A checksum of the engine's source, from build.rs.
@@ -141,7 +142,7 @@ impl World {
                 Streams::new(manifest.seed, &format!("{} {}", world.processes[pid].name, manifest.next_entry_id));
             world.revive(pid, revival);
         }
-        (0..world.processes.len()).for_each(|pid| world.read_offline_logs(pid));
+        (0..world.processes.len()).for_each(|pid| world.read_offline_logs(pid, Mishap::Damage));
         Ok(world)
     }
 

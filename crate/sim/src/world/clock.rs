@@ -9,13 +9,13 @@
 //! 3. While a process says that it is waiting for something, up to a limit that it gives. This covers a client's
 //!    retries and a member's rebalance.
 //!
-//! Otherwise only *keep-alives* are left: heartbeats and empty fetches. The liveness clock then stands still, and the
-//! calendar jumps to its next deadline. When to jump depends on the world alone, never on how far the caller wants to
-//! go, so two steps give the same bytes as one step of their sum.
+//! Otherwise only *keep-alives* are left: heartbeats, empty fetches and commits that change nothing. The liveness clock
+//! then stands still, and the calendar jumps to its next deadline. When to jump depends on the world alone, never on how
+//! far the caller wants to go, so two steps give the same bytes as one step of their sum.
 
-use logarium_node::{Liveness, earlier};
+use logarium_node::{Bug, Liveness, earlier};
 
-use super::{Pid, Program, World};
+use super::{Pid, Process, Program, World};
 
 /// Added to the longest timeout, for the elections and retries that come before it starts to run.
 const TIMEOUT_SLACK_MS: i64 = 5000;
@@ -33,9 +33,47 @@ enum Due {
     Idle,
 }
 
+/// Until when time runs exactly, for the first two of those reasons.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Holds {
+    /// For the messages that follow any change, even a keep-alive's write.
+    for_messages: Liveness,
+    /// For timeouts, and for the messages that follow a producer's batch.
+    for_activity: Liveness,
+    /// The calendar time at which the latest jump ended.
+    jumped_to: i64,
+    /// The event that is being carried out is not merely one of the last messages before a jump.
+    is_active: bool,
+}
+
+impl Holds {
+    /// See [`logarium_node::Context::exact_since`].
+    pub fn exact_since(&self) -> Option<i64> {
+        self.is_active.then_some(self.jumped_to)
+    }
+}
+
+/// What comes next.
+struct Next {
+    wait_ms: i64,
+    due: Due,
+    /// The calendar goes there alone.
+    jumps: bool,
+    /// Until when time runs exactly, leaving aside what a keep-alive can cause.
+    active_until: Liveness,
+}
+
 impl World {
+    fn after_messages(&self) -> Liveness {
+        self.now.live + TRIPS_AFTER_A_CHANGE * self.slowest_trip_ms()
+    }
+
     pub fn hold_for_messages(&mut self) {
-        self.exact_until = self.exact_until.max(self.now.live + TRIPS_AFTER_A_CHANGE * self.slowest_trip_ms());
+        self.clock.for_messages = self.clock.for_messages.max(self.after_messages());
+    }
+
+    pub(super) fn hold_for_records(&mut self) {
+        self.clock.for_activity = self.clock.for_activity.max(self.after_messages());
     }
 
     pub fn hold_for_timeouts(&mut self) {
@@ -58,10 +96,9 @@ impl World {
             }
             _ => 0,
         });
-        let longest = of_clients.chain(of_servers).max().unwrap_or(0);
-        self.exact_until = self
-            .exact_until
-            .max(self.now.live + longest + TIMEOUT_SLACK_MS + TRIPS_AFTER_A_CHANGE * self.slowest_trip_ms());
+        let is_bug_planted = self.bug == Some(Bug::JumpBeforeTimeouts);
+        let longest = of_clients.chain(of_servers).max().filter(|_| !is_bug_planted).unwrap_or(0);
+        self.clock.for_activity = self.clock.for_activity.max(self.after_messages() + longest + TIMEOUT_SLACK_MS);
         self.last_fault_at = self.now.calendar;
         // Whoever was waiting in vain may now get somewhere, so each wait starts again.
         for process in &mut self.processes {
@@ -71,12 +108,9 @@ impl World {
 
     /// Whether anything but keep-alives is still to come.
     pub fn has_pending_work(&self) -> bool {
-        let has_pending_work = |process: &super::Process| {
-            let max_wait_ms = process.waiting_since.zip(process.wake.max_wait_ms);
-            process.wake.calendar.is_some()
-                || max_wait_ms.is_some_and(|(since, max_wait_ms)| since + max_wait_ms > self.now.live)
-        };
-        self.exact_until > self.now.live
+        let has_pending_work =
+            |process: &Process| process.wake.calendar.is_some() || process.waits_until() > self.now.live;
+        self.clock.for_messages.max(self.clock.for_activity) > self.now.live
             || self.processes.iter().filter(|process| process.is_up()).any(has_pending_work)
     }
 
@@ -104,6 +138,7 @@ impl World {
         let now = self.now.calendar;
         self.advance(now, true) || {
             self.now.calendar = self.next_on_calendar().clamp(now, until.max(now));
+            self.clock.jumped_to = self.now.calendar;
             self.now.calendar > now
         }
     }
@@ -111,14 +146,19 @@ impl World {
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {
-        let (wait_ms, jumps, due) = self.next_due(exact || self.is_real_time);
+        let Next { wait_ms, due, jumps, active_until } = self.next_due(exact || self.is_real_time);
         let passing = wait_ms.min(until - self.now.calendar);
         self.now.calendar += passing;
         if !jumps {
             self.now.live = self.now.live + passing;
+        } else if passing > 0 {
+            self.clock.jumped_to = self.now.calendar;
         }
+        if passing < wait_ms {
+            return false;
+        }
+        self.clock.is_active = self.now.live < active_until;
         match due {
-            _ if passing < wait_ms => return false,
             Due::Network => {
                 if let Some(id) = self.network.take_visit() {
                     self.visit_connection(id);
@@ -131,22 +171,24 @@ impl World {
             }
             Due::Idle => {}
         }
+        self.clock.is_active = false;
         true
     }
 
-    /// In how many milliseconds the next thing is due, whether the calendar jumps there alone, and what it is.
-    fn next_due(&self, exact: bool) -> (i64, bool, Due) {
+    fn next_due(&self, exact: bool) -> Next {
         let now = self.now;
-        let mut busy_until = if exact { Liveness(i64::MAX) } else { self.exact_until };
+        let mut active_until = if exact { Liveness(i64::MAX) } else { self.clock.for_activity };
+        let mut busy_until = self.clock.for_messages;
         let (mut live, mut calendar) = (None, None);
         for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
             let (wake, skew_ms) = (process.wake, process.conditions.skew_ms);
             live = earlier(live, wake.live.map(|time| (time, pid)));
             calendar = earlier(calendar, wake.calendar.map(|time| (time.saturating_sub(skew_ms), pid)));
-            if let Some((since, max_wait_ms)) = process.waiting_since.zip(wake.max_wait_ms) {
-                busy_until = busy_until.max(since + max_wait_ms);
-            }
+            // A broker also waits to pass on a high watermark, which a keep-alive's write has moved.
+            let hold = if process.node_id().is_some() { &mut busy_until } else { &mut active_until };
+            *hold = process.waits_until().max(*hold);
         }
+        let busy_until = busy_until.max(active_until);
         let on_liveness = earlier(
             self.network.next_visit().map(|time| ((time - now.live).max(0), Due::Network)),
             live.map(|(time, pid)| ((time - now.live).max(0), Due::LivenessTimer(pid))),
@@ -157,6 +199,6 @@ impl World {
         let jumps = until_idle.is_none() && on_liveness.is_none_or(|(wait_ms, _)| wait_ms > 0);
         let next = if jumps { on_calendar } else { earlier(earlier(on_liveness, on_calendar), until_idle) };
         let (wait_ms, due) = next.unwrap_or((i64::MAX, Due::Idle));
-        (wait_ms, jumps, due)
+        Next { wait_ms, due, jumps, active_until }
     }
 }

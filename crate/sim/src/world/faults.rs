@@ -9,7 +9,7 @@
 use std::rc::Rc;
 
 use logarium_log::collections::sorted_by;
-use logarium_log::{Disk, MemoryDisk};
+use logarium_log::{Disk, Log, MemoryDisk};
 use logarium_node::broker::{Broker, recover_logs};
 use logarium_node::client::consumer::Handover;
 use logarium_node::controller::Controller;
@@ -18,6 +18,7 @@ use logarium_node::{Context, Exit, Purpose, Uuid, Wake};
 
 use super::{Conditions, Pid, Program, State, World};
 use crate::entry::Happening;
+use crate::ledger::Mishap;
 
 impl World {
     pub fn start(&mut self, pid: Pid) {
@@ -81,6 +82,12 @@ impl World {
 
     /// Also works on a process that is already dead: its page cache may still hold unsynced bytes.
     pub fn power_off(&mut self, pid: Pid) {
+        // What damage costs is not put down to the power. And a broker that is starting has opened no log to compare with.
+        let process = &mut self.processes[pid];
+        if process.tampered || process.broker().is_some_and(|broker| !broker.is_serving()) {
+            process.state = State::PoweredOff;
+            self.read_offline_logs(pid, Mishap::Damage);
+        }
         let process = &mut self.processes[pid];
         process.disk.set_time(self.now.calendar);
         let lost_bytes = process.disk.lose_power(|length| process.random.of(Purpose::Faults).below(length));
@@ -95,13 +102,15 @@ impl World {
         match &mut process.program {
             Program::Producer(producer) => producer.abandon(),
             Program::Consumer(consumer) => consumer.client.cursors.clear(),
-            _ => self.read_offline_logs(pid),
+            _ if state == State::PoweredOff => self.read_offline_logs(pid, Mishap::PowerLoss),
+            _ => self.read_offline_logs(pid, Mishap::Damage),
         }
         self.network.disconnect(&self.processes, pid, self.now.live);
         self.tell(pid, how);
     }
 
-    pub(crate) fn read_offline_logs(&mut self, pid: Pid) {
+    /// `mishap` is what it would be put down to, if a log turns out shorter than it was.
+    pub(crate) fn read_offline_logs(&mut self, pid: Pid, mishap: Mishap) {
         let process = &self.processes[pid];
         let Some(id) = process.node_id().filter(|_| process.is_down()) else { return };
         let (mut disk, mut random) = (process.disk.clone(), process.random.clone());
@@ -111,6 +120,11 @@ impl World {
                 .map(|topic| self.settings.log_config(&name.topic, &topic))
                 .unwrap_or_default()
         });
+        for (name, _) in self.metadata.partitions() {
+            let Some(before) = process.log(&name) else { continue };
+            let end = logs.get(&name).map_or(0, Log::end_offset);
+            self.ledger.on_log_shortened(&name, &process.name, end..before.end_offset(), mishap);
+        }
         self.processes[pid].program = Program::Offline(id, Rc::new(logs));
     }
 
@@ -137,7 +151,7 @@ impl World {
         if let Some(id) = process.node_id() {
             self.format(pid, id);
         }
-        self.read_offline_logs(pid);
+        self.read_offline_logs(pid, Mishap::Wipe);
         self.note_fault(pid, "was given an empty disk".into());
     }
 
@@ -169,7 +183,7 @@ impl World {
         damage(&mut process.disk);
         process.disk.sync(path);
         process.tampered = true;
-        self.read_offline_logs(pid);
+        self.read_offline_logs(pid, Mishap::Damage);
         self.note_fault(pid, words);
     }
 

@@ -18,7 +18,7 @@ mod turn;
 use std::rc::Rc;
 
 use logarium_node::metadata::Image;
-use logarium_node::settings::{Overrides, ServerSettings};
+use logarium_node::settings::{Overrides, ServerSettings, with_changes};
 use logarium_node::{Bug, Decision, Host, Liveness, NodeId, Now, Purpose, Random, Uuid};
 
 use crate::entry::{Entry, Happening};
@@ -67,7 +67,7 @@ pub struct World {
     pub produced_batches: u64,
     /// Numbers each life of a process, and each `produce` command.
     pub(crate) next_serial: u64,
-    exact_until: Liveness,
+    clock: clock::Holds,
     last_fault_at: i64,
     /// For tests: a bug to plant, and a record of what goes on.
     pub bug: Option<Bug>,
@@ -99,7 +99,7 @@ impl World {
             next_entry_id: 0,
             produced_batches: 0,
             next_serial: 0,
-            exact_until: Liveness(0),
+            clock: clock::Holds::default(),
             last_fault_at: start,
             bug: None,
             recorder: None,
@@ -153,9 +153,7 @@ impl World {
 
     /// As if `server.properties` were edited and every node had read it again.
     pub fn change_properties(&mut self, changes: Overrides) {
-        let mut properties = self.settings.properties.clone();
-        properties.extend(changes);
-        self.settings = Rc::new(ServerSettings::new(properties));
+        self.settings = Rc::new(ServerSettings::new(with_changes(&self.settings.properties, &changes)));
         for pid in 0..self.processes.len() {
             match &mut self.processes[pid].program {
                 Program::Broker(broker) => broker.reconfigure(self.settings.clone()),

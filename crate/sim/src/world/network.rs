@@ -62,9 +62,26 @@ struct Connection {
 }
 
 pub(super) enum Delivery {
-    Request { server: Pid, client: Pid, envelope: Envelope, sends: Vec<SendIds> },
-    Response { client: Pid, server: Pid, from: NodeId, envelope: Envelope, response: Box<Response> },
-    Failure { client: Pid, from: NodeId, requests: Vec<Rc<Request>> },
+    Request {
+        server: Pid,
+        client: Pid,
+        envelope: Envelope,
+        sends: Vec<SendIds>,
+    },
+    Response {
+        client: Pid,
+        server: Pid,
+        from: NodeId,
+        envelope: Envelope,
+        response: Box<Response>,
+    },
+    /// The connection has closed, perhaps with no request on it.
+    Failure {
+        client: Pid,
+        from: NodeId,
+        lane: Lane,
+        requests: Vec<Rc<Request>>,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -185,7 +202,7 @@ impl Network {
 
     /// The next thing on a connection that can be delivered now.
     pub(super) fn deliver(&mut self, processes: &[Process], id: u64, now: Liveness) -> Option<Delivery> {
-        let Connection { client, server, node, .. } = *self.connections.get(&id)?;
+        let Connection { client, server, node, lane, .. } = *self.connections.get(&id)?;
         let (there, back) = (self.carries(processes, client, server), self.carries(processes, server, client));
         let connection = self.connections.get_mut(&id)?;
         connection.timeout_visit = connection.timeout_visit.filter(|visit| *visit > now);
@@ -207,7 +224,7 @@ impl Network {
                 let unanswered = connection.unanswered.drain(..).map(|(_, envelope)| envelope.request);
                 let requests = unanswered.chain(connection.last_one_way.take()).collect();
                 self.close(id, there);
-                return Some(Delivery::Failure { client, from: node, requests });
+                return Some(Delivery::Failure { client, from: node, lane, requests });
             }
         }
         let has_arrived = connection.to_server.front().is_some_and(|sent| sent.trip.arrives <= now);

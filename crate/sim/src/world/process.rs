@@ -96,6 +96,12 @@ impl Process {
         }
     }
 
+    /// Until when it expects a change, so that the calendar must not jump.
+    pub(super) fn waits_until(&self) -> Liveness {
+        let limit = self.waiting_since.zip(self.wake.max_wait_ms).map(|(since, max_wait_ms)| since + max_wait_ms);
+        limit.max(self.wake.exact_until).unwrap_or_default()
+    }
+
     pub fn is_up(&self) -> bool {
         self.state == State::Up
     }

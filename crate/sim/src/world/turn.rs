@@ -41,6 +41,7 @@ impl World {
         let now = Now { calendar: self.now.calendar + skew, ..self.now };
         let mut ctx = Context::new(now, &mut process.disk, &mut process.random);
         ctx.last_fault_at = self.last_fault_at + skew;
+        ctx.exact_since = self.clock.exact_since().map(|time| time + skew);
         ctx.bug = self.bug;
         ctx.host = self.host;
         act(&mut process.program, &mut ctx);
@@ -49,8 +50,9 @@ impl World {
         }
         let Context { outputs, wake, host, .. } = ctx;
         self.host.reply_room = host.reply_room;
-        // What it was busy with may have been long, such as lingering, and have used up its wait for what comes of that.
-        let is_done = std::mem::replace(&mut process.wake, wake).is_busy() && !wake.is_busy();
+        // What ends a wait is often a request, which must arrive before any jump. And a long wait, such as lingering,
+        // may have used up the time for what comes of it.
+        let is_done = wake.max_wait_ms < std::mem::replace(&mut process.wake, wake).max_wait_ms;
         process.waiting_since = wake.max_wait_ms.map(|_| process.waiting_since.unwrap_or(now.live));
         let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
         let disk_ms =
@@ -83,6 +85,10 @@ impl World {
                 Output::Exit(Exit::Fatal(error)) => {
                     self.processes[pid].halted = Some(error.to_string());
                     return self.shut_down(pid, State::Down, Happening::Halted(error));
+                }
+                Output::Exit(Exit::Unregistered { limit_ms }) => {
+                    self.processes[pid].halted = Some("it could not register with a controller".into());
+                    return self.shut_down(pid, State::Down, Happening::Unregistered { limit_ms });
                 }
             }
         }
@@ -127,7 +133,10 @@ impl World {
         if let Observation::MetadataApplied { offsets, epoch, .. } = &observation {
             self.tell_decisions(offsets.end, *epoch);
         }
-        self.produced_batches += u64::from(matches!(observation, Observation::Stored { .. }));
+        if matches!(observation, Observation::Stored { .. }) {
+            self.produced_batches += 1;
+            self.hold_for_records();
+        }
         let process = &self.processes[pid];
         self.ledger.observe(&process.name, &observation, sends);
         if let Some(recorder) = &mut self.recorder {
@@ -165,9 +174,10 @@ impl World {
                         }
                     });
                 }
-                Delivery::Failure { client, from, requests } => self.turn(client, |program, ctx| {
+                Delivery::Failure { client, from, lane, requests } => self.turn(client, |program, ctx| {
                     if let Some(machine) = program.machine() {
                         requests.iter().for_each(|request| machine.on_response(ctx, from, request, None));
+                        machine.on_disconnect(ctx, from, lane);
                     }
                 }),
             }

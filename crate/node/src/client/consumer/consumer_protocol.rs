@@ -5,7 +5,7 @@ use kafka_protocol::messages::consumer_group_heartbeat_request::TopicPartitions;
 use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse};
 
 use super::{Consumer, Membership, Stage};
-use crate::group::{BACK_SOON, JOINING, LEAVING};
+use crate::group::{AUTO_COMMIT_TAG, BACK_SOON, JOINING, LEAVING};
 use crate::message::{by_topic, text};
 use crate::{Context, Purpose, Request, TopicPartition, base64_id};
 
@@ -45,12 +45,15 @@ impl Consumer {
             .filter_map(|name| Some((self.cluster.topics.get(&name.topic)?.first()?.topic_id, name.partition)));
         let owned =
             by_topic(owned).map(|(id, list)| TopicPartitions::default().with_topic_id(id).with_partitions(list));
-        let request = group
+        let mut request = group
             .heartbeat_in(group.generation.max(JOINING))
             .with_rebalance_timeout_ms(self.settings.max_poll_interval_ms as i32)
             .with_subscribed_topic_names(Some(self.topics.iter().map(|topic| text(topic)).collect()))
             .with_server_assignor(self.settings.remote_assignor.as_deref().map(text))
             .with_topic_partitions(Some(owned.collect()));
+        if self.settings.auto_commit {
+            request = request.with_unknown_tagged_field(AUTO_COMMIT_TAG, Default::default());
+        }
         Some(request.into())
     }
 

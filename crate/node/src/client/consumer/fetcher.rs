@@ -6,8 +6,8 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
-use super::{Consumer, Fetching, Position, longest_useful_wait_ms};
-use crate::message::{EARLIEST, LATEST, by_topic, check, log_error, text};
+use super::{Consumer, Fetching, Position};
+use crate::message::{EARLIEST, LATEST, NO_OFFSET_FOR_PARTITION, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
 
@@ -18,19 +18,25 @@ impl Consumer {
         let (mut stranded, settings) = (Vec::new(), self.settings.clone());
         for (name, cursor) in self.cursors.iter_mut().filter(|(_, cursor)| cursor.buffer.is_empty()) {
             let is_paused = self.fetching == Fetching::Paused || (self.fetching == Fetching::UntilEnd && cursor.at_end);
-            if is_paused && matches!(cursor.position, Position::At(_)) {
+            if cursor.holds_corrupt_batch || (is_paused && matches!(cursor.position, Position::At(_))) {
                 continue;
             }
             if cursor.position == Position::Reset(OffsetReset::None) {
-                stranded.extend(cursor.error.replace(KafkaError::OffsetOutOfRange).is_none().then(|| name.clone()));
+                // It has no error yet only if it never had a position.
+                if cursor.error.is_none() {
+                    cursor.error = Some(NO_OFFSET_FOR_PARTITION);
+                    stranded.push(name.clone());
+                }
                 continue;
             }
             let leader = self.cluster.leader(name);
-            // A fetch that is already parked at the broker may not include this partition.
-            if cursor.error.is_some() || !cursor.in_flight || !matches!(cursor.position, Position::At(_)) {
-                ctx.waiting(longest_useful_wait_ms(settings.request_timeout_ms));
+            // A fetch that is already parked may not include this partition, or may be at its former leader.
+            let is_parked_at_leader = leader.is_some_and(|(leader, _)| cursor.in_flight == Some(leader));
+            if cursor.error.is_some() || !is_parked_at_leader || !matches!(cursor.position, Position::At(_)) {
+                ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
             }
-            let Some((leader, route)) = leader.filter(|_| !cursor.in_flight && ctx.reached(cursor.retry_at)) else {
+            let Some((leader, route)) = leader.filter(|_| cursor.in_flight.is_none() && ctx.reached(cursor.retry_at))
+            else {
                 continue;
             };
             match cursor.position {
@@ -51,14 +57,18 @@ impl Consumer {
                     let partition = ListOffsetsPartition::default()
                         .with_partition_index(name.partition)
                         .with_current_leader_epoch(route.leader_epoch)
-                        .with_timestamp(if to == OffsetReset::Earliest { EARLIEST } else { LATEST });
+                        .with_timestamp(match to {
+                            OffsetReset::Earliest => EARLIEST,
+                            OffsetReset::ByDuration(ms) => ctx.now.calendar.saturating_sub(ms).max(0),
+                            OffsetReset::Latest | OffsetReset::None => LATEST,
+                        });
                     resets.entry(leader).or_default().push((name.topic.clone(), partition));
                 }
                 _ => continue,
             }
-            cursor.in_flight = true;
+            cursor.in_flight = Some(leader);
         }
-        stranded.iter().for_each(|name| self.report(ctx, Some(name), KafkaError::OffsetOutOfRange));
+        stranded.iter().for_each(|name| self.report(ctx, Some(name), NO_OFFSET_FOR_PARTITION));
         for (leader, partitions) in resets {
             let topics = by_topic(partitions)
                 .map(|(name, list)| ListOffsetsTopic::default().with_name(text(&name)).with_partitions(list));
@@ -92,9 +102,6 @@ impl Consumer {
     ) {
         self.fetch_gates.entry(from).or_default().leave(ctx, 0);
         let topics = if let Some(Response::Fetch(response)) = response { response.responses } else { Vec::new() };
-        if topics.is_empty() {
-            self.cluster.on_failure(from);
-        }
         let mut answers = topics.iter().flat_map(|topic| &topic.partitions);
         for topic in &request.topics {
             let name = self
@@ -110,7 +117,7 @@ impl Consumer {
                 let Some(cursor) = self.cursors.get_mut(&name).filter(|cursor| cursor.topic_id.is_some()) else {
                     continue;
                 };
-                cursor.in_flight = false;
+                cursor.in_flight = None;
                 let is_wanted = self.fetching != Fetching::Paused;
                 // The position may have been moved while the fetch was out.
                 if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
@@ -131,18 +138,21 @@ impl Consumer {
         let offset = asked.fetch_offset;
         if check(answer.error_code) == Err(KafkaError::OffsetOutOfRange) {
             self.seek(ctx, name, Position::Reset(self.settings.offset_reset));
-            if self.settings.offset_reset != OffsetReset::None {
-                self.report(ctx, Some(name), KafkaError::OffsetOutOfRange);
-            }
-            return Ok(());
+            self.report(ctx, Some(name), KafkaError::OffsetOutOfRange);
+            return self.unless_stranded();
         }
         check(answer.error_code)?;
         if answer.diverging_epoch.epoch >= 0 {
             let to = answer.diverging_epoch.end_offset.min(offset);
             ctx.emit(Event::TruncationNoticed { partition: name.clone(), from: offset, to });
-            let may_move = self.settings.offset_reset != OffsetReset::None;
-            self.seek(ctx, name, if may_move { Position::At(to) } else { Position::Reset(OffsetReset::None) });
-            return Ok(());
+            if self.settings.offset_reset == OffsetReset::None {
+                // Java's `LogTruncationException` is a kind of `OffsetOutOfRangeException`.
+                self.seek(ctx, name, Position::Reset(OffsetReset::None));
+                self.report(ctx, Some(name), KafkaError::OffsetOutOfRange);
+            } else {
+                self.seek(ctx, name, Position::At(to));
+            }
+            return self.unless_stranded();
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
         cursor.validated_in = Some(asked.current_leader_epoch);
@@ -153,7 +163,13 @@ impl Consumer {
             ctx.observe(Observation::Gap { partition: name.clone(), group: self.group.clone(), offsets });
         }
         // The good records before a bad batch are delivered first. The next fetch then meets it again.
+        cursor.holds_corrupt_batch = cursor.at_end && decoded.is_err();
         if cursor.at_end { decoded.map_err(log_error) } else { Ok(()) }
+    }
+
+    /// After a position has turned out to be wrong. Without a reset policy, the error stands until a `seek`.
+    fn unless_stranded(&self) -> Result<(), KafkaError> {
+        if self.settings.offset_reset == OffsetReset::None { Err(KafkaError::OffsetOutOfRange) } else { Ok(()) }
     }
 
     fn note_outcome(&mut self, ctx: &mut Context, name: &TopicPartition, outcome: Result<(), KafkaError>) {
@@ -170,31 +186,36 @@ impl Consumer {
     pub(super) fn on_list_offsets_response(
         &mut self,
         ctx: &mut Context,
-        from: NodeId,
         request: &ListOffsetsRequest,
         response: Option<Response>,
     ) {
         let topics = if let Some(Response::ListOffsets(response)) = response { response.topics } else { Vec::new() };
-        if topics.is_empty() {
-            self.cluster.on_failure(from);
-        }
         let mut answers = topics.iter().flat_map(|topic| &topic.partitions);
         for topic in &request.topics {
             for asked in &topic.partitions {
                 let (name, answer) = (TopicPartition::new(&topic.name, asked.partition_index), answers.next());
-                let to = if asked.timestamp == EARLIEST { OffsetReset::Earliest } else { OffsetReset::Latest };
                 let Some(cursor) = self.cursors.get_mut(&name) else { continue };
-                cursor.in_flight = false;
-                if cursor.position == Position::Reset(to) {
-                    let found = answer
-                        .ok_or(KafkaError::NetworkException)
-                        .and_then(|answer| check(answer.error_code).map(|()| answer.offset));
-                    if let Ok(offset) = found {
+                cursor.in_flight = None;
+                // A `seek` may have come while the request was out.
+                let to = match (cursor.position, asked.timestamp) {
+                    (Position::Reset(to @ OffsetReset::Earliest), EARLIEST)
+                    | (Position::Reset(to @ OffsetReset::Latest), LATEST)
+                    | (Position::Reset(to @ OffsetReset::ByDuration(_)), 0..) => to,
+                    _ => continue,
+                };
+                let found = answer
+                    .ok_or(KafkaError::NetworkException)
+                    .and_then(|answer| check(answer.error_code).map(|()| answer.offset));
+                match found {
+                    // No record is that recent. Java asks again until one is, and so gets the same records as from the end.
+                    Ok(..0) => cursor.position = Position::Reset(OffsetReset::Latest),
+                    Ok(offset) => {
                         self.seek(ctx, &name, Position::At(offset));
                         ctx.emit(Event::PositionReset { partition: name.clone(), to, offset });
                     }
-                    self.note_outcome(ctx, &name, found.map(drop));
+                    Err(_) => {}
                 }
+                self.note_outcome(ctx, &name, found.map(drop));
             }
         }
     }

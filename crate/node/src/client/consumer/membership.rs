@@ -8,7 +8,7 @@ use logarium_log::collections::Map;
 
 use super::classic::Roster;
 use super::ownership::Errand;
-use super::{Consumer, Handover, longest_useful_wait_ms};
+use super::{Consumer, Handover};
 use crate::context::Gate;
 use crate::message::{check, text};
 use crate::settings::ConsumerSettings;
@@ -46,8 +46,8 @@ pub struct Membership {
     /// What was asked for by hand, and its outcome once there is one.
     pub errand: Option<Errand>,
     pub outcome: Option<Result<(), KafkaError>>,
-    pub(super) first_auto_commit: i64,
-    pub(super) auto_commit_at: Option<i64>,
+    /// On the calendar.
+    pub(super) next_auto_commit: i64,
     /// After a failed commit. Retries go by the liveness clock, like other keep-alives.
     pub(super) commit_retry_at: Option<Liveness>,
     /// Whether it has tried to commit before giving up partitions.
@@ -74,8 +74,7 @@ impl Membership {
             released: Vec::new(),
             errand: None,
             outcome: None,
-            first_auto_commit: now,
-            auto_commit_at: None,
+            next_auto_commit: now + settings.auto_commit_interval_ms,
             commit_retry_at: None,
             made_last_commit: false,
             planned_for: Map::new(),
@@ -127,11 +126,16 @@ impl Consumer {
         let (settings, is_polling) = (self.settings.clone(), self.is_polling);
         let join_timeout_ms = settings.request_timeout_ms.max(settings.max_poll_interval_ms + 5000);
         if group.coordinator.is_none() || group.errand.is_some() || (is_polling && !group.is_settled()) {
-            ctx.waiting(longest_useful_wait_ms(if group.stage == Stage::Joining {
-                join_timeout_ms
-            } else {
-                settings.request_timeout_ms
-            }));
+            let joining_ms = if group.stage == Stage::Joining { 2 * join_timeout_ms } else { 0 };
+            ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms) + joining_ms);
+        }
+        // A commit and the end of max.poll.interval.ms are due on the calendar, and need their turn at the gate.
+        let is_held_up = group.gate.in_flight || ctx.now.live < group.gate.opens || group.commit_retry_at.is_some();
+        if is_held_up && self.has_uncommitted_move() {
+            ctx.waiting_until(self.moved_at + self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
+        }
+        if group.gate.in_flight && !is_polling && !group.has_left() {
+            ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
         }
         if group.gate.is_open(ctx) {
             let (to, request) = match group.coordinator {
@@ -178,13 +182,7 @@ impl Consumer {
             .or_else(|| self.offset_fetch_request(group))
     }
 
-    pub(super) fn on_coordinator_response(
-        &mut self,
-        ctx: &mut Context,
-        from: NodeId,
-        request: &Request,
-        response: Option<Response>,
-    ) {
+    pub(super) fn on_coordinator_response(&mut self, ctx: &mut Context, request: &Request, response: Option<Response>) {
         let Some(mut group) = self.membership.take() else { return };
         let outcome = match (request, response) {
             (_, Some(Response::FindCoordinator(answer))) => {
@@ -203,14 +201,11 @@ impl Consumer {
                 self.on_commit_response(asked, &answer)
             }
             (_, Some(_)) => Ok(()),
-            (_, None) => {
-                self.cluster.on_failure(from);
-                Err(KafkaError::NetworkException)
-            }
+            (_, None) => Err(KafkaError::NetworkException),
         };
         let is_retriable = outcome.is_err_and(|error| error.is_retriable() || error == KafkaError::StaleMemberEpoch);
         if matches!(request, Request::OffsetCommit(_)) {
-            group.commit_retry_at = is_retriable.then_some(ctx.now.live + self.settings.auto_commit_interval_ms);
+            group.commit_retry_at = is_retriable.then_some(ctx.now.live + self.settings.retry_backoff_ms);
         }
         if group.errand.as_ref().is_some_and(|errand| errand.is_carried_by(request)) {
             group.outcome = Some(outcome);

@@ -14,10 +14,10 @@ use std::rc::Rc;
 
 use logarium_log::collections::Map;
 
-use super::{Cluster, longest_useful_wait_ms};
+use super::Cluster;
 use crate::context::Gate;
 use crate::settings::{ConsumerSettings, OffsetReset};
-use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};
+use crate::{Context, Event, KafkaError, Lane, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};
 
 pub use fetched::Fetched;
 pub use membership::{Membership, Stage};
@@ -51,11 +51,15 @@ pub struct Cursor {
     topic_id: Option<Uuid>,
     buffer: VecDeque<Fetched>,
     fetched_at: Liveness,
-    in_flight: bool,
+    /// The broker that has yet to answer a request about it.
+    in_flight: Option<NodeId>,
     /// The last fetch brought nothing.
     at_end: bool,
     retry_at: Liveness,
-    error: Option<KafkaError>,
+    /// It has been sent a batch that it cannot read. Java keeps that response, and does not fetch again until a `seek`.
+    pub holds_corrupt_batch: bool,
+    /// That of its latest attempt, if it failed.
+    pub error: Option<KafkaError>,
 }
 
 #[derive(Clone)]
@@ -70,7 +74,9 @@ pub struct Consumer {
     group: Option<Rc<str>>,
     /// The application is inside `poll`. Only then does the consumer commit, or give up and take on partitions.
     is_polling: bool,
-    polled_at: i64,
+    pub polled_at: i64,
+    /// When a position last changed.
+    moved_at: Liveness,
     /// The latest, until the application has taken it.
     error: Option<KafkaError>,
     fetch_gates: Map<NodeId, Gate>,
@@ -100,6 +106,7 @@ impl Consumer {
             group,
             is_polling: true,
             polled_at: now,
+            moved_at: Liveness::default(),
             error: None,
             fetch_gates: Map::new(),
             inherited: handover.positions,
@@ -124,6 +131,10 @@ impl Consumer {
         if let Position::At(offset) = self.cursors.get(name)?.position { Some(offset) } else { None }
     }
 
+    pub fn is_closing(&self) -> bool {
+        self.closing.is_some()
+    }
+
     /// Commits if that is automatic, leaves the group, and exits.
     pub fn close(&mut self, ctx: &Context) {
         self.closing.get_or_insert(ctx.now.live + self.settings.request_timeout_ms);
@@ -131,9 +142,11 @@ impl Consumer {
 
     pub fn seek(&mut self, ctx: &mut Context, name: &TopicPartition, position: Position) {
         let Some(cursor) = self.cursors.get_mut(name) else { return };
+        self.moved_at = ctx.now.live;
         cursor.position = position;
         cursor.last_epoch = -1;
         cursor.error = None;
+        cursor.holds_corrupt_batch = false;
         cursor.validated_in = None;
         cursor.buffer.clear();
         if let Position::At(offset) = position {
@@ -150,8 +163,9 @@ impl Consumer {
             topic_id: None,
             buffer: VecDeque::new(),
             fetched_at: ctx.now.live,
-            in_flight: false,
+            in_flight: None,
             at_end: false,
+            holds_corrupt_batch: false,
             retry_at: ctx.now.live,
             error: None,
         };
@@ -198,13 +212,24 @@ impl Consumer {
             group.stage = Stage::Unjoined;
         }
         let stranded = self.cursors.values_mut().filter(|cursor| cursor.position == Position::Reset(OffsetReset::None));
-        stranded.for_each(|cursor| cursor.position = Position::Reset(settings.offset_reset));
+        for cursor in stranded.filter(|_| settings.offset_reset != OffsetReset::None) {
+            cursor.position = Position::Reset(settings.offset_reset);
+            cursor.error = None;
+        }
         self.settings = settings;
     }
 
     fn report(&mut self, ctx: &mut Context, partition: Option<&TopicPartition>, error: KafkaError) {
         self.error = Some(error);
         ctx.emit(Event::ConsumerError { partition: partition.cloned(), error });
+    }
+
+    pub fn on_disconnect(&mut self, from: NodeId, lane: Lane) {
+        self.cluster.on_failure(from);
+        // Java takes a closed connection to mean that the coordinator has moved.
+        if let Some(group) = self.membership.as_mut().filter(|_| lane == Lane::Coordinator) {
+            group.coordinator.take_if(|coordinator| *coordinator == from);
+        }
     }
 
     pub fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
@@ -217,8 +242,8 @@ impl Consumer {
                 }
             }
             Request::Fetch(request) => self.on_fetch_response(ctx, from, request, response),
-            Request::ListOffsets(request) => self.on_list_offsets_response(ctx, from, request, response),
-            _ => self.on_coordinator_response(ctx, from, request, response),
+            Request::ListOffsets(request) => self.on_list_offsets_response(ctx, request, response),
+            _ => self.on_coordinator_response(ctx, request, response),
         }
     }
 }

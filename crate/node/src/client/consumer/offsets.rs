@@ -6,7 +6,6 @@ use kafka_protocol::messages::{OffsetCommitRequest, OffsetCommitResponse, Offset
 
 use super::{Consumer, Cursor, Errand, Membership, Position};
 use crate::message::{by_topic, check, text};
-use crate::time::next_run;
 use crate::{Bug, Context, KafkaError, Request, TopicPartition};
 
 impl Cursor {
@@ -19,30 +18,57 @@ impl Cursor {
     }
 }
 
+/// A commit that changes nothing is a keep-alive. It is written while time runs exactly, and skipped in a jump.
+fn is_keep_alive_due(ctx: &mut Context, next: &mut i64, interval_ms: i64) -> bool {
+    let now = ctx.now.calendar;
+    let mut is_due = false;
+    if *next <= now {
+        let latest = now - (now - *next) % interval_ms;
+        is_due = ctx.exact_since.is_some_and(|since| latest >= since);
+        *next = latest + interval_ms;
+    }
+    // A timer on the calendar would stop every jump.
+    ctx.reached(ctx.now.live + (*next - now));
+    is_due
+}
+
 impl Consumer {
-    /// Unlike Java's, an automatic commit is skipped when no position has moved.
+    pub(super) fn has_uncommitted_move(&self) -> bool {
+        self.settings.auto_commit && self.cursors.values().any(|cursor| cursor.uncommitted_position().is_some())
+    }
+
+    /// Java commits inside `poll`: every `auto.commit.interval.ms`, and before it rejoins or closes.
     fn wants_auto_commit(&self, ctx: &mut Context, group: &mut Membership) -> bool {
-        if !self.settings.auto_commit
-            || group.generation < 0
-            || self.cursors.values().all(|cursor| cursor.uncommitted_position().is_none())
-        {
-            group.auto_commit_at = None;
+        let has_position = self.cursors.values().any(|cursor| matches!(cursor.position, Position::At(_)));
+        if !self.settings.auto_commit || !self.is_polling || group.generation < 0 || !has_position {
             return false;
         }
-        let next = next_run(group.first_auto_commit, self.settings.auto_commit_interval_ms, ctx.now.calendar + 1);
-        let time = *group.auto_commit_at.get_or_insert(next);
-
-        match group.commit_retry_at {
-            _ if !self.is_polling => false,
-            _ if self.is_letting_go(group) => !std::mem::replace(&mut group.made_last_commit, true),
-            Some(retry_at) => ctx.due(retry_at),
-            None => ctx.due_on(time),
+        if self.is_letting_go(group) {
+            return !std::mem::replace(&mut group.made_last_commit, true);
         }
+        let interval_ms = self.settings.auto_commit_interval_ms.max(1);
+        if !self.has_uncommitted_move() {
+            return is_keep_alive_due(ctx, &mut group.next_auto_commit, interval_ms);
+        }
+        if let Some(retry_at) = group.commit_retry_at {
+            return ctx.due(retry_at);
+        }
+        let is_due = ctx.due_on(group.next_auto_commit);
+        if is_due {
+            group.next_auto_commit = ctx.now.calendar + interval_ms;
+        }
+        is_due
     }
 
     pub(super) fn commit_request(&self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
         // In the middle of a rebalance the coordinator would refuse it.
         if group.is_mid_rebalance() {
+            return None;
+        }
+        // It has left its group. An empty group would take the commit for a tool's, so Java does not send it.
+        if group.generation < 0 && !self.is_polling && matches!(group.errand, Some(Errand::Commit(_))) {
+            group.errand = None;
+            group.outcome = Some(Err(KafkaError::UnknownMemberId));
             return None;
         }
         let ahead = i64::from(ctx.is_bug_planted(Bug::CommitTooFar));
@@ -53,7 +79,6 @@ impl Consumer {
             _ if self.wants_auto_commit(ctx, group) => positions.collect(),
             _ => return None,
         };
-        group.auto_commit_at = None;
         let partitions = offsets.iter().map(|(name, offset)| {
             let cursor = self.cursors.get(name).filter(|cursor| cursor.position == Position::At(*offset));
             let partition = OffsetCommitRequestPartition::default()

@@ -39,7 +39,8 @@ impl Consumer {
     /// Whether it is about to give up a partition, and so should commit first.
     pub(super) fn is_letting_go(&self, group: &Membership) -> bool {
         let revokes = group.incoming.as_ref().is_some_and(|next| self.cursors.keys().any(|name| !next.contains(name)));
-        revokes
+        // A cooperative member of the classic protocol has committed before it rejoined, and does not again.
+        (revokes && group.uses_consumer_protocol)
             || group.stage == Stage::Unjoined
             || self.closing.is_some()
             || matches!(group.errand, Some(Errand::Release(_)))
@@ -64,6 +65,8 @@ impl Consumer {
         group.assigned = partitions.clone();
         group.released = Vec::new();
         group.made_last_commit = false;
+        group.commit_retry_at = None;
+        group.next_auto_commit = ctx.now.calendar + self.settings.auto_commit_interval_ms;
         ctx.observe(Observation::Owning {
             group: group.group.clone(),
             generation: group.generation,

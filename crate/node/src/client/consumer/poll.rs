@@ -3,7 +3,7 @@
 use logarium_log::collections::sorted_by;
 
 use super::{Consumer, Cursor, Fetched, Membership, Position};
-use crate::client::longest_useful_wait_ms;
+use crate::message::NO_OFFSET_FOR_PARTITION;
 use crate::settings::OffsetReset;
 use crate::{Bug, Context, Exit, KafkaError, TopicPartition};
 
@@ -27,7 +27,19 @@ impl Consumer {
         self.poll_coordinator(ctx);
         self.polled_at = ctx.now.calendar;
         let may_read = self.membership.as_ref().is_none_or(Membership::may_read) && self.closing.is_none();
-        if may_read { self.take(ctx, max_records) } else { Vec::new() }
+        if may_read && !self.is_blocked() { self.take(ctx, max_records) } else { Vec::new() }
+    }
+
+    /// For either of these, Java's `poll` throws before it returns the records of any partition.
+    fn is_blocked(&self) -> bool {
+        self.cursors.values().any(|cursor| cursor.holds_corrupt_batch || cursor.error == Some(NO_OFFSET_FOR_PARTITION))
+    }
+
+    /// Whether it knows its partitions, and where it is in each or that it cannot know.
+    pub fn has_positions(&self) -> bool {
+        let is_known =
+            |cursor: &Cursor| matches!(cursor.position, Position::At(_) | Position::Reset(OffsetReset::None));
+        self.is_assigned() && self.cursors.values().all(is_known)
     }
 
     /// For a turn in which the application is at work and does not poll. Java has a thread for this (KIP-62).
@@ -39,14 +51,13 @@ impl Consumer {
     /// For the end of every turn: fetches ahead, and keeps the metadata fresh. A consumer that has closed exits here.
     pub fn prefetch(&mut self, ctx: &mut Context) {
         self.send_fetches(ctx);
-        let is_stale =
-            self.cluster.stale_at(ctx, self.settings.metadata_max_age_ms).is_some_and(|time| ctx.due_on(time));
-        if is_stale || self.topics.iter().any(|topic| !self.cluster.topics.contains_key(topic)) {
+        self.cluster.refresh_periodically(ctx, self.settings.metadata_max_age_ms);
+        if self.topics.iter().any(|topic| !self.cluster.topics.contains_key(topic)) {
             self.cluster.refresh();
         }
         self.cluster.poll(ctx, self.settings.request_timeout_ms);
         if self.cluster.is_refreshing() {
-            ctx.waiting(longest_useful_wait_ms(self.settings.request_timeout_ms));
+            ctx.waiting(self.cluster.longest_useful_wait_ms(self.settings.request_timeout_ms));
         }
         if let Some(deadline) = self.closing {
             ctx.busy();
@@ -64,6 +75,7 @@ impl Consumer {
         for (name, cursor) in sorted_by(buffered, |(_, cursor)| cursor.fetched_at.0) {
             while let Some(first) = cursor.buffer.front_mut().filter(|_| max > 0) {
                 let Some(run) = first.split_front(max).or_else(|| cursor.buffer.pop_front()) else { break };
+                self.moved_at = ctx.now.live;
                 cursor.position = Position::At(run.next);
                 cursor.last_epoch = run.leader_epoch;
                 max -= run.count();
@@ -90,7 +102,7 @@ impl Consumer {
 
     pub fn has_read_everything(&self) -> bool {
         let is_exhausted = |cursor: &Cursor| cursor.at_end || cursor.position == Position::Reset(OffsetReset::None);
-        self.is_assigned() && self.cursors.values().all(is_exhausted)
+        self.is_assigned() && (self.is_blocked() || self.cursors.values().all(is_exhausted))
     }
 
     /// Why a poll could not read some partition to its end.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use logarium_log::batch::sequence_after;
 use logarium_log::{BatchBuilder, Compression, ProducerStamp, Record};
 
+use crate::settings::ProducerSettings;
 use crate::{KafkaError, Liveness, Now, SendIds, TopicPartition};
 
 #[derive(Clone)]
@@ -20,7 +21,10 @@ pub struct PendingBatch {
     pub(super) arrivals_ms: i64,
     /// The size at which it is full, before compression.
     pub limit: usize,
+    /// What it has taken from `buffer.memory`: a whole `batch.size`, however few records it holds.
+    pub(super) allocation: usize,
     pub is_full: bool,
+    is_closed: bool,
     /// It was sent under one stamp and now needs another, so the broker cannot tell whether it has it already.
     pub(super) is_renumbered: bool,
     /// Given at the first attempt and kept, so that the broker can recognise a retry.
@@ -28,15 +32,16 @@ pub struct PendingBatch {
     pub attempts: i64,
     pub in_flight: bool,
     pub retry_at: Liveness,
+    /// That of the leader to which it was last sent.
+    pub(super) leader_epoch: i32,
     pub last_error: Option<KafkaError>,
 }
 
 impl PendingBatch {
-    /// It takes no more records, so it needs no spare room. A backed-up producer holds thousands of batches.
-    fn close(&mut self) {
-        self.is_full = true;
-        if let Some(builder) = Rc::get_mut(&mut self.builder) {
-            builder.shrink_to_fit();
+    /// It takes no more records. A backed-up producer holds thousands of batches, so each is made as small as it can be.
+    pub(super) fn close(&mut self) {
+        if !std::mem::replace(&mut self.is_closed, true) {
+            Rc::make_mut(&mut self.builder).close();
         }
     }
 
@@ -51,47 +56,67 @@ pub(super) struct Queue {
     pub batches: VecDeque<PendingBatch>,
     /// A batch with sequence numbers was given up, so the broker may be waiting for numbers that will never come.
     pub has_gap: bool,
+    /// When it last got somewhere: its first batch came, a batch was or may have been stored, or it learned of a new leader.
+    pub progress_at: Liveness,
+    pub leader_epoch: i32,
     next_id: i64,
     epoch: i16,
     next_sequence: i32,
 }
 
 impl Queue {
-    pub fn bytes(&self) -> usize {
-        self.batches.iter().map(|batch| batch.builder.size()).sum()
+    /// Whether the record can join the last batch.
+    pub fn has_room_for(&self, record: &Record) -> bool {
+        self.batches.back().is_some_and(|last| !last.is_closed && last.builder.size_with(record) <= last.limit)
     }
 
-    /// Returns how many bytes the queue grew by. A record that is over `limit` by itself gets a batch of its own.
-    pub fn push(&mut self, now: Now, record: &Record, callback: u64, limit: usize, codec: Compression) -> usize {
-        let mut before = 0;
+    /// How many batches wait to be sent. Java's queue does not hold those that are in flight.
+    pub fn backlog(&self) -> usize {
+        self.batches.iter().filter(|batch| !batch.in_flight).count()
+    }
+
+    /// Whether a batch has been begun, and has room left.
+    pub fn has_open_batch(&self) -> bool {
+        self.batches.back().is_some_and(|last| !last.is_closed && !last.is_full)
+    }
+
+    /// A record that is over `limit` by itself still goes into it.
+    pub fn begin_batch(&mut self, now: Now, limit: usize, allocation: usize, codec: Compression) {
         match self.batches.back_mut() {
-            Some(last) if last.attempts == 0 && last.builder.size_with(record) <= limit => before = last.builder.size(),
-            last => {
-                if let Some(last) = last {
-                    last.close();
-                }
-                self.batches.push_back(PendingBatch {
-                    builder: Rc::new(BatchBuilder::default().compressed(codec)),
-                    arrivals_ms: 0,
-                    limit,
-                    is_renumbered: false,
-                    first_id: self.next_id,
-                    callbacks: Vec::new(),
-                    created: now,
-                    is_full: false,
-                    stamp: None,
-                    attempts: 0,
-                    in_flight: false,
-                    retry_at: now.live,
-                    last_error: None,
-                });
+            Some(last) => {
+                last.is_full |= !last.is_closed;
+                last.close();
             }
+            None => self.progress_at = now.live,
         }
+        self.batches.push_back(PendingBatch {
+            builder: Rc::new(BatchBuilder::default().compressed(codec)),
+            arrivals_ms: 0,
+            limit,
+            allocation,
+            is_renumbered: false,
+            first_id: self.next_id,
+            callbacks: Vec::new(),
+            created: now,
+            is_full: false,
+            is_closed: false,
+            stamp: None,
+            attempts: 0,
+            in_flight: false,
+            retry_at: now.live,
+            leader_epoch: -1,
+            last_error: None,
+        });
+    }
+
+    /// Adds a record to the last batch. Returns how many bytes the queue grew by.
+    pub fn push(&mut self, now: Now, record: &Record, callback: u64) -> usize {
         let last = self.batches.len() - 1;
         let batch = &mut self.batches[last];
+        let before = if batch.builder.count() == 0 { 0 } else { batch.builder.size() };
         Rc::make_mut(&mut batch.builder).push(record);
         batch.arrivals_ms += now.calendar - batch.created.calendar;
-        batch.is_full = batch.builder.size() >= limit;
+        batch.is_full = batch.builder.size() >= batch.limit;
         match batch.callbacks.last_mut() {
             Some((id, count)) if *id == callback => *count += 1,
             _ => batch.callbacks.push((callback, 1)),
@@ -100,11 +125,14 @@ impl Queue {
         batch.builder.size() - before
     }
 
-    /// The batch to send next. Without idempotence a retry may be overtaken; with it, order is kept.
-    pub fn next_to_send(&self, idempotent: bool) -> Option<usize> {
+    /// The batch to send next. A retry may be overtaken, unless idempotence or `max_in_flight` of 1 keeps the order.
+    pub fn next_to_send(&self, settings: &ProducerSettings) -> Option<usize> {
         let index = self.batches.iter().position(|batch| !batch.in_flight)?;
         let is_retry = self.batches[index].stamp.is_some();
-        let must_go_alone = idempotent && (is_retry || self.has_gap);
+        // The limit is for each connection, and after a change of leader there are two. So Java also *mutes* the
+        // partition while a batch of it is in flight.
+        let is_muted = settings.max_in_flight == 1;
+        let must_go_alone = is_muted || (settings.idempotent && (is_retry || self.has_gap));
         (index == 0 || !must_go_alone).then_some(index)
     }
 
@@ -130,7 +158,7 @@ impl Queue {
 
     /// Halves a batch that the broker found too large. The halves keep their records' sequence numbers.
     pub fn split(&mut self, index: usize) -> Option<()> {
-        let whole = self.batches[index].clone();
+        let whole = PendingBatch { allocation: self.batches[index].allocation / 2, ..self.batches[index].clone() };
         let count = Some(whole.builder.count() / 2).filter(|count| *count > 0)?;
         let [head, tail] = whole.builder.split(count).ok()?.map(Rc::new);
         let (mut wanted, mut callbacks) = (count as u64, [Vec::new(), Vec::new()]);

@@ -4,11 +4,14 @@
 //! Java's has a thread of its own for the network. Here the application lends it a turn, with [`Producer::run_sender`].
 
 mod accumulator;
+mod connection;
+mod failure;
+mod keyless;
 mod partitioner;
+mod producer_id;
 mod send;
 mod sender;
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use logarium_log::Compression;
@@ -16,22 +19,24 @@ use logarium_log::collections::Map;
 use logarium_log::compression::MAX_UNPACKED_BYTES;
 
 pub use accumulator::PendingBatch;
+pub use failure::{FailureCause, Obstacle, SendFailure};
+pub use keyless::Sticky;
 pub use partitioner::Partitioner;
 pub use send::{Blocked, TopicSender};
 
 use super::Cluster;
-use crate::context::Gate;
 use crate::settings::ProducerSettings;
-use crate::{Context, Event, KafkaError, NodeId, Request, Response, TopicPartition};
+use crate::{Context, Event, Lane, NodeId, Request, Response, TopicPartition};
 use accumulator::Queue;
-use send::Sticky;
+use connection::Connection;
+use producer_id::ProducerId;
 
 /// What became of some records of one batch that were sent with the same callback.
 #[derive(Clone)]
 pub struct Completion {
     pub callback: u64,
     pub count: u64,
-    pub outcome: Result<Delivered, KafkaError>,
+    pub outcome: Result<Delivered, SendFailure>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,11 +60,11 @@ pub struct Producer {
     /// It tells the ledger whose records these are.
     sender: u64,
     queues: Map<TopicPartition, Queue>,
-    /// For each broker, the batches of each unanswered request, by partition and first send id.
-    in_flight: Map<NodeId, VecDeque<Vec<(TopicPartition, i64)>>>,
-    sticky: Map<Rc<str>, Sticky>,
-    producer_id: Option<i64>,
-    producer_id_gate: Gate,
+    connections: Map<NodeId, Connection>,
+    pub sticky: Map<Rc<str>, Sticky>,
+    producer_id: ProducerId,
+    /// Since the sender last ran, `send` has found no room in `buffer.memory`.
+    is_exhausted: bool,
     completions: Vec<Completion>,
     is_closing: bool,
 }
@@ -74,10 +79,10 @@ impl Producer {
             compression_estimates: Map::new(),
             sender,
             queues: Map::new(),
-            in_flight: Map::new(),
+            connections: Map::new(),
             sticky: Map::new(),
-            producer_id: None,
-            producer_id_gate: Gate::default(),
+            producer_id: ProducerId::default(),
+            is_exhausted: false,
             completions: Vec::new(),
             is_closing: false,
         }
@@ -99,55 +104,82 @@ impl Producer {
 
     /// Sends whatever is ready.
     pub fn run_sender(&mut self, ctx: &mut Context) {
-        self.obtain_producer_id(ctx);
-        self.send_ready_batches(ctx);
+        let is_exhausted = std::mem::take(&mut self.is_exhausted);
+        if self.awaits_producer_id() {
+            self.obtain_producer_id(ctx);
+        } else {
+            // Nothing lingers when the producer is closing, or when the application is waiting for room.
+            self.send_ready_batches(ctx, self.is_closing || is_exhausted);
+        }
+        // With nothing to send, it refreshes old metadata in its next `send`.
+        if self.batches().next().is_some() {
+            self.cluster.refresh_periodically(ctx, self.settings.metadata_max_age_ms);
+        }
         self.cluster.poll(ctx, self.settings.request_timeout_ms);
     }
 
     pub fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
         match request {
             Request::Metadata(_) => self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms),
-            Request::InitProducerId(_) => self.on_producer_id(ctx, from, response),
-            _ if !request.expects_response() => self.cluster.on_failure(from),
-            _ => self.on_produce_response(ctx, from, response),
+            Request::InitProducerId(_) => self.on_producer_id(ctx, response),
+            Request::ApiVersions(_) if response.is_some() => self.connection(from).on_api_versions(ctx),
+            Request::Produce(_) if request.expects_response() => self.on_produce_response(ctx, from, response),
+            // `on_disconnect` comes next.
+            _ => {}
         }
+    }
+
+    pub fn on_disconnect(&mut self, ctx: &Context, from: NodeId, lane: Lane) {
+        if lane == Lane::Data {
+            self.connection(from).on_closed(ctx);
+        }
+        self.cluster.on_failure(from);
+    }
+
+    fn connection(&mut self, broker: NodeId) -> &mut Connection {
+        self.connections.entry(broker).or_default()
     }
 
     pub fn batches(&self) -> impl Iterator<Item = (&TopicPartition, &PendingBatch)> {
         self.queues.iter().flat_map(|(name, queue)| queue.batches.iter().map(move |batch| (name, batch)))
     }
 
-    /// What counts towards `buffer.memory`.
+    /// The memory that its records take here.
     pub fn buffered_bytes(&self) -> usize {
-        self.queues.values().map(Queue::bytes).sum()
+        self.batches().map(|(_, batch)| batch.builder.held_bytes()).sum()
+    }
+
+    /// What counts towards `buffer.memory`. Kafka's counterpart is `BufferPool`.
+    pub fn allocated_bytes(&self) -> usize {
+        self.batches().map(|(_, batch)| batch.allocation).sum()
+    }
+
+    fn batch_size(&self, topic: &str) -> usize {
+        self.batch_limits.get(topic).copied().unwrap_or(usize::MAX).min(self.settings.batch_size as usize)
     }
 
     /// `batch.size` counts compressed bytes, which are known only once a batch is closed, so the producer guesses.
     fn batch_limit(&self, topic: &str) -> usize {
-        let limit = self.batch_limits.get(topic).copied().unwrap_or(usize::MAX).min(self.settings.batch_size as usize);
         if self.settings.compression == Compression::None {
-            return limit;
+            return self.batch_size(topic);
         }
-        let cautious = self.compression_estimates.get(topic).map_or(1000, |estimate| *estimate as u64) * 105 / 100;
-        (limit as u64 * 1000 / cautious.max(1)).min(self.settings.buffer_memory as u64).min(MAX_UNPACKED_BYTES as u64)
-            as usize
+        let limit = self.batch_size(topic) as u64 * 1000 / self.kept_by_compression(topic);
+        limit.min(self.settings.buffer_memory as u64).min(MAX_UNPACKED_BYTES as u64) as usize
     }
 
-    /// `callbacks` says how many of the records were sent with each. `limit` is the setting that they ran into.
-    fn fail(
-        &mut self,
-        ctx: &mut Context,
-        topic: &Rc<str>,
-        callbacks: &[(u64, u64)],
-        error: KafkaError,
-        limit: Option<&'static str>,
-    ) {
-        self.completions.extend(callbacks.iter().map(|&(callback, count)| Completion {
-            callback,
-            count,
-            outcome: Err(error),
-        }));
-        let count = callbacks.iter().map(|(_, count)| count).sum();
-        ctx.emit(Event::SendFailed { topic: topic.clone(), count, error, limit });
+    /// The share of its size that a batch is taken to keep, in thousandths. Java adds a twentieth to its estimate.
+    fn kept_by_compression(&self, topic: &str) -> u64 {
+        if self.settings.compression == Compression::None {
+            return 1000;
+        }
+        (self.compression_estimates.get(topic).map_or(1000, |estimate| *estimate as u64) * 105 / 100).max(1)
+    }
+
+    /// `callbacks` says how many of the records were sent with each.
+    fn fail(&mut self, ctx: &mut Context, callbacks: &[(u64, u64)], failure: SendFailure) {
+        for &(callback, count) in callbacks {
+            self.completions.push(Completion { callback, count, outcome: Err(failure.clone()) });
+        }
+        ctx.emit(Event::SendFailed { count: callbacks.iter().map(|(_, count)| count).sum(), failure });
     }
 }

@@ -8,7 +8,7 @@ pub enum Partitioner {
     /// The Java client's and kafkajs's.
     #[default]
     Murmur2,
-    /// librdkafka's, and so that of kcat and most other clients.
+    /// librdkafka's, and so that of kcat and of Confluent's clients for Python, .NET and Go.
     Crc32,
     /// Ignores keys.
     RoundRobin,

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use logarium_log::{BatchBuilder, Record};
 
-use super::{Partitioner, Producer};
-use crate::{Context, KafkaError, Purpose, TopicPartition};
+use super::{FailureCause, Producer, SendFailure, Sticky};
+use crate::{Context, KafkaError, TopicPartition};
 
 /// A real producer refreshes old metadata in the background. This one sleeps, and so allows a moment for it on waking.
 const REFRESH_WAIT_MS: i64 = 100;
@@ -31,13 +31,6 @@ impl Blocked {
     }
 }
 
-/// Where a topic's keyless records go, and how many bytes have gone there.
-#[derive(Clone, Copy)]
-pub(super) struct Sticky {
-    partition: i32,
-    bytes: i64,
-}
-
 /// Sends records to one topic. It holds what would otherwise be looked up again for each record.
 pub struct TopicSender<'p> {
     producer: &'p mut Producer,
@@ -46,7 +39,9 @@ pub struct TopicSender<'p> {
     given_partition: Option<i32>,
     partition_count: usize,
     batch_limit: usize,
-    buffered_bytes: usize,
+    batch_allocation: usize,
+    /// What is left of `buffer.memory`.
+    free_bytes: usize,
     sticky: Option<Sticky>,
 }
 
@@ -75,7 +70,8 @@ impl Producer {
             given_partition: partition,
             partition_count,
             batch_limit: self.batch_limit(topic),
-            buffered_bytes: self.buffered_bytes(),
+            batch_allocation: self.batch_size(topic),
+            free_bytes: (self.settings.buffer_memory as usize).saturating_sub(self.allocated_bytes()),
             sticky: self.sticky.get(topic).copied().filter(|sticky| (sticky.partition as usize) < partition_count),
             producer: self,
         })
@@ -85,45 +81,42 @@ impl Producer {
 impl TopicSender<'_> {
     /// `callback` is any number. It comes back in the record's [`super::Completion`].
     pub fn send(&mut self, ctx: &mut Context, record: &Record, callback: u64) -> Result<(), Blocked> {
-        let settings = &self.producer.settings;
-        if self.buffered_bytes >= settings.buffer_memory as usize {
-            return Err(Blocked::BufferFull);
-        }
-        // No request could carry it, so it fails without reaching a broker.
-        if BatchBuilder::size_of_one(record) as i64 > settings.max_request_size.min(settings.buffer_memory) {
-            let topic = &self.destination.topic;
-            self.producer.fail(ctx, topic, &[(callback, 1)], KafkaError::MessageTooLarge, Some("max.request.size"));
+        let size_alone = BatchBuilder::size_of_one(record);
+        if self.refuses_size(ctx, size_alone, callback) {
             return Ok(());
         }
-        let compression = settings.compression;
         let chosen =
             self.given_partition.or_else(|| self.producer.partitioner.partition(record.key, self.partition_count));
-        self.destination.partition = chosen.unwrap_or_else(|| self.keyless_partition(ctx));
+        let mut sticky = None;
+        self.destination.partition = chosen.unwrap_or_else(|| {
+            self.destination.partition = self.sticky.map_or(0, |last| last.partition);
+            sticky.insert(self.producer.keyless_partition(ctx, &self.destination, self.sticky)).partition
+        });
+        let settings = &self.producer.settings;
         let queue = self.producer.queues.entry(self.destination.clone()).or_default();
-        let added = queue.push(ctx.now, record, callback, self.batch_limit, compression);
-        self.buffered_bytes += added;
-        if let (None, Some(sticky)) = (chosen, &mut self.sticky) {
-            sticky.bytes += added as i64;
+        if !queue.has_room_for(record) {
+            let allocation = self.batch_allocation.max(size_alone).min(settings.buffer_memory as usize);
+            if allocation > self.free_bytes {
+                self.producer.is_exhausted = true;
+                return Err(Blocked::BufferFull);
+            }
+            self.free_bytes -= allocation;
+            queue.begin_batch(ctx.now, self.batch_limit, allocation, settings.compression);
         }
+        let added = queue.push(ctx.now, record, callback) as i64;
+        self.sticky = sticky.map(|sticky| Sticky { bytes: sticky.bytes + added, ..sticky }).or(self.sticky);
         Ok(())
     }
 
-    /// Keyless records stay with one partition for `batch.size` bytes, which makes for fuller batches than dealing them
-    /// out (KIP-794). A partition without a leader is passed over.
-    fn keyless_partition(&mut self, ctx: &mut Context) -> i32 {
-        let producer = &*self.producer;
-        let available = || {
-            let routes = (0..).zip(&producer.cluster.topics[&self.destination.topic]);
-            routes.filter(|(_, route)| route.leader.is_some()).map(|(index, _)| index)
-        };
-        let next = match (producer.partitioner, self.sticky) {
-            (Partitioner::RoundRobin, last) => {
-                available().find(|index| last.is_none_or(|last| *index > last.partition)).or_else(|| available().next())
-            }
-            (_, Some(sticky)) if sticky.bytes < producer.settings.batch_size => return sticky.partition,
-            _ => ctx.random.of(Purpose::Placement).pick(&available().collect::<Vec<_>>()).copied(),
-        };
-        self.sticky.insert(Sticky { partition: next.unwrap_or(0), bytes: 0 }).partition
+    /// A record that no request or buffer could hold fails without reaching a broker.
+    fn refuses_size(&mut self, ctx: &mut Context, bytes: usize, callback: u64) -> bool {
+        let settings = &self.producer.settings;
+        let limits = [("max.request.size", settings.max_request_size), ("buffer.memory", settings.buffer_memory)];
+        let Some((setting, _)) = limits.into_iter().find(|(_, limit)| bytes as i64 > *limit) else { return false };
+        let cause = FailureCause::RecordTooLarge { bytes, setting };
+        let failure = SendFailure { topic: self.destination.topic.clone(), error: KafkaError::MessageTooLarge, cause };
+        self.producer.fail(ctx, &[(callback, 1)], failure);
+        true
     }
 }
 

@@ -2,51 +2,48 @@
 
 use std::rc::Rc;
 
+use kafka_protocol::messages::ProduceRequest;
 use kafka_protocol::messages::produce_request::{PartitionProduceData, TopicProduceData};
-use kafka_protocol::messages::{InitProducerIdRequest, ProduceRequest};
 use logarium_log::ProducerStamp;
-use logarium_log::collections::Map;
+use logarium_log::collections::{Map, Set, sorted_by};
+use logarium_log::units::MINUTE;
 
 use super::accumulator::PendingBatch;
-use super::{Completion, Delivered, Producer};
+use super::connection::Connection;
+use super::{Completion, Delivered, FailureCause, Obstacle, Producer, SendFailure};
 use crate::message::{by_topic, check, text};
 use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Observation, Outgoing, Output, Response, TopicPartition};
 
+/// An idempotent batch that has been retried for this long is taken to be stuck, however long its delivery timeout is.
+const SAME_RETRY_MS: i64 = 5 * MINUTE;
+
 impl Producer {
-    pub(super) fn obtain_producer_id(&mut self, ctx: &mut Context) {
-        if self.settings.idempotent && self.producer_id.is_none() && self.producer_id_gate.enter(ctx) {
-            let request = InitProducerIdRequest::default().with_transactional_id(None);
-            ctx.send(self.cluster.any_broker(), Lane::Coordinator, request, self.settings.request_timeout_ms);
-        }
-    }
-
-    pub(super) fn on_producer_id(&mut self, ctx: &mut Context, from: NodeId, response: Option<Response>) {
-        self.producer_id_gate.leave(ctx, self.settings.retry_backoff_ms);
-        match response {
-            Some(Response::InitProducerId(answer)) => {
-                self.producer_id = check(answer.error_code).ok().map(|()| answer.producer_id.0)
-            }
-            _ => self.cluster.on_failure(from),
-        }
-    }
-
-    pub(super) fn send_ready_batches(&mut self, ctx: &mut Context) {
-        if self.settings.idempotent && self.producer_id.is_none() {
-            return;
-        }
-        // Nothing lingers when the producer is closing, or when the application may be waiting for room.
-        let is_urgent = self.is_closing || self.buffered_bytes() >= self.settings.buffer_memory as usize;
+    /// With `is_urgent`, no batch lingers.
+    pub(super) fn send_ready_batches(&mut self, ctx: &mut Context, is_urgent: bool) {
         // For each broker: whether any batch has waited long enough, and all the batches that could go along.
         let mut loads: Map<NodeId, (bool, Vec<(TopicPartition, usize)>)> = Map::new();
-        for (name, queue) in &self.queues {
-            let Some(index) = queue.next_to_send(self.settings.idempotent) else { continue };
-            let Some((leader, _)) = self.cluster.leader(name) else { continue };
-            let (batch, in_flight) =
-                (&queue.batches[index], self.in_flight.get(&leader).map_or(0, |requests| requests.len()));
-            if in_flight < self.settings.max_in_flight as usize && ctx.reached(batch.retry_at) {
-                let ready = batch.is_full || is_urgent || ctx.reached(batch.created.live + self.settings.linger_ms);
+        let longest_wait_ms = self.cluster.longest_useful_wait_ms(self.settings.request_timeout_ms);
+        for (name, queue) in self.queues.iter_mut().filter(|(_, queue)| !queue.batches.is_empty()) {
+            let leader = self.cluster.leader(name);
+            if let Some((_, route)) = leader.filter(|(_, route)| route.leader_epoch != queue.leader_epoch) {
+                queue.leader_epoch = route.leader_epoch;
+                queue.progress_at = ctx.now.live;
+            }
+            // Batches expire by the calendar, so it must not jump while a retry could still save them.
+            ctx.waiting_until(queue.progress_at + longest_wait_ms);
+            let (Some((leader, _)), Some(index)) = (leader, queue.next_to_send(&self.settings)) else { continue };
+            let batch = &queue.batches[index];
+            let in_flight = self.connections.get(&leader).map_or(0, Connection::requests_in_flight);
+            // A new leader may take what the old one refused, so it is tried without a backoff (KIP-951).
+            let is_backing_off = batch.leader_epoch == queue.leader_epoch && !ctx.reached(batch.retry_at);
+            if in_flight < self.settings.max_in_flight as usize && !is_backing_off {
+                let ready = batch.is_full
+                    || is_urgent
+                    || batch.attempts > 0
+                    || ctx.reached(batch.created.live + self.settings.linger_ms);
                 if !ready {
                     ctx.busy();
+                    queue.progress_at = batch.created.live + self.settings.linger_ms;
                 }
                 let load = loads.entry(leader).or_default();
                 load.0 |= ready;
@@ -54,8 +51,34 @@ impl Producer {
             }
         }
         for (leader, (_, batches)) in loads.into_iter().filter(|(_, (ready, _))| *ready) {
-            self.send_request(ctx, leader, batches);
+            let timeout_ms = self.settings.request_timeout_ms;
+            if self.connection(leader).is_ready() {
+                self.send_request(ctx, leader, self.within_request_size(batches));
+            } else {
+                self.connection(leader).connect(ctx, leader, timeout_ms);
+            }
         }
+    }
+
+    /// The oldest of these batches that together fit `max.request.size`, and at least one.
+    fn within_request_size(&self, mut batches: Vec<(TopicPartition, usize)>) -> Vec<(TopicPartition, usize)> {
+        let batch = |(name, index): &(TopicPartition, usize)| &self.queues[name].batches[*index];
+        let size = |key: &(TopicPartition, usize)| {
+            batch(key).builder.size() as u64 * self.kept_by_compression(&key.0.topic) / 1000
+        };
+        let limit = self.settings.max_request_size as u64;
+        if batches.iter().map(size).sum::<u64>() > limit {
+            let (mut total, mut fitting) = (0, Set::default());
+            for key in sorted_by(&batches, |key| batch(key).created.live.0) {
+                if total > 0 && total + size(key) > limit {
+                    break;
+                }
+                total += size(key).max(1);
+                fitting.insert(key.0.clone());
+            }
+            batches.retain(|(name, _)| fitting.contains(name));
+        }
+        batches
     }
 
     fn send_request(&mut self, ctx: &mut Context, leader: NodeId, batches: Vec<(TopicPartition, usize)>) {
@@ -64,10 +87,13 @@ impl Producer {
             let Some(queue) = self.queues.get_mut(&partition) else { continue };
             let stamp = self
                 .producer_id
+                .id
                 .filter(|_| self.settings.idempotent)
                 .map_or(ProducerStamp::NONE, |id| queue.stamp(index, id));
             let batch = &mut queue.batches[index];
+            batch.close();
             batch.in_flight = true;
+            batch.leader_epoch = queue.leader_epoch;
             batch.attempts += 1;
             let bytes =
                 batch.builder.build(if ctx.is_bug_planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
@@ -102,19 +128,16 @@ impl Producer {
         if acks == 0 {
             keys.iter().for_each(|(name, first_id)| self.on_outcome(ctx, name, *first_id, Ok(None)));
         } else {
-            self.in_flight.entry(leader).or_default().push_back(keys);
+            self.connection(leader).on_sent(keys, ctx.now.live + timeout_ms);
         }
     }
 
     pub(super) fn on_produce_response(&mut self, ctx: &mut Context, from: NodeId, response: Option<Response>) {
-        let keys = self.in_flight.get_mut(&from).and_then(|requests| requests.pop_front()).unwrap_or_default();
+        let (keys, error_if_unanswered) = self.connection(from).on_request_ended(ctx);
         let topics = if let Some(Response::Produce(response)) = response { response.responses } else { Vec::new() };
-        if topics.is_empty() {
-            self.cluster.on_failure(from);
-        }
         let mut answers = topics.iter().flat_map(|topic| &topic.partition_responses);
         for (name, first_id) in keys {
-            let answer = answers.next().ok_or(KafkaError::NetworkException);
+            let answer = answers.next().ok_or(error_if_unanswered);
             let outcome = answer.and_then(|answer| check(answer.error_code).map(|()| Some(answer.base_offset)));
             self.on_outcome(ctx, &name, first_id, outcome);
         }
@@ -134,6 +157,7 @@ impl Producer {
         queue.batches[index].in_flight = false;
         let error = match outcome {
             Ok(base_offset) => {
+                queue.progress_at = ctx.now.live;
                 if let Some(batch) = queue.batches.remove(index) {
                     self.succeed(ctx, name, batch, base_offset);
                 }
@@ -146,10 +170,21 @@ impl Producer {
             self.compression_estimates.remove(&name.topic);
             return ctx.emit(Event::BatchSplit { partition: name.clone(), error });
         }
+        // The leader may have stored it. Then each retry adds a copy or, with idempotence, decides when the batches
+        // behind it are stored. No jump may skip that.
+        let may_be_stored = matches!(error, KafkaError::RequestTimedOut | KafkaError::NotEnoughReplicasAfterAppend);
+        let is_repeating = self.settings.idempotent && ctx.now.live - queue.batches[index].created.live > SAME_RETRY_MS;
+        if may_be_stored && !is_repeating {
+            queue.progress_at = ctx.now.live;
+        }
         let batch = &mut queue.batches[index];
         let out_of_order = error == KafkaError::OutOfOrderSequenceNumber;
-        if !(error.is_retriable() || out_of_order) || batch.attempts > self.settings.retries {
-            return self.give_up(ctx, name, index, error, error.is_retriable().then_some("retries"));
+        if !error.is_retriable() && !out_of_order {
+            let cause = FailureCause::Refused { batch_bytes: batch.builder.held_bytes() };
+            return self.give_up(ctx, name, index, error, cause);
+        }
+        if batch.attempts > self.settings.retries {
+            return self.give_up(ctx, name, index, error, FailureCause::OutOfRetries);
         }
         let backoff = self.settings.retry_backoff_ms << (batch.attempts - 1).min(16);
         batch.retry_at = ctx.now.live + backoff.min(self.settings.retry_backoff_max_ms);
@@ -186,32 +221,54 @@ impl Producer {
         name: &TopicPartition,
         index: usize,
         error: KafkaError,
-        limit: Option<&'static str>,
+        cause: FailureCause,
     ) {
         let Some(queue) = self.queues.get_mut(name) else { return };
         let Some(batch) = queue.batches.remove(index) else { return };
         queue.has_gap |= batch.stamp.is_some();
-        self.fail(ctx, &name.topic, &batch.callbacks, error, limit);
+        self.fail(ctx, &batch.callbacks, SendFailure { topic: name.topic.clone(), error, cause });
     }
 
-    /// `delivery.timeout.ms` covers lingering, waiting and all retries (KIP-91).
+    /// `delivery.timeout.ms` covers lingering, waiting and all retries (KIP-91). The application is told only that time
+    /// ran out, whatever the errors were that the producer retried after.
     pub fn expire_batches(&mut self, ctx: &mut Context) {
+        if self.awaits_producer_id() && !self.is_closing {
+            return;
+        }
         let mut expired = Vec::new();
         for (name, queue) in &self.queues {
-            let old = queue
-                .batches
-                .iter()
-                .take_while(|batch| ctx.due_on(batch.created.calendar + self.settings.delivery_timeout_ms));
+            let is_expired =
+                |batch: &&PendingBatch| ctx.due_on(batch.created.calendar + self.settings.delivery_timeout_ms);
             // Batches wait behind the first, so its trouble is theirs too.
-            let reason = queue
-                .batches
-                .front()
-                .and_then(|batch| batch.last_error)
-                .filter(|error| *error == KafkaError::NotEnoughReplicas);
-            expired.extend(old.map(|_| (name.clone(), reason.unwrap_or(KafkaError::RequestTimedOut))));
+            expired.extend(
+                queue
+                    .batches
+                    .iter()
+                    .take_while(is_expired)
+                    .map(|_| (name.clone(), self.obstacle(name, &queue.batches[0]))),
+            );
         }
-        for (name, error) in expired {
-            self.give_up(ctx, &name, 0, error, Some("delivery.timeout.ms"));
+        for (name, obstacle) in expired {
+            self.give_up(ctx, &name, 0, KafkaError::RequestTimedOut, FailureCause::Expired(obstacle));
+        }
+    }
+
+    /// What holds up a batch that has stopped lingering.
+    pub fn obstacle(&self, name: &TopicPartition, batch: &PendingBatch) -> Obstacle {
+        let leader = self.cluster.route(name).and_then(|route| route.leader);
+        match (leader, batch.last_error) {
+            // It may have come too late.
+            _ if self.awaits_producer_id()
+                || self.producer_id.obtained_at >= batch.created.calendar + self.settings.delivery_timeout_ms =>
+            {
+                Obstacle::NoProducerId
+            }
+            (None, _) => Obstacle::NoLeader,
+            (Some(leader), _) if !self.connections.get(&leader).is_some_and(Connection::is_ready) => {
+                Obstacle::NoConnection
+            }
+            (_, Some(error)) => Obstacle::Error(error),
+            (_, None) => Obstacle::NoAnswer,
         }
     }
 }

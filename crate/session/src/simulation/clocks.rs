@@ -1,0 +1,63 @@
+//! Jumping must not change what happens. With the faults of a run still standing, `step` is held to `step exact`.
+//!
+//! A jump shifts heartbeats against the calendar, so the two may differ by milliseconds. They are compared where such a
+//! shift decides nothing: in a cluster that has come to rest, and in what has become of records, members and leaders.
+
+use logarium_log::units::MINUTE;
+use logarium_node::event::Weight;
+use logarium_node::metadata::is_internal;
+
+use super::Invariant::JumpingChangesNothing;
+use super::what_if::{at_once, copy_of, step};
+use super::{Violation, require};
+use crate::moment::Moment;
+use crate::outcome::Detail;
+
+/// Longer than a workload of the generator's, and then a delivery timeout, and then a periodic election.
+const STEP_MS: i64 = 7 * MINUTE;
+/// A cluster in which membership has not changed for this long is at rest. One that is not may flap for ever.
+const REST_MS: i64 = MINUTE;
+
+fn outcomes(moment: &mut Moment) -> Vec<String> {
+    let world = &moment.world;
+    let mut questions = vec![("ledger".to_string(), &["acked", "lost", "duplicated", "reordered", "skipped"][..])];
+    for process in &world.processes[1..] {
+        let name = &process.name;
+        questions.push((format!("node {name}"), &["state", "fenced"]));
+        questions.extend(process.producer().map(|_| (format!("producer {name}"), &["acked", "failed", "pending"][..])));
+        questions.extend(process.consumer().map(|_| (format!("consumer {name}"), &["received", "partitions"][..])));
+    }
+    for (name, _) in world.metadata.partitions().filter(|(name, _)| !is_internal(&name.topic)) {
+        questions.push((format!("partition {name}"), &["leader", "isr", "elr", "log-end", "high-watermark"]));
+    }
+    for group in world.group_names() {
+        questions.push((format!("group {group}"), &["state", "members", "lag"]));
+    }
+    let mut answers = Vec::new();
+    for (subject, wanted) in questions {
+        if let Some(Detail::Fields { fields }) = at_once(moment, &format!("show {subject}")).map(|report| report.detail)
+        {
+            answers.extend(wanted.iter().map(|field| format!("{subject} {field}={}", fields[*field])));
+        }
+    }
+    answers
+}
+
+/// Returns whether the two could be compared.
+pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
+    // Commits that change nothing are skipped in a jump, and in exact time they fill a tiny disk.
+    if now.world.processes.iter().any(|process| process.disk.capacity.is_some()) {
+        return Ok(false);
+    }
+    let (mut jumped, mut exact) = (copy_of(now), copy_of(now));
+    step(&mut jumped, STEP_MS, false);
+    step(&mut exact, STEP_MS, true);
+    let last_upset = exact.history.latest(|entry| entry.what.weight() == Weight::Upset).map_or(0, |entry| entry.at);
+    if exact.world.now.calendar - last_upset < REST_MS {
+        return Ok(false);
+    }
+    let (jumped, exact) = (outcomes(&mut jumped), outcomes(&mut exact));
+    let difference = jumped.iter().zip(&exact).find(|(jumped, exact)| jumped != exact);
+    require(jumped == exact, JumpingChangesNothing, || format!("step 7m and step 7m exact give {difference:?}"))?;
+    Ok(true)
+}
