@@ -1,17 +1,21 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { zipSync } from "fflate";
+import crc32c from "kafkajs/src/protocol/recordBatch/crc32C/index.js";
 import { cli, dumpedRecords, logarium, scratch } from "./helpers.mjs";
 import { FIRST, legacyMessage, legacyWrapper, partitionFiles, writeLargeSegment } from "./segments.mjs";
+import { batch } from "./wire.mjs";
+import { deflated, zip64 } from "./zip64.mjs";
 
 const files = await partitionFiles(`topic create t segment.bytes=400 index.interval.bytes=100
   produce t key=hex:ff value="\\u001b[2J\\u009b\\u202e" header.a=1 header.a=null
   produce t key="" value=null
   produce t count=8`);
 const segment = files.get(`${FIRST}.log`);
+const threeSegments = await partitionFiles("topic create t segment.bytes=320\nproduce t count=10");
 
 function written(context, contents) {
   const folder = scratch(context);
@@ -20,6 +24,17 @@ function written(context, contents) {
     writeFileSync(join(folder, name), bytes);
   }
   return folder;
+}
+
+function verdictOn(path) {
+  const { status, stdout } = logarium(["dump", path, "--verify", "--json"]);
+  return { status, ...JSON.parse(stdout) };
+}
+
+/** A partition's files in a folder of that name, but for those that `leftOut` matches. */
+function inFolder(folder, leftOut = /^$/) {
+  const kept = [...threeSegments].filter(([name]) => !leftOut.test(name));
+  return Object.fromEntries(kept.map(([name, bytes]) => [`${folder}/${name}`, bytes]));
 }
 
 test("a folder gives a line for each record, and no raw control character", (context) => {
@@ -47,13 +62,15 @@ test("files as people really have them", (context) => {
     "no-extension": segment,
     "padded.log": Buffer.concat([segment, zeros]),
   };
-  const others = {
-    "empty.log": "",
-    [`${FIRST}.index`]: zeros,
-    [`${FIRST}.timeindex`]: zeros.subarray(4),
-    "leader-epoch-checkpoint": "0\r\n1\r\n3 14\r\n",
-  };
-  const folder = written(context, { ...copies, ...others });
+  const others = { "empty.log": "", "leader-epoch-checkpoint": "0\r\n1\r\n3 14\r\n" };
+  const indexes = { [`${FIRST}.index`]: zeros, [`${FIRST}.timeindex`]: zeros.subarray(4) };
+  const folder = written(context, { ...copies, ...others, ...indexes });
+  for (const name of Object.keys(indexes))
+    assert.match(
+      logarium(["dump", join(folder, name)]).stdout,
+      /\nIncomplete, but no damage was found in 1 file/,
+      name,
+    );
   const expected = dumpedRecords("-", segment).map(({ offset }) => offset);
   for (const name of Object.keys(copies))
     assert.deepEqual(
@@ -91,6 +108,123 @@ test("a zip that lies about its size, or is too large, or is cut short, is refus
   }
 });
 
+test("a Zip64 opens, however small", (context) => {
+  const zip = zip64(Object.entries(inFolder("t-0")).map(([name, bytes]) => [name, deflated(bytes)]));
+  assert.equal(dumpedRecords(join(written(context, { "a.zip": zip }), "a.zip")).length, 10);
+});
+
+test("a zip's padding does not count towards its limit, and hides nothing", (context) => {
+  const padded = (name) => Buffer.concat([files.get(name)], 10 << 20);
+  const [index, log] = [padded(`${FIRST}.index`), deflated(segment)];
+  const packed = { index: deflated(index), timeindex: deflated(padded(`${FIRST}.timeindex`).subarray(0, -4)), log };
+  const entries = Array.from({ length: 250 }, (_, at) =>
+    Object.entries(packed).map(([extension, file]) => [`t-${at}/${FIRST}.${extension}`, file]),
+  ).flat();
+  const verdictOnZip = (entries) => verdictOn(join(written(context, { "a.zip": zip64(entries) }), "a.zip"));
+  const { summary, notes } = verdictOnZip(entries);
+  assert.match(`${summary} ${notes}`, /^Healthy: 750 files.* Zeros pad 500 files/);
+
+  index[9 << 20] = 1;
+  const { findings } = verdictOnZip([[`t-0/${FIRST}.index`, deflated(index)], ...entries.slice(1, 3)]);
+  assert.match(findings[0].lines[0], /entries follow the zeros/);
+});
+
+test("a zip that really unpacks to more than its limit is refused", (context) => {
+  const ones = deflated(Buffer.alloc(64 << 20, 1));
+  for (const extension of ["log", "index"]) {
+    const zip = zip64(Array.from({ length: 70 }, (_, at) => [`${at}.${extension}`, ones]));
+    const { status, stderr } = logarium(["dump", join(written(context, { "a.zip": zip }), "a.zip")]);
+    assert.deepEqual([status, /4 GiB in all/.test(stderr)], [2, true], stderr);
+  }
+});
+
+test("what was not seen is said, and is not called healthy", (context) => {
+  const [, middle, last] = [...threeSegments.keys()]
+    .filter((name) => name.endsWith(".log"))
+    .map((name) => name.slice(0, 20));
+  const logDir = (checkpoints) => ({ "meta.properties": "version=1\n", ...checkpoints });
+  const points = (...lines) => logDir({ "recovery-point-offset-checkpoint": [0, lines.length, ...lines].join("\n") });
+  const gap = `has offsets ${Number(middle)} to ${Number(last) - 1}\\.`;
+  for (const [contents, health, words] of [
+    [{ ...inFolder("t-0"), ...points("t 0 10") }, "healthy", "^$"],
+    [inFolder("t-0", new RegExp(middle)), "incomplete", `${gap} A segment is missing`],
+    [inFolder("t-0", /\.log$/), "incomplete", "0\\.index has no segment here"],
+    [{ ...inFolder("t-0", new RegExp(last)), ...points("t 0 10") }, "incomplete", "to 9\\. The recovery point says"],
+    [{ ...inFolder("t-0"), ...points("t 0 10", "t 1 5") }, "incomplete", "t-1 was not seen"],
+    [{ ...inFolder("t-0"), "more.zip": zipSync({ a: segment }) }, "incomplete", "more.zip was not read"],
+    [inFolder("t-0", /index$/), "healthy", "has no \\.index here"],
+    [
+      { ...inFolder("t-0", new RegExp(middle)), "cleaner-offset-checkpoint": `0\n1\nt 0 ${Number(last)}\n` },
+      "healthy",
+      `${gap} Compaction leaves such gaps`,
+    ],
+  ]) {
+    const verdict = verdictOn(written(context, contents));
+    assert.deepEqual([verdict.health, verdict.status], [health, 0], words);
+    assert.match(verdict.notes.join("\n"), new RegExp(words));
+  }
+});
+
+test("a partition behind a symbolic link is read, and a link that cannot be followed is named", (context) => {
+  const damaged = { ...inFolder("disk-2/t-1"), [`disk-2/t-1/${FIRST}.log`]: segment.subarray(0, -5) };
+  const top = written(context, { ...inFolder("data/t-0"), ...damaged });
+  const data = join(top, "data");
+  symlinkSync(data, join(data, "t-0", "circle"));
+  assert.match(verdictOn(data).summary, /^Healthy: \d+ files, with 10 records/);
+
+  symlinkSync(join(top, "unmounted"), join(data, "t-2"));
+  symlinkSync(top, join(data, "up"));
+  const { status, health, notes } = verdictOn(data);
+  assert.deepEqual([status, health], [2, "incomplete"]);
+  assert.match(notes.join(), /t-2 was not read\. It is a symbolic link.*up was not read\. It leads to a folder above/);
+
+  symlinkSync(join(top, "disk-2/t-1"), join(data, "t-1"));
+  assert.equal(verdictOn(data).findings[0].file, `data/t-1/${FIRST}.log`);
+
+  const asLink = [Buffer.from("/disk-2/t-1"), { os: 3, attrs: 0o120777 << 16 }];
+  const zip = zipSync({ ...inFolder("t-0"), "t-1": asLink });
+  assert.match(verdictOn(join(written(context, { "a.zip": zip }), "a.zip")).notes[0], /t-1 was not read.*link/);
+});
+
+test("an index that runs ahead of its segment is damage, unless a running broker has it padded", (context) => {
+  const ahead = Buffer.concat([files.get(`${FIRST}.index`), Buffer.from("0000006300010000", "hex")]);
+  const healthOf = (index) =>
+    verdictOn(written(context, { [`${FIRST}.log`]: segment, [`${FIRST}.index`]: index })).health;
+  assert.deepEqual([ahead, Buffer.concat([ahead], 1024)].map(healthOf), ["damaged", "healthy"]);
+});
+
+test("a path that cannot be read does not keep the others from being read", (context) => {
+  const folder = written(context, { ...inFolder("t-0"), "cut.zip": "PK\x03\x04", "torn.log": segment.subarray(0, -5) });
+  const dump = (...names) => logarium(["dump", "--verify", ...names.map((name) => join(folder, name))]);
+  const { status, stdout, stderr } = dump("missing", "cut.zip", "t-0");
+  assert.equal(status, 2);
+  assert.match(stdout, /^Healthy/);
+  assert.match(stderr, /missing: There is no such.*\n.*cut\.zip: This zip is damaged/);
+  assert.deepEqual([dump("torn.log", "missing").status, dump("missing", "torn.log").status], [1, 1]);
+});
+
+test("a key or value in Schema Registry's format shows its schema id", () => {
+  const hex = (digits) => Buffer.from(digits, "hex");
+  const [smallNumber, time] = [hex("0000000000000007"), hex("0000019b76daa800")];
+  const log = batch([
+    [hex("000000000102"), hex("00000186a10668656a")],
+    [smallNumber, time],
+  ]);
+  const ids = dumpedRecords("-", log).map(({ keySchemaId, valueSchemaId }) => `${keySchemaId} ${valueSchemaId}`);
+  assert.deepEqual(ids, ["1 100001", "undefined undefined"]);
+  assert.match(logarium(["dump", "-"], log).stdout, /\(key schema id 1\) {2}\(value schema id 100001\)\n/);
+});
+
+test("a segment whose start is overwritten is damaged, under any name", (context) => {
+  const overwritten = Buffer.concat([Buffer.alloc(300, "text "), segment]);
+  for (const contents of [
+    { "copy.log": overwritten },
+    { [`${FIRST}.log`]: overwritten },
+    { [`${FIRST}.log`]: "only text", [`${FIRST}.index`]: "" },
+  ])
+    assert.equal(verdictOn(written(context, contents)).health, "damaged");
+});
+
 test("damage exits with 1, and what lies beyond it is still read", () => {
   const changed = Buffer.from(segment);
   changed[70] ^= 1;
@@ -102,12 +236,37 @@ test("damage exits with 1, and what lies beyond it is still read", () => {
 });
 
 test("what is not Kafka's data is named, with exit code 2", (context) => {
+  // A Redpanda batch's header has 61 bytes: its own checksum, the batch's size, and so on, all little-endian.
+  const redpanda = Buffer.alloc(70, 1);
+  redpanda.writeInt32LE(70, 4);
+  redpanda.writeUInt32LE(crc32c(redpanda.subarray(4, 61)) >>> 0);
+  const partition = {
+    "0-1-v1.log": redpanda,
+    "0-1-v1.base_index": "\x04",
+    "9-2-v1.log": "",
+    "tx.snapshot": "\x07\x01",
+  };
+  const inRedpanda = Object.entries(partition).map(([name, bytes]) => [`kafka/orders/0_3/${name}`, bytes]);
+  for (const contents of [Object.fromEntries(inRedpanda), { "renamed.log": redpanda }]) {
+    const { status, stdout, stderr } = logarium(["dump", written(context, contents)]);
+    assert.deepEqual([status, stdout, /Redpanda's data, not Kafka's/.test(stderr)], [2, "", true], stderr);
+  }
+  const messages = written(context, { "server.log": "[2026-01-01] INFO\n", "kafka-request.log": "" });
+  assert.equal(logarium(["dump", messages]).status, 2);
   const folder = written(context, {
+    [`${FIRST}.log`]: "Grüße from a text file\n",
+    "rocksdb/000003.log": Buffer.from("b1946ac92492d2347c6235b4d2611184", "hex"),
+    "streams/.checkpoint": "0\n0\n",
+    "search.index": "words",
     "server.log": "[2026-01-01 00:00:00,000] INFO Kafka Server started\n",
     "photo.png": "\x89PNG\0\0",
   });
   for (const [name, words] of [
     ["server.log", /broker writes to server\.log/],
+    [`${FIRST}.log`, /This is text/],
+    ["rocksdb", /not a file of a Kafka/],
+    ["streams", /not a file of a Kafka/],
+    ["search.index", /not a file of a Kafka/],
     ["photo.png", /not a file of a Kafka/],
     ["missing", /There is no/],
     [".", /no file of a Kafka/],

@@ -65,6 +65,15 @@ test("a lookup is followed step by step, and an index entry leads to its batch",
   await expect(chosen(page)).toContainText(`batch offset ${offset},`);
   await goTo(page, "time", "2026-01-01 00:10:00");
   await expect(chosen(page)).toContainText("offset 10,");
+  for (const [time, offset] of [
+    ["banana 1", undefined],
+    ["2026-01-01T02:05+02:00", 5],
+    ["2026-02-31", undefined],
+    ["2026-01-01 00:06:30,500", 7],
+  ]) {
+    await goTo(page, "time", time);
+    await expect(note(page)).toContainText(offset ? `Arrive at offset ${offset}.` : "Give a time such as");
+  }
 });
 
 test("a changed byte fails its checksum, stops a fetch, and is cut off by recovery", async ({ page, app }) => {
@@ -100,6 +109,27 @@ test("a folder gets its verdict, loads as a topic, and nothing is uploaded", asy
   expect(await app.type("fetch payments-0 offset=0")).toMatch(/^11 records[\s\S]*@0 .*\n.*@2 /);
   expect(await app.type("produce payments")).toContain("at offset 12");
   expect(requests).toEqual([]);
+});
+
+test("a padded zip's wrong index entry is found, and a missing segment is named", async ({ page, app }) => {
+  const files = await partitionFiles("topic create t segment.bytes=400 index.interval.bytes=100\nproduce t count=12");
+  const [, middle, last] = [...files.keys()].filter((name) => name.endsWith(".log")).map((name) => name.slice(0, 20));
+  files.set(`${last}.index`, Buffer.concat([files.get(`${last}.index`)], 10 << 20));
+  const openZip = () => {
+    const buffer = Buffer.from(zipSync({ "t-0": Object.fromEntries(files) }));
+    return open(app, { name: "t.zip", mimeType: "application/zip", buffer });
+  };
+  for (const name of files.keys()) if (name.startsWith(middle)) files.delete(name);
+  await openZip();
+  await expect(page.locator(".verdict.incomplete")).toContainText(/A segment is missing[\s\S]*Zeros pad 1 file/);
+
+  files.get(`${FIRST}.index`)[7] += 7;
+  await openZip();
+  await expect(page.locator(".verdict.damaged")).toContainText(`stop the broker, delete t-0/${FIRST}.index`);
+  await goTo(page, "offset", "3");
+  await expect(note(page)).toContainText("The index is wrong");
+  await app.button("Show it").click();
+  await expect(chosen(page)).toContainText("offset 2 is at byte");
 });
 
 test("a dropped zip of old messages opens and loads, and server.log is named", async ({ page, app }) => {

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use logarium_log::{Disk, MemoryDisk};
+use logarium_log::{BatchBuilder, Disk, MemoryDisk, ProducerStamp, Record};
 
 use crate::annotate::Field;
 use crate::{Inspector, Spot, Step, Wanted};
 
 const SEGMENT: &str = "t-0/00000000000000000000.log";
 
-pub const FILE_NAMES: [&str; 12] = [
+pub const FILE_NAMES: [&str; 13] = [
     SEGMENT,
     "alone.log",
     "__consumer_offsets-0/00000000000000000000.log",
@@ -22,6 +22,7 @@ pub const FILE_NAMES: [&str; 12] = [
     "recovery-point-offset-checkpoint",
     "meta.properties",
     "quorum-state",
+    "__share_group_state-0/00000000000000000000.log",
 ];
 
 /// For files that are at hand.
@@ -46,7 +47,11 @@ pub fn assert_tiles(fields: &[Field], range: Range<u64>) {
 
 pub fn file(path: &str, bytes: &[u8]) {
     let (mut disk, mut inspector, size) = (MemoryDisk::default(), Inspector::default(), bytes.len() as u64);
-    disk.append(SEGMENT, &[]).and_then(|()| disk.append(path, bytes)).expect("the disk has no limit");
+    // An index needs a segment to be checked against.
+    let mut batch = BatchBuilder::default();
+    batch.push(&Record::default());
+    let neighbour = if path == SEGMENT { Vec::new() } else { batch.build(ProducerStamp::NONE) };
+    disk.append(SEGMENT, &neighbour).and_then(|()| disk.append(path, bytes)).expect("the disk has no limit");
     inspector.follow(&disk, "");
     answered(|| inspector.verdict(None));
     for position in [0, size / 3, size.saturating_sub(1)] {

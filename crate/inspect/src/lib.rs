@@ -8,6 +8,7 @@ mod dump;
 #[cfg(feature = "fuzzing")]
 pub mod exercise;
 mod find;
+mod index_check;
 mod kind;
 mod lookup;
 mod page;
@@ -29,9 +30,12 @@ pub use page::{FieldView, FileView, HexView};
 pub use record_text::{Data, HeaderView, record_line};
 pub use verdict::{Finding, Verdict};
 
+use annotate::Table;
+use index_check::IndexCheck;
 use kind::Kind;
 use source::{Content, Source};
 use survey::{Flaw, FlawKind, Survey};
+use verdict::{RECOVERY_POINTS, Verifying};
 
 /// How much is read in one call.
 const SLICE_BYTES: u64 = 2 << 20;
@@ -61,6 +65,11 @@ struct Known {
 pub struct Inspector {
     source: Source,
     known: Map<String, Known>,
+    /// By the path of the segment.
+    index_checks: Map<String, IndexCheck>,
+    /// A note on each file or folder that could not be opened.
+    unread: Vec<String>,
+    verifying: Option<Verifying>,
 }
 
 /// A batch, or a stretch that is not one.
@@ -76,39 +85,53 @@ impl Unit<'_> {
 }
 
 impl Inspector {
-    /// A file whose bytes will be asked for.
-    pub fn add(&mut self, path: String, size: u64) {
-        self.source.files.insert(path, Content::Sliced { size });
+    /// A file whose bytes will be asked for, unless there is a reason why it cannot be read.
+    pub fn add(&mut self, path: String, size: u64, why_unread: Option<String>) {
+        self.verifying = None;
+        match why_unread {
+            Some(why) => self.unread.push(format!("{path} was not read. {why}")),
+            None => drop(self.source.files.insert(path, Content::Sliced { size, zeros_from: size })),
+        }
     }
 
-    pub fn supply(&mut self, path: String, from: u64, bytes: Vec<u8>) {
-        self.source.supply(path, from, bytes);
+    /// If the file is known to be zeros from some position on, `zeros_from` saves reading them.
+    pub fn supply(&mut self, path: String, from: u64, bytes: Vec<u8>, zeros_from: Option<u64>) {
+        self.source.supply(path, from, bytes, zeros_from);
     }
 
-    /// Takes a disk's files as they are now. Returns whether any in `folder` has changed.
+    /// Takes a disk's files as they are now. Returns whether the verdict on `folder` may have changed.
     pub fn follow(&mut self, disk: &MemoryDisk, folder: &str) -> bool {
+        self.verifying = None;
         let now = disk.files().iter().map(|(path, file)| (path.clone(), Content::Whole(file.bytes.clone())));
         let before = std::mem::replace(&mut self.source.files, now.collect());
-        let mut changed = before.keys().any(|path| kind::split(path).0 == folder && !disk.files().contains_key(path));
+        let matters = |path: &str| kind::split(path).0 == folder || path == RECOVERY_POINTS;
+        let mut changed = false;
+        for path in before.keys().filter(|path| !disk.files().contains_key(*path)) {
+            changed |= matters(path);
+            self.forget(path, false);
+        }
         for (path, file) in disk.files() {
             let old = if let Some(Content::Whole(old)) = before.get(path) { Some(old) } else { None };
             if old != Some(&file.bytes) {
-                changed |= kind::split(path).0 == folder;
-                // What is known of a sound log still holds after appends.
-                let is_sound_log = |known: &Known| {
-                    matches!(known.kind, Kind::Batches(_))
-                        && known.survey.flaws.is_empty()
-                        && known.survey.settled() == known.survey.position
-                };
-                if !(old.is_some_and(|old| file.bytes.starts_with(old))
-                    && self.known.get(path).is_some_and(is_sound_log))
-                {
-                    self.known.remove(path);
-                }
+                changed |= matters(path);
+                self.forget(path, old.is_some_and(|old| file.bytes.starts_with(old)));
             }
         }
-        self.known.retain(|path, _| disk.files().contains_key(path));
         changed
+    }
+
+    /// Drops what is known of a file that has changed. What is known of a sound log still holds after appends.
+    fn forget(&mut self, path: &str, has_only_grown: bool) {
+        let is_sound = |known: &Known| known.survey.flaws.is_empty() && known.survey.settled() == known.survey.position;
+        let sound = self.known.get(path).filter(|known| has_only_grown && is_sound(known));
+        if sound.is_none()
+            && let Some((stem, _extension)) = path.rsplit_once('.')
+        {
+            self.index_checks.remove(&format!("{stem}.log"));
+        }
+        if !sound.is_some_and(|known| matches!(known.kind, Kind::Batches(_))) {
+            self.known.remove(path);
+        }
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -123,10 +146,30 @@ impl Inspector {
 
     fn kind(&mut self, path: &str) -> Step<Kind> {
         if !self.known.contains_key(path) {
-            let (kind, about) = kind::identify(path, self.source.size(path), &self.source.read(path, 0..256)?);
+            let has_index = kind::has_segment_name(path)
+                && self.source.files.contains_key(&kind::index_path(path, Table::OffsetIndex));
+            let start = self.source.read(path, 0..256)?;
+            let (mut kind, mut about) = kind::identify(path, self.source.size(path), &start, has_index);
+            if kind == Kind::Foreign
+                && path.ends_with(".log")
+                && about != kind::REDPANDA
+                && self.has_early_batch(path)?
+            {
+                kind = Kind::Batches(kind::topic(path));
+                about = kind::SEGMENT;
+            }
             self.known.insert(path.into(), Known { kind, about, survey: Survey::default() });
         }
         Ok(self.known[path].kind)
+    }
+
+    /// A segment whose start was overwritten looks like another kind of file, but sound batches follow.
+    fn has_early_batch(&self, path: &str) -> Step<bool> {
+        let mut survey = Survey::default();
+        while survey.batches == 0 && survey.position < self.source.size(path).min(SLICE_BYTES / 4) {
+            survey.advance(&self.source, path, Kind::Batches(annotate::Topic::Plain))?;
+        }
+        Ok(survey.batches > 0)
     }
 
     /// Surveys a file until it is `enough` or at its end. It reads on as far as is cheap.
@@ -193,7 +236,7 @@ impl Inspector {
     pub fn segments(&mut self, path: &str) -> Step<Vec<String>> {
         let mut segments = Vec::new();
         for other in self.paths().into_iter().filter(|other| kind::split(other).0 == kind::split(path).0) {
-            let is_snapshot = other.to_ascii_lowercase().contains(".checkpoint");
+            let is_snapshot = kind::is_metadata_snapshot(&other);
             if matches!(self.kind(&other)?, Kind::Batches(_))
                 && (other == path || !(kind::is_leftover(&other) || is_snapshot))
             {

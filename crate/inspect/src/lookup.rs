@@ -6,6 +6,7 @@ use logarium_log::units::{Count, Date};
 use serde::Serialize;
 
 use super::kind::{self, Kind, named_offset};
+use super::survey::{Flaw, FlawKind};
 use super::{Inspector, Spot, Step};
 use crate::annotate::Table;
 
@@ -63,25 +64,78 @@ impl Inspector {
             Wanted::Offset(offset) => offset,
             Wanted::Time(time) => base + self.search_index(segment, Table::TimeIndex, time, &mut told)?.unwrap_or(0),
         };
-        let start = self.search_index(segment, Table::OffsetIndex, offset - base, &mut told)?.unwrap_or(0) as u64;
+        let start = self.search_index(segment, Table::OffsetIndex, offset - base, &mut told)?.unwrap_or(0);
+        let start = u64::from(start as u32);
         told.tell(Spot::at(segment, start), format!("Seek to byte {start} of the segment."));
-        self.tell_scan(segment, start, wanted, &mut told)?;
+        if self.is_batch_start(segment, start)? {
+            self.tell_scan(segment, start, wanted, &mut told)?;
+        }
         for later in &segments[chosen..] {
-            if let Some((spot, found)) = self.seek(later, wanted)? {
-                let text = match wanted {
-                    Wanted::Offset(offset) if found != offset => {
-                        format!("There is no offset {offset}. Arrive at the next, {found}.")
-                    }
-                    _ => format!(
-                        "Arrive at offset {found}. A fetch starts with its whole batch, and the client drops what comes before."
-                    ),
-                };
-                told.tell(spot, text);
-                return Ok(told);
-            }
+            let Some((spot, found)) = self.seek(later, wanted)? else { continue };
+            let position = if later == segment { spot.position } else { u64::MAX };
+            let obstacle = match wanted {
+                Wanted::Time(time) if chosen + 1 < segments.len() && self.is_passed_over(segment, time)? => {
+                    Some("The time index ends too early, so a broker passes over this segment")
+                }
+                Wanted::Offset(offset) => self.obstacle(segment, start, position, offset)?,
+                Wanted::Time(_) => self.obstacle(segment, start, position, found)?,
+            };
+            let text = match (obstacle, wanted) {
+                (Some(obstacle), _) => {
+                    format!("{obstacle}. The request may fail or skip records. Offset {found} is here.")
+                }
+                (None, Wanted::Offset(offset)) if found != offset => {
+                    format!("There is no offset {offset}. Arrive at the next, {found}.")
+                }
+                _ => format!(
+                    "Arrive at offset {found}. A fetch starts with its whole batch, and the client drops what comes before."
+                ),
+            };
+            told.tell(spot, text);
+            return Ok(told);
         }
         told.tell(Spot::at(segment, u64::from(u32::MAX)), "The log ends before that.".into());
         Ok(told)
+    }
+
+    /// What keeps a broker that scans from `start` away from `offset`. The inspector finds a record at `position`
+    /// all the same, because it trusts no index and reads past damage.
+    fn obstacle(&mut self, segment: &str, start: u64, position: u64, offset: i64) -> Step<Option<&'static str>> {
+        // A scan checks no checksums, so it steps over a bad batch whose length is right.
+        let is_in_the_way = |flaw: &Flaw| {
+            let is_crossed = start < flaw.range.end && flaw.range.start <= position;
+            let may_hold_offset = flaw.resumes.is_none_or(|resumes| offset < resumes);
+            is_crossed && (flaw.kind == FlawKind::Unreadable || may_hold_offset)
+        };
+        Ok(if self.survey(segment).damage().any(is_in_the_way) {
+            Some("The scan runs into damage")
+        } else if start > 0 && !self.is_batch_start(segment, start)? {
+            Some("The index is wrong: no batch starts where it points")
+        } else if start > position {
+            Some("The index is wrong: it points past the record")
+        } else {
+            None
+        })
+    }
+
+    fn is_batch_start(&mut self, segment: &str, position: u64) -> Step<bool> {
+        if position >= self.source.size(segment) {
+            return Ok(false);
+        }
+        self.survey_until(segment, &|survey| survey.settled() > position)?;
+        let signposts = &self.survey(segment).signposts;
+        let mut start = signposts.iter().rfind(|post| post.position <= position).map_or(0, |post| post.position);
+        while start < position {
+            start = self.unit_at(segment, start)?.range.end;
+        }
+        Ok(start == position)
+    }
+
+    /// A broker takes the last entry of a rolled segment's time index for the time of its newest record.
+    fn is_passed_over(&mut self, segment: &str, time: i64) -> Step<bool> {
+        let Some(index) = self.companion(segment, Kind::Table(Table::TimeIndex))? else { return Ok(false) };
+        let slots = self.source.size(&index) / Table::TimeIndex.entry_size();
+        Ok(slots > 0 && self.entry_numbers(&index, Table::TimeIndex, slots - 1)?[0] < time)
     }
 
     fn choose_segment(&mut self, segments: &[String], wanted: Wanted) -> Step<Option<usize>> {
@@ -130,7 +184,7 @@ impl Inspector {
     fn search_index(&mut self, segment: &str, table: Table, target: i64, told: &mut Lookup) -> Step<Option<i64>> {
         let name = if table == Table::TimeIndex { "time index" } else { "offset index" };
         let Some(path) = self.companion(segment, Kind::Table(table))? else {
-            told.tell(Spot::at(segment, 0), format!("Its {name} is missing. A broker would build it again."));
+            told.tell(Spot::at(segment, 0), format!("Its {name} is not here. Start from the segment's beginning."));
             return Ok(None);
         };
         self.survey_until(&path, &|_| false)?;
@@ -139,9 +193,7 @@ impl Inspector {
         while low < high {
             let slot = low.midpoint(high);
             let bytes = self.source.read(&path, slot * step..(slot + 1) * step)?;
-            let (key, value) = bytes.split_at(bytes.len() - 4);
-            let [key, value] =
-                [key, value].map(|bytes| bytes.iter().fold(0i64, |number, byte| number << 8 | i64::from(*byte)));
+            let [key, value, ..] = self.entry_numbers(&path, table, slot)?;
             let entry = table.entry(&bytes, 0, named_offset(&path).unwrap_or(0)).value;
             let verdict = if key <= target {
                 "That is not past the goal, so keep it and look later"

@@ -16,7 +16,11 @@ const CACHED_BLOCKS: usize = 256;
 
 pub(super) enum Content {
     Whole(Chunks),
-    Sliced { size: u64 },
+    /// From `zeros_from` on it is known to be zeros.
+    Sliced {
+        size: u64,
+        zeros_from: u64,
+    },
 }
 
 #[derive(Default)]
@@ -30,12 +34,19 @@ impl Source {
     pub fn size(&self, path: &str) -> u64 {
         match self.files.get(path) {
             Some(Content::Whole(chunks)) => chunks.size(),
-            Some(Content::Sliced { size }) => *size,
+            Some(Content::Sliced { size, .. }) => *size,
             None => 0,
         }
     }
 
-    pub fn supply(&mut self, path: String, from: u64, mut bytes: Vec<u8>) {
+    pub fn has_only_zeros_from(&self, path: &str, position: u64) -> bool {
+        matches!(self.files.get(path), Some(Content::Sliced { zeros_from, .. }) if *zeros_from <= position)
+    }
+
+    pub fn supply(&mut self, path: String, from: u64, mut bytes: Vec<u8>, known_zeros_from: Option<u64>) {
+        if let Some(Content::Sliced { size, zeros_from }) = self.files.get_mut(&path) {
+            *zeros_from = known_zeros_from.unwrap_or(*size);
+        }
         // A file that has shrunk since it was opened reads as zeros.
         bytes.resize(self.size(&path).saturating_sub(from).min(BLOCK) as usize, 0);
         self.blocks.push_front((path, from, bytes));

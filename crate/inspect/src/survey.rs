@@ -4,12 +4,16 @@
 
 use std::ops::Range;
 
+use logarium_log::batch::{CHECKSUMMED_FROM, HEADER_SIZE};
+use logarium_log::codec::Reader;
+use logarium_log::collections::Map;
+use logarium_log::legacy::Message;
 use logarium_log::{AnyBatch, Error};
 
 use super::Step;
 use super::kind::Kind;
 use super::source::Source;
-use crate::annotate::{self, EVERYWHERE, Field, Table};
+use crate::annotate::{self, EVERYWHERE, Field, Table, TextKind};
 
 pub(super) const MAX_BATCH_BYTES: u64 = 32 << 20;
 const SIGNPOST_BYTES: u64 = 64 << 10;
@@ -58,6 +62,10 @@ pub(super) struct Survey {
     pub max_timestamp: i64,
     pub signposts: Vec<Signpost>,
     pub flaws: Vec<Flaw>,
+    /// Whether Kafka's recovery would reject the first flaw of a segment too.
+    pub fails_recovery: bool,
+    /// Of a checkpoint file, the offset of each partition, by the name of its folder.
+    pub checkpointed: Map<String, i64>,
     /// A flaw whose end is still being looked for.
     open: Option<Flaw>,
     wasted: u64,
@@ -101,6 +109,31 @@ fn examine(source: &Source, path: &str, position: u64) -> Step<Result<Sound, Uns
     }))
 }
 
+/// Kafka's recovery checks less than a survey does: a batch's length and checksum, but not its offsets or its records.
+fn fails_recovery(source: &Source, path: &str, position: u64) -> Step<bool> {
+    let start = source.read(path, position..position + AnyBatch::PEEK as u64)?;
+    let mut reader = Reader::new(&start);
+    let (Ok(_offset), Ok(length), Ok(_epoch), Ok(magic)) = (reader.i64(), reader.i32(), reader.i32(), reader.i8())
+    else {
+        return Ok(true);
+    };
+    let size = 12 + length.max(0) as u64;
+    if position + size > source.size(path) {
+        return Ok(true);
+    }
+    if size > MAX_BATCH_BYTES {
+        // It is too large to check here, so nothing is promised.
+        return Ok(false);
+    }
+    let bytes = source.read(path, position..position + size)?;
+    // Kafka takes every magic above 2 for 2.
+    if magic < 2 {
+        return Ok(!Message::read(&bytes).is_ok_and(|message| message.computed_crc() == message.crc));
+    }
+    Ok(bytes.len() < HEADER_SIZE
+        || bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM] != crc32c::crc32c(&bytes[CHECKSUMMED_FROM..]).to_be_bytes())
+}
+
 /// The fields of a file that is read whole.
 pub(super) fn small_file(kind: Kind, bytes: &[u8], focus: u64) -> Vec<Field> {
     match kind {
@@ -119,6 +152,10 @@ impl Survey {
         self.flaws.iter().filter(|flaw| flaw.kind != FlawKind::Padding)
     }
 
+    pub fn is_padded(&self) -> bool {
+        self.flaws.last().is_some_and(|flaw| flaw.kind == FlawKind::Padding)
+    }
+
     pub fn flaw_at(&self, position: u64) -> Option<&Flaw> {
         self.flaws
             .get(self.flaws.partition_point(|flaw| flaw.range.end <= position))
@@ -135,13 +172,17 @@ impl Survey {
     pub fn advance(&mut self, source: &Source, path: &str, kind: Kind) -> Step<()> {
         let size = source.size(path);
         match kind {
+            _ if self.open.is_some() && source.has_only_zeros_from(path, self.position) => self.position = size,
             Kind::Batches(_) if self.open.is_some() => self.search(source, path)?,
             Kind::Batches(_) => self.next_batch(source, path)?,
             Kind::Table(table) => self.next_entries(source, path, table)?,
             Kind::Foreign => self.position = size,
             _ => {
-                let damaged =
-                    small_file(kind, &source.read(path, 0..size)?, EVERYWHERE).into_iter().find(Field::has_damage);
+                let bytes = source.read(path, 0..size)?;
+                let damaged = small_file(kind, &bytes, EVERYWHERE).into_iter().find(Field::has_damage);
+                if damaged.is_none() && matches!(kind, Kind::Text(TextKind::OffsetCheckpoint(_))) {
+                    self.take_in_checkpoint(&String::from_utf8_lossy(&bytes));
+                }
                 let flaw = self.flaw(0, FlawKind::Unreadable, Error::Corrupt("a field is wrong"));
                 self.flaws.extend(damaged.map(|field| Flaw { range: field.range, ..flaw }));
                 self.position = size;
@@ -151,6 +192,14 @@ impl Survey {
             self.close_flaw();
         }
         Ok(())
+    }
+
+    fn take_in_checkpoint(&mut self, text: &str) {
+        for line in text.split('\n') {
+            if let [topic, partition, offset] = line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+                self.checkpointed.insert(format!("{topic}-{partition}"), offset.parse().unwrap_or(0));
+            }
+        }
     }
 
     fn close_flaw(&mut self) {
@@ -165,6 +214,9 @@ impl Survey {
             }
             Err(unsound) => unsound,
         };
+        if self.flaws.is_empty() {
+            self.fails_recovery = fails_recovery(source, path, self.position)?;
+        }
         if let Some(size) = size.filter(|_| self.flaws.len() < MAX_FLAWS) {
             // Its length can be believed if it leads to another batch, to padding or to the end.
             let after = source.read(path, self.position + size..self.position + size + AnyBatch::PEEK as u64)?;
@@ -248,6 +300,10 @@ impl Survey {
         // Each starts one entry back, to compare with it.
         let from = self.position.saturating_sub(step);
         let window = source.read(path, from..self.position + 4096 * step)?;
+        if self.open.is_some() && window.iter().all(|byte| *byte == 0) {
+            self.position = from + window.len() as u64;
+            return Ok(());
+        }
         let mut entries = window.chunks(step as usize);
         let mut previous = if self.position > 0 { entries.next() } else { None };
         for entry in entries {

@@ -10,6 +10,7 @@
 //! | `subscription` `assignment` | Bytes that consumers pass through their coordinator |
 //! | `[type]` | An array |
 //! | `{fields}` | A struct |
+//! | `?` after a struct | It may be null, and a byte before it says whether it is |
 //! | `@3+` `@2-4` `@1` after a type | The versions that have the field. Without it, all do |
 //! | `#0` at the end | It is a tagged field, and this is its tag |
 //!
@@ -22,6 +23,7 @@ use std::ops::RangeInclusive;
 pub struct Field {
     pub name: &'static str,
     pub kind: Type,
+    pub is_nullable: bool,
     pub versions: RangeInclusive<i16>,
     pub tag: Option<u64>,
 }
@@ -109,9 +111,10 @@ impl Parser {
             }
             self.expect(':');
             let kind = self.kind();
+            let is_nullable = self.eat('?');
             let versions = if self.eat('@') { self.versions() } else { 0..=i16::MAX };
             let tag = self.eat('#').then(|| self.number() as u64);
-            fields.push(Field { name, kind, versions, tag });
+            fields.push(Field { name, kind, is_nullable, versions, tag });
         }
     }
 

@@ -34,12 +34,12 @@ impl Inspector {
         Self::default()
     }
 
-    pub fn add(&mut self, path: String, size: f64) {
-        self.0.add(path, size as u64);
+    pub fn add(&mut self, path: String, size: f64, why_unread: Option<String>) {
+        self.0.add(path, size as u64, why_unread);
     }
 
-    pub fn supply(&mut self, path: String, from: f64, bytes: Vec<u8>) {
-        self.0.supply(path, from as u64, bytes);
+    pub fn supply(&mut self, path: String, from: f64, bytes: Vec<u8>, zeros_from: Option<f64>) {
+        self.0.supply(path, from as u64, bytes, zeros_from.map(|position| position as u64));
     }
 
     /// Takes a node's files as they are now. Returns whether any in `folder` has changed.
@@ -98,12 +98,17 @@ impl Inspector {
     }
 
     #[wasm_bindgen(unchecked_return_type = "[Uint8Array, number | null]")]
-    pub fn dump(&mut self, path: &str, position: f64, json: bool) -> Answer {
-        bytes_and_next(self.0.dump(path, position as u64, json))
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "[Uint8Array, number | null]")]
     pub fn adopt(&mut self, path: &str, position: f64) -> Answer {
         bytes_and_next(self.0.adopt(path, position as u64))
+    }
+}
+
+/// For `logarium dump`.
+#[cfg(feature = "node")]
+#[wasm_bindgen]
+impl Inspector {
+    #[wasm_bindgen(unchecked_return_type = "[Uint8Array, number | null]")]
+    pub fn dump(&mut self, path: &str, position: f64, json: bool) -> Answer {
+        bytes_and_next(self.0.dump(path, position as u64, json))
     }
 }

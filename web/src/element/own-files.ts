@@ -58,7 +58,7 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     const folder = workspaceFolder(sources);
     if (folder !== undefined)
       return await importWorkspace(scene, sources, folder, named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported");
-    const paths = [...sources.keys()].sort();
+    const paths = [...sources.keys()].filter((path) => !sources.get(path)?.whyUnread).sort();
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
     const inspection = new Inspection(scene, undefined, sources);
     scene.ownFiles?.cancel();

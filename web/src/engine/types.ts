@@ -374,6 +374,10 @@ export type Lookup = { steps: Array<LookupStep>, };
 
 export type LookupStep = { text: string, spot: Spot, };
 
-export type Verdict = { health: "healthy" | "damaged" | "foreign", summary: string, findings: Array<Finding>, notes: Array<string>, };
+export type Verdict = { 
+/**
+ * It is `incomplete` if no damage was found, but something that belongs to the files was not seen.
+ */
+health: "healthy" | "incomplete" | "damaged" | "foreign", summary: string, findings: Array<Finding>, notes: Array<string>, };
 
 export type Finding = { spot: Spot, lines: Array<string>, };

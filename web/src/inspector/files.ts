@@ -9,6 +9,10 @@ export const MAX_FILES = 50_000;
 export interface FileSource {
   size: number;
   read(from: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** From this position on the file is known to be zeros, which then need not be read. */
+  zerosFrom?(): Promise<number>;
+  /** It is there, but cannot be read. The verdict says so. */
+  whyUnread?: string;
 }
 
 export type FileSources = Map<string, FileSource>;
@@ -18,6 +22,10 @@ export function fromBlob(blob: Blob): FileSource {
     size: blob.size,
     read: async (from, length) => new Uint8Array(await blob.slice(from, from + length).arrayBuffer()),
   };
+}
+
+export function unread(whyUnread: string): FileSource {
+  return { ...fromBlob(new Blob()), whyUnread };
 }
 
 /** Whether it is the file that makes its folder a workspace. */
@@ -39,7 +47,7 @@ export class Files {
     readonly inspector: Inspector,
     readonly sources: FileSources = new Map(),
   ) {
-    for (const [path, { size }] of sources) inspector.add(path, size);
+    for (const [path, { size, whyUnread }] of sources) inspector.add(path, size, whyUnread);
   }
 
   async ask<T>(question: (inspector: Inspector) => T, signal?: AbortSignal): Promise<T> {
@@ -60,10 +68,11 @@ export class Files {
 
   async #satisfy(wait: Wait): Promise<void> {
     if (wait.wait === "busy") return;
-    const bytes = await this.sources.get(wait.path)?.read(wait.from, wait.length);
+    const source = this.sources.get(wait.path);
+    const bytes = await source?.read(wait.from, wait.length);
     if (bytes?.length !== wait.length)
       throw new Error(`${wait.path} has changed since it was opened. Open a copy of it.`);
-    this.inspector.supply(wait.path, wait.from, bytes);
+    this.inspector.supply(wait.path, wait.from, bytes, await source?.zerosFrom?.());
   }
 
   /** Asks for one slice of a file after another. */

@@ -1,117 +1,112 @@
 // Reading zips.
 //
-// It goes by the directory at the zip's end and unpacks a file only when it is first read, so a large zip opens
-// at once. The unpacking is the platform's, and stops as soon as a file outgrows the size that it claims.
+// A file is unpacked only when it is first read, so a large zip opens at once. The unpacking is the platform's. It
+// stops as soon as a file outgrows the size that it claims, or the rest of the file is known to be zeros.
 
-import { type FileSource, type FileSources, fromBlob, isClutter, isManifest, MAX_FILES } from "./files.js";
+import { Crc32 } from "./crc32.js";
+import { type FileSource, type FileSources, fromBlob, isClutter, isManifest, MAX_FILES, unread } from "./files.js";
+import { type Entry, readDirectory, tooLarge, view } from "./zip-directory.js";
 
 const MAX_ENTRY_BYTES = 2 ** 30 + 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 30;
-const MAX_DIRECTORY_BYTES = 256 << 20;
-const [DIRECTORY_END, DIRECTORY_ENTRY, STORED, DEFLATED] = [0x06054b50, 0x02014b50, 0, 8];
-/** The length counts the locator that follows it. */
-const [ZIP64_END, ZIP64_END_BYTES] = [0x06064b50, 76];
+/** Padded indexes may take a zip past that limit, if they hold no more than this before their padding. */
+const MAX_PADDED_INDEX_BYTES = 256 << 20;
+const STORED = 0;
+const DEFLATED = 8;
 const CHUNK = 1 << 16;
-
-interface Entry {
-  path: string;
-  method: number;
-  packedSize: number;
-  size: number;
-  headerAt: number;
-}
+/** Zeros unpack to a thousand times their size, so a file that may be padded is unpacked in small steps. */
+const PADDED_CHUNK = 256;
 
 export async function isZip(file: FileSource): Promise<boolean> {
   return ["80,75,3,4", "80,75,5,6"].includes(String(await file.read(0, 4)));
 }
 
-async function view(file: FileSource, from: number, length: number): Promise<DataView> {
-  const bytes = await file.read(from, length);
-  if (bytes.length < length) throw new Error("This zip is damaged or cut short.");
-  return new DataView(bytes.buffer, bytes.byteOffset, length);
+function mayBePadded({ size, packedSize }: Entry): boolean {
+  return size > 20 * packedSize;
 }
 
-async function directory(zip: FileSource): Promise<Entry[]> {
-  const tailSize = Math.min(zip.size, 65_557);
-  const tail = await view(zip, zip.size - tailSize, tailSize);
-  let end = tailSize - 22;
-  while (end >= 0 && tail.getUint32(end, true) !== DIRECTORY_END) end--;
-  if (end < 0) throw new Error("This zip is damaged or cut short.");
-  // Past 65,535 files, the numbers are in a longer record just before.
-  const zip64 = end - ZIP64_END_BYTES;
-  const [size, from] =
-    zip64 >= 0 && tail.getUint32(zip64, true) === ZIP64_END
-      ? [Number(tail.getBigUint64(zip64 + 40, true)), Number(tail.getBigUint64(zip64 + 48, true))]
-      : [tail.getUint32(end + 12, true), tail.getUint32(end + 16, true)];
-  if (size > MAX_DIRECTORY_BYTES || from >= 0xffffffff) throw tooLarge();
-  const [list, entries] = [await view(zip, from, size), [] as Entry[]];
-
-  for (let at = 0; at < size; ) {
-    if (at + 46 > size || list.getUint32(at, true) !== DIRECTORY_ENTRY)
-      throw new Error("This zip's directory is damaged.");
-    const [short, long] = [
-      (field: number) => list.getUint16(at + field, true),
-      (field: number) => list.getUint32(at + field, true),
-    ];
-    if (short(8) & 1) throw new Error("This zip is encrypted. Unpack it first.");
-    const name = new Uint8Array(list.buffer, list.byteOffset, size).subarray(at + 46, at + 46 + short(28));
-    const path = new TextDecoder().decode(name).replaceAll("\\", "/");
-    entries.push({ path, method: short(10), packedSize: long(20), size: long(24), headerAt: long(42) });
-    at += 46 + short(28) + short(30) + short(32);
-  }
-  return entries;
+function mayBePaddedIndex(entry: Entry): boolean {
+  return /index$/i.test(entry.path) && mayBePadded(entry);
 }
 
-function tooLarge(): Error {
-  return new Error("A zip may hold 50,000 files, of 1 GiB each and 4 GiB in all. Unpack this one first.");
+function totalSize(entries: Entry[]): number {
+  return entries.reduce((sum, { size }) => sum + size, 0);
 }
 
 export async function openZip(zip: FileSource): Promise<FileSources> {
-  const entries = (await directory(zip)).filter(({ path }) => !path.endsWith("/") && !isClutter(path));
-  const total = entries.reduce((sum, { size }) => sum + size, 0);
+  const entries = (await readDirectory(zip)).filter(({ path }) => !path.endsWith("/") && !isClutter(path));
   // Whatever was exported must open again.
   if (entries.length > MAX_FILES && !entries.some(({ path }) => isManifest(path))) throw tooLarge();
-  if (total > MAX_TOTAL_BYTES || entries.some(({ size }) => size > MAX_ENTRY_BYTES)) throw tooLarge();
+  const uncounted = new Set(totalSize(entries) > MAX_TOTAL_BYTES ? entries.filter(mayBePaddedIndex) : []);
+  const counted = entries.filter((entry) => !uncounted.has(entry));
+  if (totalSize(counted) > MAX_TOTAL_BYTES || entries.some(({ size }) => size > MAX_ENTRY_BYTES)) throw tooLarge();
+  let paddedIndexBytes = 0;
+
   // Only the latest few stay unpacked.
   const unpacked = new Map<Entry, Promise<FileSource>>();
-  const open = (entry: Entry) => {
-    const opened = unpacked.get(entry) ?? unpack(zip, entry);
-    unpacked.set(entry, opened);
+  const open = async (entry: Entry) => {
+    const opening = unpacked.get(entry) ?? unpack(zip, entry);
+    unpacked.set(entry, opening);
     for (const old of [...unpacked.keys()].slice(0, -8)) unpacked.delete(old);
-    return opened;
+    const unpadded = await opening;
+    if (uncounted.delete(entry)) paddedIndexBytes += unpadded.size;
+    if (paddedIndexBytes > MAX_PADDED_INDEX_BYTES) throw tooLarge();
+    return unpadded;
   };
-  return new Map(
-    entries.map((entry) => [
-      entry.path,
-      { size: entry.size, read: async (from, length) => (await open(entry)).read(from, length) },
-    ]),
-  );
+  const source = (entry: Entry): FileSource => ({
+    size: entry.size,
+    zerosFrom: async () => (await open(entry)).size,
+    async read(from, length) {
+      const unpadded = await open(entry);
+      const bytes = new Uint8Array(Math.max(0, Math.min(length, entry.size - from)));
+      if (from < unpadded.size) bytes.set(await unpadded.read(from, bytes.length));
+      return bytes;
+    },
+  });
+  const link = unread("It is a symbolic link, and the zip does not have what it leads to.");
+  return new Map(entries.map((entry) => [entry.path, entry.isLink ? link : source(entry)]));
 }
 
-async function unpack(zip: FileSource, { path, method, packedSize, size, headerAt }: Entry): Promise<FileSource> {
+/** The result may be shorter than the entry. The rest of the entry is then zeros. */
+async function unpack(zip: FileSource, entry: Entry): Promise<FileSource> {
+  const { path, method, packedSize, size, headerAt } = entry;
   const header = await view(zip, headerAt, 30);
   const start = headerAt + 30 + header.getUint16(26, true) + header.getUint16(28, true);
-  if (method === STORED) return { size, read: (from, length) => zip.read(start + from, Math.min(length, size - from)) };
+  const wrongSize = () => new Error(`${path} does not unpack to the size that its zip claims.`);
+  if (method === STORED) {
+    if (start + size > zip.size) throw wrongSize();
+    return { size, read: (from, length) => zip.read(start + from, Math.min(length, size - from)) };
+  }
   if (method !== DEFLATED)
     throw new Error(`${path} is compressed by a method other than deflate. Unpack the zip first.`);
+
+  const crc = mayBePadded(entry) ? new Crc32() : undefined;
   let read = 0;
   const packed = new ReadableStream<BufferSource>({
     async pull(stream) {
-      const bytes = await zip.read(start + read, Math.min(CHUNK, packedSize - read));
+      // The steps grow, so that a file without padding is not read in thousands of them.
+      const step = crc ? Math.min(CHUNK, PADDED_CHUNK + (read >> 2)) : CHUNK;
+      const bytes = await zip.read(start + read, Math.min(step, packedSize - read));
       read += bytes.length;
       bytes.length > 0 ? stream.enqueue(bytes) : stream.close();
     },
   });
   let written = 0;
+  let isRestZeros = false;
   const limited = new TransformStream<Uint8Array, Uint8Array>({
     transform(bytes, stream) {
       written += bytes.length;
-      written > size ? stream.error() : stream.enqueue(bytes);
+      if (written > size) return stream.error();
+      stream.enqueue(bytes);
+      crc?.add(bytes);
+      // The zip's checksum covers the whole file, so it tells whether only zeros are left.
+      isRestZeros = crc?.withZeros(size - written) === entry.crc;
+      if (isRestZeros) stream.terminate();
     },
   });
   const blob = await new Response(packed.pipeThrough(new DecompressionStream("deflate-raw")).pipeThrough(limited))
     .blob()
     .catch(() => undefined);
-  if (blob?.size !== size) throw new Error(`${path} does not unpack to the size that its zip claims.`);
+  if (!blob || (blob.size !== size && !isRestZeros)) throw wrongSize();
   return fromBlob(blob);
 }

@@ -18,7 +18,7 @@ logarium run FILE… [--seed N] [--json] [--export DIR]
 logarium dump PATH… [--json] [--verify]
     Decodes a Kafka file, a folder or a zip, and ends with a verdict.
     --json prints a line for each record. --verify prints only the verdict.
-    Exits with 1 on damage, and with 2 if there is nothing of Kafka's to read.
+    Exits with 1 on damage, and with 2 if a path cannot be read or is not Kafka's.
 
 logarium serve [--brokers N] [--port P] [--control-port P] [--data DIR] [--host H]
     Serves real Kafka clients, with brokers at P, P+1 and so on (9092 unless

@@ -5,9 +5,11 @@
 
 mod batch;
 mod internal;
+mod layouts;
 mod legacy;
 mod meanings;
 mod schema;
+mod schema_registry;
 mod tables;
 mod text;
 mod walk;
@@ -16,6 +18,7 @@ use std::ops::Range;
 
 pub use batch::{batch, find_record};
 pub use internal::{Topic, describe};
+pub use schema_registry::schema_id;
 pub use tables::{Table, producer_snapshot};
 pub use text::{TextKind, text_file};
 

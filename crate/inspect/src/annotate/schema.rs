@@ -27,7 +27,7 @@ fn read_fields(walk: &mut Walk, fields: &[Field], format: Format) -> Result<Stri
     let version = format.version.clamp(-1, i16::MAX.into()) as i16;
     let mut parts = Vec::new();
     for field in layout::untagged(fields, version) {
-        parts.push(format!("{}={}", field.name, read_value(walk, field.name, &field.kind, format)?));
+        parts.push(read_field(walk, field, format)?);
     }
     let tagged =
         if format.flexible { walk.unsigned_varint("taggedFields", "How many optional fields follow.")? } else { 0 };
@@ -36,7 +36,7 @@ fn read_fields(walk: &mut Walk, fields: &[Field], format: Format) -> Result<Stri
         let size = walk.unsigned_varint("size", "How many bytes it takes.")?;
         let end = walk.position().saturating_add(size);
         match fields.iter().find(|field| field.tag == Some(tag) && field.versions.contains(&version)) {
-            Some(field) => parts.push(format!("{}={}", field.name, read_value(walk, field.name, &field.kind, format)?)),
+            Some(field) => parts.push(read_field(walk, field, format)?),
             None => drop(walk.payload(
                 "unknown",
                 size.min(i64::MAX as u64) as i64,
@@ -48,6 +48,12 @@ fn read_fields(walk: &mut Walk, fields: &[Field], format: Format) -> Result<Stri
         }
     }
     Ok(parts.join(" "))
+}
+
+fn read_field(walk: &mut Walk, field: &Field, format: Format) -> Result<String> {
+    let is_null = field.is_nullable && walk.number("isPresent", 1, "1 if a struct follows, and -1 for null.")? < 0;
+    let value = if is_null { "null".into() } else { read_value(walk, field.name, &field.kind, format)? };
+    Ok(format!("{}={value}", field.name))
 }
 
 fn read_length(walk: &mut Walk, classic_size: usize, format: Format) -> Result<i64> {

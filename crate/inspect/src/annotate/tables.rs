@@ -14,6 +14,25 @@ pub enum Table {
 }
 
 impl Table {
+    pub const ALL: [Self; 3] = [Self::OffsetIndex, Self::TimeIndex, Self::TransactionIndex];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::OffsetIndex => ".index",
+            Self::TimeIndex => ".timeindex",
+            Self::TransactionIndex => ".txnindex",
+        }
+    }
+
+    /// The bytes of each number in an entry.
+    pub fn field_sizes(self) -> &'static [usize] {
+        match self {
+            Self::OffsetIndex => &[4, 4],
+            Self::TimeIndex => &[8, 4],
+            Self::TransactionIndex => &[2, 8, 8, 8, 8],
+        }
+    }
+
     pub fn entry_size(self) -> u64 {
         match self {
             Self::OffsetIndex => 8,

@@ -101,10 +101,12 @@ fn a_lookup_arrives_where_the_log_itself_does() {
 
 #[test]
 fn the_verdict_says_what_recovery_then_does_wherever_a_byte_is_changed() {
-    let whole = disk();
+    let mut whole = disk();
     assert_eq!(verdict(&whole).health, "healthy");
-    // Each batch is 81 bytes. No checksum covers its offset or its leader epoch.
-    for at in (162..243).filter(|at| !(162..170).contains(at) && !(174..178).contains(at)) {
+    // The log is opened below as after a crash, with its recovery point at 0.
+    whole.replace("recovery-point-offset-checkpoint", b"0\n1\nt 0 0\n").unwrap();
+    // Each batch is 81 bytes. No checksum covers its offset, its leader epoch or its magic byte.
+    for at in (170..174).chain(179..243) {
         let mut disk = whole.clone();
         *disk.byte_mut(LOG, at).unwrap() ^= 0x41;
         let lines = verdict(&disk).findings.remove(0).lines;
@@ -116,6 +118,89 @@ fn the_verdict_says_what_recovery_then_does_wherever_a_byte_is_changed() {
         );
         assert_eq!(lines[1..3], ["At risk: offset 2.", "Readable beyond it: 27 records, from offset 3 on."], "{at}");
     }
+}
+
+#[test]
+fn no_cut_is_foretold_where_kafkas_recovery_does_not_look() {
+    let whole = disk();
+    for (at, byte) in [(162, 0x7f), (169, 0), (178, 0x43)] {
+        let mut disk = whole.clone();
+        *disk.byte_mut(LOG, at).unwrap() = byte;
+        let lines = verdict(&disk).findings.remove(0).lines;
+        assert!(lines.len() == 4 && lines[3].contains("do not count on it"), "{at}: {lines:?}");
+    }
+}
+
+#[test]
+fn a_segment_whose_last_batch_runs_into_the_next_is_damaged() {
+    let mut disk = disk();
+    disk.delete(&LOG.replace(".log", ".timeindex"));
+    let bytes = disk.read_all(LOG);
+    let last_batch = (0..11).fold(0, |at, _| at + AnyBatch::claimed_size(&bytes[at as usize..]).unwrap());
+    *disk.byte_mut(LOG, last_batch + 7).unwrap() += 5;
+    assert!(verdict(&disk).findings[0].lines[0].contains("do not fit"), "{:?}", verdict(&disk));
+}
+
+#[test]
+fn a_changed_index_is_damaged_whenever_it_would_mislead_a_lookup() {
+    let whole = disk();
+    let first_time = BatchHeader::read(&whole.read_all(LOG)).unwrap().max_timestamp;
+    let mut misleading = 0;
+    for index in [".index", ".timeindex"].map(|extension| LOG.replace(".log", extension)) {
+        for (at, bits) in (0..whole.size(&index).unwrap()).flat_map(|at| [(at, 1), (at, 8), (at, 0x80)]) {
+            let mut disk = whole.clone();
+            *disk.byte_mut(&index, at).unwrap() ^= bits;
+            let mut inspector = inspect(&disk);
+            let mut wanted =
+                (0..12).flat_map(|offset| [Wanted::Offset(offset), Wanted::Time(first_time + 1000 * offset)]);
+            if wanted.any(|wanted| {
+                !answered(|| inspector.lookup(LOG, wanted)).steps.pop().unwrap().text.starts_with("Arrive")
+            }) {
+                misleading += 1;
+                let Verdict { findings, .. } = verdict(&disk);
+                assert!(findings.len() == 1 && findings[0].spot.path == index, "{index} {at} {bits}: {findings:?}");
+                assert!(findings[0].lines[2].contains("delete t-0/00000000000000000000.index,"));
+            }
+        }
+    }
+    assert!(misleading > 50, "{misleading}");
+}
+
+#[test]
+fn a_lookup_does_not_arrive_where_a_fetch_would_not() {
+    let whole = disk();
+    let index = LOG.replace(".log", ".index");
+    let ending = |path: &str, at, byte| {
+        let mut disk = whole.clone();
+        *disk.byte_mut(path, at).unwrap() = byte;
+        let mut inspector = inspect(&disk);
+        answered(|| inspector.lookup(LOG, Wanted::Offset(2))).steps.pop().unwrap().text
+    };
+    // The first entry says that offset 2 is at byte 162.
+    assert!(ending(&index, 7, 162).starts_with("Arrive at offset 2"));
+    assert!(ending(&index, 7, 163).contains("no batch starts where it points"));
+    assert!(ending(&index, 7, 243).contains("points past the record"));
+    assert!(ending(LOG, 240, 0xff).contains("runs into damage"));
+}
+
+#[test]
+fn the_indexes_of_a_growing_log_are_checked_as_it_grows() {
+    let mut disk = MemoryDisk::default();
+    let config = LogConfig { segment_bytes: 1000, index_interval_bytes: 100, ..LogConfig::default() };
+    let mut log = Log::open(&mut disk, "t-0", config, Checkpointed::default(), 0).unwrap();
+    let mut inspector = Inspector::default();
+    for offset in 0..40 {
+        let mut builder = BatchBuilder::default();
+        builder.push(&Record { timestamp: 1 + offset * 7 % 23, ..Record::default() });
+        let mut batch = builder.build(ProducerStamp::NONE);
+        batch[7] = offset as u8;
+        log.append_as_follower(&mut disk, &batch, 0).unwrap();
+        inspector.follow(&disk, "t-0/");
+        assert_eq!(answered(|| inspector.verdict(Some("t-0/"))).health, "healthy", "{offset}");
+    }
+    *disk.byte_mut(&LOG.replace(".log", ".index"), 7).unwrap() ^= 1;
+    assert!(inspector.follow(&disk, "t-0/"));
+    assert_eq!(answered(|| inspector.verdict(Some("t-0/"))).health, "damaged");
 }
 
 #[test]
@@ -137,6 +222,18 @@ fn a_record_of_an_unknown_type_is_shown_raw() {
     disk.append(path, &batch.build(ProducerStamp::NONE)).unwrap();
     let text = String::from_utf8(inspect(&disk).dump(path, 0, false).unwrap().output).unwrap();
     assert!(text.contains("unknown value hex:01630007") && text.contains("unknown value hex:01140900"), "{text}");
+}
+
+#[test]
+fn a_value_in_schema_registrys_format_opens_to_its_schema_id() {
+    let (mut disk, mut batch) = (MemoryDisk::default(), BatchBuilder::default());
+    batch.push(&Record { value: Some(b"\0\0\0\x01\x02avro"), ..Record::default() });
+    disk.append(LOG, &batch.build(ProducerStamp::NONE)).unwrap();
+    let fields = inspect(&disk).fields(&Spot::at(LOG, 68)).unwrap();
+    assert_tiles(&fields, 0..disk.size(LOG).unwrap());
+    let value = fields[0].children.last().unwrap().children.iter().find(|field| field.name == "value").unwrap();
+    let parts: Vec<_> = value.children.iter().map(|field| format!("{} {}", field.name, field.value)).collect();
+    assert_eq!(parts, ["magic 0", "schemaId 258", "payload \"avro\""]);
 }
 
 #[test]

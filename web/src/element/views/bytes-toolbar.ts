@@ -1,5 +1,6 @@
 // The inspector's toolbar: whose files, which file, and where in it.
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { parseTime } from "../../inspector/time.js";
 import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
 import type { Frame } from "../frame.js";
@@ -61,9 +62,8 @@ function goTo({ scene }: Frame<Scene>, inspection: Inspection, kind: string, tex
       digits ? Uint8Array.from(digits, (pair) => Number.parseInt(pair, 16)) : new TextEncoder().encode(text),
     );
   const plain = text.trim().replace(/[,_](?=\d{3})/g, "");
-  // A time without a zone is in UTC, as every time on the page is.
-  const date = () => Date.parse(plain.replace(/^([\d-]{10})[T ]([\d:.]+)$/, "$1T$2Z"));
-  const wanted = /^(\d+|0x[\da-f]+)$/i.test(plain) ? Number(plain) : kind === "time" ? date() : Number.NaN;
+  const time = kind === "time" ? parseTime(text.trim()) : Number.NaN;
+  const wanted = /^(\d+|0x[\da-f]+)$/i.test(plain) ? Number(plain) : time;
   if (Number.isSafeInteger(wanted))
     return kind === "byte"
       ? inspection.go(spotAt(inspection.spot.path, wanted, INNERMOST))

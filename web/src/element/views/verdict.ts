@@ -24,8 +24,8 @@ export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
     ${first} <button class="link" @click=${() => inspection.go(spot)}>Show it</button><br />${rest.join(" ")}
   </li>`;
   return html`<div class="verdict ${health}" role="status" tabindex="0">
-    <b>${summary}</b> ${notes.join(" ")}
-    <ul>${findings.map(finding)}</ul>
+    <b>${summary}</b>
+    <ul>${findings.map(finding)}${node ? nothing : notes.map((note) => html`<li>${note}</li>`)}</ul>
     ${node ? experiments(frame, node, folderOf(inspection.spot.path).slice(0, -1)) : nothing}
   </div>`;
 }
