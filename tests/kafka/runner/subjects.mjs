@@ -25,7 +25,7 @@ async function partition(run, [name], on) {
     "high-watermark": ofLog(({ highWatermark }) => highWatermark),
     segments: ofLog(({ segments }) => segments.length),
     bytes: ofLog(bytesOf),
-    records: ofLog(({ records }) => records.length),
+    records: ofLog(({ records }) => records?.length),
     "first-dirty": ofLog(({ isCompacted, firstDirty }) => (isCompacted === false ? null : firstDirty)),
   };
 }

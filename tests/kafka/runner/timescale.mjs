@@ -39,7 +39,7 @@ export class Timescale {
     const long = all.filter(({ ms }) => this.isLong(ms));
     const shortMs = total(all) - total(long);
     // A broker's session of 9 s, or a member's of 45 s, must not become so short that a busy machine ends it.
-    const most = cast.hasNodeFaults ? 3 : cast.hasClientFaults ? 5 : 20;
+    const most = cast.hasNodeFaults ? 2 : cast.hasClientFaults ? 5 : 20;
     this.divisor = Math.min(most, Math.max(1, Math.ceil(shortMs / COMFORTABLE_MS)));
     const shortRealMs = shortMs / this.divisor;
     this.logDivisor = this.hasTwoDivisors ? this.chooseLogDivisor(cast, long, shortRealMs) : this.divisor;

@@ -6,8 +6,11 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import kafka.log.LogManager;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.server.util.KafkaScheduler;
@@ -49,25 +52,36 @@ class Logs {
     private static ObjectNode describe(UnifiedLog log) throws IOException {
         ObjectNode description = Host.object().put("start", log.logStartOffset()).put("end", log.logEndOffset());
         ArrayNode segments = description.putArray("segments");
-        ArrayNode records = description.putArray("records");
         for (LogSegment segment : log.logSegments()) {
             segments.addObject()
                 .put("base", segment.baseOffset())
                 .put("bytes", segment.size())
                 .put("maxTimestamp", segment.maxTimestampSoFar());
-            for (var batch : segment.log().batches()) {
-                for (Record record : batch) {
-                    byte[] key = Utils.toNullableArray(record.key());
-                    byte[] value = Utils.toNullableArray(record.value());
-                    records.add(Describe.record(key, value, record.timestamp())
-                        .put("offset", record.offset())
-                        .put("leaderEpoch", batch.partitionLeaderEpoch())
-                        .put("compression", batch.compressionType().name)
-                        .put("segment", segment.baseOffset())
-                        .put("position", batch.position()));
-                }
-            }
+        }
+        try {
+            ArrayNode records = description.putArray("records");
+            for (LogSegment segment : log.logSegments()) addRecords(segment, records);
+        } catch (KafkaException damage) {
+            // Its records cannot be counted, but its offsets and its segments are known all the same.
+            description.remove("records");
         }
         return description;
+    }
+
+    private static void addRecords(LogSegment segment, ArrayNode records) {
+        for (var batch : segment.log().batches()) {
+            // Kafka would read it as an older format, and make up records.
+            if (batch.magic() != RecordBatch.CURRENT_MAGIC_VALUE) throw new CorruptRecordException("Bad magic byte.");
+            for (Record record : batch) {
+                byte[] key = Utils.toNullableArray(record.key());
+                byte[] value = Utils.toNullableArray(record.value());
+                records.add(Describe.record(key, value, record.timestamp())
+                    .put("offset", record.offset())
+                    .put("leaderEpoch", batch.partitionLeaderEpoch())
+                    .put("compression", batch.compressionType().name)
+                    .put("segment", segment.baseOffset())
+                    .put("position", batch.position()));
+            }
+        }
     }
 }
