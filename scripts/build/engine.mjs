@@ -6,6 +6,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { ensureBuildTools } from "../setup/build-tools.mjs";
 import { root, stop, which } from "../setup/shell.mjs";
+import { nameFunctionsInOrder } from "./function-order.mjs";
 
 /** gzip sees only 32 KiB at a time. Functions that are alike compress far better if they stay whole and side by side. */
 const SHRINKING = [
@@ -36,7 +37,7 @@ function newestSource() {
   const built = crates
     .filter((path) => /^\w+\/(src\/|Cargo\.toml|build\.rs)/.test(path))
     .map((path) => join("crate", path));
-  const paths = [...built, "Cargo.toml", "Cargo.lock", "scripts/build/engine.mjs"];
+  const paths = [...built, "Cargo.toml", "Cargo.lock", "scripts/build/engine.mjs", "scripts/build/function-order.mjs"];
   return Math.max(...paths.map((path) => statSync(join(root, path)).mtimeMs));
 }
 
@@ -72,7 +73,11 @@ async function buildEngine({ folder, profile, features, shrinks }) {
   const forCargo = ["--locked", `--features=${features}`];
   await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo]);
   const wasm = join(folder, "logarium_bg.wasm");
-  if (shrinks && which("wasm-opt")) await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);
+  if (shrinks && which("wasm-opt")) {
+    await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);
+    writeFileSync(wasm, nameFunctionsInOrder(readFileSync(wasm)));
+    await runBeside("wasm-opt", ["--reorder-functions-by-name", wasm, "-o", wasm]);
+  }
 
   // wasm-bindgen's bindings hold one instance. Inside a function they give each cluster an instance of its own.
   const { transform } = await import("esbuild");

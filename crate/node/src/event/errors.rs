@@ -9,6 +9,8 @@ pub struct ErrorCause {
     pub settings: &'static [&'static str],
 }
 
+/// Never inlined, since each caller would put a copy of its text in the wasm.
+#[inline(never)]
 pub fn error_cause(error: KafkaError) -> Option<ErrorCause> {
     use KafkaError::*;
     let (text, settings): (_, &[_]) = match error {
