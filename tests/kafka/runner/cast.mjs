@@ -47,6 +47,10 @@ export class Cast {
     return this.lines.some(({ verb, options }) => verb === "consumer add" && (options.group ?? options["group.id"]));
   }
 
+  get usesConsumerProtocol() {
+    return this.lines.some(({ options }) => options["group.protocol"] === "consumer");
+  }
+
   /** A node that may get a signal, or halt over a damaged file, cannot share its JVM. */
   needsOwnProcess(node) {
     // Without a quorum a broker cannot shut down, so at the end it has to be killed.

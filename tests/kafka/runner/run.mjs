@@ -39,7 +39,9 @@ export class Run {
     const inGroup = cast.hasGroups && !("offsets.topic.replication.factor" in cast.settings);
     const hosts = [this.jvm.shared, ...this.#clientHosts.map(({ host }) => host)];
     const request = { topic: WARM_UP_TOPIC, bootstrap: cluster.bootstrap, inGroup };
-    await Promise.all(hosts.map((host) => host.ask("warm-up", request)));
+    // Each protocol has a consumer of its own inside KafkaConsumer.
+    for (const protocol of cast.usesConsumerProtocol ? ["classic", "consumer"] : ["classic"])
+      await Promise.all(hosts.map((host) => host.ask("warm-up", { ...request, protocol })));
   }
 
   /** Returns a finding for each `expect` line: the line, and what Kafka has `instead` if it does not hold. */

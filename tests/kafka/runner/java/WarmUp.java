@@ -30,6 +30,7 @@ class WarmUp {
         settings.put("auto.offset.reset", "earliest");
         // Closing waits for the last fetch.
         settings.put("fetch.max.wait.ms", 10);
+        settings.put("group.protocol", request.get("protocol").asText());
         if (inGroup) settings.put("group.id", "warm-up-" + UUID.randomUUID());
         try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             if (inGroup) consumer.subscribe(List.of(topic));
