@@ -109,16 +109,26 @@ impl BatchBuilder {
         header.record_count += 1;
     }
 
-    /// The first `count` records, and the rest.
-    pub fn split(&self, count: i32) -> Result<[Self; 2]> {
-        let whole = self.finish();
-        let codec = self.header.compression()?;
-        let mut halves = [(); 2].map(|()| Self::default().compressed(codec));
-        Batch { header: BatchHeader::read(&whole)?, bytes: &whole }.each_record(|record| {
-            halves[usize::from(record.offset >= count.into())].push(&record);
+    /// The same records in batches of at most `limit` bytes before compression, or of the size that the largest record
+    /// has alone, if that is more.
+    pub fn split(&self, mut limit: usize) -> Result<Vec<Self>> {
+        let bytes = self.finish();
+        let whole = Batch { header: BatchHeader::read(&bytes)?, bytes: &bytes };
+        whole.each_record(|record| {
+            limit = limit.max(Self::size_of_one(&record));
             Ok(())
         })?;
-        Ok(halves)
+        let empty = Self::default().compressed(self.header.compression()?);
+        let (mut parts, mut part) = (Vec::new(), empty.clone());
+        whole.each_record(|record| {
+            if part.size_with(&record) > limit {
+                parts.push(std::mem::replace(&mut part, empty.clone()));
+            }
+            part.push(&record);
+            Ok(())
+        })?;
+        parts.push(part);
+        Ok(parts)
     }
 
     /// The bytes that a producer sends.

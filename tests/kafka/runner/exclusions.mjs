@@ -3,5 +3,5 @@
 /** By path from the repository's root. */
 export const EXCLUSIONS = {
   "tests/scenarios/quorum.scenario": "its exact epochs depend on the seed: on Kafka a vote is sometimes split",
-  "tests/scenarios/rebalance-faults.scenario": "it names the next leader of a group, which Kafka picks by a random id",
+  "tests/scenarios/mixed-protocols.scenario": "Kafka can move a live group between the protocols, and Logarium cannot",
 };

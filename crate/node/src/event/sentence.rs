@@ -290,7 +290,7 @@ impl Display for Event {
                 write!(f, "refreshed its metadata and found that {leader} leads {partition}")
             }
             BatchSplit { partition, error } => {
-                write!(f, "split a batch for {partition} in two after {}", error_name(*error))
+                write!(f, "split a batch for {partition} after {}", error_name(*error))
             }
             Processed { partition, offsets } => write!(f, "processed {} of {partition}", Offsets(offsets)),
             PositionReset { partition, to: OffsetReset::ByDuration(ms), offset } => {

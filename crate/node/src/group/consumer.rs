@@ -120,7 +120,8 @@ impl ConsumerMember {
 
 impl ConsumerGroup {
     pub(super) fn new(id: Rc<str>) -> Self {
-        Self { id, epoch: 0, members: Map::new(), metadata_hash: 0, cause: None, changed_at: 0, departed: Vec::new() }
+        // Kafka's `ModernGroup` starts at 1, so the first member makes it 2.
+        Self { id, epoch: 1, members: Map::new(), metadata_hash: 0, cause: None, changed_at: 0, departed: Vec::new() }
     }
 
     /// The members that have not reached their targets.

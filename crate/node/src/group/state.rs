@@ -61,7 +61,7 @@ impl Group {
         found.ok_or(KafkaError::UnknownMemberId)
     }
 
-    /// A classic group's generation, or a consumer group's epoch. It is 0 until a member has joined.
+    /// A consumer group's epoch, or a classic group's generation, which is 0 until a member has joined.
     pub fn generation(&self) -> i32 {
         match &self.protocol {
             Protocol::Classic(classic) => classic.generation,

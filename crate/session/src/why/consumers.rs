@@ -122,9 +122,10 @@ impl<'a> Explanation<'a> {
         };
         self.say(format!("{stuck} To give up {skipped} and go on: seek {} {name} {next}.", process.name), &[]);
         if self.world.metadata.partition(name).is_some_and(|state| state.isr.len() > 1) {
+            let restart = if is_held { format!(", and then stop and start {}", process.name) } else { String::new() };
             self.say(
                 format!(
-                    "Another replica is in sync, and may have the batch whole. To read from that one: stop {}, and then seek {} {name} {offset}.", leader.name, process.name),
+                    "Another replica is in sync, and may have the batch whole. To read from that one: stop {}{restart}.", leader.name),
                 &[],
             );
         }

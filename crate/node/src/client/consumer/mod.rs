@@ -143,6 +143,10 @@ impl Consumer {
     pub fn seek(&mut self, ctx: &mut Context, name: &TopicPartition, position: Position) {
         let Some(cursor) = self.cursors.get_mut(name) else { return };
         self.moved_at = ctx.now.live;
+        // Java drops a fetch that it holds only when the position differs from it, so this seek frees nothing.
+        if cursor.holds_corrupt_batch && cursor.position == position {
+            return;
+        }
         cursor.position = position;
         cursor.last_epoch = -1;
         cursor.error = None;

@@ -25,6 +25,8 @@ pub struct PendingBatch {
     pub(super) allocation: usize,
     pub is_full: bool,
     is_closed: bool,
+    /// It is a part of a batch that the broker found too large.
+    is_split: bool,
     /// It was sent under one stamp and now needs another, so the broker cannot tell whether it has it already.
     pub(super) is_renumbered: bool,
     /// Given at the first attempt and kept, so that the broker can recognise a retry.
@@ -42,6 +44,13 @@ impl PendingBatch {
     pub(super) fn close(&mut self) {
         if !std::mem::replace(&mut self.is_closed, true) {
             Rc::make_mut(&mut self.builder).close();
+        }
+    }
+
+    fn count_callback(&mut self, callback: u64) {
+        match self.callbacks.last_mut() {
+            Some((id, count)) if *id == callback => *count += 1,
+            _ => self.callbacks.push((callback, 1)),
         }
     }
 
@@ -100,6 +109,7 @@ impl Queue {
             created: now,
             is_full: false,
             is_closed: false,
+            is_split: false,
             stamp: None,
             attempts: 0,
             in_flight: false,
@@ -117,10 +127,7 @@ impl Queue {
         Rc::make_mut(&mut batch.builder).push(record);
         batch.arrivals_ms += now.calendar - batch.created.calendar;
         batch.is_full = batch.builder.size() >= batch.limit;
-        match batch.callbacks.last_mut() {
-            Some((id, count)) if *id == callback => *count += 1,
-            _ => batch.callbacks.push((callback, 1)),
-        }
+        batch.count_callback(callback);
         self.next_id += 1;
         batch.builder.size() - before
     }
@@ -156,37 +163,41 @@ impl Queue {
         self.batches.iter_mut().for_each(|batch| batch.is_renumbered |= batch.stamp.take().is_some());
     }
 
-    /// Halves a batch that the broker found too large. The halves keep their records' sequence numbers.
-    pub fn split(&mut self, index: usize) -> Option<()> {
-        let whole = PendingBatch { allocation: self.batches[index].allocation / 2, ..self.batches[index].clone() };
-        let count = Some(whole.builder.count() / 2).filter(|count| *count > 0)?;
-        let [head, tail] = whole.builder.split(count).ok()?.map(Rc::new);
-        let (mut wanted, mut callbacks) = (count as u64, [Vec::new(), Vec::new()]);
-        for (callback, records) in whole.callbacks.iter().copied() {
-            let taken = records.min(wanted);
-            wanted -= taken;
-            callbacks[0].extend((taken > 0).then_some((callback, taken)));
-            callbacks[1].extend((taken < records).then_some((callback, records - taken)));
-        }
-        let ([head_callbacks, tail_callbacks], arrivals_ms) = (callbacks, whole.arrivals_ms / 2);
-        let stamp = whole
-            .stamp
-            .map(|stamp| ProducerStamp { base_sequence: sequence_after(stamp.base_sequence, count), ..stamp });
-        self.batches[index] =
-            PendingBatch { builder: head, callbacks: head_callbacks, arrivals_ms, is_full: true, ..whole.clone() };
-        let first_id = whole.first_id + i64::from(count);
-        self.batches.insert(
-            index + 1,
-            PendingBatch {
-                builder: tail,
-                callbacks: tail_callbacks,
-                arrivals_ms,
+    /// Splits a batch that the broker found too large. The parts keep their records' sequence numbers.
+    ///
+    /// Java first fills batches up to `batch.size` again, which helps if it misjudged the compression. Each later split
+    /// aims at half of the bytes. A single record cannot be split.
+    pub fn split(&mut self, index: usize, batch_size: usize) -> Option<()> {
+        let whole = Some(self.batches[index].clone()).filter(|batch| batch.builder.count() > 1)?;
+        let limit = if whole.is_split { whole.builder.held_bytes() / 2 } else { batch_size };
+        let parts = whole.builder.split(limit).ok()?;
+        let part_count = parts.len();
+        let mut callbacks = whole.callbacks.iter().flat_map(|&(id, records)| (0..records).map(move |_| id));
+        let mut records_before = 0;
+        self.batches.remove(index);
+        for (place, builder) in parts.into_iter().enumerate() {
+            let records = builder.count();
+            let renumber = |stamp: ProducerStamp| ProducerStamp {
+                base_sequence: sequence_after(stamp.base_sequence, records_before),
+                ..stamp
+            };
+            let mut part = PendingBatch {
+                builder: Rc::new(builder),
+                first_id: whole.first_id + i64::from(records_before),
+                callbacks: Vec::new(),
+                arrivals_ms: whole.arrivals_ms / part_count as i64,
+                allocation: whole.allocation / part_count,
+                stamp: whole.stamp.map(renumber),
                 is_full: true,
-                first_id,
-                stamp,
+                is_split: true,
+                is_closed: false,
                 ..whole
-            },
-        );
+            };
+            callbacks.by_ref().take(records as usize).for_each(|callback| part.count_callback(callback));
+            part.close();
+            self.batches.insert(index + place, part);
+            records_before += records;
+        }
         Some(())
     }
 }

@@ -151,6 +151,7 @@ impl Producer {
         first_id: i64,
         outcome: Result<Option<i64>, KafkaError>,
     ) {
+        let batch_size = self.batch_size(&name.topic);
         let Some(queue) = self.queues.get_mut(name) else { return };
         // It may have run out of time while it was in flight.
         let Some(index) = queue.batches.iter().position(|batch| batch.first_id == first_id) else { return };
@@ -165,8 +166,8 @@ impl Producer {
             }
             Err(error) => error,
         };
-        if matches!(error, KafkaError::MessageTooLarge | KafkaError::RecordListTooLarge) && queue.split(index).is_some()
-        {
+        let is_too_large = matches!(error, KafkaError::MessageTooLarge | KafkaError::RecordListTooLarge);
+        if is_too_large && queue.split(index, batch_size).is_some() {
             self.compression_estimates.remove(&name.topic);
             return ctx.emit(Event::BatchSplit { partition: name.clone(), error });
         }
