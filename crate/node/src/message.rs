@@ -126,6 +126,11 @@ impl Request {
         partitions.filter_map(|data| Some(data.records.as_ref()?.len())).sum()
     }
 
+    /// It is sent again and again while nothing happens.
+    pub fn is_periodic(&self) -> bool {
+        matches!(self, Self::Fetch(_) | Self::Heartbeat(_) | Self::ConsumerGroupHeartbeat(_) | Self::BrokerHeartbeat(_))
+    }
+
     /// With `acks=0` a broker sends nothing back.
     pub fn expects_response(&self) -> bool {
         !matches!(self, Self::Produce(produce) if produce.acks == 0)

@@ -38,7 +38,7 @@ impl Moment {
 
     pub(crate) fn take_news(&mut self) {
         self.world.news.drain(..).for_each(|entry| self.history.push(entry));
-        self.world.tap.heard.drain(..).for_each(|message| self.history.traffic.push(message));
+        self.world.tap.heard.drain(..).for_each(|message| self.history.traffic.push(message, &self.world.processes));
     }
 
     pub(crate) fn remember(&mut self, report: &Report, began_at: i64) {

@@ -23,7 +23,7 @@ fn unknown(named: &Named, known: &Set<Named>) -> Refusal {
 
 fn existing(world: &World) -> Set<Named> {
     let topics = world.metadata.topics.keys().map(|name| Named::Topic(name.to_string()));
-    topics.chain(world.processes[1..].iter().map(|process| Named::Process(process.name.to_string()))).collect()
+    topics.chain(world.named_processes().map(|process| Named::Process(process.name.to_string()))).collect()
 }
 
 /// Finds the names that neither exist nor are made by an earlier line, so that a typing mistake stops a script early.

@@ -176,6 +176,34 @@ impl Engine {
         to_js(&name.map(|name| view::trace(&self.session.now, &name, offset as i64)).unwrap_or_default())
     }
 
+    /// An empty name stands for anyone.
+    #[wasm_bindgen(unchecked_return_type = "T.MessageView[]")]
+    pub fn requests(&self, one: &str, other: &str, with_keep_alives: bool) -> Result<JsValue, JsValue> {
+        to_js(&view::requests(&self.session.now, one, other, with_keep_alives))
+    }
+
+    /// Keeping them slows every step, so they are heard only while someone looks. It changes nothing in the run.
+    #[wasm_bindgen(js_name = hearKeepAlives)]
+    pub fn hear_keep_alives(&mut self, is_wanted: bool) {
+        self.session.now.world.tap.hears_everything = is_wanted;
+    }
+
+    #[wasm_bindgen(js_name = indexLookup, unchecked_return_type = "T.IndexView | null")]
+    pub fn index_lookup(&self, partition: &str, offset: f64) -> Result<JsValue, JsValue> {
+        let name = TopicPartition::parse(partition);
+        to_js(&name.and_then(|name| view::index_lookup(self.session.world(), &name, offset as i64)))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.RecoveryView | null")]
+    pub fn recovery(&self, node: &str, partition: &str) -> Result<JsValue, JsValue> {
+        to_js(&TopicPartition::parse(partition).and_then(|name| view::recovery(&self.session.now, node, &name)))
+    }
+
+    /// What has changed since an event, when so many records had been acknowledged, in a sentence.
+    pub fn changes(&self, first_event: f64, acked_before: f64) -> String {
+        view::changes(&self.session.now, first_event as u64, acked_before as i64)
+    }
+
     pub fn complete(&self, line: &str) -> Vec<String> {
         language::complete(line, &|kind| view::names(self.session.world(), kind))
     }

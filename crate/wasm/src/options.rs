@@ -21,6 +21,12 @@ extern "C" {
     fn with_messages(this: &Options) -> bool;
     #[wasm_bindgen(method, getter)]
     fn expanded(this: &Options) -> Vec<String>;
+    #[wasm_bindgen(method, getter = expandsAll)]
+    fn expands_all(this: &Options) -> bool;
+    #[wasm_bindgen(method, getter)]
+    fn search(this: &Options) -> String;
+    #[wasm_bindgen(method, getter = hopsSince)]
+    fn hops_since(this: &Options) -> Option<f64>;
     #[wasm_bindgen(method, getter = windowEnds)]
     fn window_ends(this: &Options) -> Object;
 }
@@ -36,6 +42,9 @@ impl From<&Options> for ViewOptions {
             first_partition: options.first_partition(),
             with_messages: options.with_messages(),
             expanded: options.expanded(),
+            expands_all: options.expands_all(),
+            search: options.search(),
+            hops_since: options.hops_since().map(|serial| serial as u64),
             window_ends: ends.filter_map(|end| Some((end.at(0).as_string()?, end.at(1).as_f64()? as i64))).collect(),
         }
     }

@@ -2,7 +2,7 @@
 // rewinding or lessons.
 import type { TemplateResult } from "lit/html.js";
 import type { ClusterSource } from "../engine/cluster-source.js";
-import type { Action, RecordPlace, UiState } from "./ui-state.js";
+import type { Action, UiState } from "./ui-state.js";
 
 export interface Line {
   command: string;
@@ -36,5 +36,4 @@ export interface Controls {
   closeCard(): void;
   /** Shows a node's file, at a record's offset if one is given. */
   inspect(node: string, path: string, offset?: number): Promise<void>;
-  follow(record: RecordPlace): void;
 }

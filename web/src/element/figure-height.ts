@@ -3,11 +3,11 @@
 
 import type { Layout } from "./layout.js";
 import type { ScriptOutline } from "./script-outline.js";
-import type { Panel } from "./ui-state.js";
+import type { Panel } from "./subject.js";
 
 export const PLAYGROUND_HEIGHT = 760;
 /** The widths below which the styles change. */
-const [NARROW, STACKS_PANELS, STACKS_STAGE] = [620, 900, 1040];
+const [NARROW, STACKS_PANELS, STACKS_STAGE] = [620, 900, 760];
 const LETTER_WIDTH = 7.6;
 /** Reset and "Open in the playground", in letters. */
 const TOOLS = 36;
@@ -16,9 +16,13 @@ type Asked = Pick<Layout, "views" | "controls" | "hasTimeControls" | "focus" | "
 
 const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0);
 
-export function heightOfPanel(panel: Panel, width: number): number {
-  const [stacked, narrow] = panel === "bytes" ? [520, 620] : panel === "quorum" ? [380, 580] : [300, 380];
-  return width < NARROW ? narrow : width < STACKS_PANELS ? stacked : 300;
+export function heightOfPanel(panel: Panel, width: number, { topics }: ScriptOutline): number {
+  const partitions = Math.min(topics[0]?.[1] ?? 3, 8);
+  if (panel === "keys") return 150 + 56 * Math.max(2, partitions);
+  if (panel === "group") return 130 + 48 * Math.max(3, partitions);
+  const [wide, stacked, narrow] =
+    panel === "bytes" ? [300, 520, 620] : panel === "quorum" ? [340, 340, 520] : [300, 300, 380];
+  return width < NARROW ? narrow : width < STACKS_PANELS ? stacked : wide;
 }
 
 export function figureHeight(
@@ -32,21 +36,22 @@ export function figureHeight(
 
   const topics = outline.topics.filter(([name]) => !focus || focus.startsWith(name));
   const rows = /-\d+$/.test(focus ?? "") ? 1 : Math.min(total(topics.map(([, count]) => count)) || 3, 4);
-  const row = pick(104, 124) + (outline.showsReplicas ? 2 * pick(41, 58) : 0);
-  const headsAndLegend = pick(92, outline.compacts ? 142 : 112) + 50 * Math.max(0, topics.length - 1);
-  const log = ifShown("log", headsAndLegend + rows * row);
-  const [produce, group] = [ifShown("produce", pick(250, 270)), ifShown("group", 215 + 22 * rows)];
+  const row = pick(112, 104) + (outline.showsReplicas ? pick(60, 114) : 0) + (outline.compacts ? pick(0, 26) : 0);
+  const headsAndLegend = pick(104, outline.compacts ? 142 : 120) + 50 * Math.max(0, topics.length - 1);
+  const map = 80 + outline.brokers * (50 + pick(52, 68) * Math.ceil((rows * outline.replicas) / outline.brokers));
+  const log = ifShown("map", map) || ifShown("log", headsAndLegend + rows * row);
+  const produce = ifShown("produce", pick(250, 190)) || ifShown("map", 110);
+  const group = log && (ifShown("group", 220) || ifShown("map", 190));
 
   const isCrowded =
     controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));
   const parts = {
     caption: 28 + 22 * lines(outline.longestCaption),
     buttons: 40 * Math.max(1, lines(outline.buttons + TOOLS)),
-    cluster: ifShown("cluster", pick(48, 120)),
-    stage:
-      width >= STACKS_STAGE ? Math.max(log, produce, group) : log + pick(Math.max(produce, group), produce + group),
+    cluster: ifShown("cluster", pick(48, 90)),
+    stage: width >= STACKS_STAGE ? Math.max(log, produce, group) : log + produce + group,
     panelAndTabs: panel && panel + 36,
-    notice: pick(52, 46),
+    notice: 32,
     time: hasTimeControls ? pick(width < STACKS_PANELS && isCrowded ? 68 : 38, isCrowded ? 112 : 72) : 0,
     timeline: controls.includes("timeline") ? 34 : 0,
   };

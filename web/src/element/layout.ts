@@ -4,9 +4,9 @@ import lessons from "all:lessons";
 import { figureHeight, heightOfPanel, PLAYGROUND_HEIGHT } from "./figure-height.js";
 import type { Origin } from "./scene-start.js";
 import { outlineOf } from "./script-outline.js";
-import { PANELS, type Panel } from "./ui-state.js";
+import { CLUSTER_PANELS, PANELS, type Panel } from "./subject.js";
 
-export const VIEWS = ["log", "cluster", "group", "produce", "time", ...PANELS];
+export const VIEWS = ["log", "map", "cluster", "produce", "time", ...CLUSTER_PANELS];
 const TIME_CONTROLS = ["back", "play", "speed", "next", "jumps", "timeline"];
 const CONTROLS = [...TIME_CONTROLS, "reset", "open", "none"];
 
@@ -14,6 +14,8 @@ export interface Layout {
   /** Without `view` it is the whole playground. */
   isFigure: boolean;
   views: string[];
+  /** The panels that a figure always has. */
+  ownPanels: Panel[];
   controls: string[];
   hasTimeControls: boolean;
   focus: string | null;
@@ -46,9 +48,13 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
   const views = isFigure ? words("view") : VIEWS;
   const usual = [...(views.includes("time") ? TIME_CONTROLS : []), "reset", "open"];
   const controls = words("controls").length > 0 ? words("controls") : usual;
+  // Beside the partitions, a group's consumers are part of that picture. Without them, it has a diagram of its own.
+  const isOnStage = (name: string) => name === "group" && (views.includes("log") || views.includes("map"));
+  const ownPanels = CLUSTER_PANELS.filter((name) => isFigure && views.includes(name) && !isOnStage(name));
   const layout = {
     isFigure,
     views,
+    ownPanels,
     controls,
     hasTimeControls: controls.some((name) => TIME_CONTROLS.includes(name)),
     focus: element.getAttribute("focus"),
@@ -59,8 +65,8 @@ export function readLayout(element: HTMLElement, origin: Origin, trackWidth: num
   };
   const lesson = lessons.find(({ name }) => "lesson" in origin && name === origin.lesson);
   const outline = lesson?.outline ?? outlineOf("script" in origin ? origin.script : "");
-  const panels = PANELS.filter((name) => [...views, ...outline.opens, opened].includes(name));
-  const panelHeight = Math.max(0, ...panels.map((name) => heightOfPanel(name, layout.width)));
+  const panels = PANELS.filter((name) => [...ownPanels, ...outline.opens, opened].includes(name));
+  const panelHeight = Math.max(0, ...panels.map((name) => heightOfPanel(name, layout.width, outline)));
   const height = isFigure ? figureHeight(layout, outline, panelHeight) : PLAYGROUND_HEIGHT;
   return { ...layout, height, panelHeight, waitingCaption: isFigure ? outline.caption : "" };
 }

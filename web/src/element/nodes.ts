@@ -1,5 +1,5 @@
-// A view keeps its nodes in several lists. These gather them.
-import type { ClusterView, ConsumerView, NodeView } from "../engine/types.js";
+// A view keeps its nodes in several lists. These gather them, and find the links between them.
+import type { ClusterView, ConsumerView, Link, NodeView } from "../engine/types.js";
 
 export function serversOf({ brokers, controllers }: ClusterView): NodeView[] {
   return [...brokers, ...controllers.map(({ node }) => node)];
@@ -11,4 +11,14 @@ export function consumersOf({ consumers, groups }: ClusterView): ConsumerView[] 
 
 export function nodesOf(view: ClusterView): NodeView[] {
   return [...serversOf(view), ...[...view.producers, ...consumersOf(view)].map(({ node }) => node)];
+}
+
+export function linkBetween({ links }: ClusterView, one: string, other: string): Link | undefined {
+  return links.find(({ ends }) => one !== other && ends.includes(one) && ends.includes(other));
+}
+
+export function linkInWords({ ends: [first, second], isCut: [there, back], delayMs }: Link): string {
+  if (there && back) return `The link between ${first} and ${second} is cut.`;
+  if (there || back) return `Nothing from ${there ? first : second} reaches ${there ? second : first}.`;
+  return `${first} and ${second} are connected${delayMs > 0 ? `, and each message takes ${delayMs} ms longer` : ""}.`;
 }

@@ -70,7 +70,7 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     await inspection.verify();
   } catch (error) {
     scene.closeCard();
-    scene.note({ command: "Open files", text: messageOf(error), isError: true });
+    scene.note({ command: "Inspect files", text: messageOf(error), isError: true });
   }
 }
 

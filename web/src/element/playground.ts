@@ -6,8 +6,9 @@ import { loadEngine } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { type Address, parseAddress } from "./address.js";
 import { settleCard } from "./cards/card.js";
-import { readFrame } from "./frame.js";
+import { type Frame, readFrame } from "./frame.js";
 import { readLayout } from "./layout.js";
+import { Motion } from "./motion/motion.js";
 import opening from "./opening.scenario";
 import type { Scene } from "./scene.js";
 import type { Origin } from "./scene-start.js";
@@ -48,6 +49,7 @@ export class LogariumPlayground extends Base {
   #drawings = 0;
   #trackWidth = 600;
   #isOnScreen = false;
+  #motion: Motion | undefined;
 
   readonly #sizes = new ResizeObserver(() => this.#redraw());
   readonly #nearness = new IntersectionObserver(
@@ -190,7 +192,7 @@ export class LogariumPlayground extends Base {
   async #draw(): Promise<void> {
     const { scene, problem } = this.#switcher;
     const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.ui.panel);
-    const focused = ancestry(this.#root.activeElement);
+    let focused = ancestry(this.#root.activeElement);
     const drawing = ++this.#drawings;
     if (!scene || layout.mistake) {
       render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
@@ -198,13 +200,23 @@ export class LogariumPlayground extends Base {
       return;
     }
 
+    if (this.#motion?.scene !== scene) this.#motion = new Motion(scene, this.#root);
+    const motion = this.#motion;
+    let frame: Frame<Scene>;
     try {
-      const { node, spot } = scene.inspection ?? {};
-      const inspected = node && spot ? { node, path: spot.path } : undefined;
-      const frame = await readFrame(scene, layout, { speed: scene.player.speed, inspected });
+      const { node, spot, page: file } = scene.inspection ?? {};
+      const inspected = node && spot ? { node, path: spot.path, recordOffset: file?.recordOffset ?? null } : undefined;
+      const { player, travel } = scene;
+      frame = await readFrame(scene, layout, {
+        speed: player.speed,
+        isInPast: travel.isInPast,
+        inspected,
+        before: motion.lastView,
+      });
       // A later drawing has begun, or will for the scene that has taken this one's place.
       if (drawing !== this.#drawings || scene !== this.#switcher.scene) return;
       if (frame.openPanel === "bytes") scene.refreshInspection(frame.view);
+      focused = ancestry(this.#root.activeElement);
       render(page(frame), this.#root);
     } catch (error) {
       // A fault in drawing a panel or a card should not cost the cluster.
@@ -218,7 +230,8 @@ export class LogariumPlayground extends Base {
       return;
     }
     settleCard(scene, this.#root);
-    afterDrawing(scene, this.#root, focused);
+    motion.follow(frame);
+    afterDrawing(frame, this.#root, focused);
     const trackWidth = this.#root.querySelector(".track")?.clientWidth || this.#trackWidth;
     if (trackWidth !== this.#trackWidth) {
       this.#trackWidth = trackWidth;

@@ -12,11 +12,13 @@ import type { Autosave } from "./keeping/autosave.js";
 import type { Keeper } from "./keeping/keeper.js";
 import { KeptLimit } from "./keeping/kept-limit.js";
 import { Player } from "./player.js";
+import { revealWhatWasMade } from "./reveal.js";
 import type { SceneSwitcher } from "./scene-switcher.js";
 import { ScriptPages } from "./script-pages.js";
 import { turnTo } from "./shared-view.js";
+import { timeLapse } from "./time-lapse.js";
 import { TimeTravel } from "./time-travel.js";
-import { type Action, actions, INITIAL_UI_STATE, type RecordPlace, type UiState } from "./ui-state.js";
+import { type Action, actions, INITIAL_UI_STATE, type UiState } from "./ui-state.js";
 import type { Rerun } from "./what-if.js";
 
 const TRANSCRIPT_LINES = 300;
@@ -38,6 +40,8 @@ interface ScriptOptions {
   isPage?: boolean;
   /** It runs on a cluster of its own, and the one that is here becomes a future. */
   afresh?: boolean;
+  /** It is a step of this length, to be shown as a time-lapse. */
+  lapseMs?: number;
 }
 
 export class Scene implements Controls {
@@ -141,6 +145,10 @@ export class Scene implements Controls {
     this.#greeting = caption;
   }
 
+  get isGreeting(): boolean {
+    return this.caption === this.#greeting && this.caption !== "";
+  }
+
   /** The caption for a link or a snippet. */
   get sharedCaption(): string {
     // In the past, it may speak of what has not happened yet.
@@ -211,7 +219,7 @@ export class Scene implements Controls {
 
   async #perform(
     script: string,
-    { isAuthors, isPage, afresh }: ScriptOptions,
+    { isAuthors, isPage, afresh, lapseMs }: ScriptOptions,
     signal: AbortSignal,
   ): Promise<Outcome[]> {
     const { caption, buttons, lesson, scriptPages, keeper } = this;
@@ -224,19 +232,20 @@ export class Scene implements Controls {
       if (afresh && !isAuthors)
         this.#setStory({ caption: "", buttons: [], lesson: undefined, scriptPages: new ScriptPages(this) });
       if (afresh) keeper.hasOwnWork = false;
+      if (afresh) this.forgetAnswers();
     };
     const onEnd = () => {
       if (!isAuthors && revision !== undefined && revision !== this.engine.revision()) this.noteAct();
     };
-    const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
+    const onOutcome = (outcome: Outcome) => {
+      this.#onOutcome(outcome);
+      if (!isAuthors) revealWhatWasMade(this, outcome);
+    };
     try {
-      const { outcomes, rest } = await this.source.run(script, {
-        signal,
-        untilPause: true,
-        afresh,
-        onStart,
-        onOutcome,
-      });
+      const options = { signal, untilPause: true, afresh, onStart, onOutcome };
+      const { outcomes, rest } = await (lapseMs
+        ? timeLapse(this.driver, script, lapseMs, options)
+        : this.source.run(script, options));
       onEnd();
       if (isPage || rest?.trim()) await this.scriptPages.addPage(rest ?? "");
       return outcomes;
@@ -334,7 +343,7 @@ export class Scene implements Controls {
   /** Shows a node's file, at a record's offset or at a spot. */
   async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
     this.closeCard();
-    this.dispatch(actions.openPanel("bytes"));
+    this.dispatch(actions.turnToTab("bytes"));
     const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
     inspection.follow();
     this.setInspection(inspection);
@@ -352,9 +361,12 @@ export class Scene implements Controls {
       void this.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
   }
 
-  follow(followed: RecordPlace): void {
-    this.closeCard();
-    this.dispatch(actions.followRecord(followed));
+  /** They were about a moment or a future that has been left. */
+  forgetAnswers(): void {
+    this.fetched = undefined;
+    this.rerun?.stopping.abort();
+    this.rerun = undefined;
+    this.dispatch(actions.markSent(undefined), actions.showRefusal(undefined));
   }
 
   /** For good. Resolves once all that it had under way has ended. */

@@ -3,6 +3,9 @@
 export interface ScriptOutline {
   /** Each topic's name, and its number of partitions. */
   topics: [string, number][];
+  brokers: number;
+  /** The most that a topic has. */
+  replicas: number;
   showsReplicas: boolean;
   compacts: boolean;
   /** What its first page opens with `view`. */
@@ -31,6 +34,8 @@ export function outlineOf(whole: string): ScriptOutline {
       line.split(" ")[0] ?? "",
       Number(/partitions=(\d+)/.exec(line)?.[1] ?? 1),
     ]),
+    brokers: Math.min(Number(found(/^\s*cluster .*\bbrokers=(\d+)/gim)[0]) || 3, 6),
+    replicas: Math.min(Math.max(1, ...found(/\breplicas=(\d+)/g).map(Number)), 6),
     showsReplicas: /^\s*view replicas/im.test(script),
     compacts: script.includes("compact"),
     opens: [...firstPage.matchAll(/^\s*view (\w+)/gim)].map((match) => match[1]?.toLowerCase() ?? ""),

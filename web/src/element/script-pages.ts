@@ -87,6 +87,7 @@ export class ScriptPages {
     const { scene } = this;
     const rewind = async () => {
       await scene.travel.leaving(() => scene.driver.run(`rewind page-${this.number}`));
+      scene.forgetAnswers();
       scene.keeper.hasOwnWork = this.#pages.at(-1)?.hasOwnWork ?? true;
       scene.keeper.turnToPage(this.number);
     };

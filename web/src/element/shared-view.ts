@@ -3,15 +3,17 @@
 import { overviewOf } from "../engine/cluster-source.js";
 import type { Outcome } from "../engine/types.js";
 import type { Scene } from "./scene.js";
-import { actions, PANELS, type SharedUiState } from "./ui-state.js";
+import { CLUSTER_PANELS, PANELS, type Subject, TABS } from "./subject.js";
+import { actions, type SharedUiState } from "./ui-state.js";
 
 export function describeSharedView(scene: Scene): string {
-  const { panel, firstPartition, windowEnds, showsInternalTopics, followed } = scene.ui;
+  const { panel, subject, arrangement, search, firstPartition, windowEnds, showsInternalTopics } = scene.ui;
   const { inspection } = scene;
   const caption = scene.sharedCaption;
   const file = panel === "bytes" && inspection?.node ? { node: inspection.node, ...inspection.spot } : undefined;
   const expanded = [...scene.ui.expanded];
-  return JSON.stringify({ panel, caption, expanded, firstPartition, windowEnds, showsInternalTopics, followed, file });
+  const stage = { arrangement, expanded, search, firstPartition, windowEnds, showsInternalTopics };
+  return JSON.stringify({ panel, subject, caption, ...stage, file });
 }
 
 type Unknowns = Record<string, unknown>;
@@ -20,6 +22,17 @@ const fieldsOf = (value: unknown): Unknowns => (typeof value === "object" && val
 const text = (value: unknown): string => (typeof value === "string" ? value : "");
 const integer = (value: unknown, most = Number.MAX_SAFE_INTEGER): number =>
   Number.isInteger(value) ? Math.min(Math.max(value as number, 0), most) : 0;
+
+function subjectOf({ kind, name, offset, other, path }: Unknowns): Subject | undefined {
+  if (!Object.hasOwn(TABS, text(kind))) return undefined;
+  return {
+    kind: kind as Subject["kind"],
+    name: text(name),
+    offset: offset === undefined ? undefined : integer(offset),
+    other: text(other) || undefined,
+    path: text(path) || undefined,
+  };
+}
 
 /** A link can hold anything, so whatever is not as expected is left out. */
 export function restoreSharedView(scene: Scene, line: string): void {
@@ -36,27 +49,41 @@ export function restoreSharedView(scene: Scene, line: string): void {
     void scene.inspect(text(file.node), spot.path, spot);
   }
   scene.caption = text(sharedView.caption) || scene.caption;
+  const subject = subjectOf(fieldsOf(sharedView.subject));
+  const offered: readonly string[] = subject ? TABS[subject.kind] : CLUSTER_PANELS;
   const shared: SharedUiState = {
-    panel: PANELS.find((name) => name === sharedView.panel),
+    subject,
+    panel: PANELS.find((name) => name === sharedView.panel && offered.includes(name)),
+    arrangement:
+      sharedView.arrangement === "broker" || sharedView.arrangement === "partition"
+        ? sharedView.arrangement
+        : undefined,
+    search: text(sharedView.search),
     expanded: new Set(Array.isArray(sharedView.expanded) ? sharedView.expanded.map(text) : []),
     firstPartition: integer(sharedView.firstPartition, 1e6),
     windowEnds: Object.fromEntries(
       Object.entries(fieldsOf(sharedView.windowEnds)).map(([name, end]) => [name, integer(end)]),
     ),
     showsInternalTopics: sharedView.showsInternalTopics === true,
-    followed: sharedView.followed
-      ? { partition: text(followed.partition), offset: integer(followed.offset) }
-      : undefined,
   };
   scene.dispatch(actions.restore(shared));
+  // A link may also name a record's journey as `followed`, under the panel `events`.
+  if (sharedView.followed && shared.panel === "events") {
+    const record: Subject = { kind: "record", name: text(followed.partition), offset: integer(followed.offset) };
+    scene.dispatch(actions.select(record, "journey"));
+  } else if (subject && shared.panel) scene.dispatch(actions.select(subject, shared.panel));
 }
 
 /** Carries out a `view` command. */
 export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outcome, { kind: "view" }>): void {
-  if (node && path) void scene.inspect(node, path, offset ?? undefined);
-  else if (panel === "replicas") {
+  if (panel === "replicas") {
+    scene.dispatch(actions.arrange("partition"));
     void overviewOf(scene.source, null).then(({ topics }) => {
       scene.dispatch(actions.expandOnly(topics.flatMap((topic) => topic.partitions).map(({ name }) => name)));
     });
-  } else scene.dispatch(actions.openPanel(PANELS.find((name) => name === panel)), actions.stopFollowing());
+    return;
+  }
+  scene.dispatch(actions.openPanel(PANELS.find((name) => name === panel)));
+  if (panel === "log" || panel === "map") scene.dispatch(actions.arrange(panel === "map" ? "broker" : "partition"));
+  if (node && path) void scene.inspect(node, path, offset ?? undefined);
 }

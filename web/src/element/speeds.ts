@@ -4,3 +4,7 @@
 export const SLOW_MOTION = 1 / 500;
 
 export const SPEEDS = [SLOW_MOTION, 0.1, 1, 10, 100];
+
+export function prefersReducedMotion(): boolean {
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+}

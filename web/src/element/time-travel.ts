@@ -152,7 +152,7 @@ export class TimeTravel {
     return scene.busy((signal) =>
       go(signal).finally(() => {
         scene.notice = undefined;
-        scene.fetched = undefined;
+        scene.forgetAnswers();
       }),
     );
   }

@@ -1,8 +1,7 @@
 // What the person is looking at, as plain data, and every way in which that can change. An action gives a new state
 // and does nothing else, so drawing can only read it.
 
-export const PANELS = ["bytes", "records", "events", "ledger", "quorum", "console"] as const;
-export type Panel = (typeof PANELS)[number];
+import { type Panel, type Subject, TABS } from "./subject.js";
 
 export interface RecordPlace {
   partition: string;
@@ -14,54 +13,120 @@ export interface Draft {
   topic: string;
   by: string;
   key: string;
+  value: string;
 }
 
+export type Arrangement = "partition" | "broker";
+
 export type UiState = Readonly<{
+  /** What the detail panel is about. Without one, it is about the cluster. */
+  subject: Subject | undefined;
   panel: Panel | undefined;
   isPanelTall: boolean;
-  /** The partitions whose replicas are drawn. */
+  /** Why the last command from the panel was refused. */
+  refusal: string | undefined;
+  /** Without one, the figure's `view` decides. */
+  arrangement: Arrangement | undefined;
+  /** The partitions whose followers are drawn even where there is little room. */
   expanded: ReadonlySet<string>;
+  search: string;
   firstPartition: number;
+  /** A partition that is yet to be brought into view. */
+  toReveal: { topic: string; index: number } | undefined;
   /** For each partition that does not follow its log's end, the last offset that is drawn. */
   windowEnds: Readonly<Record<string, number>>;
   draft: Readonly<Draft>;
+  sent: RecordPlace | undefined;
   completions: string[];
   showsInternalTopics: boolean;
   showsRoutineEvents: boolean;
   eventFilter: string;
   markedEvent: number | undefined;
-  /** The record whose way is drawn. */
-  followed: RecordPlace | undefined;
+  /** Whose requests are listed. An empty name stands for anyone. */
+  parties: readonly [string, string];
+  showsKeepAlives: boolean;
+  /** What the diagram of the index looks up. */
+  soughtOffset: number | undefined;
 }>;
 
 /** The part of it that a link carries. */
 export type SharedUiState = Pick<
   UiState,
-  "panel" | "expanded" | "firstPartition" | "windowEnds" | "showsInternalTopics" | "followed"
+  "subject" | "panel" | "arrangement" | "expanded" | "search" | "firstPartition" | "windowEnds" | "showsInternalTopics"
 >;
 
 export const INITIAL_UI_STATE: UiState = {
+  subject: undefined,
   panel: undefined,
   isPanelTall: false,
+  refusal: undefined,
+  arrangement: undefined,
   expanded: new Set(),
+  search: "",
   firstPartition: 0,
+  toReveal: undefined,
   windowEnds: {},
-  draft: { topic: "", by: "", key: "alice" },
+  draft: { topic: "", by: "", key: "alice", value: "hello" },
+  sent: undefined,
   completions: [],
   showsInternalTopics: false,
   showsRoutineEvents: false,
   eventFilter: "",
   markedEvent: undefined,
-  followed: undefined,
+  parties: ["", ""],
+  showsKeepAlives: false,
+  soughtOffset: undefined,
 };
 
 /** It gives the fields that change. */
 export type Action = (state: UiState) => Partial<UiState>;
 
 export const actions = {
+  /** One of the cluster's tabs, or none. */
   openPanel:
     (panel: Panel | undefined): Action =>
-    () => ({ panel }),
+    ({ isPanelTall }) => ({ panel, subject: undefined, refusal: undefined, isPanelTall: isPanelTall && !!panel }),
+  /** Another tab for the same subject. */
+  turnToTab:
+    (panel: Panel): Action =>
+    () => ({ panel, refusal: undefined }),
+  /** Without `panel`, the tab stays as long as things of one kind are selected. */
+  select:
+    (subject: Subject, panel?: Panel): Action =>
+    (state) => {
+      const isParty = (TABS[subject.kind] as readonly Panel[]).includes("requests");
+      return {
+        subject,
+        panel: panel ?? (state.subject?.kind === subject.kind ? state.panel : TABS[subject.kind][0]),
+        refusal: undefined,
+        parties: isParty ? [subject.name, subject.other ?? ""] : state.parties,
+        soughtOffset: subject.offset,
+      };
+    },
+  showRefusal:
+    (refusal: string | undefined): Action =>
+    () => ({ refusal }),
+  arrange:
+    (arrangement: Arrangement): Action =>
+    () => ({ arrangement }),
+  search:
+    (search: string): Action =>
+    () => ({ search, firstPartition: 0 }),
+  reveal:
+    (topic: string, index: number): Action =>
+    () => ({ toReveal: { topic, index }, search: "" }),
+  markSent:
+    (sent: RecordPlace | undefined): Action =>
+    () => ({ sent }),
+  chooseParties:
+    (one: string, other: string): Action =>
+    () => ({ parties: [one, other] }),
+  toggleKeepAlives:
+    (): Action =>
+    ({ showsKeepAlives }) => ({ showsKeepAlives: !showsKeepAlives }),
+  seekOffset:
+    (soughtOffset: number): Action =>
+    () => ({ soughtOffset }),
   resizePanel:
     (isPanelTall: boolean): Action =>
     () => ({ isPanelTall }),
@@ -77,7 +142,7 @@ export const actions = {
     }),
   turnToPartition:
     (firstPartition: number): Action =>
-    () => ({ firstPartition }),
+    () => ({ firstPartition, toReveal: undefined }),
   /** Without an end, the window follows the log's. */
   moveWindow:
     (partition: string, end: number | undefined): Action =>
@@ -102,12 +167,8 @@ export const actions = {
     () => ({ eventFilter, markedEvent: undefined }),
   showEvent:
     (markedEvent: number): Action =>
-    () => ({ panel: "events", markedEvent, eventFilter: "", followed: undefined }),
+    () => ({ panel: "events", markedEvent, eventFilter: "", subject: undefined }),
   showNewestEvents: (): Action => () => ({ markedEvent: undefined }),
-  followRecord:
-    (followed: RecordPlace): Action =>
-    () => ({ followed, panel: "events" }),
-  stopFollowing: (): Action => () => ({ followed: undefined }),
   restore:
     (shared: SharedUiState): Action =>
     () =>

@@ -9,34 +9,39 @@ import type { Scene } from "./scene.js";
 export interface Rerun {
   change: string;
   stopping: AbortController;
-  /** This run's ledger, as it was when the question was asked. */
-  actual: Totals;
+  /** The moment at which both ledgers are read, once both runs have come to it. */
   at: number;
+  actual?: Totals;
   script?: string;
   other?: Totals;
   problem?: string;
 }
 
 export async function rerunWith(scene: Scene, change: string): Promise<void> {
-  const rerun: Rerun = {
-    change,
-    stopping: new AbortController(),
-    actual: scene.engine.ledger(),
-    at: scene.engine.now(),
+  const rerun: Rerun = { change, stopping: new AbortController(), at: scene.engine.now() };
+  const [script, actual, { signal }] = [scene.engine.script(), scene.engine.ledger(), rerun.stopping];
+  const drivers: Driver[] = [];
+  /** Runs a script, and then lets time pass until `rerun.at`, or moves that to the script's end. */
+  const ledgerAfter = async (script: string) => {
+    const driver = new Driver(new scene.workspace.bindings.Engine());
+    drivers.push(driver);
+    await driver.run(script, { signal });
+    rerun.at = Math.max(rerun.at, driver.engine.now());
+    if (driver.engine.now() < rerun.at) await driver.run(`step ${rerun.at - driver.engine.now()}ms`, { signal });
+    return driver.engine.ledger();
   };
-  const script = scene.engine.script();
-  let driver: Driver | undefined;
   scene.rerun?.stopping.abort();
   scene.rerun = rerun;
   scene.redraw();
   try {
     if (scene.engine.needsComparing()) throw new Error(STILL_COMPARING);
     if (!scene.engine.isReplayable()) throw new Error("This cluster rests on files that its script cannot rebuild.");
-    const { bindings } = scene.workspace;
-    rerun.script = bindings.whatIf(script, change);
-    driver = new Driver(new bindings.Engine());
-    await driver.run(rerun.script, { signal: rerun.stopping.signal });
-    rerun.other = driver.engine.ledger();
+    rerun.script = scene.workspace.bindings.whatIf(script, change);
+    const askedAt = rerun.at;
+    const other = await ledgerAfter(rerun.script);
+    // A command that waits may take longer under the other setting. Then this run must be taken that far too.
+    rerun.actual = rerun.at > askedAt ? await ledgerAfter(script) : actual;
+    rerun.other = other;
   } catch (error) {
     if (error instanceof WebAssembly.RuntimeError) {
       scene.reproduction = rerun.script ?? "";
@@ -45,6 +50,6 @@ export async function rerunWith(scene: Scene, change: string): Promise<void> {
     const line = error instanceof ScriptError && rerun.script?.split("\n")[error.line - 1];
     rerun.problem = rerun.stopping.signal.aborted ? "Cancelled." : `${line ? `${line}: ` : ""}${messageOf(error)}`;
   }
-  driver?.engine.free();
+  for (const { engine } of drivers) engine.free();
   scene.redraw();
 }

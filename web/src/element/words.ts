@@ -12,9 +12,17 @@ export function duration(ms: number): string {
   return `${Math.ceil(ms / size)} ${unit}`;
 }
 
+/** Rounded down, in its largest unit. */
+export function age(ms: number): string {
+  const [size, unit] = UNITS.find(([size]) => ms >= size) ?? [1000, "s"];
+  return `${Math.floor(ms / size)}${unit}`;
+}
+
+/** Rounded down, exactly as the engine's sentences have it. */
 export function size(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB`;
+  const power = Math.min(5, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  const tenths = Math.floor((bytes * 10) / 1024 ** power);
+  return `${tenths >= 1000 ? Math.floor(tenths / 10) : tenths / 10} ${power === 0 ? "bytes" : `${" KMGTP"[power]}iB`}`;
 }
 
 export function count(number: number, noun: string): string {
@@ -38,6 +46,15 @@ export function quoted(text: string): string {
 /** ` name=value`, or nothing if the field was left empty. */
 export function option(name: string, text: string): string {
   return text === "" ? "" : ` ${name}=${quoted(text)}`;
+}
+
+/** ` name=value` for a setting that is changed. One that is emptied goes back to its default. */
+export function changedSetting(name: string, text: string): string {
+  return option(name, text) || ` ${name}=null`;
+}
+
+export function capitalised(text: string): string {
+  return text.replace(/^./, (first) => first.toUpperCase());
 }
 
 /** A key's colour. Keys that differ only in their last letter are a golden angle apart. */

@@ -2,7 +2,7 @@
 // whether the cluster is in this tab.
 import type { Engine } from "../../engine/logarium.js";
 import type { Driven, DriveOptions, Driver } from "./driver.js";
-import type { EventView } from "./types.js";
+import type { EventView, ViewOptions } from "./types.js";
 
 /** What can be asked of any cluster. None of it changes the cluster. */
 type Question =
@@ -15,6 +15,10 @@ type Question =
   | "fileNote"
   | "keyRoutes"
   | "newClientOffer"
+  | "requests"
+  | "hearKeepAlives"
+  | "indexLookup"
+  | "recovery"
   | "complete";
 
 type Questions = { [Name in Question]: (...given: Parameters<Engine[Name]>) => Promise<ReturnType<Engine[Name]>> };
@@ -44,6 +48,10 @@ export function localSource(driver: Driver): ClusterSource {
     fileNote: async (...given) => engine.fileNote(...given),
     keyRoutes: async (...given) => engine.keyRoutes(...given),
     newClientOffer: async () => engine.newClientOffer(),
+    requests: async (...given) => engine.requests(...given),
+    hearKeepAlives: async (...given) => engine.hearKeepAlives(...given),
+    indexLookup: async (...given) => engine.indexLookup(...given),
+    recovery: async (...given) => engine.recovery(...given),
     complete: async (...given) => engine.complete(...given),
     run: (script, options) => driver.run(script, options),
     watch({ onChange, onEvent }) {
@@ -53,8 +61,21 @@ export function localSource(driver: Driver): ClusterSource {
   };
 }
 
+/** The options that ask for the least. */
+export const NOTHING_MORE: ViewOptions = {
+  window: 1,
+  focus: null,
+  withInternalTopics: false,
+  firstPartition: 0,
+  search: "",
+  withMessages: false,
+  hopsSince: null,
+  expanded: [],
+  expandsAll: false,
+  windowEnds: {},
+};
+
 /** The cluster with next to none of its records. Without `focus` it has no topics, and with `null` it has all. */
 export function overviewOf(source: ClusterSource, focus: string | null = "-"): ReturnType<ClusterSource["view"]> {
-  const nothingMore = { windowEnds: {}, expanded: [], firstPartition: 0, withMessages: false };
-  return source.view({ window: 1, withInternalTopics: focus !== null, focus, ...nothingMore });
+  return source.view({ ...NOTHING_MORE, withInternalTopics: focus !== null, focus });
 }

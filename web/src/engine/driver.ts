@@ -34,6 +34,7 @@ export class Driver {
   tellsRoutineEvents = false;
   readonly #turns = new Turns();
   #budget = 50;
+  #waiting = 0;
 
   constructor(readonly engine: Engine) {}
 
@@ -47,7 +48,16 @@ export class Driver {
   }
 
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.#turns.take(work);
+    this.#waiting++;
+    return this.#turns.take(() => {
+      this.#waiting--;
+      return work();
+    });
+  }
+
+  /** Whether other work waits for its turn. */
+  get isAwaited(): boolean {
+    return this.#waiting > 0;
   }
 
   #submit(script: string, { untilPause = false, afresh }: DriveOptions): string | undefined {

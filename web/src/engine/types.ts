@@ -50,11 +50,19 @@ focus: string | null, withInternalTopics: boolean,
 /**
  * Only a few partitions are drawn at once. These are the ones from this place in the list on.
  */
-firstPartition: number, withMessages: boolean, 
+firstPartition: number, 
 /**
- * The partitions whose followers are drawn too.
+ * Only partitions whose names contain this are listed.
  */
-expanded: Array<string>, 
+search: string, withMessages: boolean, 
+/**
+ * The `next_serial` of the last view, if what has arrived since is wanted.
+ */
+hopsSince: number | null, 
+/**
+ * The partitions whose followers are drawn too, unless all are.
+ */
+expanded: Array<string>, expandsAll: boolean, 
 /**
  * For a partition whose newest offsets are not the ones wanted, where its window ends.
  */
@@ -64,11 +72,19 @@ export type ClusterView = { now: number, start: number, brokers: Array<NodeView>
 /**
  * Of every topic that is not internal.
  */
-topicNames: Array<string>, 
+topicNames: Array<string>, partitionCounts: Array<number>, 
 /**
  * A letter for each partition in the list, the place of the first that is drawn, and how many are drawn at once.
  */
-health: string, firstPartition: number, perPage: number, topics: Array<TopicView>, messages: Array<Dot>, producers: Array<ProducerView>, groups: Array<GroupView>, 
+health: string, firstPartition: number, perPage: number, topics: Array<TopicView>, links: Array<Link>, 
+/**
+ * What is in flight, and what has arrived.
+ */
+messages: Array<Dot>, hops: Array<Hop>, nextSerial: number, 
+/**
+ * For each broker, how many of the listed partitions it leads, and how many it follows.
+ */
+shares: Array<[number, number]>, producers: Array<ProducerView>, groups: Array<GroupView>, 
 /**
  * Those that are in no group.
  */
@@ -98,7 +114,11 @@ export type ControllerView = { node: NodeView, role: string | null, epoch: numbe
 /**
  * Who has granted it a vote or pre-vote in the election under way.
  */
-votes: Array<string>, timer: Countdown | null, logEnd: number | null, committed: number | null, };
+votes: Array<string>, timer: Countdown | null, logEnd: number | null, committed: number | null, 
+/**
+ * The epoch of each of its last few entries, up to `log_end`.
+ */
+epochs: Array<number>, };
 
 export type MetadataEntry = { offset: number, epoch: number, text: string, isCommitted: boolean, };
 
@@ -138,7 +158,15 @@ divergesAt: number | null, eviction: Countdown | null, segments: Array<SegmentVi
  */
 cells: Array<Cell | null>, };
 
-export type SegmentView = { base: number, next: number, bytes: number, path: string, isActive: boolean, 
+export type SegmentView = { base: number, next: number, bytes: number, 
+/**
+ * `segment.bytes`.
+ */
+limit: number, 
+/**
+ * Since its first record, if it has one.
+ */
+ageMs: number | null, path: string, isActive: boolean, 
 /**
  * It is past `segment.ms`, and waits for an append to roll it.
  */
@@ -323,6 +351,70 @@ export type Arrow = { at: number, from: string, to: string, isResponse: boolean,
 fields: Array<[string, string]>, };
 
 export type Dot = { from: string, to: string, elapsedMs: number, totalMs: number, api: string, hasRecords: boolean, };
+
+export type Hop = { at: number, from: string, to: string, kind: "produce" | "copy" | "confirm" | "deliver" | "ack" | "refusal" | "commit" | "join" | "vote", partition: string | null, 
+/**
+ * The offsets of the records that it carries. The end is not among them.
+ */
+first: number, end: number, };
+
+export type Link = { ends: [string, string], 
+/**
+ * Whether what the first end sends is held back, and what the second does.
+ */
+isCut: [boolean, boolean], 
+/**
+ * What `slow` adds to each message.
+ */
+delayMs: number, };
+
+export type MessageView = { serial: number, at: number, from: string, to: string, api: string, version: number, isResponse: boolean, 
+/**
+ * Under Kafka's names. A partition's fields follow its name.
+ */
+fields: Array<[string, string]>, };
+
+export type IndexView = { 
+/**
+ * The offsets that can be sought. The end is not among them.
+ */
+start: number, end: number, offset: number, 
+/**
+ * The segment that holds it.
+ */
+path: string, 
+/**
+ * Where the scan starts, by the index, and where it finds the batch.
+ */
+scanFrom: number, foundAt: number, 
+/**
+ * Those near the one that is found.
+ */
+batches: Array<IndexedBatch>, };
+
+export type IndexedBatch = { position: number, first: number, last: number, 
+/**
+ * The index has an entry for its last offset and its position.
+ */
+isIndexed: boolean, };
+
+export type RecoveryView = { at: number, 
+/**
+ * The event, in words.
+ */
+text: string, start: number, 
+/**
+ * The first offset that was cut.
+ */
+cutAt: number, 
+/**
+ * It has copied the offsets from `cut_at` up to here from a leader.
+ */
+copiedTo: number, 
+/**
+ * Where the leader's log ends.
+ */
+leaderEnd: number, };
 
 export type HeaderView = { key: string, value: Data | null, };
 

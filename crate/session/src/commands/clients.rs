@@ -1,4 +1,4 @@
-//! Adding and changing clients.
+//! Adding, changing and removing clients.
 
 use logarium_log::units::Count;
 use logarium_node::client::consumer::Handover;
@@ -8,7 +8,7 @@ use logarium_sim::world::{Pid, Program, World};
 
 use super::consumers;
 use super::producers::{paced, produce};
-use super::task::Status;
+use super::task::{Status, Task};
 use crate::language::{ClientCommand, DEFAULT_PRODUCER, MAX_CLIENTS};
 use crate::names;
 use crate::outcome::{Refusal, Report};
@@ -69,10 +69,26 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
                 at_start.map(|setting| format!(" {setting} takes effect when it next starts.")).unwrap_or_default()
             ))
         }
+        ClientCommand::Remove => remove(world, name),
         ClientCommand::Poll { .. } | ClientCommand::Seek(..) | ClientCommand::Errand(_) => {
             consumers::direct(world, name, command)
         }
     }
+}
+
+/// A client that runs is closed first, so that a producer flushes and a consumer commits and leaves its group.
+fn remove(world: &mut World, name: &str) -> Result<Status, Refusal> {
+    let pid = names::process(world, name)?;
+    let process = &world.processes[pid];
+    if process.producer().is_none() && process.consumer().is_none() {
+        return Err(format!("Only a simulated producer or consumer can be removed. Try stop {name}."));
+    }
+    if process.is_up() {
+        world.stop(pid);
+    } else {
+        world.kill(pid);
+    }
+    Ok(Status::Running(Task::Remove(pid)))
 }
 
 /// The checks that Java makes as it starts come when the line is read, or in `reconfigure`.

@@ -33,6 +33,7 @@ pub(crate) enum Task {
         deadline: Liveness,
     },
     Stop(Pid),
+    Remove(Pid),
     Ask(Box<Asking>),
     Produce {
         pid: Pid,
@@ -72,7 +73,7 @@ impl Task {
             Self::Step { until, exact, .. } => (*until, *exact),
             Self::StepNext { until } => (*until, false),
             Self::Produce { .. } => (END_OF_CALENDAR, false),
-            Self::Stop(_) => (END_OF_CALENDAR, true),
+            Self::Stop(_) | Self::Remove(_) => (END_OF_CALENDAR, true),
             Self::Ask(asking) => (by(asking.next_deadline(world.now.live)), true),
             Self::Ready { deadline } | Self::Consumer { deadline, .. } => (by(*deadline), true),
         };
@@ -107,6 +108,10 @@ impl Task {
             Self::Stop(pid) => {
                 world.processes[*pid].is_down().then(|| Report::say(format!("{} is down.", world.processes[*pid].name)))
             }
+            Self::Remove(pid) => world.processes[*pid].is_down().then(|| {
+                world.remove(*pid);
+                Report::say(format!("Removed {}.", world.processes[*pid].name))
+            }),
             Self::Ask(asking) => asking.check(world),
             Self::Produce { pid, job } => producers::check_produce(world, *pid, *job)?,
             Self::Consumer { pid, deadline, wait } => consumers::check(world, *pid, *deadline, wait)?,

@@ -11,7 +11,7 @@ use logarium_node::event::Weight;
 use logarium_sim::Entry;
 
 pub use lag::{CHARTED_PARTITIONS, LagHistory};
-pub use traffic::Traffic;
+pub use traffic::{Heard, Traffic};
 
 const KEPT: usize = 2000;
 
@@ -36,6 +36,11 @@ impl History {
     /// The latest that is not routine and passes a test.
     pub fn latest(&self, test: impl Fn(&Entry) -> bool) -> Option<&Entry> {
         self.notable.iter().map(|entry| &**entry).rfind(|entry| test(entry))
+    }
+
+    /// Whether every entry from this id on is still here, other than routine ones.
+    pub fn remembers(&self, id: u64) -> bool {
+        self.notable.len() < KEPT || self.notable[0].id <= id
     }
 
     /// How many of those that are not routine pass a test.

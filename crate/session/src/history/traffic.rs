@@ -1,25 +1,53 @@
-//! The latest messages that the tap has heard, so that one record can be followed.
+//! The latest messages that the tap has heard, for the page to set in motion and to list.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use logarium_sim::world::Message;
+use logarium_log::collections::sorted_by;
+use logarium_sim::world::{Message, Process};
 
-const KEPT: usize = 1500;
+/// How many are kept of those that concern records, of keep-alives, and of the rest.
+const KEPT: [usize; 3] = [1500, 300, 200];
 const KEPT_BYTES: usize = 4 << 20;
+
+pub struct Heard {
+    /// Counts the messages in the order of their arrival.
+    pub serial: u64,
+    /// Names outlast `restart all`, which the message's `Pid`s do not.
+    pub from: Rc<str>,
+    pub to: Rc<str>,
+    pub message: Message,
+}
 
 #[derive(Clone, Default)]
 pub struct Traffic {
-    pub messages: VecDeque<Rc<Message>>,
-    bytes: usize,
+    /// Each kind is kept apart, so that a flood of one does not wash out the others.
+    kinds: [VecDeque<Rc<Heard>>; 3],
+    record_bytes: usize,
+    pub next_serial: u64,
 }
 
 impl Traffic {
-    pub(crate) fn push(&mut self, message: Message) {
-        self.bytes += message.record_bytes();
-        self.messages.push_back(Rc::new(message));
-        while self.messages.len() > KEPT || self.bytes > KEPT_BYTES {
-            self.bytes -= self.messages.pop_front().map_or(0, |old| old.record_bytes());
+    pub(crate) fn push(&mut self, message: Message, processes: &[Process]) {
+        let kind = match message.envelope.request.is_periodic() {
+            _ if message.concerns_records => 0,
+            true => 1,
+            false => 2,
+        };
+        let [from, to] = [message.from, message.to].map(|pid| processes[pid].name.clone());
+        let kept = &mut self.kinds[kind];
+        self.record_bytes += message.record_bytes();
+        kept.push_back(Rc::new(Heard { serial: self.next_serial, from, to, message }));
+        self.next_serial += 1;
+        while kept.len() > KEPT[kind] || self.record_bytes > KEPT_BYTES {
+            let Some(oldest) = kept.pop_front() else { break };
+            self.record_bytes -= oldest.message.record_bytes();
         }
+    }
+
+    /// Those from a serial on, oldest first.
+    pub fn since(&self, serial: u64) -> Vec<&Heard> {
+        let newest = self.kinds.iter().flat_map(|kept| kept.iter().rev().take_while(|heard| heard.serial >= serial));
+        sorted_by(newest.map(|heard| &**heard), |heard| heard.serial as i64)
     }
 }

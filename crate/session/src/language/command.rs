@@ -126,6 +126,7 @@ pub enum ClientCommand {
     },
     Seek(TopicPartition, Position),
     Errand(Errand),
+    Remove,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -35,6 +35,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("commit", "C [T-P offset=N]", "Commit a consumer's positions, or one offset"),
     ("claim", "C T-P", "Take up a partition that is assigned to a consumer"),
     ("release", "C T-P", "Let go of a partition, which stays assigned"),
+    ("remove", "C", "Shut a producer or a consumer down cleanly, and take it away"),
     ("group", "reset G earliest|latest|time=… [topic=T]", "Move the committed offsets of a group that has no members"),
     ("step", "D [exact] | next", "Let time pass"),
     ("within", "D COMMAND", "Wait no longer than this for a command"),
@@ -72,7 +73,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("button", "\"LABEL\" COMMAND", "In a figure, offer a command"),
     (
         "view",
-        "log|replicas|records|events|ledger|quorum|console | bytes [X FILE] [offset=N]",
+        "log|replicas|map|records|events|ledger|quorum|keys|index|group|requests|console | bytes [X FILE] [offset=N]",
         "In a figure, open a part of the page",
     ),
     ("help", "[COMMAND]", "List the commands, or show the forms of one"),

@@ -79,6 +79,7 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
         "heal" => Command::Heal,
         "why" => Command::Look(Look::Why(args.subject()?)),
         "cancel" => Command::Client(args.client("a producer")?, ClientCommand::Cancel { all: args.accept("all") }),
+        "remove" => Command::Client(args.client("a producer or a consumer")?, ClientCommand::Remove),
         "view" => Command::View(view(args)?),
         "within" => return Err((args.column, "That can come only at the start of a line.".into())),
         "show" => Command::Look(Look::Show(args.subject()?)),
@@ -113,7 +114,10 @@ fn button(args: &mut Arguments, offered: Vec<Word>, text: &str) -> Result<Comman
 }
 
 fn view(args: &mut Arguments) -> Result<Sight, Problem> {
-    let panels = ["log", "replicas", "bytes", "records", "events", "ledger", "quorum", "console"];
+    let panels = [
+        "log", "replicas", "map", "bytes", "records", "events", "ledger", "quorum", "keys", "index", "group",
+        "requests", "console",
+    ];
     let panel = args.keyword("something to view", &panels)?;
     let mut sight = Sight { panel, file: None, offset: None };
     if panel == "bytes" && args.peek().is_some() {

@@ -21,7 +21,7 @@ const REST_MS: i64 = MINUTE;
 fn outcomes(moment: &mut Moment) -> Vec<String> {
     let world = &moment.world;
     let mut questions = vec![("ledger".to_string(), &["acked", "lost", "duplicated", "reordered", "skipped"][..])];
-    for process in &world.processes[1..] {
+    for process in world.named_processes() {
         let name = &process.name;
         questions.push((format!("node {name}"), &["state", "fenced"]));
         questions.extend(process.producer().map(|_| (format!("producer {name}"), &["acked", "failed", "pending"][..])));

@@ -27,7 +27,7 @@ pub(super) fn check_error(entry: &Entry) -> Result<(), Violation> {
 fn claims(now: &Moment) -> Vec<(String, Claim)> {
     let world = &now.world;
     let mut subjects = vec!["ledger".to_string(), "quorum".into()];
-    subjects.extend(world.processes[1..].iter().map(|process| format!("node {}", process.name)));
+    subjects.extend(world.named_processes().map(|process| format!("node {}", process.name)));
     subjects.extend(world.metadata.topics.keys().map(|topic| format!("topic {topic}")));
     subjects.extend(world.group_names().iter().map(|group| format!("group {group}")));
     for (name, _) in world.metadata.partitions() {

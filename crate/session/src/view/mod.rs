@@ -1,12 +1,18 @@
 //! The world as the page draws it. Every judgement and every sentence is made here, so the page holds no Kafka rule.
 
 pub(crate) mod cache;
+mod changes;
 pub(crate) mod compaction;
-
 pub(crate) mod groups;
+mod hops;
+mod index;
+mod links;
 mod new_client;
 mod nodes;
 pub(crate) mod producers;
+mod recovery;
+mod request_fields;
+mod requests;
 pub(crate) mod segments;
 pub(crate) mod topics;
 mod trace;
@@ -23,11 +29,17 @@ use serde::Serialize;
 use crate::moment::Moment;
 use crate::plain_data::views;
 
+pub use changes::changes;
 pub use compaction::outlook;
 pub use groups::{ConsumerView, GroupView};
+pub use hops::Hop;
+pub use index::{IndexView, IndexedBatch, index_lookup};
+pub use links::Link;
 pub use new_client::{NewClientOffer, new_client_offer};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
+pub use recovery::{RecoveryView, recovery};
+pub use requests::{MessageView, requests};
 pub use segments::{SegmentView, segment_note, segments};
 pub use topics::{TopicView, topic_settings};
 pub use trace::{Arrow, Dot, trace};
@@ -43,9 +55,14 @@ pub struct ViewOptions {
     pub with_internal_topics: bool,
     /// Only a few partitions are drawn at once. These are the ones from this place in the list on.
     pub first_partition: usize,
+    /// Only partitions whose names contain this are listed.
+    pub search: String,
     pub with_messages: bool,
-    /// The partitions whose followers are drawn too.
+    /// The `next_serial` of the last view, if what has arrived since is wanted.
+    pub hops_since: Option<u64>,
+    /// The partitions whose followers are drawn too, unless all are.
     pub expanded: Vec<String>,
+    pub expands_all: bool,
     /// For a partition whose newest offsets are not the ones wanted, where its window ends.
     #[cfg_attr(test, ts(type = "Record<string, number>"))]
     pub window_ends: logarium_log::collections::Map<String, i64>,
@@ -61,12 +78,19 @@ views! {
         pub scale: i64,
         /// Of every topic that is not internal.
         pub topic_names: Vec<String>,
+        pub partition_counts: Vec<usize>,
         /// A letter for each partition in the list, the place of the first that is drawn, and how many are drawn at once.
         pub health: String,
         pub first_partition: usize,
         pub per_page: usize,
         pub topics: Vec<TopicView>,
+        pub links: Vec<Link>,
+        /// What is in flight, and what has arrived.
         pub messages: Vec<Dot>,
+        pub hops: Vec<Hop>,
+        pub next_serial: u64,
+        /// For each broker, how many of the listed partitions it leads, and how many it follows.
+        pub shares: Vec<[usize; 2]>,
         pub producers: Vec<ProducerView>,
         pub groups: Vec<GroupView>,
         /// Those that are in no group.
@@ -130,7 +154,9 @@ impl From<&Entry> for EventView {
     }
 }
 
-pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) -> ClusterView {
+pub fn cluster(now: &Moment, options: &ViewOptions) -> ClusterView {
+    let Moment { world, history, .. } = now;
+    let own_topics = || world.metadata.topics.iter().filter(|(name, _)| !is_internal(name));
     let is_impaired = |c: logarium_sim::world::Conditions| c.isolated || c.disk_delay_ms > 0 || c.network_delay_ms > 0;
     let listed = topics::listed(world, options);
     let first_partition = options.first_partition.min(listed.len().saturating_sub(1)) / topics::MAX_PARTITIONS_DRAWN
@@ -143,7 +169,12 @@ pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) ->
         controllers: nodes::controllers(world),
         quorum_leader: world.quorum_leader().map(|leader| leader.name.to_string()),
         scale: world.settings.broker.scale,
-        topic_names: world.metadata.topics.keys().filter(|name| !is_internal(name)).map(ToString::to_string).collect(),
+        topic_names: own_topics().map(|(name, _)| name.to_string()).collect(),
+        partition_counts: own_topics().map(|(_, topic)| topic.partitions.len()).collect(),
+        links: links::links(world),
+        hops: options.hops_since.map(|serial| hops::hops(now, serial)).unwrap_or_default(),
+        next_serial: history.traffic.next_serial,
+        shares: world.brokers().map(|id| topics::share(&listed, id)).collect(),
         health: topics::health(&listed),
         first_partition,
         per_page: topics::MAX_PARTITIONS_DRAWN,
@@ -165,7 +196,7 @@ pub fn cluster(Moment { world, history, .. }: &Moment, options: &ViewOptions) ->
 /// The things of a kind that exist, by the letter that stands for that kind in `help`.
 pub fn names(world: &World, kind: &str) -> Vec<String> {
     let processes = |test: fn(&Process) -> bool| {
-        world.processes[1..].iter().filter(|process| test(process)).map(|process| process.name.to_string()).collect()
+        world.named_processes().filter(|process| test(process)).map(|process| process.name.to_string()).collect()
     };
     match kind {
         "T" => world.metadata.topics.keys().map(ToString::to_string).collect(),

@@ -11,6 +11,8 @@ use logarium_sim::world::{Pid, Program, State, World};
 use super::Countdown;
 use crate::plain_data::views;
 
+const DRAWN_ENTRIES: i64 = 10;
+
 views! {
     /// Any process, clients too.
     pub struct NodeView {
@@ -34,6 +36,8 @@ views! {
         pub timer: Option<Countdown>,
         pub log_end: Option<i64>,
         pub committed: Option<i64>,
+        /// The epoch of each of its last few entries, up to `log_end`.
+        pub epochs: Vec<i32>,
     }
 
     pub struct MetadataEntry {
@@ -131,6 +135,11 @@ pub(super) fn controllers(world: &World) -> Vec<ControllerView> {
                 .map(|id| id.to_string())
                 .collect(),
             timer,
+            epochs: raft.map_or(Vec::new(), |raft| {
+                let log = &raft.store.log;
+                let offsets = (log.end_offset() - DRAWN_ENTRIES).max(log.start_offset())..log.end_offset();
+                offsets.map(|offset| log.epochs().epoch_at(offset).unwrap_or(0)).collect()
+            }),
             log_end: raft.map(|raft| raft.store.log.end_offset()),
             committed: raft.map(|raft| raft.store.log.high_watermark()),
         }

@@ -15,6 +15,10 @@ views! {
         pub base: i64,
         pub next: i64,
         pub bytes: u64,
+        /// `segment.bytes`.
+        pub limit: u64,
+        /// Since its first record, if it has one.
+        pub age_ms: Option<i64>,
         pub path: String,
         pub is_active: bool,
         /// It is past `segment.ms`, and waits for an append to roll it.
@@ -95,6 +99,8 @@ pub fn segments(world: &World, process: &Process, log: &Log, offsets: Range<i64>
             base: segment.base_offset,
             next: end,
             bytes: segment.size * log.config.scale,
+            limit: log.config.segment_bytes,
+            age_ms: segment.first_time().filter(|first| *first >= 0).map(|first| now.saturating_sub(first).max(0)),
             path: segment.path.to_string(),
             is_active,
             is_overdue,

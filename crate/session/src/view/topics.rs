@@ -99,9 +99,19 @@ pub(super) fn listed<'w>(world: &'w World, options: &ViewOptions) -> Vec<(TopicP
         Some(focus) => focus == &*name.topic || part.as_ref() == Some(name),
         None => options.with_internal_topics || &*name.topic != OFFSETS_TOPIC,
     };
-    sorted_by(world.metadata.partitions().filter(|(name, _)| is_listed(name)), |(name, _)| {
+    let search = options.search.to_ascii_lowercase();
+    let is_sought =
+        |name: &TopicPartition| search.is_empty() || name.to_string().to_ascii_lowercase().contains(&search);
+    sorted_by(world.metadata.partitions().filter(|(name, _)| is_listed(name) && is_sought(name)), |(name, _)| {
         (&*name.topic == OFFSETS_TOPIC).into()
     })
+}
+
+/// How many a broker leads, and how many it follows.
+pub(super) fn share(partitions: &[(TopicPartition, &Partition)], broker: NodeId) -> [usize; 2] {
+    let leads = partitions.iter().filter(|(_, state)| state.leader == Some(broker)).count();
+    let holds = partitions.iter().filter(|(_, state)| state.replicas.contains(&broker)).count();
+    [leads, holds.saturating_sub(leads)]
 }
 
 /// A letter for each: `h`ealthy, `s`hort of replicas in sync, or `o`ffline.
@@ -137,10 +147,10 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
     let holders = state.replicas.iter().filter_map(|id| Some((*id, world.node(*id)?)));
     let holders =
         sorted_by(holders, |(_, process)| reference.is_none_or(|(first, _)| first.name != process.name).into());
-    let logs = || holders.iter().filter_map(|(_, process)| process.log(name));
+    let logs = || holders.iter().filter_map(|(_, process)| process.log_on_disk(name));
     let (end, window) = (logs().map(Log::end_offset).max().unwrap_or(0), options.window.max(1));
     // A replica that is far behind must not push the leader's records out of sight.
-    let oldest = reference.map_or(0, |(_, log)| log.segments()[0].base_offset);
+    let oldest = logs().next().map_or(0, |log| log.segments()[0].base_offset);
     let to = options.window_ends.get(&name.to_string()).map_or(end, |wanted| (*wanted).max(oldest + window).min(end));
     let from = oldest.max(to - window);
     let groups = world
@@ -168,9 +178,12 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
         compaction: reference.and_then(|(process, log)| compaction(world, process, log)),
         replicas: (holders.iter().enumerate())
             .map(|(row, (id, process))| {
-                let is_drawn = row == 0 || options.expanded.contains(&name.to_string());
-                let cells =
-                    process.log(name).filter(|_| is_drawn).map(|log| cells(process, log, from..to)).unwrap_or_default();
+                let is_drawn = row == 0 || options.expands_all || options.expanded.contains(&name.to_string());
+                let cells = process
+                    .log_on_disk(name)
+                    .filter(|_| is_drawn)
+                    .map(|log| cells(process, log, from..to))
+                    .unwrap_or_default();
                 let mut replica = ReplicaView { cells, ..replica(world, name, state, (*id, process), from..to) };
                 mark_states(&mut replica, from);
                 replica
@@ -240,7 +253,7 @@ fn replica(
     (id, process): (NodeId, &Process),
     axis: Range<i64>,
 ) -> ReplicaView {
-    let (log, leader) = (process.log(name), world.leader(name));
+    let (log, leader) = (process.log_on_disk(name), world.leader(name));
     let eviction = leader.filter(|leader| leader.is_up()).and_then(Process::broker).and_then(|broker| {
         let time = broker.eviction_time(broker.replicas.get(name)?, id, world.now.live)?;
         let total_ms = world.settings.broker.replica_lag_time_max_ms * 3 / 2;

@@ -51,7 +51,7 @@ pub(super) fn dots(world: &World) -> Vec<Dot> {
     dots.collect()
 }
 
-fn offsets(records: Option<&[u8]>) -> Range<i64> {
+pub(super) fn offsets(records: Option<&[u8]>) -> Range<i64> {
     let headers = || Batch::all(records.unwrap_or_default()).flatten().map(|batch| batch.header);
     headers().next().map_or(0, |first| first.base_offset)..headers().last().map_or(0, |last| last.next_offset())
 }
@@ -212,13 +212,15 @@ fn spelled(numbers: &[(&'static str, i64)]) -> Vec<(&'static str, String)> {
 pub fn trace(Moment { world, history, .. }: &Moment, name: &TopicPartition, offset: i64) -> Vec<Arrow> {
     let topic_id = world.metadata.topics.get(&name.topic).map(|topic| topic.id).unwrap_or_default();
     let mut follower = Tracer { name, topic_id, offset, awaited: Vec::new() };
-    let arrows = history.traffic.messages.iter().filter(|message| message.concerns_records).filter_map(|message| {
-        let (label, meaning, fields) = match &message.response {
-            Some(response) => follower.response(message, response),
-            None => follower.request(message),
-        }?;
-        let [from, to] = [message.from, message.to].map(|pid| world.processes[pid].name.to_string());
-        Some(Arrow { at: message.at, from, to, is_response: message.response.is_some(), label, meaning, fields })
-    });
+    let arrows =
+        history.traffic.since(0).into_iter().filter(|heard| heard.message.concerns_records).filter_map(|heard| {
+            let message = &heard.message;
+            let (label, meaning, fields) = match &message.response {
+                Some(response) => follower.response(message, response),
+                None => follower.request(message),
+            }?;
+            let [from, to] = [heard.from.to_string(), heard.to.to_string()];
+            Some(Arrow { at: message.at, from, to, is_response: message.response.is_some(), label, meaning, fields })
+        });
     arrows.take(MAX_ARROWS).collect()
 }

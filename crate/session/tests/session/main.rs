@@ -10,6 +10,7 @@ mod ledger;
 mod limits;
 mod messages;
 mod pasting;
+mod picture;
 mod placement;
 mod scenarios;
 mod settings;

@@ -38,6 +38,9 @@ impl World {
         process.serial = serial;
         process.halted = None;
         process.tampered = false;
+        if let Program::Offline(_, logs) = &process.program {
+            process.logs_at_start = logs.clone();
+        }
         self.tell(pid, Happening::Started);
         self.network.visit_all(self.now.live);
         self.turn(pid, |program, ctx| {
@@ -70,8 +73,17 @@ impl World {
             Program::Producer(producer) => producer.stop(),
             Program::Consumer(consumer) => consumer.stop(ctx),
             Program::Remote(_) => ctx.exit(Exit::Clean),
-            Program::Offline(..) | Program::Console(_) => {}
+            Program::Offline(..) | Program::Console(_) | Program::Removed => {}
         });
+    }
+
+    /// Takes away a client that is down, with its faults. Its name is free again.
+    pub fn remove(&mut self, pid: Pid) {
+        self.tell(pid, Happening::Fault("was removed".into()));
+        self.network.cuts = self.network.cuts.iter().copied().filter(|(from, to)| *from != pid && *to != pid).collect();
+        let process = &mut self.processes[pid];
+        process.program = Program::Removed;
+        process.conditions = Conditions::default();
     }
 
     pub fn kill(&mut self, pid: Pid) {

@@ -16,7 +16,13 @@ impl World {
     }
 
     pub fn pid_named(&self, name: &str) -> Option<Pid> {
-        self.processes.iter().position(|process| &*process.name == name).filter(|pid| *pid != CONSOLE)
+        let has_name = |process: &Process| &*process.name == name && !process.is_removed();
+        self.processes.iter().position(has_name).filter(|pid| *pid != CONSOLE)
+    }
+
+    /// Every node and client that a command can name.
+    pub fn named_processes(&self) -> impl Iterator<Item = &Process> {
+        self.processes[CONSOLE + 1..].iter().filter(|process| !process.is_removed())
     }
 
     /// The calendar time, as a process has it.

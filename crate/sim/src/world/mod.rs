@@ -126,7 +126,7 @@ impl World {
     }
 
     pub fn has_room_for_a_client(&self) -> bool {
-        self.processes[CONSOLE + 1..].iter().filter(|process| process.node_id().is_none()).count() < crate::MAX_CLIENTS
+        self.named_processes().filter(|process| process.node_id().is_none()).count() < crate::MAX_CLIENTS
     }
 
     pub fn add_client(&mut self, name: &str, program: Program) -> Pid {

@@ -101,6 +101,12 @@ impl Network {
         is_reachable(from) && is_reachable(to) && !self.cuts.contains(&(from, to))
     }
 
+    /// Each connection that both ends take to be open, as (client, server).
+    pub fn established(&self) -> impl Iterator<Item = (Pid, Pid)> {
+        let is_open = |each: &&Connection| each.is_established && !each.client_closed && !each.server_closed;
+        self.connections.values().filter(is_open).map(|connection| (connection.client, connection.server))
+    }
+
     /// Each message on its way: its ends, its request, whether it is the answer to that, and its trip.
     pub fn in_flight(&self) -> impl Iterator<Item = (Pid, Pid, &Request, Option<&Response>, Trip)> {
         self.connections.values().flat_map(|Connection { client, server, to_server, to_client, unanswered, .. }| {

@@ -12,7 +12,7 @@ use logarium_node::{Liveness, Machine, NodeId, Streams, TopicPartition, Wake};
 
 use super::{Console, Remote};
 
-/// An index into `World::processes`. It holds for good, except that `restart all` forgets real clients.
+/// An index into `World::processes`. It holds for good, except that `restart all` forgets real and removed clients.
 pub type Pid = usize;
 
 #[derive(Clone)]
@@ -25,6 +25,8 @@ pub enum Program {
     Consumer(Box<ConsumerProgram>),
     Console(Box<Console>),
     Remote(Box<Remote>),
+    /// A client that was taken away. Its place stays, so that no other process changes its `Pid`.
+    Removed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +62,8 @@ pub struct Process {
     pub serial: u64,
     /// Its files were damaged while it ran, so they are not what it believes.
     pub tampered: bool,
+    /// A broker opens its logs only once it has the metadata. Until then, these are what it will find.
+    pub(super) logs_at_start: Rc<Map<TopicPartition, Log>>,
     pub(crate) random: Streams,
     pub(super) wake: Wake,
     pub(super) waiting_since: Option<Liveness>,
@@ -74,7 +78,7 @@ impl Program {
             Self::Consumer(consumer) => &mut **consumer,
             Self::Console(console) => &mut **console,
             Self::Remote(remote) => &mut **remote,
-            Self::Offline(..) => return None,
+            Self::Offline(..) | Self::Removed => return None,
         })
     }
 }
@@ -90,6 +94,7 @@ impl Process {
             halted: None,
             serial: 0,
             tampered: false,
+            logs_at_start: Rc::default(),
             random: Streams::new(seed, name),
             wake: Wake::default(),
             waiting_since: None,
@@ -108,6 +113,10 @@ impl Process {
 
     pub fn is_down(&self) -> bool {
         matches!(self.state, State::Down | State::PoweredOff)
+    }
+
+    pub fn is_removed(&self) -> bool {
+        matches!(self.program, Program::Removed)
     }
 
     pub fn refuses_connections(&self) -> bool {
@@ -157,5 +166,11 @@ impl Process {
             Program::Offline(_, logs) => logs.get(name),
             _ => self.broker()?.replicas.get(name).map(|replica| &replica.log),
         }
+    }
+
+    /// The same, and for a broker that is starting, the copy that it has yet to open.
+    pub fn log_on_disk(&self, name: &TopicPartition) -> Option<&Log> {
+        let is_starting = self.broker().is_some_and(|broker| !broker.is_serving());
+        self.log(name).or_else(|| self.logs_at_start.get(name).filter(|_| is_starting))
     }
 }

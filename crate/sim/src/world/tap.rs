@@ -8,7 +8,7 @@ use super::{Message, Pid, World};
 
 #[derive(Clone, Default)]
 pub struct Tap {
-    /// Otherwise it hears only what is needed to follow a record, and nothing in a cluster that serves real clients.
+    /// Otherwise it hears no keep-alive, and nothing in a cluster that serves real clients.
     /// Most messages are keep-alives, and copying those would slow every step.
     pub hears_everything: bool,
     /// What has arrived since this was last emptied.
@@ -24,7 +24,7 @@ impl World {
             Request::Fetch(_) => self.tap.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
             other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
         };
-        if self.is_heard(concerns_records) {
+        if self.is_heard(envelope, concerns_records) {
             let (at, stored) = (self.now.calendar, self.stored_since(first_news));
             self.hear(Message { at, from, to, envelope: envelope.clone(), response: None, concerns_records, stored });
         }
@@ -35,7 +35,7 @@ impl World {
         let has_records =
             self.processes[from].node_id().is_some_and(|id| !id.is_controller()) && response.record_bytes() > 0;
         let concerns_records = has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_));
-        if !self.is_heard(concerns_records) {
+        if !self.is_heard(envelope, concerns_records) {
             return;
         }
         if has_records && self.processes[to].broker().is_some() {
@@ -45,8 +45,9 @@ impl World {
         self.hear(Message { at, from, to, envelope: envelope.clone(), response, concerns_records, stored: Vec::new() });
     }
 
-    fn is_heard(&self, concerns_records: bool) -> bool {
-        self.tap.hears_everything || (concerns_records && !self.is_real_time)
+    fn is_heard(&self, envelope: &Envelope, concerns_records: bool) -> bool {
+        let is_news = concerns_records || !envelope.request.is_periodic();
+        self.tap.hears_everything || (is_news && !self.is_real_time)
     }
 
     fn hear(&mut self, message: Message) {

@@ -89,7 +89,7 @@ fn a_tools_request_passes_the_tap_with_its_whole_client_id() {
     for id in &ids {
         ask(&mut server, id, 1, 2, &ListGroupsRequest::default()).unwrap();
     }
-    let messages = server.session.now.history.traffic.messages.iter();
+    let messages = server.session.now.history.traffic.since(0).into_iter().map(|heard| &heard.message);
     let heard: Vec<_> = messages.filter(|message| message.envelope.frame_bytes.is_some()).collect();
     let summary = |index: usize| {
         let (message, envelope) = (heard[index], &heard[index].envelope);

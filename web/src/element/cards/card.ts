@@ -2,8 +2,7 @@
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { messageOf } from "../../engine/errors.js";
-import type { Card, Controls } from "../controls.js";
-import type { Frame } from "../frame.js";
+import type { Card, CardContent, Controls } from "../controls.js";
 
 const MARGIN = 8;
 
@@ -31,15 +30,15 @@ export function runFromCard(scene: Controls, command: string): Promise<void> {
   });
 }
 
-export function card({ scene, cardContent }: Frame): unknown {
+export function card(scene: Controls, cardContent: CardContent): unknown {
   const shown = scene.card;
   if (!shown) return nothing;
   const close = () => scene.card === shown && scene.closeCard();
   const content: TemplateResult = html`<div class="card" popover role="dialog" aria-label=${shown.title} tabindex="-1"
     @toggle=${(event: ToggleEvent) => event.newState === "closed" && close()}>
     <div class="card-head"><h2>${shown.title}</h2><button class="quiet" aria-label="Close" @click=${close}>✕</button></div>
+    ${shown.error ? html`<p class="refusal" role="alert">${shown.error}</p>` : nothing}
     ${cardContent ?? html`<p class="hint">It is gone.</p>`}
-    ${shown.error ? html`<p class="bad" role="alert">${shown.error}</p>` : nothing}
   </div>`;
   return keyed(shown, content);
 }

@@ -1,16 +1,15 @@
 // Every term on the page explains itself.
 import { html, type TemplateResult } from "lit/html.js";
 import type { Controls } from "../controls.js";
+import { capitalised } from "../words.js";
 import { opens } from "./card.js";
 
-const TERMS = {
-  Brokers: "The servers that store partitions and answer producers and consumers. Click one to break it.",
-  Controllers:
-    "They decide which brokers are alive and who leads each partition. A majority must agree, by the Raft protocol.",
-  Producers: "Programs that append records. A record's key decides which partition it goes to.",
-  Consumers: "Programs that read records, each at its own pace. Reading removes nothing.",
-  Group:
-    "Consumers that share a topic's partitions, each partition read by one of them. Every group gets every record.",
+export const TERMS = {
+  broker: "A broker stores partitions, and answers producers and consumers.",
+  controller:
+    "The controllers decide which brokers are alive and who leads each partition. A majority must agree, by the Raft protocol.",
+  producer: "A producer appends records. A record's key decides which partition it goes to.",
+  consumer: "A consumer reads records at its own pace. Reading removes nothing.",
   record:
     "One message: a key, a value and a time. Its number is its offset, which never changes. Equal keys have equal colours.",
   segment:
@@ -20,8 +19,6 @@ const TERMS = {
   "high watermark": "Every in-sync replica has all records below this offset. Consumers read only up to here.",
   "committed offset":
     "The next offset that a group will read after a restart. The group stores it in the topic __consumer_offsets.",
-  "log start": "The first offset that can still be read. Records below it were deleted.",
-  acks: "When a write counts as done: at once (0), when the leader has it (1), or when every in-sync replica has it (all).",
   generation: "Counts the times that the group has divided its partitions. A member of an older generation is refused.",
   lag: "How many records lie between the group's committed offsets and the high watermarks.",
   owner:
@@ -36,6 +33,5 @@ const TERMS = {
 };
 
 export function term(scene: Controls, name: keyof typeof TERMS): TemplateResult {
-  const title = name.replace(/^./, (first) => first.toUpperCase());
-  return html`<button class="term" @click=${opens(scene, title, () => html`<p>${TERMS[name]}</p>`)}>${name}</button>`;
+  return html`<button class="term" @click=${opens(scene, capitalised(name), () => html`<p>${TERMS[name]}</p>`)}>${name}</button>`;
 }

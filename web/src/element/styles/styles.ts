@@ -2,9 +2,12 @@ import base from "./base.css";
 import bytes from "./bytes.css";
 import cards from "./cards.css";
 import clients from "./clients.css";
+import diagrams from "./diagrams.css";
 import layout from "./layout.css";
 import log from "./log.css";
+import motion from "./motion.css";
 import panels from "./panels.css";
+import stage from "./stage.css";
 import time from "./time.css";
 import trace from "./trace.css";
 
@@ -14,7 +17,9 @@ let sheet: CSSStyleSheet | undefined;
 export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
-    sheet.replaceSync([base, layout, log, clients, panels, bytes, trace, time, cards].join("\n"));
+    sheet.replaceSync(
+      [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards].join("\n"),
+    );
   }
   return sheet;
 }

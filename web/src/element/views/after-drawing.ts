@@ -1,8 +1,11 @@
 // What a template cannot say: where to scroll, and where the focus goes.
+import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
+import { actions } from "../ui-state.js";
 import { revealSelection } from "./bytes.js";
 import { revealRerun } from "./ledger.js";
-import { moveMessages } from "./messages.js";
+
+const SCROLL_MARGIN = 8;
 
 /** An element and those around it, innermost first. */
 export function ancestry(element: Element | null): Element[] {
@@ -10,14 +13,31 @@ export function ancestry(element: Element | null): Element[] {
 }
 
 /** `focused` is the ancestry of what had the focus before. */
-export function afterDrawing(scene: Scene, root: ShadowRoot, focused: Element[]): void {
-  moveMessages(scene, root);
-  revealNews(
-    scene,
-    root,
-    focused.some((element) => element.matches(".fields")),
-  );
+export function afterDrawing(frame: Frame<Scene>, root: ShadowRoot, focused: Element[]): void {
+  const { scene, view, draft } = frame;
+  const { toReveal } = scene.ui;
+  const wasInFields = focused.some((element) => element.matches(".fields"));
+  revealNews(scene, root, wasInFields);
   keepFocusNear(root, focused);
+  if (toReveal) {
+    const name = CSS.escape(`${toReveal.topic}-${toReveal.index}`);
+    scrollStageTo(root, `.partition[data-partition="${name}"], .broker .leader[data-partition="${name}"]`);
+    scene.dispatch(actions.turnToPartition(view.firstPartition));
+  }
+  // Once it has been seen, the form stays with its topic and its producer, whichever others come or go.
+  const { topic, by } = draft;
+  if (!scene.running && (topic !== scene.ui.draft.topic || by !== scene.ui.draft.by))
+    scene.dispatch(actions.editDraft({ topic, by }));
+}
+
+/** As little as is needed, and never the page around the element. */
+function scrollStageTo(root: ShadowRoot, selector: string): void {
+  const stage = root.querySelector(".middle");
+  const wanted = stage?.querySelector(selector)?.getBoundingClientRect();
+  if (!stage || !wanted) return;
+  const { top, bottom } = stage.getBoundingClientRect();
+  const [above, below] = [wanted.top - top - SCROLL_MARGIN, wanted.bottom - bottom + SCROLL_MARGIN];
+  stage.scrollTop += Math.min(above, Math.max(0, below));
 }
 
 /** When a button goes away as it is pressed, the keyboard goes on from where it was. */
@@ -28,8 +48,9 @@ export function keepFocusNear(root: ShadowRoot, focused: Element[]): void {
   nearest.focus({ preventScroll: true });
 }
 
-const newsOf = ({ ui: { panel, markedEvent }, inspection, transcript, rerun }: Scene) => ({
+const newsOf = ({ ui: { panel, subject, markedEvent }, inspection, transcript, rerun }: Scene) => ({
   panel,
+  subject,
   spot: inspection?.spot,
   transcript,
   markedEvent,
@@ -49,7 +70,22 @@ function revealNews(scene: Scene, root: ShadowRoot, wasInFields: boolean): void 
   root.querySelector(".transcript")?.scrollTo(0, 1e9);
   revealSelection(root, wasInFields);
   if (hasChanged("rerun") || hasChanged("otherRun")) revealRerun(root);
-  // A script may open a panel too, and must not move the page around it.
-  const isByHand = root.activeElement && !root.activeElement.closest(".caption") && !scene.running;
-  if (hasChanged("panel") && isByHand) root.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
+  // The panel takes room from the stage, and must not hide what it is about.
+  if (hasChanged("panel") || hasChanged("subject") || hasChanged("spot"))
+    scrollStageTo(root, '[aria-current="true"], .inspected');
+  if (hasChanged("panel") || hasChanged("subject")) moveFocus(scene, root);
+}
+
+const openers = new WeakMap<ShadowRoot, HTMLElement>();
+
+/** Into the panel when a person has opened it, and back when it closes. A script that opens one moves nothing. */
+function moveFocus(scene: Scene, root: ShadowRoot): void {
+  const [active, detail] = [root.activeElement, root.querySelector<HTMLElement>(".detail")];
+  if (!scene.ui.panel && document.activeElement === document.body) openers.get(root)?.focus({ preventScroll: true });
+  if (!scene.ui.panel) openers.delete(root);
+  else if (active instanceof HTMLElement && !active.closest(".caption, .detail") && !scene.running) {
+    openers.set(root, active);
+    detail?.focus({ preventScroll: true });
+    detail?.scrollIntoView({ block: "nearest" });
+  }
 }

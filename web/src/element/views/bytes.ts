@@ -2,13 +2,16 @@
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { FileView } from "../../engine/types.js";
-import { whyButton } from "../cards/why.js";
+import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import { INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import type { Scene } from "../scene.js";
+import { subjectInFile } from "../subject.js";
+import { actions } from "../ui-state.js";
 import { toolbar } from "./bytes-toolbar.js";
 import { fields } from "./fields.js";
 import { hex } from "./hex.js";
+import { recovery } from "./recovery.js";
 import { verdict } from "./verdict.js";
 import type { Drawn } from "./widgets.js";
 
@@ -17,28 +20,25 @@ export function bytes(frame: Frame<Scene>): TemplateResult {
   if (!inspection) return html``;
   const { page, node, spot } = inspection;
   const about = page && [page.about, frame.fileNote].filter(Boolean).join(" ");
-  return html`${verdict(frame, inspection)}${toolbar(frame, inspection)}
+  return html`${verdict(frame, inspection)}${recovery(frame)}${toolbar(frame, inspection)}
     <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)} ${questions(frame, inspection)}</div>
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
 /** What can be asked about the segment, and about the record that is selected. */
 function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): Drawn {
-  const [, partition, base] = /^(.+-\d+)\/(\d+)\.log$/.exec(spot.path) ?? [];
-  if (!node || page === null || !partition || partition.startsWith("__cluster")) return nothing;
-  const offset = page?.recordOffset ?? null;
-  const picked = offset !== null && { partition, offset };
-  return html`${whyButton(scene, `segment ${partition} ${Number(base)}`, "Why is it still here?")}
-    ${
-      picked
-        ? html` · <button class="link why" @click=${() => scene.follow(picked)}>Follow record ${picked.offset}</button>
-      · ${whyButton(scene, `record ${partition} ${picked.offset}`, "Can it be read?")}`
-        : nothing
-    }`;
+  const segment = node && page && subjectInFile(node, spot.path, null);
+  if (!segment) return nothing;
+  const record = page.recordOffset === null ? undefined : subjectInFile(node, spot.path, page.recordOffset);
+  const follow =
+    record &&
+    html` · <button class="link why" @click=${() => scene.dispatch(actions.select(record, "journey"))}>Follow record ${record.offset}</button>`;
+  return html`${whyButton(scene, segment, "Why is it still here?")}${follow}`;
 }
 
-function halves({ width }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
-  const [{ spot }, perRow] = [inspection, width < 600 ? 8 : 16];
+function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
+  const isBesideStage = !isFigure && !scene.ui.isPanelTall && width >= 1000;
+  const [{ spot }, perRow] = [inspection, width < 600 || isBesideStage ? 8 : 16];
   const stored = hex("Bytes", page.hex, spot.position, perRow, (position) =>
     inspection.go(spotAt(spot.path, position, INNERMOST)),
   );

@@ -1,15 +1,14 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { EventView } from "../../engine/types.js";
-import { type Frame, SHOWN_EVENTS } from "../frame.js";
+import type { Frame } from "../frame.js";
+import { SHOWN_EVENTS } from "../panel-data.js";
 import { actions } from "../ui-state.js";
 import { clock } from "../words.js";
-import { trace } from "./trace.js";
 import { scroller } from "./widgets.js";
 
 export function events(frame: Frame): TemplateResult {
   const { scene, view, events: all = [] } = frame;
-  const { markedEvent, showsRoutineEvents, eventFilter, followed } = scene.ui;
-  if (followed) return trace(frame, followed);
+  const { markedEvent, showsRoutineEvents, eventFilter } = scene.ui;
   // To explain a loss, the list starts a little after the event that caused it.
   const end = markedEvent === undefined ? all.length : all.findIndex(({ id }) => id >= markedEvent) + 4;
   const item = ({ id, at, text, setting, isTrouble, isRoutine }: EventView) => html`<li

@@ -51,7 +51,7 @@ function comparison(
   when: string,
 ): TemplateResult {
   if (problem) return html`<p class="bad">${problem}</p>`;
-  if (!other)
+  if (!other || !actual)
     return html`<p>Running it again… <button class="link" @click=${() => stopping.abort()}>Cancel</button></p>`;
   const open = () =>
     scene.busy(

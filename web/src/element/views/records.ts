@@ -1,6 +1,9 @@
 // One Fetch request, and what came back.
+import { guard } from "lit/directives/guard.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { overviewOf } from "../../engine/cluster-source.js";
 import type { Data, RecordView } from "../../engine/types.js";
+import { runFromPanel } from "../details/offers.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { clock, quoted } from "../words.js";
@@ -9,20 +12,25 @@ import { choice, field, form, scroller, table } from "./widgets.js";
 const MAX_ROWS = 200;
 const MAX_LETTERS = 300;
 
-export function records({ scene, view }: Frame<Scene>): TemplateResult {
-  const partitions = view.topics.flatMap((topic) => topic.partitions);
-  const fields = [
-    choice(
-      "Partition",
-      "partition",
-      partitions.map(({ name }) => name),
-    ),
-    field("From offset", "offset", "", "the first"),
-  ];
-  const fetch = (read: (name: string) => string) => {
-    const first = partitions.find(({ name }) => name === read("partition"))?.replicas[0]?.start ?? 0;
-    return scene.run(
-      `fetch ${read("partition")} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}`,
+export function records({ scene, view, subject }: Frame<Scene>): TemplateResult {
+  const { topicNames, partitionCounts } = view;
+  const internal = view.topics
+    .filter(({ isInternal }) => isInternal)
+    .flatMap((topic) => topic.partitions.map(({ name }) => name));
+  const namesOf = (topic: string, at: number) =>
+    Array.from({ length: partitionCounts[at] ?? 0 }, (_, index) => `${topic}-${index}`);
+  const chosen = subject?.name ?? view.topics[0]?.partitions[0]?.name;
+  // There may be thousands, so the list is made only when it has changed.
+  const partitions = guard([[topicNames, partitionCounts, internal].join()], () =>
+    choice("Partition", "partition", [...topicNames.flatMap(namesOf), ...internal], chosen),
+  );
+  const fields = [subject ? nothing : partitions, field("From offset", "offset", "", "the first")];
+  const fetch = async (read: (name: string) => string) => {
+    const name = subject?.name ?? read("partition");
+    const first = (await overviewOf(scene.source, name)).topics[0]?.partitions[0]?.replicas[0]?.start ?? 0;
+    return runFromPanel(
+      scene,
+      `fetch ${name} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}`,
     );
   };
   const row = ({ offset, timestamp, key, value, headers }: RecordView) => [
@@ -32,7 +40,8 @@ export function records({ scene, view }: Frame<Scene>): TemplateResult {
     data(value),
     headers.map((header) => html`<div>${header.key}: ${data(header.value)}</div>`),
   ];
-  const { answer, text } = scene.fetched ?? {};
+  const isOfSubject = !subject || scene.fetched?.command.includes(` ${subject.name} `);
+  const { answer, text } = (isOfSubject && scene.fetched) || {};
   // A phone has no room for an empty column.
   const heads = [
     "Offset",
@@ -42,8 +51,8 @@ export function records({ scene, view }: Frame<Scene>): TemplateResult {
     ...(answer?.records.some(({ headers }) => headers.length > 0) ? ["Headers"] : []),
   ];
   const rows = answer?.records.slice(0, MAX_ROWS).map((record) => row(record).slice(0, heads.length)) ?? [];
-  return html`${partitions.length > 0 ? form("Fetch", fields, fetch) : nothing}
-    <p class=${answer?.error ? "bad" : "hint"}>${text?.split("\n")[0] ?? "Reading removes nothing. Fetch from any offset, as often as you like."}</p>
+  return html`${topicNames.length + internal.length > 0 ? form("Fetch", fields, fetch) : nothing}
+    <p class=${answer?.error ? "bad" : "hint"} ?hidden=${!!scene.ui.refusal}>${text?.split("\n")[0] ?? "Reading removes nothing. Fetch from any offset, as often as you like."}</p>
     ${rows.length > 0 ? scroller("Records", "", table(heads, rows)) : nothing}`;
 }
 

@@ -8,39 +8,67 @@ import { futuresButton } from "../cards/kept.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { SLOW_MOTION, SPEEDS } from "../speeds.js";
+import { actions } from "../ui-state.js";
 import { clock } from "../words.js";
-import { action, type Drawn } from "./widgets.js";
+import type { Drawn } from "./widgets.js";
 
-const JUMPS = ["1s", "1m", "1h", "1d", "7d"];
+const JUMPS = { "1s": 1000, "1m": 60_000, "1h": 3_600_000, "1d": 86_400_000, "7d": 604_800_000 };
+type Jump = keyof typeof JUMPS;
 
+/** A figure has the controls that its author names. The whole playground keeps the rarer ones in a card. */
 export function time(frame: Frame<Scene>): TemplateResult {
-  const { scene, view } = frame;
+  const { scene, view, isFigure } = frame;
   const { player, travel } = scene;
   const control = (name: string, draw: () => unknown) => (frame.controls.includes(name) ? draw() : nothing);
   const isInPast = travel.isInPast;
-  const setSpeed = ({ target }: Event) => player.setSpeed(Number((target as HTMLSelectElement).value));
-  const speed = (each: number) =>
-    html`<option value=${each} ?selected=${each === player.speed}>${each === SLOW_MOTION ? "Crawl" : `${each}×`}</option>`;
-  const next = () => (isInPast ? travel.toStop(travel.timeline.index + 1) : scene.run("step next"));
-  const due = html`<button class="quiet" @click=${opens(scene, "What is due", () => dueCard(scene, frame.focus))}>${view.due[0]}</button>`;
+  const jumps: Jump[] = isFigure ? ["1s", "1m", "1h", "1d", "7d"] : ["1m", "1h", "1d"];
+  const more = html`<button aria-label="More about time" @click=${opens(scene, "Time", () => timeCard(scene, frame))}>…</button>`;
+  const toggleDetails = () =>
+    scene.dispatch(actions.openPanel(scene.ui.panel && !scene.ui.subject ? undefined : "events"));
+  const details = html`<button class="to-details" @click=${toggleDetails}>Details${view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
   return html`<div class="time" role="group" aria-label="Time">
-    <div class="row">
+    <div class="row buttons">
       ${control("back", () => html`<button @click=${() => travel.back()}>Back</button>`)}
       ${control("play", () => html`<button class="primary play" @click=${() => (player.isPlaying ? player.pause() : player.play())}>${player.isPlaying ? "Pause" : "Play"}</button>`)}
-      ${control("speed", () => html`<select aria-label="Speed" @change=${setSpeed}>${SPEEDS.map(speed)}</select>`)}
-      ${control("next", () => html`<button @click=${next}>Next event</button>`)}
+      ${isFigure ? [control("speed", () => speeds(scene)), control("next", () => nextEvent(scene))] : nothing}
+      ${control("jumps", () => jumps.map((name) => jump(scene, name)))}
+      ${isFigure || !frame.hasTimeControls ? nothing : more}
     </div>
-    ${control("jumps", () => html`<div class="row jumps">${JUMPS.map((jump) => action(scene, `+${jump}`, `step ${jump}`))}</div>`)}
-    <span class="next">${view.due.length > 0 ? due : nothing}</span>
-    <time title=${new Date(view.now).toISOString()}>${clock(view.now, view.start)}</time>
-    ${control("timeline", () => timeline(frame))} ${isInPast ? past(scene) : nothing}
+    ${control("timeline", () => timeline(frame))}
+    <span class="clock">
+      <time title=${new Date(view.now).toISOString()}>${clock(view.now, view.start)}</time>
+      <small class="next" title=${view.due[0] ?? ""}>${view.due[0]}</small>
+    </span>
+    ${isFigure ? nothing : details} ${isInPast ? past(scene) : nothing}
   </div>`;
 }
 
-async function dueCard(scene: Scene, focus: string | null): Promise<TemplateResult> {
+function jump(scene: Scene, name: Jump): TemplateResult {
+  return html`<button title="step ${name}" @click=${() => scene.run(`step ${name}`, { lapseMs: JUMPS[name] })}>+${name}</button>`;
+}
+
+function speeds({ player }: Scene): TemplateResult {
+  const setSpeed = ({ target }: Event) => player.setSpeed(Number((target as HTMLSelectElement).value));
+  const speed = (each: number) =>
+    html`<option value=${each} ?selected=${each === player.speed}>${each === SLOW_MOTION ? "Crawl" : `${each}×`}</option>`;
+  return html`<select aria-label="Speed" @change=${setSpeed}>${SPEEDS.map(speed)}</select>`;
+}
+
+function nextEvent(scene: Scene): TemplateResult {
+  const { travel } = scene;
+  const next = () => (travel.isInPast ? travel.toStop(travel.timeline.index + 1) : scene.run("step next"));
+  return html`<button @click=${next}>Next event</button>`;
+}
+
+async function timeCard(scene: Scene, { focus, controls }: Frame<Scene>): Promise<TemplateResult> {
   const { due } = await overviewOf(scene.source, focus);
-  return html`<ol class="list">${due.map((text) => html`<li>${text}</li>`)}</ol>
-    <p class="hint">${due.length > 0 ? "That is, if nothing else is done." : "Nothing but heartbeats."}</p>`;
+  return html`<div class="row">
+      ${controls.includes("speed") ? speeds(scene) : nothing} ${controls.includes("next") ? nextEvent(scene) : nothing}
+      ${controls.includes("jumps") ? [jump(scene, "1s"), jump(scene, "7d")] : nothing}
+    </div>
+    <h3>What is due, if nothing else is done</h3>
+    <ol class="list">${due.map((text) => html`<li>${text}</li>`)}</ol>
+    ${due.length > 0 ? nothing : html`<p class="hint">Nothing but heartbeats.</p>`}`;
 }
 
 function timeline({ scene, view }: Frame<Scene>): TemplateResult {

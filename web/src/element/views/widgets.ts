@@ -12,12 +12,12 @@ export function action(scene: Controls, label: string, command: string): Templat
   return html`<button title=${command} @click=${() => scene.run(command)}>${label}</button>`;
 }
 
-/** A bar that empties, and what it is called. It says what will happen only once that is likely. */
-export function countdown(timer: Countdown | null, consequence: string, name = ""): Drawn {
+/** A ring that empties. It says what will happen only once that is likely. */
+export function countdown(timer: Countdown | null, consequence: string): Drawn {
   if (!timer) return nothing;
   return html`<span class="countdown ${timer.isLate ? "late" : ""}">
-    ${bar(timer.leftMs / timer.totalMs)}
-    ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : name && html`<small>${name}</small>`}
+    <i class="ring" .style=${`--left:${(timer.leftMs / timer.totalMs).toFixed(2)}`}></i>
+    ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : nothing}
   </span>`;
 }
 
@@ -38,8 +38,8 @@ export function form(
 ): TemplateResult {
   const send = (event: Event) => {
     event.preventDefault();
-    // A card's form does one thing once, however it is clicked.
-    if (event instanceof MouseEvent && event.detail > 1 && (event.target as Element).closest(".card")) return;
+    // A form in a card or among the details does one thing once, however it is clicked.
+    if (event instanceof MouseEvent && event.detail > 1 && (event.target as Element).closest(".card, .details")) return;
     const data = new FormData((event.currentTarget as Element).closest("form") ?? undefined);
     submit((name) => String(data.get(name) ?? ""));
   };

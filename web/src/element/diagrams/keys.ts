@@ -1,0 +1,61 @@
+// How a key chooses its partition.
+import { repeat } from "lit/directives/repeat.js";
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { KeyRoute, PartitionView } from "../../engine/types.js";
+import { send } from "../draft.js";
+import type { Frame } from "../frame.js";
+import { draftField } from "../stage/producers.js";
+import { action, form, scroller } from "../views/widgets.js";
+import { hue } from "../words.js";
+import { curves } from "./curves.js";
+
+const MOST_BYTES_SHOWN = 64;
+
+export function keysDiagram({ scene, routing, speed }: Frame): TemplateResult {
+  if (!routing?.topic) return html`<p class="hint">There is no topic to send to.</p>`;
+  const { draft, routes, topic } = routing;
+  const route = routes.find(({ isInUse }) => isInUse);
+  const isChosen = ({ name }: PartitionView) => name === `${topic.name}-${route?.partition}`;
+  const joints = topic.partitions.map((each, right) => ({
+    name: each.name,
+    left: 0,
+    right,
+    className: isChosen(each) ? "" : "idle",
+  }));
+  const partition = (shown: PartitionView) => {
+    const cells = (shown.replicas[0]?.cells ?? []).map((cell, at) => ({ key: cell?.key, offset: shown.from + at }));
+    const { sent } = scene.ui;
+    const record = ({ key, offset }: (typeof cells)[number]) =>
+      html`<span class="record ${key ? "keyed" : ""} ${sent?.partition === shown.name && sent.offset === offset ? "sent" : ""}"
+        data-key=${key?.replace(/^"|"$/g, "") ?? "no key"} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
+    return html`<div class="target ${isChosen(shown) ? "chosen" : ""}">
+      <small title=${shown.name}>${shown.name}</small><div class="records">${repeat(cells, ({ offset }) => offset, record)}</div>
+    </div>`;
+  };
+  const working = (each: KeyRoute | undefined) =>
+    each?.hash == null
+      ? html`<small>The key does not decide</small>`
+      : html`<code>${each.hash}</code> <b>mod ${each.partitions} = ${each.partition}</b>`;
+  const other = (each: KeyRoute) =>
+    html`<li><b>${each.partitioner}</b> ${working(each)}<p><small>${each.meaning}</small></p></li>`;
+  const digits = [...new TextEncoder().encode(draft.key).slice(0, MOST_BYTES_SHOWN)].map((byte) =>
+    byte.toString(16).padStart(2, "0"),
+  );
+  return scroller(
+    "From key to partition",
+    "drawing",
+    html`<div class="columns">
+        <div class="column source">
+          ${form("Send", draftField(scene, "Key", "key"), () => send(scene, draft, speed))}
+          <div class="box hash"><small>${route?.partitioner}</small>${working(route)}</div>
+          ${topic.isInternal ? nothing : action(scene, "+ Partition", `topic alter ${topic.name} partitions=${topic.partitionCount + 1}`)}
+        </div>
+        ${curves(joints, 1, joints.length)}
+        <div class="column targets">${repeat(topic.partitions, ({ name }) => name, partition)}</div>
+      </div>
+      <p class="hint">The producer hashes the key and divides by the number of partitions. The remainder is the partition.</p>
+      <details><summary>Other clients hash otherwise</summary>
+        <p>The key's bytes: <code>${digits.join(" ")}</code></p><ul class="routes">${routes.map(other)}</ul>
+      </details>`,
+  );
+}

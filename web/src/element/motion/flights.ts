@@ -1,0 +1,63 @@
+// Messages travelling from their senders to their receivers, along the wires.
+import type { Frame } from "../frame.js";
+import { cellWidth, partitionsOf, rowName } from "../stage/axis.js";
+import { hue } from "../words.js";
+import { type Boxes, boxOf, centre, type Point, pointOn } from "./geometry.js";
+import type { Flight } from "./schedule.js";
+import { along, showToken } from "./tokens.js";
+import type { Wire } from "./wires.js";
+
+const CURVE_POINTS = 8;
+const SIGNS: Partial<Record<Flight["kind"], string>> = { ack: "✓", refusal: "✕", vote: "?" };
+
+export interface Picture {
+  element: Element;
+  layer: Element;
+  boxes: Boxes;
+  wires: Wire[];
+}
+
+/** The middle of a record's place in a row, or the nearest place that is drawn. */
+export function placeInRow({ element, boxes }: Picture, row: string, index: number, cell: number): Point | undefined {
+  const track = boxes.get(row)?.element.querySelector<HTMLElement>(".track");
+  if (!track) return undefined;
+  const { x, y, width, height } = boxOf(track, element);
+  return { x: x + Math.min(Math.max(0, (index + 0.5) * cell - 1), width), y: y + height - Math.min(height, 32) / 2 };
+}
+
+export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Flight): void {
+  const { kind, first, end } = flight;
+  const partition = partitionsOf(view).find(({ name }) => name === flight.partition);
+  const endpoint = (node: string) => {
+    const row = partition && rowName(partition.name, node);
+    const inRow =
+      row &&
+      partition &&
+      placeInRow(picture, row, Math.max(first, end - 1) - partition.from, cellWidth(view, trackWidth));
+    const box = picture.boxes.get(node);
+    return { names: [node, row], point: inRow || (box && centre(box)), isRow: !!inRow };
+  };
+  const [from, to] = [endpoint(flight.from), endpoint(flight.to)];
+  if (!from.point || !to.point || (from.point.x === to.point.x && from.point.y === to.point.y)) return;
+
+  const joins = (wire: Wire, one: typeof from, other: typeof from) =>
+    one.names.includes(wire.from) && other.names.includes(wire.to);
+  const wire = picture.wires.find((each) => joins(each, from, to) || joins(each, to, from));
+  const onWire = wire
+    ? Array.from({ length: CURVE_POINTS + 1 }, (_, at) => pointOn(wire.curve, at / CURVE_POINTS))
+    : [];
+  if (wire && !joins(wire, from, to)) onWire.reverse();
+  // Where replicas line up, a copy drops straight to its place.
+  const dropsStraight = from.isRow && to.isRow && wire?.from.includes(" ");
+  const points =
+    !wire || dropsStraight
+      ? [from.point, to.point]
+      : [from.isRow ? [from.point] : [], onWire, to.isRow ? [to.point] : []].flat();
+
+  const carriesRecords = kind === "produce" || kind === "copy" || kind === "deliver";
+  const key = partition?.replicas[0]?.cells[end - 1 - partition.from]?.key;
+  const look = carriesRecords
+    ? { className: `batch ${kind}`, text: end - first > 1 ? `×${end - first}` : "", hue: key ? hue(key) : undefined }
+    : { className: `signal ${kind}`, text: SIGNS[kind] };
+  showToken(picture.layer, look, along(points), flight.departs, flight.arrives - flight.departs);
+}

@@ -1,0 +1,96 @@
+// A row's changes, in motion. The row is already drawn as it is now, so each animation starts from how it was.
+import { hue } from "../words.js";
+import type { GoneRecord, RowChange } from "./changes.js";
+import { type Picture, placeInRow } from "./flights.js";
+import type { Flight } from "./schedule.js";
+import { placedAt, showToken } from "./tokens.js";
+
+const SLIDE_MS = 260;
+const FALL_MS = 700;
+const FLASH = { outline: ["3px solid var(--accent)", "3px solid transparent"] };
+/** How a record leaves: it falls away, shrinks to nothing, or is pushed off the end. */
+const DEPARTURES: Record<GoneRecord["fate"], string> = {
+  deleted: "translateY(44px) rotate(-14deg)",
+  compacted: "scale(0)",
+  truncated: "translate(36px, 16px) rotate(20deg)",
+};
+
+export function animateRow(
+  picture: Picture,
+  change: RowChange,
+  flights: Flight[],
+  cell: number,
+  cellBefore: number,
+): void {
+  const { partition, replica, before } = change;
+  const element = picture.boxes.get(change.row)?.element;
+  if (!element) return;
+  const own = flights.filter((flight) => flight.partition === partition.name);
+  const arrivalOf = (offset: number) =>
+    own.find(
+      ({ to, first, end, kind }) => to === replica.broker && kind !== "confirm" && first <= offset && offset < end,
+    )?.arrives ?? 0;
+  const lastArrival = Math.max(0, ...change.appended.map(arrivalOf));
+  // The leader commits once the last follower has confirmed its copy.
+  const commitsAt = Math.max(
+    lastArrival,
+    ...own.filter(({ kind }) => kind === "confirm").map(({ arrives }) => arrives),
+  );
+
+  for (const offset of change.appended) {
+    const record = element.querySelector(`[data-offset="${offset}"]`);
+    record?.animate({ scale: [0, 1] }, { delay: arrivalOf(offset), duration: 120, fill: "backwards" });
+    if (commitsAt > arrivalOf(offset)) record?.animate({ opacity: [0.5, 0.5] }, commitsAt);
+  }
+  for (const base of change.rolled) {
+    const [segment, delay] = [element.querySelector(`[data-base="${base}"]`), arrivalOf(base)];
+    segment?.animate(
+      { opacity: [0, 1] },
+      { delay: Math.max(0, delay - SLIDE_MS), duration: SLIDE_MS, fill: "backwards" },
+    );
+    segment?.animate(FLASH, { delay, duration: FALL_MS });
+  }
+  const slide = (selector: string, offsets: number, delay: number) => {
+    const from = `${Math.max(-600, Math.min(600, offsets * cell))}px`;
+    if (offsets !== 0)
+      element
+        .querySelector(selector)
+        ?.animate(
+          { translate: [from, "0px"] },
+          { delay, duration: SLIDE_MS, fill: "backwards", easing: "ease-out", composite: "add" },
+        );
+  };
+  slide(".watermark", before.replica.highWatermark - replica.highWatermark, commitsAt);
+  // What is left closes up only once the deleted records are out of its way.
+  slide(".strip", partition.from - before.partition.from, change.gone.length > 0 ? FALL_MS / 3 : 0);
+
+  for (const { offset, key, fate } of change.gone) {
+    const place = placeInRow(picture, change.row, offset - before.partition.from, cellBefore);
+    if (!place) continue;
+    const look = {
+      className: `ghost ${fate}`,
+      text: String(offset),
+      hue: key ? hue(key) : undefined,
+      width: cellBefore - 3,
+    };
+    const keyframes = [
+      { transform: placedAt(place), opacity: 1 },
+      { transform: `${placedAt(place)} ${DEPARTURES[fate]}`, opacity: 0 },
+    ];
+    showToken(picture.layer, look, keyframes, 0, FALL_MS);
+  }
+}
+
+/** In place of the motion, for those who prefer none: what has changed in a row. */
+export function changedElements(
+  { boxes }: Picture,
+  { row, appended, rolled, gone, replica, before }: RowChange,
+): Element[] {
+  const selectors = [
+    ...appended.map((offset) => `[data-offset="${offset}"]`),
+    ...rolled.map((base) => `[data-base="${base}"]`),
+    ...(gone.length > 0 ? [".track"] : []),
+    ...(replica.role === before.replica.role ? [] : [".role"]),
+  ];
+  return selectors.flatMap((selector) => boxes.get(row)?.element.querySelector(selector) ?? []);
+}

@@ -1,0 +1,86 @@
+// The connections that exist, drawn between the things that they join.
+import { repeat } from "lit/directives/repeat.js";
+import { nothing, render, svg } from "lit/html.js";
+import type { Link } from "../../engine/types.js";
+import type { Frame } from "../frame.js";
+import { consumersOf, linkInWords } from "../nodes.js";
+import { partitionsOf, rowName } from "../stage/axis.js";
+import { select } from "../stage/selecting.js";
+import { type Boxes, type Curve, curveBelow, curveBetween, pointOn } from "./geometry.js";
+
+/** How far a wire may swing out, in pixels: within a partition's box, and beside the boxes. */
+const INNER_BULGE = 13;
+const OUTER_BULGE = 34;
+/** With more brokers, the links between them are drawn only where something is wrong. */
+const MOST_BROKERS_ALL_JOINED = 5;
+
+export interface Wire {
+  link: Link;
+  /** The anchors at its ends. Records flow from the first to the second. */
+  from: string;
+  to: string;
+  curve: Curve;
+}
+
+export function wiresOf({ view, arrangement }: Frame, boxes: Boxes): Wire[] {
+  const wires: Wire[] = [];
+  const links = new Map(view.links.map((link) => [link.ends.toSorted().join(), link]));
+  const consumers = consumersOf(view);
+  const isConsumer = (name: string) => consumers.some(({ node }) => node.name === name);
+  const isProducer = (name: string) => view.producers.some(({ node }) => node.name === name);
+  const isBroker = (name: string) => view.brokers.some((broker) => broker.name === name);
+  const join = (ends: [string, string], [from, to] = ends, bulge = OUTER_BULGE) => {
+    const [link, start, end] = [links.get(ends.toSorted().join()), boxes.get(from), boxes.get(to)];
+    if (!link || !start || !end || start === end) return;
+    const areInOneRow = start.element.closest(".cluster") && end.element.closest(".cluster");
+    const curve = areInOneRow
+      ? curveBelow(start, end)
+      : curveBetween(start, end, isConsumer(to) ? "right" : "left", bulge);
+    wires.push({ link, from, to, curve });
+  };
+
+  for (const { name, leader, replicas } of arrangement === "partition" ? partitionsOf(view) : []) {
+    if (!leader) continue;
+    const [leaderRow, topic] = [rowName(name, leader), name.slice(0, name.lastIndexOf("-") + 1)];
+    for (const { node, cache } of view.producers) {
+      if (cache.routes.some(({ partition }) => partition.startsWith(topic)))
+        join([node.name, leader], [node.name, leaderRow]);
+    }
+    for (const { broker } of replicas) join([leader, broker], [leaderRow, rowName(name, broker)], INNER_BULGE);
+    for (const { node, partitions } of consumers) {
+      if (partitions.includes(name)) join([leader, node.name], [leaderRow, node.name]);
+    }
+  }
+  const drawn = new Set(wires.map(({ link }) => link));
+  for (const link of view.links.filter((each) => !drawn.has(each))) {
+    const [first, second] = link.ends;
+    const hasClient = link.ends.some((end) => isProducer(end) || isConsumer(end));
+    const isAmongFewBrokers = link.ends.every(isBroker) && view.brokers.length <= MOST_BROKERS_ALL_JOINED;
+    const isUsual = arrangement === "broker" && (hasClient || isAmongFewBrokers);
+    if (isUsual || link.isCut.includes(true))
+      join(isProducer(second) || isConsumer(first) ? [second, first] : [first, second]);
+  }
+  return wires;
+}
+
+export function drawWires({ scene, subject }: Frame, wires: Wire[], layer: SVGElement): void {
+  const wire = ({ link, curve }: Wire) => {
+    const [name, other] = link.ends;
+    const [start, ...rest] = curve.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`);
+    const [path, middle] = [`M${start}C${rest.join(" ")}`, pointOn(curve, 0.5)];
+    const state = link.isCut.includes(true) ? "cut" : link.delayMs > 0 ? "slow" : "";
+    const isSelected = subject?.kind === "link" && subject.name === name && subject.other === other;
+    const mark = svg`<g class="mark" transform="translate(${middle.x} ${middle.y})"><circle r="8" /><path d=${state === "cut" ? "M-3-3l6 6m0-6l-6 6" : "M0-4v4h4"} /></g>`;
+    return svg`<g class="wire ${state} ${isSelected ? "chosen" : ""}" data-ends=${link.ends.join(" ")} @click=${() => select(scene, { kind: "link", name, other })}>
+      <title>${linkInWords(link)}</title><path class="reach" d=${path} /><path class="line" d=${path} />${state ? mark : nothing}
+    </g>`;
+  };
+  // A fault is drawn over the wires that cross it.
+  const ordered = wires.toSorted(
+    (one, other) => Number(one.link.isCut.includes(true)) - Number(other.link.isCut.includes(true)),
+  );
+  render(
+    repeat(ordered, ({ from, to }) => `${from}>${to}`, wire),
+    layer,
+  );
+}

@@ -1,0 +1,124 @@
+// One replica's row of segments and records, and the readers' marks below.
+import { repeat } from "lit/directives/repeat.js";
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
+import { whyButton } from "../details/why.js";
+import type { Frame } from "../frame.js";
+import { countdown, type Drawn } from "../views/widgets.js";
+import { age, hue, size } from "../words.js";
+import { rowName, WIDE_CELL } from "./axis.js";
+import { select } from "./selecting.js";
+
+/** In pixels: between two segments, and around a segment's records. */
+const SEGMENT_GAP = 3;
+const SEGMENT_PADDING = 5;
+/** The active segment is drawn this wide, if its row has the room, so that its label fits. */
+const LABEL_WIDTH = 132;
+const MOST_READERS = 3;
+
+export interface Axis {
+  partition: PartitionView;
+  cell: number;
+}
+
+interface Row extends Axis {
+  replica: ReplicaView;
+  /** It has its segments' labels. */
+  isMain: boolean;
+}
+
+export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unknown, isMain: boolean): TemplateResult {
+  const { partition, cell } = axis;
+  const { from, to } = partition;
+  const { broker, role, highWatermark, divergesAt, isRunning, segments } = shown;
+  const isWell = role === "leader" || role === "in sync";
+  const state = `${role === "in sync" ? "follower" : role}${isRunning ? "" : ", down"}${divergesAt === null ? "" : ", diverged"}`;
+  const why = whyButton(frame.scene, { kind: "partition", name: partition.name, other: broker });
+  const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * cell}px`}></i>`;
+  const notes = [
+    shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
+    isMain && segments.some(({ isOverdue }) => isOverdue)
+      ? html`<small class="warn overdue">past segment.ms: rolls at the next append</small>`
+      : nothing,
+  ].filter((note) => note !== nothing);
+  return html`<div class="replica ${role === "leader" ? "leader" : ""} ${isMain ? "main" : ""} ${isRunning ? "" : "stopped"}"
+    data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name}>
+    <div class="who"><span>${name}</span> <small class="role ${isWell && divergesAt === null ? "" : "warn"}">${state}${isWell ? nothing : html` ${why}`}</small></div>
+    <div class="track">
+      <div class="strip">
+        ${repeat(
+          segments,
+          ({ base }) => base,
+          (each) => segment(frame, { ...axis, replica: shown, isMain }, each),
+        )}
+        ${highWatermark >= from && highWatermark <= to && segments.length > 0 ? watermark : nothing}
+      </div>
+      ${shown.end < from ? html`<small>‹ ends at offset ${shown.end}</small>` : nothing}
+    </div>
+    ${notes.length > 0 ? html`<div class="notes">${notes}</div>` : nothing}
+  </div>`;
+}
+
+function segment(frame: Frame, row: Row, shown: SegmentView): Drawn {
+  const { scene } = frame;
+  const { partition, cell, isMain } = row;
+  const { broker } = row.replica;
+  const { base, path, bytes, limit, ageMs, isActive } = shown;
+  const [from, to] = [Math.max(base, partition.from), Math.min(shown.next, partition.to)];
+  if (from >= to && shown.next > base) return nothing;
+  const [left, filled] = [(from - partition.from) * cell, (to - from) * cell];
+  const roomy = Math.min(Math.max(filled + cell, LABEL_WIDTH), frame.trackWidth - left);
+  const width = Math.max(filled, isActive ? roomy : cell) - SEGMENT_GAP;
+  const open = (event: MouseEvent) => {
+    const offset = (event.target as Element).closest<HTMLElement>(".record")?.dataset.offset;
+    select(scene, {
+      kind: offset ? "record" : "segment",
+      name: partition.name,
+      offset: Number(offset ?? base),
+      other: broker,
+      path,
+    });
+  };
+  const isInspected = frame.openPanel === "bytes" && frame.inspected?.node === broker && frame.inspected.path === path;
+  const name = `Segment ${base} of ${partition.name} on ${broker}`;
+  const full = Math.min(100, Math.round((100 * bytes) / limit));
+  const label = html`<small class="label">…${base}.log<span>${full}%</span>${ageMs === null ? nothing : html`<span>${age(ageMs)}</span>`}</small>`;
+  const offsets = Array.from({ length: to - from }, (_, at) => from + at);
+  return html`<button class="segment ${isActive ? "active" : ""} ${isInspected ? "inspected" : ""}" data-base=${base} tabindex=${isMain ? 0 : -1}
+    aria-label="${name}: ${size(bytes)}${isActive ? ", active" : ""}" title="${name}. ${shown.rolling ?? ""} ${shown.fate}"
+    .style=${`left:${left}px;width:${width}px;--full:${full}%`} @click=${open}>
+    ${isMain ? label : nothing}
+    <span class="records" .style=${`width:${Math.max(0, filled - SEGMENT_GAP - SEGMENT_PADDING)}px`}>${repeat(
+      offsets,
+      (offset) => offset,
+      (offset) => record(frame, row, offset),
+    )}</span>
+  </button>`;
+}
+
+function record({ scene, subject }: Frame, { partition, cell, replica, isMain }: Row, offset: number): TemplateResult {
+  const content = replica.cells[offset - partition.from];
+  if (!content) return html`<span class="record gap"></span>`;
+  const { key, isTombstone, state } = content;
+  const { sent } = scene.ui;
+  const isSent = sent?.partition === partition.name && sent.offset === offset;
+  const isSelected = subject?.kind === "record" && subject.name === partition.name && subject.offset === offset;
+  const shownKey = isMain && cell >= WIDE_CELL ? key?.replace(/^"|"$/g, "") : undefined;
+  return html`<span class="record ${state ?? ""} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""} ${isSent ? "sent" : ""} ${isSelected ? "picked" : ""}"
+    data-offset=${offset} data-key=${shownKey ?? nothing} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
+}
+
+export function readers({ trackWidth }: Frame, { partition, cell }: Axis): Drawn {
+  const names = new Map<number, string[]>();
+  for (const [name, offset] of partition.readers) names.set(offset, [...(names.get(offset) ?? []), name]);
+  const marks = [...names].slice(0, MOST_READERS).map(([offset, all]) => {
+    const shown = Math.min(Math.max(offset, partition.from), partition.to);
+    const who = all.length > MOST_READERS ? `${all.length} readers` : all.join(", ");
+    const [left, text] = [(shown - partition.from) * cell, `${who} at ${offset}`];
+    const arrow = html`<i class="arrow" aria-hidden="true">${offset < shown ? "◀" : offset > shown ? "▶" : "▲"}</i>`;
+    return left > trackWidth / 2
+      ? html`<div .style=${`text-align:right;padding-right:${trackWidth - left - 3}px`}>${text} ${arrow}</div>`
+      : html`<div .style=${`margin-left:${Math.max(0, left - 6)}px`}>${arrow} ${text}</div>`;
+  });
+  return html`<div class="readers">${marks}${names.size > MOST_READERS ? `and others at ${names.size - MOST_READERS} more offsets` : nothing}</div>`;
+}

@@ -1,0 +1,70 @@
+// The one place for detail. It is about what is selected, or else about the cluster.
+
+import { keyed } from "lit/directives/keyed.js";
+import { html, nothing, type TemplateResult } from "lit/html.js";
+import { groupDiagrams } from "../diagrams/group.js";
+import { indexDiagram } from "../diagrams/index.js";
+import { keysDiagram } from "../diagrams/keys.js";
+import { quorumDiagram } from "../diagrams/quorum.js";
+import type { Frame } from "../frame.js";
+import type { Scene } from "../scene.js";
+import { select } from "../stage/selecting.js";
+import { CLUSTER_PANELS, type Panel, TABS, titleOf } from "../subject.js";
+import { actions } from "../ui-state.js";
+import { capitalised } from "../words.js";
+import { bytes } from "./bytes.js";
+import { consoleView } from "./console.js";
+import { events } from "./events.js";
+import { journey } from "./journey.js";
+import { ledger } from "./ledger.js";
+import { records } from "./records.js";
+import { requests } from "./requests.js";
+import { type Drawn, scroller } from "./widgets.js";
+
+const VIEWS: Partial<Record<Panel, (frame: Frame<Scene>) => TemplateResult>> = {
+  bytes,
+  records,
+  events,
+  ledger,
+  requests,
+  journey,
+  quorum: quorumDiagram,
+  group: groupDiagrams,
+  keys: keysDiagram,
+  index: indexDiagram,
+  console: consoleView,
+};
+
+export function detail(frame: Frame<Scene>): Drawn {
+  const { scene, isFigure, ownPanels, subject, openPanel: open } = frame;
+  if (!open) return nothing;
+  const isOwn = !subject && ownPanels.includes(open);
+  const ofCluster = isFigure ? [...new Set([...ownPanels, open])] : CLUSTER_PANELS;
+  const offered: readonly Panel[] = subject ? TABS[subject.kind] : ofCluster;
+  const turnTo = (name: Panel) => (subject ? select(scene, subject, name) : scene.dispatch(actions.openPanel(name)));
+  const tab = (name: Panel) => html`<button aria-pressed=${name === open} @click=${() => turnTo(name)}
+    >${capitalised(name)}${name === "ledger" && frame.view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
+  const close = () => scene.dispatch(actions.openPanel(undefined));
+  const { isPanelTall, refusal } = scene.ui;
+  const resize = html`<button class="quiet" @click=${() => scene.dispatch(actions.resizePanel(!isPanelTall))}>${isPanelTall ? "Shrink" : "Enlarge"}</button>`;
+  const title = subject
+    ? titleOf(subject)
+    : scene.inspection && !scene.inspection.node && open === "bytes"
+      ? "Your files"
+      : "The cluster";
+  const head = html`<div class="detail-head">
+    ${subject || !isFigure ? html`<h2>${title}</h2>` : nothing}
+    <div class="tabs">${offered.map(tab)}</div>
+    ${isFigure ? nothing : resize}
+    ${isOwn ? nothing : html`<button class="quiet" aria-label="Close the details" @click=${close}>✕</button>`}
+  </div>`;
+  const content =
+    VIEWS[open]?.(frame) ??
+    scroller(capitalised(open), "details", frame.details ?? html`<p class="hint">It is not there at this moment.</p>`);
+  return html`<div class="detail" role="group" aria-label="Details" tabindex="-1"
+    @keydown=${({ key }: KeyboardEvent) => key === "Escape" && close()}>
+    ${isOwn && offered.length === 1 ? nothing : head}
+    ${refusal ? html`<p class="refusal" role="alert">${refusal}</p>` : nothing}
+    <div class="panel ${open}">${keyed(open === "bytes" ? open : `${open} ${title} ${subject?.other}`, content)}</div>
+  </div>`;
+}
