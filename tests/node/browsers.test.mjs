@@ -56,6 +56,11 @@ for (const [name, [[program, ...args], alwaysMatch]] of Object.entries(BROWSERS)
     await until(() => run(`return /crc 0x\\w+, valid/.test(all(".fields")[0].textContent.replace(/\\s+/g, " "))`));
 
     await open("index.html");
+    await run(`return figure.run("step 1s").then(() => figure.pause())`);
+    const isInSight = `(each) => { const box = each.getBoundingClientRect(); return box.width > 0 && box.top >= 0 && box.top < innerHeight }`;
+    await until(() => run(`return all(".wire .line").some(${isInSight})`));
+    await run(`all(".sending .primary")[0].click()`);
+    await until(() => run(`return all(".record.sent").some(${isInSight}) && all(".token.batch").length > 0`));
     await run(`return figure.run("topic create kept\\nproduce kept value=here").then(() => figure.save())`);
     await open("index.html?again");
     assert.equal(

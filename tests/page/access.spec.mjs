@@ -19,10 +19,10 @@ const LOOKS = [
   [
     "light",
     1440,
-    ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"],
-    ["Lessons", "Saved", "Share", "Embed"],
+    ["Bytes", "Records", "Events", "Ledger", "Quorum", "Group", "Keys", "Index", "Requests", "Console"],
+    ["Learn", "Saved", "Share", "More", "More about time", "Embed"],
   ],
-  ["dark", 390, ["Bytes"], ["Lessons"]],
+  ["dark", 390, ["Bytes"], ["Learn"]],
 ];
 
 for (const [colorScheme, width, panels, cards] of LOOKS) {
@@ -31,14 +31,17 @@ for (const [colorScheme, width, panels, cards] of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await run(page, "kill broker-1\nstep 5s\nfetch orders-1 offset=0\nview replicas");
+    await page.waitForFunction(
+      () => document.querySelector("logarium-playground").shadowRoot.getAnimations().length === 0,
+    );
     const found = await violations(page);
     for (const name of panels) {
       await app.panel(name);
       await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
-      found.push(...(await violations(page, within(".panels"))));
+      found.push(...(await violations(page, within(".detail"))));
     }
     for (const name of cards) {
-      await app.button(name).click();
+      await (name === "Embed" ? app.choose("More", name) : app.button(name).click());
       await expect(app.card).toBeVisible();
       found.push(...(await violations(page, within(".card"))));
       await page.keyboard.press("Escape");
@@ -56,11 +59,13 @@ test("the keyboard alone can break a broker and go back in time", async ({ page,
       await page.keyboard.press("Tab");
     }
   };
-  await app.button("Lessons").focus();
+  await app.button("Learn").focus();
   await reach(app.button("broker-1"));
   await page.keyboard.press("Enter");
   await reach(app.button("Kill"));
   await page.keyboard.press("Enter");
+  await expect(page.locator(".chip.down")).toBeVisible();
+  await page.keyboard.press("Escape");
   await expect(page.locator(".chip.down")).toBeFocused();
   await reach(page.getByLabel("Timeline"));
   await page.keyboard.press("ArrowLeft");

@@ -144,7 +144,7 @@ test("under a strict policy, which must allow wasm", async ({ page, site }) => {
     );
   await under("'self' 'wasm-unsafe-eval'");
   await expect(records(page)).toHaveCount(3);
-  await expect(page.locator(".track .segment")).toHaveCSS("width", "105px");
+  await expect(page.locator(".track .records")).toHaveCSS("width", "154px");
   await under("'self'");
   await expect(page.getByRole("alert")).toContainText("'wasm-unsafe-eval'");
 });
@@ -159,7 +159,7 @@ test("the Embed button's two snippets work elsewhere, the second in a sandbox, w
     ["</script><script>throw 1</script>", 2],
   ]) {
     await run(page, `${count === 1 ? "topic delete orders\ntopic create t\n" : ""}produce t value="${value}"`);
-    await app.button("Embed").click();
+    await app.choose("More", "Embed");
     await expect(records(app.card)).toHaveCount(count);
     expect(await page.getByLabel("Snippet").inputValue()).not.toContain("This is a live Kafka cluster");
     const post = await page.context().newPage();

@@ -7,14 +7,24 @@ export function playground(page) {
   const button = (name, within = page) => within.getByRole("button", { name, exact: true }).first();
   const notice = page.locator(".notice [role=status]");
   const idle = () => expect(page.locator(".cancel")).toHaveCount(0);
+  const tab = (name) => page.locator(".tabs button", { hasText: name }).click();
+  /** Opens one of the cluster's tabs. */
   const panel = async (name) => {
-    if ((await button(name, page.locator(".tabs")).getAttribute("aria-expanded")) !== "true")
-      await button(name, page.locator(".tabs")).click();
+    if ((await page.locator(".detail h2", { hasText: /^(The cluster|Your files)$/ }).count()) === 0)
+      await page.locator(".to-details").click();
+    await tab(name);
   };
   return {
     button,
     notice,
+    tab,
     panel,
+    detail: page.locator(".detail"),
+    /** Clicks a button that is in a menu. */
+    async choose(menu, name) {
+      await button(menu).click();
+      await button(name, page.getByRole("dialog")).click();
+    },
     card: page.getByRole("dialog"),
     group: (name) => page.getByRole("group", { name, exact: true }),
     async open(url) {
@@ -85,3 +95,17 @@ export async function downloaded(page, button) {
 }
 
 export { expect };
+
+/** Within the viewport, at least `height` pixels high, and not under anything else. */
+export async function expectSeen(locator, height = 10) {
+  const isSeen = (element, height) => {
+    const box = element.getBoundingClientRect();
+    const points = [box.top + 2, box.top + height - 2].map((y) => [box.left + box.width / 2, y]);
+    const isOnTop = (point) => {
+      const covering = element.getRootNode().elementsFromPoint(...point);
+      return element.contains(covering.find((each) => !each.closest(".wires")) ?? null);
+    };
+    return box.height >= height && points.every(isOnTop);
+  };
+  await expect.poll(() => locator.evaluate(isSeen, height), { message: `${locator} is not in sight` }).toBe(true);
+}

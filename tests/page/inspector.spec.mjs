@@ -14,7 +14,7 @@ async function goTo(page, kind, wanted) {
 }
 
 async function open(app, files, label = "Files or a zip") {
-  await app.button("Open files").click();
+  await app.button("Inspect files").click();
   await app.card.getByLabel(label).setInputFiles(files);
 }
 

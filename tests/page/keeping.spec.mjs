@@ -193,7 +193,7 @@ test("the way back from a lesson leads to the workspace that was used last", asy
   const zip = await exported(page);
   await importZip(page, zip);
   await expect(name(page)).toHaveText("imported");
-  await app.button("Lessons").click();
+  await app.button("Learn").click();
   await app.button("Segments and rolling").click();
   await page.reload();
   await app.button("Back to my cluster").click();
@@ -218,7 +218,7 @@ test("a script of its own cluster asks nothing: refused, it changes nothing, and
 
   await app.type("cluster brokers=1\ntopic create t");
   await expect(app.group("kept-0")).toHaveCount(0);
-  await app.button("Start over").click();
+  await app.choose("More", "Start over");
   await expect(app.group("orders-0")).toBeVisible();
   await saved(page);
   await page.reload();
@@ -441,7 +441,7 @@ test("a figure offers what was imported into it", async ({ page, app, site }) =>
 test("what only a script of the page did leaves no future, before or after a reload", async ({ page, app, site }) => {
   await saved(page);
   await page.reload();
-  await app.button("Start over").click();
+  await app.choose("More", "Start over");
   await expect(page.locator(".caption")).not.toContainText("Welcome back");
   await saved(page);
   await expect(page.locator(".futures")).toHaveCount(0);
@@ -472,7 +472,7 @@ test("a second tab of work in a link stands for that work, and starts over as th
   await playground(second).button("Back to my cluster").click();
   await expect(name(second)).toHaveText("playground");
   await goThere(second, "A shared link");
-  await playground(second).button("Start over").click();
+  await playground(second).choose("More", "Start over");
   await expect(playground(second).group("kept-0")).toHaveCount(0);
   await expect(playground(second).group("shared-0")).toBeVisible();
 });

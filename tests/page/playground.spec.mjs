@@ -1,18 +1,19 @@
 import { expect, run, test } from "./fixtures.mjs";
 
 test("a first visit shows a live cluster", async ({ page, app }) => {
-  await expect(page.locator(".cluster .chip")).toHaveText([/broker-1/, /broker-2/, /broker-3/, "3 of 3 up"]);
+  await expect(page.locator(".cluster .chip")).toHaveText([/broker-1/, /broker-2/, /broker-3/]);
+  await expect(app.button("Controllers: 3 of 3 up")).toBeVisible();
   await expect(page.locator(".partition")).toHaveCount(3);
-  await expect(app.group("Group billing")).toContainText("Stable");
+  await expect(app.group("Group billing")).toContainText("shares the partitions");
   await expect(app.group("c1")).toContainText("reads orders-0, orders-1");
   await expect(app.group("c2")).toContainText("reads orders-2");
-  const before = await page.locator(".track .record").count();
+  const before = await page.locator(".track .record").allTextContents();
   await app.button("Play").click();
-  await expect.poll(() => page.locator(".track .record").count()).toBeGreaterThan(before);
+  await expect(page.locator(".track .record")).not.toHaveText(before);
 });
 
 test("create a topic, produce a keyed record, and fetch from an offset", async ({ page, app }) => {
-  await app.button("New topic").click();
+  await app.button("Add a topic").click();
   await app.press("Create", "topic create payments", app.card);
   await page.getByRole("combobox", { name: "Topic" }).selectOption("payments");
   for (const [offset, value] of ["first", '<img src=x onerror="alert(1)">'].entries()) {
@@ -31,18 +32,18 @@ test("create a topic, produce a keyed record, and fetch from an offset", async (
 });
 
 test("segments roll by size and by age, and retention deletes them", async ({ page, app }) => {
-  const segments = app.group("orders-2").locator(".segment");
+  const segments = app.group("orders-0").locator(".main .segment");
   const before = await segments.count();
   await app.press("+1m", "step 1m");
   expect(await segments.count()).toBeGreaterThan(before);
 
   await app.type("topic create idle segment.ms=30m\nproduce idle");
   await app.press("+1h", "step 1h");
-  await expect(app.group("orders-2")).toContainText(/log start \d+/);
+  await expect(app.group("orders-2")).toContainText(/log starts at \d+/);
   await expect(page.getByLabel("Segment 0 of orders-2")).toHaveCount(0);
-  await expect(app.group("idle-0").locator(".segment")).toHaveText([/rolls at the next append/]);
+  await expect(app.group("idle-0")).toContainText("rolls at the next append");
   await app.type("produce idle");
-  await expect(app.group("idle-0").locator(".segment")).toHaveText(["0", "1"]);
+  await expect(app.group("idle-0").locator(".segment .records")).toHaveText(["0", "1"]);
   expect(await app.type("fetch orders-2 offset=0")).toContain("OFFSET_OUT_OF_RANGE");
 });
 
@@ -61,7 +62,7 @@ test("a killed broker is fenced, and its partitions fail over", async ({ page, a
   await expect(page.locator(".cluster")).toContainText(/fenced in \d+ s/);
   await app.press("+1m", "step 1m");
   await expect(page.locator(".cluster")).toContainText("down, fenced");
-  await expect(app.group("orders-0").locator(".who")).toHaveText(/broker-2\s+leader/);
+  await expect(app.group("orders-0").locator(".main .who")).toHaveText(/broker-2\s+leader/);
   await expect(app.group("orders-0")).toContainText("2 of 3 replicas in sync");
 });
 
@@ -88,7 +89,7 @@ test("a reload finds topics, records and committed offsets", async ({ page, app 
 });
 
 test("a mistake is named, and a card stays open to mend it", async ({ app }) => {
-  await app.button("New topic").click();
+  await app.button("Add a topic").click();
   await app.card.getByLabel("retention.ms").fill("soon");
   await app.button("Create").click();
   await expect(app.card.getByRole("alert")).toContainText('but found "soon"');
@@ -101,16 +102,31 @@ test("a long step can be cancelled", async ({ page, app }) => {
   await page.keyboard.press("Enter");
   await app.button("Cancel").click();
   await expect(app.notice).toContainText("Cancelled");
-  await app.press("+1s", "step 1s");
+  await app.choose("More about time", "+1s");
+  await expect(app.notice).toContainText("step 1s");
+  await expect(page.locator(".cancel")).toHaveCount(0);
+  await page.keyboard.press("Escape");
 });
 
 test("nothing overflows a phone, and the time controls stay in reach", async ({ page, app }) => {
-  await page.setViewportSize({ width: 390, height: 800 });
+  await page.setViewportSize({ width: 390, height: 720 });
   await app.press("+1m", "step 1m");
-  for (const name of ["Bytes", "Records", "Events", "Ledger", "Quorum", "Console"]) {
+  for (const name of [
+    "Bytes",
+    "Records",
+    "Events",
+    "Ledger",
+    "Quorum",
+    "Group",
+    "Keys",
+    "Index",
+    "Requests",
+    "Console",
+  ]) {
     await app.panel(name);
     await expect(page.locator(`.panel.${name.toLowerCase()}`)).toBeVisible();
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    const sideways = (all) => all.map((each) => each.scrollWidth - each.clientWidth);
+    expect(await page.locator("html, .middle, .panel").evaluateAll(sideways)).toEqual([0, 0, 0]);
     await expect(app.button("+1h")).toBeInViewport();
   }
 });
@@ -158,7 +174,7 @@ test("forms offer what will work, take units as the console does, and act once",
     await app.button("Add a consumer").click();
     await app.press("Add", `consumer add ${name}`, app.card);
   }
-  await app.button("New topic").click();
+  await app.button("Add a topic").click();
   await app.card.getByLabel("retention.ms").fill("1 h");
   await app.button("Create", app.card).dblclick();
   await expect(app.notice).toContainText("Created payments");

@@ -1,4 +1,4 @@
-import { expect, test } from "./fixtures.mjs";
+import { expect, run, test } from "./fixtures.mjs";
 
 test("a diverged tail is drawn, is truncated, and its loss leads to the election", async ({ page, app }) => {
   await app.type(`topic create t assignment=1:2
@@ -9,7 +9,6 @@ test("a diverged tail is drawn, is truncated, and its loss leads to the election
     produce t count=2 by=hasty
     step 2s`);
   const partition = app.group("t-0");
-  await partition.getByRole("button", { name: /in sync/ }).click();
   await expect(partition.locator(".uncommitted")).toHaveText(["3", "4"]);
   await expect(partition).toContainText(/out of the ISR in \d+ s/);
   const lefts = await partition
@@ -22,24 +21,25 @@ test("a diverged tail is drawn, is truncated, and its loss leads to the election
   await app.type("heal\nstart broker-1\nstep 15s");
   await expect(partition.locator(".record")).toHaveText(["0", "1", "2", "0", "1", "2"]);
 
-  await page.getByRole("button", { name: /^Ledger/ }).click();
+  await app.panel("Ledger");
   await expect(page.locator(".ledger")).toContainText("t-0 lost 2 acknowledged records from offset 3.");
   await app.button("See what led to it").click();
   await expect(page.locator(".events .selected")).toContainText("made broker-2 leader of t-0");
 });
 
 test("the quorum view shows an election", async ({ page, app }) => {
-  await app.button("3 of 3 up").click();
+  await app.button("Controllers: 3 of 3 up").click();
   await expect(page.locator(".quorum")).toContainText("Topic orders");
-  await expect(page.locator(".controllers .leader")).toContainText("quorum check");
-  await expect(page.locator(".controllers .follower")).toContainText(["fetch timer", "fetch timer"]);
-  await page.locator(".controllers .leader .chip").click();
+  await expect(page.locator(".voter.follower")).toContainText(["voted for", "voted for"]);
+  await expect(page.locator(".copy .record")).toHaveCount(30);
+  await page.locator(".voter.leader button").click();
   await app.press("Power off", "power-off controller-");
-  await expect(page.locator(".cluster")).toContainText("2 of 3 up, no leader");
-  await app.press("+1s", "step 1s");
-  await expect(page.locator(".controllers")).toContainText(/times out in \d s/);
-  await app.press("+1m", "step 1m");
-  await expect(page.locator(".controllers .leader")).toContainText(/leader in epoch [2-9]\s+voted for/);
+  await app.button("Controllers: 2 of 3 up, no leader").click();
+  await run(page, "step 1s");
+  await expect(page.locator(".ring-box")).toContainText(/times out in \d s/);
+  await run(page, "step 5s");
+  await expect(page.locator(".ring-box .token.vote").first()).toBeAttached();
+  await expect(page.locator(".voter.leader")).toContainText(/leader, epoch [2-9]/);
   await expect(page.locator(".quorum tbody tr").first()).toContainText("LeaderChange");
 });
 
@@ -58,10 +58,10 @@ test("each fault is on the thing that it hits", async ({ page, app }) => {
     ["Wipe", "wipe broker-2", "down"],
     ["Start", "start broker-2", "starting"],
   ];
+  await chip.click();
+  await app.detail.getByText("More faults").click();
   for (const [label, command, shown] of faults) {
-    await chip.click();
-    await app.card.getByText("More faults").click();
-    await app.press(label, command, app.card);
+    await app.press(label, command, app.detail);
     await expect(chip).toContainText(shown);
   }
   await app.button("shop").click();

@@ -271,7 +271,7 @@ test.describe("format 1", () => {
   });
 
   test("of the zip", async ({ page, app }) => {
-    await app.button("Open files").click();
+    await app.button("Inspect files").click();
     await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-1.zip").pathname);
     await expect(page).toHaveURL(/workspace=workspace-1/);
     await isWholeImage(page);

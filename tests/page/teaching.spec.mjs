@@ -7,7 +7,10 @@ test("the past is as it was, acting there starts a new future, and the old one c
   app,
 }) => {
   const log = () => page.locator(".log").innerText();
-  await app.press("+1s", "step 1s");
+  await app.choose("More about time", "+1s");
+  await expect(app.notice).toContainText("step 1s");
+  await expect(page.locator(".cancel")).toHaveCount(0);
+  await page.keyboard.press("Escape");
   const before = await log();
   await run(page, "kill broker-1\nstep 1h");
   await expect(page.locator(".cluster")).toContainText("down, fenced");
@@ -61,10 +64,10 @@ test("a trip along the timeline that is cancelled says so", async ({ page, site 
 test("why names a setting, which can be changed on the spot", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await page.getByRole("button", { name: "Why is it still here?" }).click();
-  await expect(app.card).toContainText("passes retention.ms in 44m");
-  await app.card.getByLabel("retention.ms").fill("2d");
+  await expect(app.detail).toContainText("passes retention.ms in 44m");
+  await app.detail.getByLabel("retention.ms").fill("2d");
   await page.keyboard.press("Enter");
-  await expect(app.card).toContainText("passes retention.ms in 1d 23h");
+  await expect(app.detail).toContainText("passes retention.ms in 1d 23h");
 });
 
 test("events are filtered, and a record is followed to its fields", async ({ page, app }) => {
@@ -72,8 +75,8 @@ test("events are filtered, and a record is followed to its fields", async ({ pag
   await app.panel("Events");
   await page.getByLabel("Filter events").fill("rolled orders-1");
   await expect(page.locator(".list li")).toHaveText([/broker-2 rolled orders-1/]);
-  await app.button("orders-0").click();
-  await app.button("Follow").click();
+  await page.locator(".record.sent").first().click();
+  await app.tab("Journey");
   await page.getByLabel("shop to broker-1: Produce").click();
   await expect(page.locator(".diagram [open]")).toContainText(/acks\s*-1/);
 });
@@ -124,7 +127,7 @@ test("the console completes and remembers", async ({ page, app }) => {
 
 test("a lesson turns back, survives wandering off, and leaves the saved cluster alone", async ({ page, app }) => {
   await run(page, "topic create mine");
-  await app.button("Lessons").click();
+  await app.button("Learn").click();
   await app.button("Segments and rolling").click();
   await app.button("Next").click();
   await expect(page.locator(".caption")).toContainText("did not fit");
@@ -165,8 +168,10 @@ test("a thousand partitions are summed up, and only a few are drawn", async ({ p
 });
 
 test("at a crawl, messages travel as dots", async ({ page, app }) => {
+  await app.button("More about time").click();
   await page.getByLabel("Speed", { exact: true }).selectOption({ label: "Crawl" });
+  await page.keyboard.press("Escape");
   await app.press("Send", "wait=false");
   await app.button("Play").click();
-  await expect(page.locator(".messages .loaded").first()).toBeVisible();
+  await expect(page.locator(".in-flight .loaded").first()).toBeVisible();
 });

@@ -96,7 +96,7 @@ pub(super) fn topic(path: &str) -> Topic {
 fn is_redpanda(name: &str, start: &[u8]) -> bool {
     let is_numbers = |stem: &str| stem.contains('-') && stem.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
     name.split_once("-v1.").is_some_and(|(stem, _)| is_numbers(stem))
-        || start.get(4..61).is_some_and(|header| start[..4] == crc32c::crc32c(header).to_le_bytes())
+        || start.get(4..61).is_some_and(|header| start[..4] == logarium_log::checksum::crc32c(header).to_le_bytes())
 }
 
 fn is_text(start: &[u8]) -> bool {

@@ -131,7 +131,8 @@ fn fails_recovery(source: &Source, path: &str, position: u64) -> Step<bool> {
         return Ok(!Message::read(&bytes).is_ok_and(|message| message.computed_crc() == message.crc));
     }
     Ok(bytes.len() < HEADER_SIZE
-        || bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM] != crc32c::crc32c(&bytes[CHECKSUMMED_FROM..]).to_be_bytes())
+        || bytes[CHECKSUMMED_FROM - 4..CHECKSUMMED_FROM]
+            != logarium_log::checksum::crc32c(&bytes[CHECKSUMMED_FROM..]).to_be_bytes())
 }
 
 /// The fields of a file that is read whole.

@@ -107,7 +107,7 @@ impl BatchHeader {
     /// Like `write`, after a change to something that the checksum covers.
     pub(crate) fn seal(&mut self, batch: &mut [u8]) {
         self.write(batch);
-        self.crc = crc32c::crc32c(&batch[CHECKSUMMED_FROM..]);
+        self.crc = crate::checksum::crc32c(&batch[CHECKSUMMED_FROM..]);
         self.write(batch);
     }
 
@@ -162,7 +162,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn computed_crc(&self) -> u32 {
-        crc32c::crc32c(&self.bytes[CHECKSUMMED_FROM..])
+        crate::checksum::crc32c(&self.bytes[CHECKSUMMED_FROM..])
     }
 
     pub fn verified(self) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use crate::codec::Reader;
-use crate::{Error, Result};
+use crate::{Error, Result, gzip};
 
 /// What one batch may unpack to. Kafka has no limit, but a few crafted bytes could otherwise fill the memory.
 pub const MAX_UNPACKED_BYTES: usize = 64 << 20;
@@ -41,10 +41,7 @@ impl Compression {
     pub(crate) fn pack(self, plain: &[u8], out: &mut Vec<u8>) {
         let written = match self {
             Self::None => out.write_all(plain),
-            Self::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::default());
-                encoder.write_all(plain).and_then(|()| encoder.try_finish())
-            }
+            Self::Gzip => gzip::pack(plain, out),
             Self::Snappy => pack_snappy(plain, out),
             Self::Lz4 => {
                 let frame = lz4_flex::frame::FrameInfo::new().block_size(lz4_flex::frame::BlockSize::Max64KB);
@@ -61,7 +58,7 @@ impl Compression {
     pub fn unpack(self, packed: &[u8]) -> Result<Vec<u8>> {
         match self {
             Self::None => Ok(packed.into()),
-            Self::Gzip => read_within_limit(&mut flate2::bufread::MultiGzDecoder::new(packed)),
+            Self::Gzip => within_limit(gzip::unpack(packed, MAX_UNPACKED_BYTES).ok_or(UNREADABLE)?),
             Self::Snappy => unpack_snappy(packed),
             Self::Lz4 => read_within_limit(&mut lz4_flex::frame::FrameDecoder::new(packed)),
             Self::Zstd => read_within_limit(&mut ruzstd::decoding::StreamingDecoder::new(packed).or(Err(UNREADABLE))?),
@@ -72,6 +69,10 @@ impl Compression {
 fn read_within_limit(decoder: &mut dyn Read) -> Result<Vec<u8>> {
     let mut plain = Vec::new();
     decoder.take(MAX_UNPACKED_BYTES as u64 + 1).read_to_end(&mut plain).or(Err(UNREADABLE))?;
+    within_limit(plain)
+}
+
+fn within_limit(plain: Vec<u8>) -> Result<Vec<u8>> {
     if plain.len() > MAX_UNPACKED_BYTES { Err(TOO_LARGE) } else { Ok(plain) }
 }
 

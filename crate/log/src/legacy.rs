@@ -40,7 +40,7 @@ impl<'a> Message<'a> {
     }
 
     pub fn computed_crc(&self) -> u32 {
-        crc32fast::hash(&self.bytes[MAGIC_AT..])
+        crate::checksum::crc32(&self.bytes[MAGIC_AT..])
     }
 
     /// The messages inside a wrapper, or `None` if it is not one.

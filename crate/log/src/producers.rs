@@ -105,12 +105,12 @@ impl Producers {
             body.put_i32(-1); // transaction coordinator epoch
             body.put_i64(-1); // first offset of an open transaction
         }
-        [&1i16.to_be_bytes()[..], &crc32c::crc32c(&body).to_be_bytes(), &body].concat()
+        [&1i16.to_be_bytes()[..], &crate::checksum::crc32c(&body).to_be_bytes(), &body].concat()
     }
 
     pub fn from_snapshot(bytes: &[u8]) -> Result<Self> {
         let mut reader = Reader::new(bytes);
-        if reader.i16()? != 1 || reader.u32()? != crc32c::crc32c(&bytes[reader.position()..]) {
+        if reader.i16()? != 1 || reader.u32()? != crate::checksum::crc32c(&bytes[reader.position()..]) {
             return Err(Error::Corrupt("the producer snapshot is damaged"));
         }
         let mut producers = Map::new();

@@ -3,7 +3,7 @@
 //!
 //! A link holds one, so this is a stored format: see docs/storage.md.
 
-use crc32fast::Hasher;
+use logarium_log::checksum::crc32_continued;
 use logarium_log::units::Count;
 use logarium_node::TopicPartition;
 use logarium_node::metadata::is_internal;
@@ -37,9 +37,7 @@ struct GroupDigest {
 }
 
 fn extend(checksum: &mut u32, bytes: &[u8]) {
-    let mut hasher = Hasher::new_with_initial(*checksum);
-    hasher.update(bytes);
-    *checksum = hasher.finalize();
+    *checksum = crc32_continued(*checksum, bytes);
 }
 
 /// The length comes first, so that neighbours cannot run together and a null is not an empty value.

@@ -38,7 +38,9 @@ pub fn encode(script: &str, view: &str, digest: Option<&Digest>) -> Result<Strin
     if text.len() > MAX_SCRIPT_BYTES {
         return Err(TOO_LONG);
     }
-    let bytes = [&crc32fast::hash(text.as_bytes()).to_be_bytes()[..], &compress_to_vec(text.as_bytes(), 9)].concat();
+    let bytes =
+        [&logarium_log::checksum::crc32(text.as_bytes()).to_be_bytes()[..], &compress_to_vec(text.as_bytes(), 9)]
+            .concat();
     Ok(format!("{FORMAT}.{}", URL_SAFE_NO_PAD.encode(bytes)))
 }
 
@@ -56,7 +58,7 @@ pub fn decode(code: &str) -> Result<Linked, &'static str> {
         .map_err(|error| if error.status == TINFLStatus::HasMoreOutput { TOO_LONG } else { DAMAGED })?;
     let text = String::from_utf8(text)
         .ok()
-        .filter(|text| crc32fast::hash(text.as_bytes()).to_be_bytes() == *checksum)
+        .filter(|text| logarium_log::checksum::crc32(text.as_bytes()).to_be_bytes() == *checksum)
         .ok_or(DAMAGED)?;
     let parts = text.strip_prefix("# engine ").and_then(|rest| rest.split_once("\n# view "));
     let (engine, (view, script)) =

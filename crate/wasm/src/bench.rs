@@ -29,7 +29,7 @@ impl Bench {
 
     /// The floor: each batch is checksummed and copied to memory of its own. Each loop returns its bytes.
     pub fn floor(&self, batches: u32) -> f64 {
-        let copy = |_| (crc32c::crc32c(black_box(&self.batch)), self.batch.clone());
+        let copy = |_| (logarium_log::checksum::crc32c(black_box(&self.batch)), self.batch.clone());
         black_box((0..batches).map(copy).collect::<Vec<_>>()).len() as f64 * self.batch.len() as f64
     }
 

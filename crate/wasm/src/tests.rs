@@ -15,7 +15,7 @@ fn run(script: &str) -> Session {
 #[wasm_bindgen_test(unsupported = test)]
 fn a_seed_gives_the_same_bytes_natively_and_in_wasm() {
     let saved = run(include_str!("../../../tests/scenarios/same-bytes.scenario")).world().save();
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = logarium_log::checksum::crc32_hasher();
     for (path, file) in &saved.files {
         hasher.update(path.as_bytes());
         file.chunks().iter().for_each(|chunk| hasher.update(chunk));

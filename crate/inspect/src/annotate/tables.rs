@@ -95,7 +95,7 @@ pub fn producer_snapshot(bytes: &[u8], focus: u64) -> Vec<Field> {
     let mut walk = Walk::new(bytes, 0);
     let mut read = || {
         walk.number("version", 2, "The file's format.")?;
-        let computed = crc32c::crc32c(bytes.get(6..).unwrap_or_default());
+        let computed = logarium_log::checksum::crc32c(bytes.get(6..).unwrap_or_default());
         walk.checksum(computed, 6..bytes.len() as u64, "CRC-32C of all the file's bytes after this field.")?;
         let count = walk.number("count", 4, "How many producers follow.")?;
         let is_miscounted = count * ENTRY_SIZE as i64 != walk.reader.remaining() as i64;

@@ -260,7 +260,7 @@ impl ConsumerGroup {
                 hashed.extend((topic.partitions.len() as u32).to_be_bytes());
             }
         }
-        crc32fast::hash(&hashed).into()
+        logarium_log::checksum::crc32(&hashed).into()
     }
 
     /// Raises the group's epoch, and gives every member a target for it.

@@ -86,7 +86,7 @@ impl KnownFiles {
 
 /// A checksum of every file's name and size. It tells when a row has gone missing.
 pub fn listing(files: &Files) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = logarium_log::checksum::crc32_hasher();
     for (path, file) in files {
         hasher.update(path.as_bytes());
         hasher.update(&file.size().to_be_bytes());
@@ -107,7 +107,7 @@ impl Sealer {
         if self.array.length() != length {
             self.array = Uint8Array::new_with_length(length);
         }
-        let (mut hasher, mut end) = (crc32fast::Hasher::new(), 4);
+        let (mut hasher, mut end) = (logarium_log::checksum::crc32_hasher(), 4);
         for part in parts {
             hasher.update(part);
             self.array.subarray(end, end + part.len() as u32).copy_from(part);
@@ -123,7 +123,7 @@ pub fn unseal(value: &JsValue) -> (Vec<Vec<u8>>, bool) {
     let Some(sealed) = value.dyn_ref::<Uint8Array>() else { return (Vec::new(), false) };
     let starts = (4..sealed.length()).step_by(Chunks::SIZE);
     let chunks: Vec<_> = starts.map(|start| sealed.subarray(start, start + Chunks::SIZE as u32).to_vec()).collect();
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = logarium_log::checksum::crc32_hasher();
     chunks.iter().for_each(|chunk| hasher.update(chunk));
     (chunks, sealed.subarray(0, 4).to_vec() == hasher.finalize().to_be_bytes())
 }

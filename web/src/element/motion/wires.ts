@@ -10,7 +10,7 @@ import { type Boxes, type Curve, curveBelow, curveBetween, pointOn } from "./geo
 
 /** How far a wire may swing out, in pixels: within a partition's box, and beside the boxes. */
 const INNER_BULGE = 13;
-const OUTER_BULGE = 34;
+const OUTER_BULGE = 23;
 /** With more brokers, the links between them are drawn only where something is wrong. */
 const MOST_BROKERS_ALL_JOINED = 5;
 

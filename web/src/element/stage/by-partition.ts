@@ -5,7 +5,6 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { PartitionView, TopicView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
-import { count } from "../words.js";
 import { cellWidth } from "./axis.js";
 import { nameButton, select } from "./selecting.js";
 import { noTopic, topicHead } from "./topic-head.js";
@@ -29,7 +28,7 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
   const { name, leader, replicas, inSync, isUnderMinIsr, compaction } = axis.partition;
   const isOpen = drawsAllFollowers || scene.ui.expanded.has(name);
   const health = isUnderMinIsr ? "bad" : inSync < replicas.length ? "warn" : "";
-  const state = `${inSync} of ${count(replicas.length, "replica")} in sync${isUnderMinIsr ? ", too few to commit" : ""}`;
+  const state = html`${inSync} of ${replicas.length} <span>${replicas.length === 1 ? "replica" : "replicas"}</span> in sync${isUnderMinIsr ? ", too few to commit" : ""}`;
   const toggle = html`<button class="quiet replicas ${health}" aria-expanded=${isOpen} @click=${() => scene.dispatch(actions.toggleReplicas(name))}>${state}</button>`;
   // One broker needs no word of replicas, and neither do replicas that are drawn and well.
   const ofReplicas =

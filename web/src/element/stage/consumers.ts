@@ -14,6 +14,8 @@ import { chip, foremost, healthOf, nameButton, others, select } from "./selectin
 /** Of one group's members, or of the consumers that have no group. */
 const MOST_DRAWN = 4;
 const MOST_NAMED_PARTITIONS = 4;
+/** So many are often read and not committed yet, which is no news. */
+const USUAL_LAG = 5;
 
 export function consumers(frame: Frame): TemplateResult {
   const { scene, view, isFigure } = frame;
@@ -46,7 +48,8 @@ function group(frame: Frame, { id, state, lag, members, partitions }: GroupView)
   const disagreements = partitions.filter(({ disagreement }) => disagreement).slice(0, MOST_NAMED_PARTITIONS);
   return html`<div class="group-box" role="group" aria-label="Group ${id}">
     <h3>${nameButton(frame.scene, { kind: "group", name: id }, `Group ${id}`)}</h3>
-    <p>${state === "Stable" ? "shares the partitions" : html`<b class="warn">${state ?? "looking for its coordinator"}</b>`}${lag ? `, ${lag.toLocaleString("en")} behind` : nothing}</p>
+    <p>${state === "Stable" ? "shares the partitions" : html`<b class="warn">${state ?? "looking for its coordinator"}</b>`}</p>
+    ${lag !== null && lag > USUAL_LAG ? html`<p>${lag.toLocaleString("en")} records behind</p>` : nothing}
     ${clients(frame, members)}
     ${disagreements.map(({ name, disagreement }) => html`<p class="warn">${name}: ${disagreement}</p>`)}
   </div>`;

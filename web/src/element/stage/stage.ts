@@ -19,7 +19,7 @@ export function stage(frame: Frame): TemplateResult {
   const hasProducers = has("produce") || (has("map") && view.producers.length > 0);
   const hasConsumers = hasLogs && (has("group") || (has("map") && consumersOf(view).length > 0));
   const logs = () => html`<div class="log" role="group" aria-label="Topics">
-    ${overview(frame)} ${arrangement === "broker" ? byBroker(frame) : byPartition(frame)} ${legend(frame)}
+    ${overview(frame)} ${arrangement === "broker" ? byBroker(frame) : byPartition(frame)}
   </div>`;
   if (!hasLogs && !hasCluster && !hasProducers) return html``;
   return html`<div class="stage picture by-${arrangement}">
@@ -28,5 +28,6 @@ export function stage(frame: Frame): TemplateResult {
     ${hasConsumers ? consumers(frame) : nothing}
     <svg class="wires" aria-hidden="true"></svg>
     <div class="motion" aria-hidden="true"></div><div class="in-flight" aria-hidden="true"></div>
-  </div>`;
+  </div>
+  ${hasLogs ? legend(frame) : nothing}`;
 }

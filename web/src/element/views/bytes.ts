@@ -19,9 +19,10 @@ export function bytes(frame: Frame<Scene>): TemplateResult {
   const { inspection } = frame.scene;
   if (!inspection) return html``;
   const { page, node, spot } = inspection;
+  const guidance = guide(inspection);
   const about = page && [page.about, frame.fileNote].filter(Boolean).join(" ");
   return html`${verdict(frame, inspection)}${recovery(frame)}${toolbar(frame, inspection)}
-    <div class="note" role="status">${guide(inspection) ?? (page === null ? `${node} no longer has ${spot.path}.` : about)} ${questions(frame, inspection)}</div>
+    <div class="note" role="status">${guidance} ${questions(frame, inspection)} ${guidance ? nothing : page === null ? `${node} no longer has ${spot.path}.` : about}</div>
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 

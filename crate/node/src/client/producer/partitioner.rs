@@ -29,7 +29,7 @@ impl Partitioner {
         match (self, key?) {
             (Self::RoundRobin, _) | (Self::Crc32, []) => None,
             (Self::Murmur2, key) => Some(murmur2(key) & 0x7fff_ffff),
-            (Self::Crc32, key) => Some(crc32fast::hash(key)),
+            (Self::Crc32, key) => Some(logarium_log::checksum::crc32(key)),
             (Self::Hashcode, key) => Some(java_hash(&String::from_utf8_lossy(key)) as u32 & 0x7fff_ffff),
         }
     }
