@@ -90,6 +90,25 @@ console.log(
 );
 console.log(`The opening scene: ${short(frames)} frames a second. Paused, it ran ${short(idle)} ms of script in 2 s`);
 
+for (const rate of [1, 4]) {
+  const { frames, longest } = await visit(site.dist, async (page) => {
+    await until(page, "ready");
+    await page.waitForTimeout(2000);
+    await (await page.context().newCDPSession(page)).send("Emulation.setCPUThrottlingRate", { rate });
+    return page.evaluate(async () => {
+      let [count, longest] = [0, 0];
+      new PerformanceObserver((tasks) => {
+        longest = Math.max(longest, ...tasks.getEntries().map(({ duration }) => duration));
+      }).observe({ type: "longtask" });
+      for (const end = performance.now() + 10_000; performance.now() < end; count++)
+        await new Promise(requestAnimationFrame);
+      return { frames: count / 10, longest };
+    });
+  });
+  const tasks = longest > 0 ? `the longest task took ${short(longest)} ms` : "no task took over 50 ms";
+  console.log(`Playing for 10 s with the CPU slowed ${rate} times: ${short(frames)} frames a second, and ${tasks}`);
+}
+
 // An ordinary context keeps IndexedDB in memory, so this one has a profile on disk.
 const onDisk = () => chromium.launchPersistentContext("", { executablePath: process.env.CHROMIUM });
 const rounds = await visit(

@@ -10,9 +10,13 @@ export function playground(page) {
   const tab = (name) => page.locator(".tabs button", { hasText: name }).click();
   /** Opens one of the cluster's tabs. */
   const panel = async (name) => {
-    if ((await page.locator(".detail h2", { hasText: /^(The cluster|Your files)$/ }).count()) === 0)
-      await page.locator(".to-details").click();
-    await tab(name);
+    const [title, menu] = [
+      page.locator(".detail h2", { hasText: /^(The cluster|Your files)$/ }),
+      page.getByLabel("Details of the cluster"),
+    ];
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    if ((await title.or(menu).count()) === 0) await page.locator(".to-details").click();
+    await (page.viewportSize().width < 620 ? menu.selectOption(name) : tab(name));
   };
   return {
     button,

@@ -7,7 +7,8 @@ import type { Panel } from "./subject.js";
 
 export const PLAYGROUND_HEIGHT = 760;
 /** The widths below which the styles change. */
-const [NARROW, STACKS_PANELS, STACKS_STAGE] = [620, 900, 760];
+export const NARROW = 620;
+const [STACKS_PANELS, STACKS_STAGE] = [900, 760];
 const LETTER_WIDTH = 7.6;
 /** Reset and "Open in the playground", in letters. */
 const TOOLS = 36;
@@ -18,7 +19,7 @@ const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum
 
 export function heightOfPanel(panel: Panel, width: number, { topics }: ScriptOutline): number {
   const partitions = Math.min(topics[0]?.[1] ?? 3, 8);
-  if (panel === "keys") return 150 + 56 * Math.max(2, partitions);
+  if (panel === "keys") return (width < NARROW ? 130 : 100) + 60 * Math.max(3, partitions);
   if (panel === "group") return 130 + 48 * Math.max(3, partitions);
   const [wide, stacked, narrow] =
     panel === "bytes" ? [300, 520, 620] : panel === "quorum" ? [340, 340, 520] : [300, 300, 380];

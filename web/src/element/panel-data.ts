@@ -8,6 +8,7 @@ import type {
   KeyRoute,
   MessageView,
   MetadataEntry,
+  PartitionView,
   RecoveryView,
   TopicView,
   Totals,
@@ -15,6 +16,7 @@ import type {
 import type { CardContent, Controls } from "./controls.js";
 import { detailsOf } from "./details/details.js";
 import { routesOf } from "./draft.js";
+import { partitionsOf } from "./stage/axis.js";
 import { isInPartition, type Panel, type Subject } from "./subject.js";
 import type { Draft } from "./ui-state.js";
 
@@ -68,7 +70,9 @@ export async function readPanel(scene: Controls, panel: Panel | undefined, conte
     case "requests":
       return { requests: await source.requests(...ui.parties, ui.showsKeepAlives) };
     case "index": {
-      const partition = isInPartition(subject) ? subject.name : (view.topics[0]?.partitions[0]?.name ?? "");
+      const length = ({ from, to, older, newer }: PartitionView) => older + to - from + newer;
+      const [longest] = partitionsOf(view).toSorted((one, other) => length(other) - length(one));
+      const partition = isInPartition(subject) ? subject.name : (longest?.name ?? "");
       return { lookup: { partition, found: await source.indexLookup(partition, ui.soughtOffset ?? 2 ** 52) } };
     }
     case "keys":

@@ -37,6 +37,7 @@ export async function nodeFaults(scene: Controls, name: string): Promise<Templat
     <details><summary>More faults</summary>${moreFaults(scene, name, hasDisk, others)}</details>`;
 }
 
+/** Start takes the place of Kill, so that a second touch there destroys nothing. */
 function lifeCycle({ name, state }: NodeView, hasDisk: boolean): Offer[] {
   const kill: Offer = [
     "Kill",
@@ -50,8 +51,8 @@ function lifeCycle({ name, state }: NodeView, hasDisk: boolean): Offer[] {
   if (state === "down") return [["Start", `start ${name}`, "Run it again."], ...powerOff, ...wipe];
   if (state === "frozen") return [["Thaw", `thaw ${name}`, "Let it go on, as if nothing had happened."], kill];
   return [
-    ["Stop", `stop ${name}`, "Shut down cleanly, and hand over first."],
     kill,
+    ["Stop", `stop ${name}`, "Shut down cleanly, and hand over first."],
     ...powerOff,
     ["Freeze", `freeze ${name}`, "Pause it, as a long garbage collection does."],
     ["Isolate", `isolate ${name}`, "Cut all its network links."],

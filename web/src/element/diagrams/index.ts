@@ -43,6 +43,7 @@ export function indexDiagram({ scene, lookup }: Frame): TemplateResult {
         <code class="file of-log">${path}</code>
       </div>
       <label class="slider">Offset <input type="range" min=${start} max=${end - 1} .value=${String(offset)} @input=${drag} /> <b aria-hidden="true">${offset}</b></label>
-      <p role="status">${byIndex} ${byScan}</p>`,
+      <p role="status">${byIndex} ${byScan}</p>
+      <p class="hint">A segment's index is sparse: it gets an entry only after every index.interval.bytes of log.</p>`,
   );
 }

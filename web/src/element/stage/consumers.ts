@@ -63,7 +63,7 @@ export function consumer(scene: Controls, shown: ConsumerView): TemplateResult {
   const toMetadata = () => select(scene, { kind: "consumer", name: node.name }, "metadata");
   return html`<div class="client box ${healthOf(node)}" role="group" aria-label=${node.name} data-anchor=${node.name}>
     <div class="row">${chip(scene, "consumer", node)}<small class="tally">${received.toLocaleString("en")} received</small>${session?.isLate ? countdown(session, "expelled") : nothing}</div>
-    <p>${reads || "reads nothing"}</p>
+    <p>${reads || (node.state === "down" ? "is not running" : "reads nothing")}</p>
     ${cache.isStale ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
     ${lastError ? html`<p class="bad">last error: ${lastError}</p>` : nothing}
   </div>`;

@@ -5,6 +5,7 @@ import { opens } from "../cards/card.js";
 import { term } from "../cards/glossary.js";
 import { newTopicCard } from "../cards/new-topic.js";
 import type { Frame } from "../frame.js";
+import { actions } from "../ui-state.js";
 import type { Drawn } from "../views/widgets.js";
 import { count } from "../words.js";
 import { nameButton } from "./selecting.js";
@@ -14,11 +15,14 @@ export function topicHead(frame: Frame, shown: TopicView, isFirst: boolean): Tem
   const { name, partitionCount, isInternal, settings } = shown;
   const changed = settings.filter(({ isDefault }) => !isDefault).map((each) => `${each.name}=${each.value}`);
   const grow = `topic alter ${name} partitions=${partitionCount + 1}`;
+  const addPartition = async () => {
+    if (await scene.run(grow)) scene.dispatch(actions.reveal(name, partitionCount));
+  };
   return html`<div class="topic-head">
     <h2>${nameButton(scene, { kind: "topic", name })}</h2>
     ${view.scale > 1 ? html`<small class="scaled">${term(scene, "scaled")} 1:${view.scale.toLocaleString("en")}</small>` : nothing}
-    <small class="about">${isFigure || scene.ui.subject?.kind === "topic" ? changed.join("  ") : `a topic, kept in ${count(partitionCount, "log")} called ${partitionCount === 1 ? "a partition" : "partitions"}`}</small>
-    ${isFigure || isInternal ? nothing : html`<button class="add" aria-label="Add a partition to ${name}" title=${grow} @click=${() => scene.run(grow)}>+ Partition</button>`}
+    <small class="about">${isFigure || scene.ui.subject?.kind === "topic" ? changed.join("  ") : `a topic: ${count(partitionCount, "log")}, called ${partitionCount === 1 ? "a partition" : "partitions"}`}</small>
+    ${isFigure || isInternal ? nothing : html`<button class="add" aria-label="Add a partition to ${name}" title=${grow} @click=${addPartition}>+ Partition</button>`}
     ${isFirst ? newTopic(frame) : nothing}
   </div>`;
 }

@@ -32,10 +32,11 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
   const { from, to } = partition;
   const { broker, role, highWatermark, divergesAt, isRunning, segments } = shown;
   const isWell = role === "leader" || role === "in sync";
-  const state = `${role === "in sync" ? "follower" : role}${isRunning ? "" : ", down"}${divergesAt === null ? "" : ", diverged"}`;
+  const troubles = [!isRunning && "down", divergesAt !== null && "diverged"].filter(Boolean).join(", ");
   const why = whyButton(frame.scene, { kind: "partition", name: partition.name, other: broker });
   const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * cell}px`}></i>`;
   const notes = [
+    troubles || !isWell ? html`<small class="warn">${troubles} ${why}</small>` : nothing,
     shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
     isMain && segments.some(({ isOverdue }) => isOverdue)
       ? html`<small class="warn overdue">past segment.ms: rolls at the next append</small>`
@@ -43,7 +44,7 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
   ].filter((note) => note !== nothing);
   return html`<div class="replica ${role === "leader" ? "leader" : ""} ${isMain ? "main" : ""} ${isRunning ? "" : "stopped"}"
     data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name}>
-    <div class="who"><span>${name}</span> <small class="role ${isWell && divergesAt === null ? "" : "warn"}">${state}${isWell ? nothing : html` ${why}`}</small></div>
+    <div class="who"><span>${name}</span> <small class="role ${isWell ? "" : "warn"}">${role === "in sync" ? "follower" : role}</small></div>
     <div class="track">
       <div class="strip">
         ${repeat(

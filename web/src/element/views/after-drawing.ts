@@ -30,14 +30,14 @@ export function afterDrawing(frame: Frame<Scene>, root: ShadowRoot, focused: Ele
     scene.dispatch(actions.editDraft({ topic, by }));
 }
 
-/** As little as is needed, and never the page around the element. */
-function scrollStageTo(root: ShadowRoot, selector: string): void {
+/** As little as is needed unless `toTop`, and never the page around the element. */
+function scrollStageTo(root: ShadowRoot, selector: string, toTop = false): void {
   const stage = root.querySelector(".middle");
   const wanted = stage?.querySelector(selector)?.getBoundingClientRect();
   if (!stage || !wanted) return;
   const { top, bottom } = stage.getBoundingClientRect();
   const [above, below] = [wanted.top - top - SCROLL_MARGIN, wanted.bottom - bottom + SCROLL_MARGIN];
-  stage.scrollTop += Math.min(above, Math.max(0, below));
+  stage.scrollTop += toTop ? above : Math.min(above, Math.max(0, below));
 }
 
 /** When a button goes away as it is pressed, the keyboard goes on from where it was. */
@@ -70,10 +70,17 @@ function revealNews(scene: Scene, root: ShadowRoot, wasInFields: boolean): void 
   root.querySelector(".transcript")?.scrollTo(0, 1e9);
   revealSelection(root, wasInFields);
   if (hasChanged("rerun") || hasChanged("otherRun")) revealRerun(root);
-  // The panel takes room from the stage, and must not hide what it is about.
-  if (hasChanged("panel") || hasChanged("subject") || hasChanged("spot"))
-    scrollStageTo(root, '[aria-current="true"], .inspected');
+  if (hasChanged("panel") || hasChanged("subject") || hasChanged("spot")) keepSubjectInSight(scene, root);
   if (hasChanged("panel") || hasChanged("subject")) moveFocus(scene, root);
+}
+
+/** The panel takes room from the stage. Above a sheet little is left, so the subject goes to the top of that. */
+function keepSubjectInSight({ ui }: Scene, root: ShadowRoot): void {
+  const [stage, detail] = [".middle", ".whole .detail"].map((selector) => root.querySelector<HTMLElement>(selector));
+  const isSheet = !!stage && !!detail && detail.offsetTop > stage.offsetTop;
+  const subject = ':is(.chip, .name)[aria-current="true"], :is(.single, .replica):has(.inspected)';
+  if (stage?.querySelector(subject)) scrollStageTo(root, subject, isSheet);
+  else if (isSheet && !ui.subject) scrollStageTo(root, ".partition, .broker", true);
 }
 
 const openers = new WeakMap<ShadowRoot, HTMLElement>();

@@ -34,7 +34,7 @@ function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): D
   const follow =
     record &&
     html` · <button class="link why" @click=${() => scene.dispatch(actions.select(record, "journey"))}>Follow record ${record.offset}</button>`;
-  return html`${whyButton(scene, segment, "Why is it still here?")}${follow}`;
+  return html`${whyButton(scene, segment, "Why is it still here?")}${follow}<br />`;
 }
 
 function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {

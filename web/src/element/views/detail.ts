@@ -6,6 +6,7 @@ import { groupDiagrams } from "../diagrams/group.js";
 import { indexDiagram } from "../diagrams/index.js";
 import { keysDiagram } from "../diagrams/keys.js";
 import { quorumDiagram } from "../diagrams/quorum.js";
+import { NARROW } from "../figure-height.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { select } from "../stage/selecting.js";
@@ -52,9 +53,13 @@ export function detail(frame: Frame<Scene>): Drawn {
     : scene.inspection && !scene.inspection.node && open === "bytes"
       ? "Your files"
       : "The cluster";
+  // A title and two rows of tabs would take a third of a phone's sheet.
+  const hasMenu = !subject && !isFigure && frame.width < NARROW;
+  const menu = html`<select aria-label="Details of the cluster" @change=${({ target }: Event) => turnTo((target as HTMLSelectElement).value as Panel)}>
+    ${offered.map((name) => html`<option value=${name} .selected=${name === open}>${capitalised(name)}</option>`)}
+  </select>`;
   const head = html`<div class="detail-head">
-    ${subject || !isFigure ? html`<h2>${title}</h2>` : nothing}
-    <div class="tabs">${offered.map(tab)}</div>
+    ${hasMenu ? menu : html`${subject || !isFigure ? html`<h2>${title}</h2>` : nothing}<div class="tabs">${offered.map(tab)}</div>`}
     ${isFigure ? nothing : resize}
     ${isOwn ? nothing : html`<button class="quiet" aria-label="Close the details" @click=${close}>✕</button>`}
   </div>`;

@@ -3,6 +3,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
+import { clock } from "../words.js";
 
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
@@ -24,6 +25,11 @@ export function notice(frame: Frame<Scene>): TemplateResult {
   const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
   // What it took to set a figure up is no news.
   const event = frame.isFigure && !last && !scene.player.isPlaying ? undefined : frame.lastEvent;
+  const readable = (text: string) =>
+    text.replace(
+      /^(It is )?(\d{4}-[\d-]+T[\d:.]+Z)/,
+      (_, words = "", date: string) => words + clock(Date.parse(date), frame.view.start),
+    );
   const whole = () => html`<pre class="answer">${last?.text.slice(0, 20_000)}</pre>`;
   const more = html`<button class="link" @click=${opens(scene, last?.command.slice(0, 60) ?? "", whole)}>Read all</button>`;
   const isCut =
@@ -31,7 +37,7 @@ export function notice(frame: Frame<Scene>): TemplateResult {
     !last.isError &&
     (last.text.includes("\n") || (last.command.length + last.text.length) * 6.5 > frame.width - 50);
   return html`<div class="notice">
-    <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${last.text.split("\n")[0]}` : nothing}</p>
+    <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${readable(last.text.split("\n")[0] ?? "")}` : nothing}</p>
     ${progress ? html`<progress aria-label=${progress.text} value=${progress.done ?? nothing}></progress>` : nothing}
     ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}
     ${scene.autosave.failure ? html`<b class="bad unsaved">Not saved</b>` : nothing}
