@@ -189,7 +189,7 @@ test("a segment of 1 GiB shows before it is read, and is checked in little memor
     WebAssembly.instantiate = async (...args) => (window.instance = await instantiate(...args));
   });
   await page.goto(site.dist);
-  await page.getByRole("button", { name: "Open files" }).click();
+  await page.getByRole("button", { name: "Inspect files" }).click();
   await page.getByLabel("Files or a zip").setInputFiles(path);
   await expect(chosen(page)).toContainText("offsets 0 to 119");
   await page.locator(".verdict").getByRole("button", { name: "Cancel" }).click();

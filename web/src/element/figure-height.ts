@@ -20,7 +20,7 @@ const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum
 export function heightOfPanel(panel: Panel, width: number, { topics }: ScriptOutline): number {
   const partitions = Math.min(topics[0]?.[1] ?? 3, 8);
   if (panel === "keys") return (width < NARROW ? 130 : 100) + 60 * Math.max(3, partitions);
-  if (panel === "group") return 130 + 48 * Math.max(3, partitions);
+  if (panel === "group") return 70 + 44 * Math.max(3, partitions);
   const [wide, stacked, narrow] =
     panel === "bytes" ? [300, 520, 620] : panel === "quorum" ? [340, 340, 520] : [300, 300, 380];
   return width < NARROW ? narrow : width < STACKS_PANELS ? stacked : wide;
@@ -37,12 +37,12 @@ export function figureHeight(
 
   const topics = outline.topics.filter(([name]) => !focus || focus.startsWith(name));
   const rows = /-\d+$/.test(focus ?? "") ? 1 : Math.min(total(topics.map(([, count]) => count)) || 3, 4);
-  const row = pick(112, 104) + (outline.showsReplicas ? pick(60, 114) : 0) + (outline.compacts ? pick(0, 26) : 0);
-  const headsAndLegend = pick(104, outline.compacts ? 142 : 120) + 50 * Math.max(0, topics.length - 1);
-  const map = 80 + outline.brokers * (50 + pick(52, 68) * Math.ceil((rows * outline.replicas) / outline.brokers));
+  const row = pick(108, 100) + (outline.showsReplicas ? pick(60, 114) : 0) + (outline.compacts ? pick(0, 26) : 0);
+  const headsAndLegend = pick(76, outline.compacts ? 124 : 112) + 50 * Math.max(0, topics.length - 1);
+  const map = 70 + outline.brokers * (48 + pick(40, 58) * Math.ceil((rows * outline.replicas) / outline.brokers));
   const log = ifShown("map", map) || ifShown("log", headsAndLegend + rows * row);
-  const produce = ifShown("produce", pick(250, 190)) || ifShown("map", 110);
-  const group = log && (ifShown("group", 220) || ifShown("map", 190));
+  const produce = ifShown("produce", pick(250, 190)) || ifShown("map", 60);
+  const group = log && (ifShown("group", 220) || ifShown("map", 150));
 
   const isCrowded =
     controls.includes("jumps") && controls.some((name) => ["back", "play", "speed", "next"].includes(name));

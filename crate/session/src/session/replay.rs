@@ -51,7 +51,9 @@ impl Replay {
         let now = moment.world.now.calendar;
         let begun = moment.world.script.len();
         // The last step so far may be the start of a longer one.
-        let resumes_step = self.running.is_none() && begun > 0 && self.script.get(begun - 1)?.until > now;
+        // Any other command is over, even if the build that saved the script took longer for it.
+        let goes_on = |act: &Act| act.is_step() && act.until > now;
+        let resumes_step = self.running.is_none() && begun > 0 && goes_on(self.script.get(begun - 1)?);
         let index = begun - usize::from(resumes_step);
         let act = self.script.get(index)?;
         if index >= goal.acts || act.at > goal.at || (resumes_step && now >= goal.at) {

@@ -79,3 +79,16 @@ fn a_save_of_another_build_gets_its_past_back_only_if_its_replay_agrees() {
     }
     assert_eq!(Session::restore(&original.save()).unwrap().world().replayability, Replayability::Exact);
 }
+
+#[test]
+fn a_command_that_another_build_took_longer_for_is_replayed_once() {
+    use logarium_sim::world::Replayability;
+    let mut session = crate::run("topic create t\nproduce t\nstep 1s");
+    let world = &mut session.now.world;
+    let produce = world.script.iter().position(|act| act.to_string() == "produce t").unwrap();
+    world.script[produce].until += 50;
+    world.script[produce + 1].at += 50;
+    world.replayability = Replayability::Unknown;
+    while session.compare_with_replay(1000) {}
+    assert_eq!(session.world().replayability, Replayability::SameDigest);
+}

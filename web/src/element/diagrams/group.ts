@@ -52,7 +52,7 @@ function group({ scene, subject }: Frame, shown: GroupView): TemplateResult {
   return html`<div class="group-diagram" role="group" aria-label="Diagram of ${id}">
     <div class="row">
       ${subject ? nothing : html`<h3>${nameButton(scene, { kind: "group", name: id }, `Group ${id}`)}</h3>`}
-      <small>Each line leads to a partition's ${term(scene, "owner")}. ${term(scene, "lag")} ${shown.lag?.toLocaleString("en") ?? "–"}${generation === null ? nothing : html`, ${term(scene, "generation")} ${generation}`}</small>
+      <small>lines lead to each ${term(scene, "owner")}, ${term(scene, "lag")} ${shown.lag?.toLocaleString("en") ?? "–"}${generation === null ? nothing : html`, ${term(scene, "generation")} ${generation}`}</small>
     </div>
     <div class="columns">
       <div class="column">${partitions.map(share)}</div>${curves(joints, partitions.length, members.length)}<div class="column">${members.map(member)}</div>

@@ -101,13 +101,15 @@ export class Autosave {
 
   async #attempt(save: () => Promise<boolean>): Promise<void> {
     let hasKeptStoreChanged = false;
+    // The lock may be lost, and the workspace given up, while this save is under way.
+    const wasOwner = !!this.keeper.workspace.lockedStore;
     try {
       hasKeptStoreChanged = await save();
       this.failure = undefined;
       this.#watchStore();
       if (this.keeper.hasActed && this.keeper.hasPlace) askToPersist();
     } catch (error) {
-      if (nameOf(error) === "ConflictError" && this.keeper.workspace.lockedStore) {
+      if (nameOf(error) === "ConflictError" && (wasOwner || this.keeper.workspace.lockedStore)) {
         this.#onTakenOver();
         return await this.#attempt(() => this.keeper.save());
       }

@@ -32,6 +32,8 @@ export class Motion {
   /** The anchor of each partition's last leader, and of its last owner in each group. There may be none in between. */
   readonly #holders = new Map<string, string>();
   #marked: Element[] = [];
+  /** What it took to set the scene is not shown to happen. */
+  #isSceneSet = false;
 
   constructor(
     readonly scene: Scene,
@@ -58,7 +60,9 @@ export class Motion {
       view.nextSerial >= last.view.nextSerial &&
       this.scene.travel.wanted === undefined;
     const handovers = this.#handovers(view);
-    if (!isOnward) {
+    const wasSceneSet = this.#isSceneSet;
+    this.#isSceneSet ||= !this.scene.running && view.brokers.length > 0;
+    if (!isOnward || !wasSceneSet) {
       for (const { layer } of pictures) layer.replaceChildren();
       this.#mark([]);
       return;
@@ -76,7 +80,11 @@ export class Motion {
     if (!stage) return;
     for (const change of changes) animateRow(stage, change, flights, cell, last.cell);
     for (const { label, from, to } of handovers) {
-      const [start, end] = [last.boxes?.get(from) ?? stage.boxes.get(from), stage.boxes.get(to)];
+      // The last leader may be drawn as a row, only as a broker, or not any more.
+      const [start, end] = [
+        stage.boxes.get(from) ?? stage.boxes.get(from.split(" ").at(-1) ?? "") ?? last.boxes?.get(from),
+        stage.boxes.get(to),
+      ];
       // A row is wide, and its name is at its start.
       const near = (box: NonNullable<typeof end>) => ({ x: box.x + Math.min(box.width / 2, 60), y: centre(box).y });
       if (start && end)

@@ -2,7 +2,7 @@
 import type { Point } from "./geometry.js";
 
 /** Beyond these, more would only hide each other. */
-const MOST_TOKENS = 90;
+const MOST_TOKENS = 200;
 
 export interface Look {
   className: string;
@@ -39,6 +39,6 @@ export function along(points: Point[]): Keyframe[] {
   return points.map((point, at) => ({
     transform: placedAt(point),
     opacity: 1,
-    offset: (distances[at] ?? 0) / (travelled || 1),
+    offset: travelled > 0 ? (distances[at] ?? 0) / travelled : null,
   }));
 }

@@ -34,12 +34,14 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
   const ofReplicas =
     replicas.length > 1 && !drawsAllFollowers ? toggle : health ? html`<span class=${health}>${state}</span>` : nothing;
   const cleaning = html`<button class="quiet" @click=${() => select(scene, { kind: "partition", name }, "settings")}>${compaction?.summary ? "compacted: before and after" : "not compacted yet"}</button>`;
+  const isOverdue = replicas[0]?.segments.some((segment) => segment.isOverdue);
   const rows = isOpen ? replicas : replicas.slice(0, 1);
   return html`<div class="partition box ${rows.length > 1 ? "" : "single"}" role="group" aria-label=${name} data-partition=${name}>
     <div class="partition-head">
       ${nameButton(scene, { kind: "partition", name })}
       ${leader ? html`<small class="led">on ${leader}</small>` : html`<b class="bad">no leader</b>`}
-      ${ofReplicas} ${compaction ? cleaning : nothing} ${pager(frame, axis.partition)}
+      ${ofReplicas} ${isOverdue ? html`<span class="warn">past segment.ms: rolls at the next append</span>` : nothing}
+      ${compaction ? cleaning : nothing} ${pager(frame, axis.partition)}
     </div>
     ${repeat(
       rows,

@@ -64,7 +64,7 @@ export function consumer(scene: Controls, shown: ConsumerView): TemplateResult {
   return html`<div class="client box ${healthOf(node)}" role="group" aria-label=${node.name} data-anchor=${node.name}>
     <div class="row">${chip(scene, "consumer", node)}<small class="tally">${received.toLocaleString("en")} received</small>${session?.isLate ? countdown(session, "expelled") : nothing}</div>
     <p>${reads || (node.state === "down" ? "is not running" : "reads nothing")}</p>
-    ${cache.isStale ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
+    ${cache.isStale && node.state === "up" ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
     ${lastError ? html`<p class="bad">last error: ${lastError}</p>` : nothing}
   </div>`;
 }

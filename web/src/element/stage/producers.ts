@@ -92,6 +92,6 @@ function progress(
   const toMetadata = () => select(scene, { kind: "producer", name: node.name }, "metadata");
   return html`<p class="tally">${acked.toLocaleString("en")} acknowledged${pending > 0 ? html`, <span class="warn">${pending.toLocaleString("en")} waiting</span>` : nothing}</p>
     ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
-    ${cache.isStale ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
+    ${cache.isStale && node.state === "up" ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
     ${batches.slice(0, MOST_BATCHES).map(batch)}`;
 }

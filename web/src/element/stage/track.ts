@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
+import type { Subject } from "../subject.js";
 import { countdown, type Drawn } from "../views/widgets.js";
 import { age, hue, size } from "../words.js";
 import { rowName, WIDE_CELL } from "./axis.js";
@@ -32,19 +33,18 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
   const { from, to } = partition;
   const { broker, role, highWatermark, divergesAt, isRunning, segments } = shown;
   const isWell = role === "leader" || role === "in sync";
-  const troubles = [!isRunning && "down", divergesAt !== null && "diverged"].filter(Boolean).join(", ");
-  const why = whyButton(frame.scene, { kind: "partition", name: partition.name, other: broker });
+  // One that is down and has left the ISR is grey, and its broker says why.
+  const troubles = [!isRunning && isWell && "down", divergesAt !== null && "diverged"].filter(Boolean).join(", ");
+  const subject: Subject = { kind: "partition", name: partition.name, other: broker };
+  const shownRole = role === "in sync" ? "follower" : role;
   const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * cell}px`}></i>`;
   const notes = [
-    troubles || !isWell ? html`<small class="warn">${troubles} ${why}</small>` : nothing,
+    troubles ? html`<small class="warn">${troubles}</small>` : nothing,
     shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
-    isMain && segments.some(({ isOverdue }) => isOverdue)
-      ? html`<small class="warn overdue">past segment.ms: rolls at the next append</small>`
-      : nothing,
   ].filter((note) => note !== nothing);
   return html`<div class="replica ${role === "leader" ? "leader" : ""} ${isMain ? "main" : ""} ${isRunning ? "" : "stopped"}"
     data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name}>
-    <div class="who"><span>${name}</span> <small class="role ${isWell ? "" : "warn"}">${role === "in sync" ? "follower" : role}</small></div>
+    <div class="who"><span>${name}</span> <small class="role">${isWell ? shownRole : whyButton(frame.scene, subject, shownRole)}</small></div>
     <div class="track">
       <div class="strip">
         ${repeat(
