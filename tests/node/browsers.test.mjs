@@ -59,8 +59,13 @@ for (const [name, [[program, ...args], alwaysMatch]] of Object.entries(BROWSERS)
     await run(`return figure.run("step 1s").then(() => figure.pause())`);
     const isInSight = `(each) => { const box = each.getBoundingClientRect(); return box.width > 0 && box.top >= 0 && box.top < innerHeight }`;
     await until(() => run(`return all(".wire .line").some(${isInSight})`));
-    await run(`all(".sending .primary")[0].click()`);
-    await until(() => run(`return all(".record.sent").some(${isInSight}) && all(".token.batch").length > 0`));
+    await until(() => run(`return all(".play")[0].textContent === "Play" && all(".cancel").length === 0`));
+    // A token is gone again within a second, so it is noted as it comes.
+    await run(`const [layer] = all(".stage .motion");
+      new MutationObserver(() => (window.hasMoved ||= all(".token.batch").length > 0)).observe(layer, { childList: true });
+      all(".sending .primary")[0].click();`);
+    await until(() => run(`return all(".record.sent").some(${isInSight})`));
+    assert.equal(await run("return window.hasMoved"), true);
     await run(`return figure.run("topic create kept\\nproduce kept value=here").then(() => figure.save())`);
     await open("index.html?again");
     assert.equal(
