@@ -5,6 +5,8 @@ import { prefersReducedMotion } from "./speeds.js";
 
 const PARTS = 10;
 const SHOW_EACH_MS = 80;
+/** On a slow machine, or over a busy stretch, the rest is then taken at once. */
+const LONGEST_SHOW_MS = 1500;
 
 /** Its one outcome is that of `command`, and says what has changed. */
 export function timeLapse(driver: Driver, command: string, ms: number, options: DriveOptions): Promise<Driven> {
@@ -14,9 +16,10 @@ export function timeLapse(driver: Driver, command: string, ms: number, options: 
     signal?.throwIfAborted();
     options.onStart?.();
     const [firstEvent, { acked }] = [engine.nextEventId(), engine.ledger()];
+    const showEnds = performance.now() + LONGEST_SHOW_MS;
     for (let leftMs = ms; leftMs > 0; ) {
       // The next action never waits for the show.
-      const hurries = driver.isAwaited || document.hidden || prefersReducedMotion();
+      const hurries = driver.isAwaited || performance.now() > showEnds || document.hidden || prefersReducedMotion();
       const partMs = hurries ? leftMs : Math.min(leftMs, Math.ceil(ms / PARTS));
       engine.submit(`step ${partMs}ms`, false);
       await driver.drive({ signal });

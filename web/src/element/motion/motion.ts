@@ -17,6 +17,7 @@ import { drawWires, wiresOf } from "./wires.js";
 /** How long one message is seen to travel, at the pace of life and in a hurry. */
 const LEG_MS = 300;
 const HURRIED_LEG_MS = 110;
+const MOST_HURRIED_HOPS = 8;
 const HANDOVER_MS = 800;
 const REARRANGING_MS = 450;
 
@@ -75,7 +76,9 @@ export class Motion {
       return;
     }
     const isHurried = (this.scene.player.isPlaying && frame.speed > 1) || this.scene.doing?.startsWith("step");
-    const flights = schedule(view.hops, isHurried ? HURRIED_LEG_MS : LEG_MS);
+    const flights = isHurried
+      ? schedule(view.hops.slice(-MOST_HURRIED_HOPS), HURRIED_LEG_MS)
+      : schedule(view.hops, LEG_MS);
     for (const picture of pictures) for (const flight of flights) fly(frame, picture, flight);
     if (!stage) return;
     for (const change of changes) animateRow(stage, change, flights, cell, last.cell);

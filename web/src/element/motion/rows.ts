@@ -7,6 +7,8 @@ import { placedAt, showToken } from "./tokens.js";
 
 const SLIDE_MS = 260;
 const FALL_MS = 700;
+/** Each animation is a layer to the browser. So when more records come or go at once, they do it more plainly. */
+const MOST_SINGLE_RECORDS = 4;
 const FLASH = { outline: ["3px solid var(--accent)", "3px solid transparent"] };
 /** How a record leaves: it falls away, shrinks to nothing, or is pushed off the end. */
 const DEPARTURES: Record<GoneRecord["fate"], string> = {
@@ -37,12 +39,12 @@ export function animateRow(
     ...own.filter(({ kind }) => kind === "confirm").map(({ arrives }) => arrives),
   );
 
-  for (const offset of change.appended) {
+  for (const offset of change.appended.length <= MOST_SINGLE_RECORDS ? change.appended : []) {
     const record = element.querySelector(`[data-offset="${offset}"]`);
     record?.animate({ scale: [0, 1] }, { delay: arrivalOf(offset), duration: 120, fill: "backwards" });
     if (commitsAt > arrivalOf(offset)) record?.animate({ opacity: [0.5, 0.5] }, commitsAt);
   }
-  for (const base of change.rolled) {
+  for (const base of change.rolled.slice(-1)) {
     const [segment, delay] = [element.querySelector(`[data-base="${base}"]`), arrivalOf(base)];
     segment?.animate(
       { opacity: [0, 1] },
@@ -64,7 +66,9 @@ export function animateRow(
   // What is left closes up only once the deleted records are out of its way.
   slide(".strip", partition.from - before.partition.from, change.gone.length > 0 ? FALL_MS / 3 : 0);
 
-  for (const { offset, key, fate } of change.gone) {
+  const showsGone =
+    element.matches(".main") || change.gone.length <= MOST_SINGLE_RECORDS || change.gone[0]?.fate === "truncated";
+  for (const { offset, key, fate } of showsGone ? change.gone : []) {
     const place = placeInRow(picture, change.row, offset - before.partition.from, cellBefore);
     if (!place) continue;
     const look = {

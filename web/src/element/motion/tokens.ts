@@ -2,7 +2,7 @@
 import type { Point } from "./geometry.js";
 
 /** Beyond these, more would only hide each other. */
-const MOST_TOKENS = 200;
+const MOST_TOKENS = 100;
 
 export interface Look {
   className: string;
