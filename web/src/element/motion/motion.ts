@@ -18,6 +18,8 @@ import { drawWires, wiresOf } from "./wires.js";
 const LEG_MS = 300;
 const HURRIED_LEG_MS = 110;
 const MOST_HURRIED_HOPS = 8;
+/** A command that runs for longer is only redrawn, since motion would take the time that it needs. */
+const LONGEST_ANIMATED_WORK_MS = 1200;
 const HANDOVER_MS = 800;
 const REARRANGING_MS = 450;
 
@@ -35,6 +37,7 @@ export class Motion {
   #marked: Element[] = [];
   /** What it took to set the scene is not shown to happen. */
   #isSceneSet = false;
+  #workBegan: number | undefined;
 
   constructor(
     readonly scene: Scene,
@@ -61,6 +64,8 @@ export class Motion {
       view.nextSerial >= last.view.nextSerial &&
       this.scene.travel.wanted === undefined;
     const handovers = this.#handovers(view);
+    this.#workBegan = this.scene.running && (this.#workBegan ?? performance.now());
+    const isLongWork = this.#workBegan !== undefined && performance.now() - this.#workBegan > LONGEST_ANIMATED_WORK_MS;
     const wasSceneSet = this.#isSceneSet;
     this.#isSceneSet ||= !this.scene.running && view.brokers.length > 0;
     if (!isOnward || !wasSceneSet) {
@@ -75,6 +80,7 @@ export class Motion {
       if (changed.length > 0) this.#mark(changed);
       return;
     }
+    if (isLongWork) return;
     const isHurried = (this.scene.player.isPlaying && frame.speed > 1) || this.scene.doing?.startsWith("step");
     const flights = isHurried
       ? schedule(view.hops.slice(-MOST_HURRIED_HOPS), HURRIED_LEG_MS)
