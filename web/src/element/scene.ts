@@ -16,6 +16,7 @@ import { revealWhatWasMade } from "./reveal.js";
 import type { SceneSwitcher } from "./scene-switcher.js";
 import { ScriptPages } from "./script-pages.js";
 import { turnTo } from "./shared-view.js";
+import { partitionsOf } from "./stage/axis.js";
 import { timeLapse } from "./time-lapse.js";
 import { TimeTravel } from "./time-travel.js";
 import { type Action, actions, INITIAL_UI_STATE, type UiState } from "./ui-state.js";
@@ -354,7 +355,7 @@ export class Scene implements Controls {
   refreshInspection(view: ClusterView): void {
     this.inspection?.follow();
     if (this.inspection) return;
-    const replicas = view.topics.flatMap((topic) => topic.partitions).flatMap((partition) => partition.replicas);
+    const replicas = partitionsOf(view).flatMap((partition) => partition.replicas);
     const first = replicas.find(({ segments }) => segments.length > 0);
     // A script that is still setting the scene may yet make a segment.
     if (first || !this.running)

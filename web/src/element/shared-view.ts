@@ -3,6 +3,7 @@
 import { overviewOf } from "../engine/cluster-source.js";
 import type { Outcome } from "../engine/types.js";
 import type { Scene } from "./scene.js";
+import { partitionsOf } from "./stage/axis.js";
 import { CLUSTER_PANELS, PANELS, type Subject, TABS } from "./subject.js";
 import { actions, type SharedUiState } from "./ui-state.js";
 
@@ -78,8 +79,8 @@ export function restoreSharedView(scene: Scene, line: string): void {
 export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outcome, { kind: "view" }>): void {
   if (panel === "replicas") {
     scene.dispatch(actions.arrange("partition"));
-    void overviewOf(scene.source, null).then(({ topics }) => {
-      scene.dispatch(actions.expandOnly(topics.flatMap((topic) => topic.partitions).map(({ name }) => name)));
+    void overviewOf(scene.source, null).then((view) => {
+      scene.dispatch(actions.expandOnly(partitionsOf(view).map(({ name }) => name)));
     });
     return;
   }

@@ -5,6 +5,7 @@ import type { Finding } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import { folderOf, type Inspection } from "../inspection.js";
 import type { Scene } from "../scene.js";
+import { partitionsOf } from "../stage/axis.js";
 import { action, type Drawn } from "./widgets.js";
 
 export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
@@ -31,7 +32,7 @@ export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
 }
 
 function experiments({ scene, view }: Frame<Scene>, node: string, folder: string): Drawn {
-  const replica = view.topics.flatMap((topic) => topic.partitions).find(({ name }) => name === folder)?.replicas[0];
+  const replica = partitionsOf(view).find(({ name }) => name === folder)?.replicas[0];
   const damaged = replica?.segments.find(({ path }) => path === scene.inspection?.verdict?.findings[0]?.spot.path);
   return html`<div class="row">
     ${replica ? action(scene, "Fetch it", `fetch ${folder} offset=${Math.max(damaged?.base ?? 0, replica.start)}`) : nothing}
