@@ -32,6 +32,7 @@ mod typescript;
 pub mod view;
 pub mod why;
 
+pub use commands::expect::would_hold;
 pub use moment::Moment;
 pub use outcome::{Failure, FailureKind, Outcome};
 pub use session::Session;

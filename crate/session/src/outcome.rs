@@ -11,6 +11,7 @@ use logarium_node::{KafkaError, TopicPartition};
 use serde::Serialize;
 
 use crate::language::InputError;
+use crate::plain_data::views;
 
 /// A sentence that says what is wrong with a command.
 pub(crate) type Refusal = String;
@@ -28,7 +29,7 @@ pub struct Outcome {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(tag = "kind", rename_all = "camelCase")]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Detail {
     Done,
     /// The command asked the cluster something.
@@ -56,6 +57,77 @@ pub enum Detail {
         label: String,
         runs: String,
     },
+    /// A step that is to be watched. `acts` is how many commands of the run's script lead to its end.
+    Play {
+        from: i64,
+        to: i64,
+        acts: usize,
+        over_ms: Option<i64>,
+    },
+    /// Without a target, nothing is pointed at any more.
+    Highlight {
+        target: Option<HighlightTarget>,
+    },
+    /// Without layers, the page chooses.
+    Layers {
+        layers: Option<Vec<&'static str>>,
+    },
+    Control(Control),
+    Compare {
+        name: Option<String>,
+    },
+    Question {
+        answers: Vec<String>,
+        correct: Option<String>,
+    },
+    /// `check` is the `expect` command that tests it.
+    Goal {
+        label: String,
+        check: String,
+        holds: bool,
+    },
+    /// What solves the task: commands, or a control's name and value.
+    Hint {
+        runs: Option<String>,
+        sets: Option<(String, String)>,
+    },
+}
+
+views! {
+    /// A slider or a choice.
+    #[derive(PartialEq)]
+    pub struct Control {
+        pub name: String,
+        pub label: String,
+        /// What `$NAME` stands for.
+        pub value: String,
+        /// A slider has none.
+        pub options: Vec<String>,
+        pub range: Option<SliderRange>,
+    }
+
+    /// A value is a number followed by the unit.
+    #[derive(PartialEq)]
+    pub struct SliderRange {
+        pub min: i64,
+        pub max: i64,
+        pub step: i64,
+        pub at: i64,
+        pub unit: &'static str,
+    }
+
+    #[derive(Default, PartialEq)]
+    pub struct HighlightTarget {
+        #[cfg_attr(test, ts(type = r#""partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "ledger" | "last""#))]
+        pub kind: &'static str,
+        /// For a segment or a record, its partition's.
+        pub name: String,
+        /// The first and the last record's offsets, or a segment's base offset twice.
+        pub offsets: Option<(i64, i64)>,
+        /// The broker that has the replica, or one of a group's partitions.
+        pub other: Option<String>,
+        pub label: String,
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -170,6 +170,12 @@ impl Engine {
         to_js(&reasons.unwrap_or_else(|text| vec![Reason { text, settings: Vec::new() }]))
     }
 
+    /// Whether an `expect` command would hold.
+    #[wasm_bindgen(js_name = wouldHold)]
+    pub fn would_hold(&self, line: &str) -> bool {
+        logarium_session::would_hold(&self.session.now, line)
+    }
+
     #[wasm_bindgen(unchecked_return_type = "T.Arrow[]")]
     pub fn trace(&self, partition: &str, offset: f64) -> Result<JsValue, JsValue> {
         let name = TopicPartition::parse(partition);

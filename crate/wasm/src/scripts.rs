@@ -15,6 +15,11 @@ pub fn what_if(script: &str, change: &str) -> Result<String, JsError> {
     language::what_if(script, change).map_err(|why| JsError::new(&why))
 }
 
+#[wasm_bindgen(js_name = withControl)]
+pub fn with_control(script: &str, name: &str, value: &str) -> Result<String, JsError> {
+    language::with_control(script, name, value).map_err(|why| JsError::new(&why))
+}
+
 /// For a script that has not been run. It has no digest.
 #[wasm_bindgen(js_name = encodeLink)]
 pub fn encode_link(script: &str, view: &str) -> Result<String, JsError> {

@@ -10,9 +10,9 @@ export type Outcome = { line: number, command: string,
 /**
  * The result in words.
  */
-text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, });
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, });
 
-export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, };
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, };
 
 export type Answer = { 
 /**
@@ -27,6 +27,32 @@ count: number, partition: number | null, offset: number | null, lastOffset: numb
  * The records that were read.
  */
 records: Array<RecordView>, };
+
+export type Control = { name: string, label: string, 
+/**
+ * What `$NAME` stands for.
+ */
+value: string, 
+/**
+ * A slider has none.
+ */
+options: Array<string>, range: SliderRange | null, };
+
+export type SliderRange = { min: number, max: number, step: number, at: number, unit: string, };
+
+export type HighlightTarget = { kind: "partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "ledger" | "last", 
+/**
+ * For a segment or a record, its partition's.
+ */
+name: string, 
+/**
+ * The first and the last record's offsets, or a segment's base offset twice.
+ */
+offsets: [number, number] | null, 
+/**
+ * The broker that has the replica, or one of a group's partitions.
+ */
+other: string | null, label: string, };
 
 export type RecordView = { topic: string, partition: number, offset: number, timestamp: number, key: Data | null, value: Data | null, headers: Array<HeaderView>, };
 
@@ -148,7 +174,7 @@ replicas: Array<ReplicaView>,
  */
 readers: Array<[string, number]>, };
 
-export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, 
+export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, bytes: number, 
 /**
  * From here on it holds records that the leader does not, and will truncate.
  */
@@ -318,11 +344,19 @@ export type ScriptContents = {
 /**
  * How many stretches of commands its pauses divide it into.
  */
-pages: number, startsCluster: boolean, hasExpectations: boolean, 
+pages: number, startsCluster: boolean, 
+/**
+ * It says what holds of its own run, or asks the reader to predict or to change that.
+ */
+hasExpectations: boolean, rewinds: boolean, plays: boolean, 
 /**
  * It has a `fetch` or a `poll`.
  */
-readsRecords: boolean, };
+readsRecords: boolean, 
+/**
+ * The first topic that it creates, and the first that it produces to.
+ */
+creates: string | null, producesTo: string | null, };
 
 export type TimelineView = { 
 /**

@@ -15,17 +15,25 @@ pub enum Payload {
     Numbered,
     /// The same, cut or padded to a size.
     Sized(u32),
+    /// Each of these in turn. In one, `{n}` stands for how many records the producer has sent before.
+    InTurn(Vec<String>),
 }
 
 impl Payload {
+    /// `turn` counts the records of one job, and `number` those of the producer.
     /// `room` is this payload's own from one record to the next, so most of it is already written.
-    pub(super) fn bytes<'a>(&'a self, number: u64, room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+    pub(super) fn bytes<'a>(&'a self, turn: u64, number: u64, room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
         match self {
             Self::Null => None,
             Self::Bytes(bytes) => Some(bytes),
-            Self::Keys(count) => Some(numbered(b"key-", number % count.max(&1), None, room)),
+            Self::Keys(count) => Some(numbered(b"key-", turn % count.max(&1), None, room)),
             Self::Numbered => Some(numbered(b"message-", number, None, room)),
             Self::Sized(size) => Some(numbered(b"message-", number, Some(*size as usize), room)),
+            Self::InTurn(texts) => {
+                let text = texts.get((turn % texts.len().max(1) as u64) as usize)?;
+                *room = text.replace("{n}", &number.to_string()).into_bytes();
+                Some(room)
+            }
         }
     }
 }

@@ -105,8 +105,8 @@ impl ProducerProgram {
         let timestamp = workload.timestamp.resolve(ctx.now.calendar);
         let (mut key, mut value) = (Vec::new(), Vec::new());
         while progress.owed > 0 {
-            let key = workload.key.bytes(*sent, &mut key);
-            let value = workload.value.bytes(self.app.sent, &mut value);
+            let key = workload.key.bytes(*sent, self.app.sent, &mut key);
+            let value = workload.value.bytes(*sent, self.app.sent, &mut value);
             sender.send(ctx, &Record { offset: 0, timestamp, key, value, headers: headers.clone() }, *id)?;
             *sent += 1;
             self.app.sent += 1;

@@ -2,7 +2,7 @@
 
 use logarium_log::units::Harmless;
 
-use crate::language::{Check, Subject};
+use crate::language::{Check, Command, Line, Subject, parse};
 use crate::moment::Moment;
 use crate::outcome::{Detail, Refusal, Report, Value};
 use crate::subjects::values;
@@ -37,4 +37,18 @@ pub(crate) fn expect(now: &Moment, subject: &Subject, checks: &[Check]) -> Resul
         detail: Detail::Expectation { holds: text.is_empty() },
         text: if text.is_empty() { "As expected.".into() } else { text },
     })
+}
+
+/// What keeps a goal from being reached. Unlike for `expect`, a subject that does not exist yet is no mistake.
+pub(crate) fn shortfall(now: &Moment, subject: &Subject, checks: &[Check]) -> Option<String> {
+    match expect(now, subject, checks) {
+        Ok(Report { detail: Detail::Expectation { holds: true }, .. }) => None,
+        Ok(Report { text, .. }) | Err(text) => Some(text),
+    }
+}
+
+/// Whether a line with an `expect` command would hold.
+pub fn would_hold(now: &Moment, line: &str) -> bool {
+    let lines = parse(line).unwrap_or_default();
+    matches!(&lines[..], [Line { command: Command::Expect(subject, checks), .. }] if shortfall(now, subject, checks).is_none())
 }

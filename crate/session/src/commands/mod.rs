@@ -5,8 +5,9 @@ mod answers;
 mod ask;
 mod clients;
 mod consumers;
-mod expect;
+pub(crate) mod expect;
 mod faults;
+mod highlight;
 pub(crate) mod limits;
 mod look;
 pub(crate) mod producers;
@@ -21,7 +22,7 @@ use logarium_node::settings::{
 };
 use logarium_sim::world::World;
 
-use crate::language::{ClusterSpec, Command, MAX_BROKERS, Question, Sight};
+use crate::language::{ClusterSpec, Command, MAX_BROKERS, Question, ViewRequest};
 use crate::moment::Moment;
 use crate::names;
 use crate::outcome::{Detail, Refusal, Report};
@@ -64,18 +65,21 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
         Command::Step { ms, .. } if world.now.calendar + ms > END_OF_CALENDAR => {
             return Err(format!("The calendar ends at {}.", Date(END_OF_CALENDAR)));
         }
-        Command::Step { ms, exact } => Status::Running(Task::step(world.now.calendar + ms, *exact)),
+        Command::Step { ms, exact, .. } => Status::Running(Task::step(world.now.calendar + ms, *exact)),
         Command::StepNext => Status::Running(Task::StepNext { until: world.now.calendar + 30 * DAY }),
         Command::Look(look) => Status::Done(look::look(now, look)?),
         Command::Expect(subject, checks) => Status::Done(expect::expect(now, subject, checks)?),
         Command::Mark(_) | Command::Rewind(_) => return Err("A run's script has no mark or rewind.".into()),
-        Command::Say(caption) => Status::Done(Report { text: caption.clone(), detail: Detail::Caption }),
-        Command::View(sight) => Status::Done(Report { text: String::new(), detail: view(world, sight)? }),
+        Command::Present { text, detail } => Status::Done(Report { text: text.clone(), detail: detail.clone() }),
+        Command::View(request) => Status::Done(Report { text: String::new(), detail: view(world, request)? }),
         Command::Pause => Status::Done(Report { text: String::new(), detail: Detail::Pause }),
-        Command::Button { label, command } => Status::Done(Report {
-            text: String::new(),
-            detail: Detail::Button { label: label.clone(), runs: command.clone() },
-        }),
+        Command::Highlight(wanted) => Status::Done(highlight::highlight(now, wanted)?),
+        Command::Goal { label, check, subject, checks } => {
+            let shortfall = expect::shortfall(now, subject, checks);
+            let detail = Detail::Goal { label: label.clone(), check: check.clone(), holds: shortfall.is_none() };
+            let text = shortfall.map_or("It is reached.".into(), |why| format!("Not yet. {why}"));
+            Status::Done(Report { text, detail })
+        }
     })
 }
 
@@ -101,13 +105,13 @@ fn check_properties(properties: &Overrides) -> Result<(), Refusal> {
     server_conflict(properties).map_or(Ok(()), |conflict| Err(conflict.to_string()))
 }
 
-fn view(world: &World, sight: &Sight) -> Result<Detail, Refusal> {
-    let file = sight.file.as_ref().map(|(target, path)| {
+fn view(world: &World, request: &ViewRequest) -> Result<Detail, Refusal> {
+    let file = request.file.as_ref().map(|(target, path)| {
         let pid = names::node(world, target)?;
         names::file(world, pid, path).map(|_| (world.processes[pid].name.to_string(), path.clone()))
     });
     let (node, path) = file.transpose()?.unzip();
-    Ok(Detail::View { panel: sight.panel.into(), node, path, offset: sight.offset })
+    Ok(Detail::View { panel: request.panel.into(), node, path, offset: request.offset })
 }
 
 /// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,

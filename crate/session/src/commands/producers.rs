@@ -26,6 +26,7 @@ fn record_bytes(workload: &Workload) -> i64 {
         Payload::Bytes(bytes) => bytes.len() as i64,
         Payload::Sized(size) => (*size).into(),
         Payload::Keys(_) | Payload::Numbered => 8,
+        Payload::InTurn(texts) => texts.iter().map(String::len).max().unwrap_or(0) as i64,
     };
     let headers = workload.headers.iter().map(|(key, value)| 2 + key.len() + value.as_ref().map_or(0, Vec::len));
     9 + size(&workload.key) + size(&workload.value) + headers.sum::<usize>() as i64

@@ -9,7 +9,7 @@ use super::words::Word;
 use super::{Named, Problem, Target, quoted, suggestion};
 
 pub(super) struct Arguments<'a> {
-    plain: VecDeque<Word<'a>>,
+    pub plain: VecDeque<Word<'a>>,
     pub named: Vec<Word<'a>>,
     /// The options that the command has asked for, to suggest in place of one that it has not.
     pub known: Vec<&'static str>,

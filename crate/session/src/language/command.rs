@@ -7,6 +7,7 @@ use logarium_node::workload::{ConsumerApp, Time, Workload};
 use logarium_node::{NodeId, TopicPartition};
 
 use super::{Check, Subject};
+use crate::outcome::Detail;
 
 pub const MAX_BROKERS: i64 = 32;
 
@@ -20,16 +21,48 @@ pub enum Command {
     Client(String, ClientCommand),
     Fault(Target, Fault),
     Heal,
-    Step { ms: i64, exact: bool },
+    Step {
+        ms: i64,
+        exact: bool,
+        play: Option<Play>,
+    },
     StepNext,
     Look(Look),
     Expect(Subject, Vec<Check>),
     Mark(String),
     Rewind(String),
-    Say(String),
-    View(Sight),
+    View(ViewRequest),
     Pause,
-    Button { label: String, command: String },
+    /// Words or a control for the reader. What it says does not depend on the cluster.
+    Present {
+        text: String,
+        detail: Detail,
+    },
+    Highlight(Highlight),
+    /// `check` is the `expect` command that tests the same.
+    Goal {
+        label: String,
+        check: String,
+        subject: Subject,
+        checks: Vec<Check>,
+    },
+}
+
+/// A step that is watched.
+#[derive(Clone, Copy, Debug)]
+pub struct Play {
+    /// In real time.
+    pub over_ms: Option<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Highlight {
+    pub subject: Subject,
+    /// For a range of records, the last one's offset.
+    pub last_offset: Option<i64>,
+    pub label: String,
+    /// It is no mistake if the subject is not there.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -174,7 +207,7 @@ pub enum Look {
 
 /// What a lesson asks the page to show.
 #[derive(Clone, Debug)]
-pub struct Sight {
+pub struct ViewRequest {
     pub panel: &'static str,
     pub file: Option<(Target, String)>,
     pub offset: Option<i64>,
@@ -183,7 +216,8 @@ pub struct Sight {
 impl Command {
     /// It leaves the run as it is, so it is no part of the script and can be given in the past.
     pub fn only_looks(&self) -> bool {
-        matches!(self, Self::Look(_) | Self::Expect(..) | Self::View(_)) || self.only_talks()
+        matches!(self, Self::Look(_) | Self::Expect(..) | Self::View(_) | Self::Highlight(_) | Self::Goal { .. })
+            || self.only_talks()
     }
 
     /// It becomes a line of the run's script.
@@ -193,6 +227,6 @@ impl Command {
 
     /// It needs no cluster.
     pub fn only_talks(&self) -> bool {
-        matches!(self, Self::Say(_) | Self::Pause | Self::Mark(_) | Self::Button { .. } | Self::Look(Look::Help(_)))
+        matches!(self, Self::Present { .. } | Self::Pause | Self::Mark(_) | Self::Look(Look::Help(_)))
     }
 }

@@ -2,6 +2,7 @@
 
 use logarium_log::collections::Set;
 
+use super::parse_lessons::LAYERS;
 use super::subject::SUBJECTS;
 use super::{Command, Look, Scope, VERBS, parse};
 
@@ -16,7 +17,8 @@ pub fn complete(line: &str, names: &dyn Fn(&str) -> Vec<String>) -> Vec<String> 
         None if words.is_empty() => VERBS.iter().map(|(verb, ..)| verb.to_string()).collect(),
         None => Vec::new(),
         Some(("help", ..)) => return complete(typed, names),
-        Some(("show" | "why" | "expect", ..)) => after_subject(head, &words, names),
+        Some(("layers", ..)) => LAYERS.map(String::from).into(),
+        Some(("show" | "why" | "expect" | "highlight", ..)) => after_subject(head, &words, names),
         Some((verb, forms, _)) => {
             forms.split(" | ").flat_map(|form| after_form(verb, form, &words[1..], typed, names)).collect()
         }

@@ -6,10 +6,12 @@ mod arguments;
 mod command;
 mod complete;
 mod contents;
+mod controls;
 mod help;
 mod migrate;
 mod parse;
 mod parse_clients;
+mod parse_lessons;
 mod pasted;
 mod settings;
 mod subject;
@@ -22,6 +24,7 @@ use std::rc::Rc;
 pub use command::*;
 pub use complete::complete;
 pub use contents::{ScriptContents, contents};
+pub use controls::with_control;
 pub use help::{VERBS, help};
 pub use logarium_sim::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, is_reserved};
 pub use migrate::without_conflicts;
@@ -66,13 +69,53 @@ pub const MAX_SCRIPT_BYTES: usize = 4 << 20;
 
 pub fn parse(script: &str) -> Result<Vec<Line>, InputError> {
     if script.len() > MAX_SCRIPT_BYTES {
-        return Err(InputError { line: 1, column: 1, message: "A script may have 4 MiB, and this has more.".into() });
+        return Err(too_long());
     }
-    let script = script.strip_prefix('\u{feff}').unwrap_or(script).replace("\r\n", "\n");
-    let lines = script.split(['\n', '\r']).zip(1..).map(|(text, number)| {
-        parse::line(text, number).map_err(|(column, message)| InputError { line: number, column, message })
-    });
-    lines.filter_map(Result::transpose).collect()
+    let script = normalised(script);
+    let texts = lines_of(&script);
+    let controls = controls::declared(&texts)?;
+    let mut lines = Vec::new();
+    let mut bytes = 0;
+    for (text, number) in texts.into_iter().zip(1..) {
+        let text = controls::substituted(text, &controls);
+        bytes += text.len();
+        if bytes > MAX_SCRIPT_BYTES {
+            return Err(too_long());
+        }
+        if let Some(line) = parse_line(&text, number)? {
+            controls::check_reference(&line, &controls)?;
+            lines.push(line);
+        }
+    }
+    Ok(lines)
+}
+
+/// The lines after a pause, as a script of their own. It declares the earlier controls again. Every line keeps its
+/// number, so that errors point into the script as it was written.
+pub(crate) fn as_sequel(before: &[Line], lines: &[Line]) -> String {
+    let mut text = String::new();
+    let mut number = 1;
+    for line in before.iter().filter(|line| controls::declared_by(line).is_some()).chain(lines) {
+        text.extend([&"\n".repeat(line.number - number), &*line.text]);
+        number = line.number;
+    }
+    text
+}
+
+fn too_long() -> InputError {
+    InputError { line: 1, column: 1, message: "A script may have 4 MiB, and this has more.".into() }
+}
+
+fn normalised(script: &str) -> String {
+    script.strip_prefix('\u{feff}').unwrap_or(script).replace("\r\n", "\n")
+}
+
+fn lines_of(script: &str) -> Vec<&str> {
+    script.split(['\n', '\r']).collect()
+}
+
+fn parse_line(text: &str, number: usize) -> Result<Option<Line>, InputError> {
+    parse::line(text, number).map_err(|(column, message)| InputError { line: number, column, message })
 }
 
 /// A column, and what is wrong there.

@@ -9,6 +9,7 @@ use super::settings::Scope;
 use super::values::{self, duration, number};
 use super::words::{self, Word};
 use super::*;
+use crate::outcome::Detail;
 
 /// `None` for a line with no command.
 pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
@@ -40,9 +41,9 @@ fn within(words: &mut Vec<Word>) -> Result<Option<i64>, Problem> {
     Ok(Some(limit))
 }
 
-fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usize)>), Problem> {
-    let is_button = words[0].value.eq_ignore_ascii_case("button");
-    let offered = if is_button && words.len() > 2 { words.split_off(2) } else { Vec::new() };
+pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usize)>), Problem> {
+    let offers_commands = ["button", "hint"].iter().any(|verb| words[0].value.eq_ignore_ascii_case(verb));
+    let offered = if offers_commands && words.len() > 2 { words.split_off(2) } else { Vec::new() };
     if !words[0].sign.is_empty() {
         return Err((words[0].column, "A line starts with a command. Try help.".into()));
     }
@@ -75,7 +76,8 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
             Command::Client(args.client("a consumer")?, consumer_action(verb, args)?)
         }
         "step" if args.accept("next") => Command::StepNext,
-        "step" => Command::Step { ms: args.next("a duration", duration)?, exact: args.accept("exact") },
+        "step" => Command::Step { ms: args.next("a duration", duration)?, exact: args.accept("exact"), play: None },
+        "play" => parse_lessons::play(args)?,
         "heal" => Command::Heal,
         "why" => Command::Look(Look::Why(args.subject()?)),
         "cancel" => Command::Client(args.client("a producer")?, ClientCommand::Cancel { all: args.accept("all") }),
@@ -94,37 +96,37 @@ fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<(Named, usi
         "rewind" => {
             Command::Rewind(args.next("a mark", values::name).inspect(|name| args.mention(Named::Mark(name.clone())))?)
         }
-        "say" => Command::Say(args.next("a caption in double quotes", values::text)?),
         "pause" => Command::Pause,
-        "button" => button(args, offered, text)?,
+        "say" => {
+            Command::Present { text: args.next("a caption in double quotes", values::text)?, detail: Detail::Caption }
+        }
+        "button" => parse_lessons::button(args, offered, text)?,
+        "hint" => parse_lessons::hint(args, offered, text)?,
+        "highlight" => parse_lessons::highlight(args)?,
+        "layers" => parse_lessons::layers(args)?,
+        "ask" => parse_lessons::ask(args)?,
+        "goal" => parse_lessons::goal(args, text)?,
+        "slider" => controls::slider(args)?,
+        "choice" => controls::choice(args)?,
+        "compare" => controls::compare(args)?,
         verb => Command::Fault(args.target()?, fault(verb, args)?),
     };
     args.finish()?;
     Ok((command, std::mem::take(&mut args.mentions)))
 }
 
-fn button(args: &mut Arguments, offered: Vec<Word>, text: &str) -> Result<Command, Problem> {
-    let label = args.next("a label", values::text)?;
-    let first = offered.first().cloned().ok_or((args.column, "A command must follow the label.".to_string()))?;
-    if ["button", "pause"].iter().any(|verb| first.value.eq_ignore_ascii_case(verb)) {
-        return Err((first.column, "A button cannot offer that.".into()));
-    }
-    command(offered, text)?;
-    Ok(Command::Button { label, command: text[first.span.0..].into() })
-}
-
-fn view(args: &mut Arguments) -> Result<Sight, Problem> {
+fn view(args: &mut Arguments) -> Result<ViewRequest, Problem> {
     let panels = [
         "log", "replicas", "map", "bytes", "records", "events", "ledger", "quorum", "keys", "index", "group",
         "requests", "console",
     ];
     let panel = args.keyword("something to view", &panels)?;
-    let mut sight = Sight { panel, file: None, offset: None };
+    let mut request = ViewRequest { panel, file: None, offset: None };
     if panel == "bytes" && args.peek().is_some() {
-        sight.file = Some((args.target()?, args.next("a file", values::text)?));
-        sight.offset = args.option("offset", values::offset)?;
+        request.file = Some((args.target()?, args.next("a file", values::text)?));
+        request.offset = args.option("offset", values::offset)?;
     }
-    Ok(sight)
+    Ok(request)
 }
 
 fn cluster(args: &mut Arguments) -> Result<ClusterSpec, Problem> {

@@ -46,16 +46,9 @@ pub(super) fn producer(args: &mut Arguments) -> Result<Command, Problem> {
 pub(super) fn produce(args: &mut Arguments) -> Result<Command, Problem> {
     let topic = args.topic()?.into();
     let by = args.option("by", values::name)?.inspect(|name| args.mention(Named::Process(name.clone())));
-    let key = either(
-        args,
-        ("key", &values::payload),
-        ("keys", &|word| number(1, MAX_COUNT)(word).map(|count| Payload::Keys(count as u64))),
-    )?;
-    let value = either(
-        args,
-        ("value", &values::payload),
-        ("size", &|word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32))),
-    )?;
+    let key = one_of(args, &[("key", &values::payload), ("keys", &keys)])?;
+    let sized = |word: &Word| values::size(MAX_VALUE_BYTES)(word).map(|size| Payload::Sized(size as u32));
+    let value = one_of(args, &[("value", &values::payload), ("values", &in_turn), ("size", &sized)])?;
     let mut headers = Vec::new();
     for word in
         args.named.extract_if(.., |word| word.name.to_ascii_lowercase().starts_with("header.") && word.sign == "=")
@@ -93,11 +86,32 @@ pub(super) fn produce(args: &mut Arguments) -> Result<Command, Problem> {
 
 type Alternative<'p> = (&'static str, &'p dyn Fn(&Word) -> values::Parsed<Payload>);
 
-fn either(args: &mut Arguments, first: Alternative, second: Alternative) -> Result<Option<Payload>, Problem> {
-    match (args.option(first.0, first.1)?, args.option(second.0, second.1)?) {
-        (Some(_), Some(_)) => Err((args.column, format!("Give {}= or {}=, not both.", first.0, second.0))),
-        (first, second) => Ok(first.or(second)),
+fn one_of(args: &mut Arguments, alternatives: &[Alternative]) -> Result<Option<Payload>, Problem> {
+    let mut given = None;
+    for (name, parse) in alternatives {
+        if let Some(payload) = args.option(name, parse)?
+            && let Some((other, _)) = given.replace((name, payload))
+        {
+            return Err((args.column, format!("Give {other}= or {name}=, not both.")));
+        }
     }
+    Ok(given.map(|(_, payload)| payload))
+}
+
+/// How many keys, or their names.
+fn keys(word: &Word) -> values::Parsed<Payload> {
+    match values::whole(&word.value) {
+        Some(_) => number(1, MAX_COUNT)(word).map(|count| Payload::Keys(count as u64)),
+        None => in_turn(word),
+    }
+}
+
+fn in_turn(word: &Word) -> values::Parsed<Payload> {
+    let texts: Vec<String> = word.value.split(',').map(|text| text.trim().into()).collect();
+    if texts.iter().any(String::is_empty) {
+        return Err("a list such as ann,bo or \"ann, bo\"".into());
+    }
+    Ok(Payload::InTurn(texts))
 }
 
 pub(super) fn consumer(args: &mut Arguments) -> Result<Command, Problem> {

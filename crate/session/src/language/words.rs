@@ -29,7 +29,7 @@ impl Word<'_> {
     /// A record's own bytes, which are taken as they are.
     pub fn is_payload(&self) -> bool {
         let name = self.name.to_ascii_lowercase();
-        name == "key" || name == "value" || name.starts_with("header.")
+        name == "key" || name == "value" || name == "values" || name.starts_with("header.")
     }
 }
 

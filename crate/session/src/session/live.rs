@@ -61,7 +61,9 @@ impl Session {
 
     pub(super) fn admit_live(&mut self, command: &Command) -> Result<(), Refusal> {
         match (command, &mut self.horizon) {
-            (Command::Step { ms, exact: false }, Some(horizon)) if *horizon + ms <= END_OF_CALENDAR => *horizon += ms,
+            (Command::Step { ms, exact: false, .. }, Some(horizon)) if *horizon + ms <= END_OF_CALENDAR => {
+                *horizon += ms
+            }
             (Command::Mark(_) | Command::Rewind(_) | Command::StepNext, Some(_)) => {
                 return Err("Real clients live in real time, so there is no mark, rewind or step next here.".into());
             }

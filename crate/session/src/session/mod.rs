@@ -26,7 +26,7 @@ use crate::commands::limits::Limits;
 use crate::commands::running::{self, Driven, Running};
 use crate::commands::task::{Status, Task};
 use crate::commands::{self, producers};
-use crate::language::{self, Command, Line};
+use crate::language::{self, Command, Line, Play};
 use crate::moment::Moment;
 use crate::names;
 use crate::outcome::{Detail, Failure, FailureKind, Outcome, Refusal, Report};
@@ -190,14 +190,11 @@ impl Session {
         })?;
         names::check(&lines, world, self.marks.keys())?;
         let pause = lines.iter().position(|line| until_pause && matches!(line.command, Command::Pause));
-        // Blank lines keep the numbering, so that later errors point into the script as it was written.
         let rest = pause.map(|at| {
             let rest = lines.split_off(at + 1);
-            rest.iter().fold((String::new(), 1), |(text, next), line| {
-                (text + &"\n".repeat(line.number - next) + &line.text, line.number)
-            })
+            language::as_sequel(&lines, &rest)
         });
-        Ok((lines, rest.map(|(text, _)| text)))
+        Ok((lines, rest))
     }
 
     fn enqueue(&mut self, lines: Vec<Line>) {
@@ -362,12 +359,16 @@ impl Session {
         Some(line)
     }
 
-    fn finish(&mut self, line: &Line, started_at: i64, is_whole: bool, report: Report, progress: &mut Progress) {
+    fn finish(&mut self, line: &Line, started_at: i64, is_whole: bool, mut report: Report, progress: &mut Progress) {
         self.revision += u64::from(!line.command.only_looks());
         if line.command.is_scripted() {
             self.now.world.note(running::deed(line, is_whole), started_at);
         }
         self.now.remember(&report, started_at);
+        if let Command::Step { play: Some(Play { over_ms }), .. } = line.command {
+            let Position { at: to, acts } = self.position();
+            report.detail = Detail::Play { from: started_at, to, acts, over_ms };
+        }
         if let Detail::Expectation { holds: false } = report.detail {
             self.fail(Failure {
                 kind: FailureKind::Expect,

@@ -39,6 +39,7 @@ pub use new_client::{NewClientOffer, new_client_offer};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
 pub use recovery::{RecoveryView, recovery};
+pub use request_fields::message_fields;
 pub use requests::{MessageView, requests};
 pub use segments::{SegmentView, segment_note, segments};
 pub use topics::{TopicView, topic_settings};

@@ -1,6 +1,6 @@
 //! The latest requests and responses between two parties.
 
-use super::request_fields::fields;
+use super::request_fields::message_fields;
 use crate::history::Heard;
 use crate::moment::Moment;
 use crate::plain_data::views;
@@ -36,7 +36,7 @@ pub fn requests(now: &Moment, one: &str, other: &str, with_keep_alives: bool) ->
         api: message.envelope.request.api(),
         version: message.envelope.version,
         is_response: message.response.is_some(),
-        fields: fields(&now.world.metadata, message),
+        fields: message_fields(&now.world.metadata, message),
     };
     now.history.traffic.since(0).into_iter().rev().filter(is_listed).take(MAX_LISTED).map(view).collect()
 }

@@ -65,6 +65,7 @@ views! {
         pub start: i64,
         pub end: i64,
         pub high_watermark: i64,
+        pub bytes: u64,
         /// From here on it holds records that the leader does not, and will truncate.
         pub diverges_at: Option<i64>,
         pub eviction: Option<Countdown>,
@@ -274,6 +275,7 @@ fn replica(
         start: log.map_or(0, Log::start_offset),
         end: log.map_or(0, Log::end_offset),
         high_watermark: log.map_or(0, Log::high_watermark),
+        bytes: log.map_or(0, |log| log.size() * log.config.scale),
         diverges_at: log
             .zip(leader.and_then(|leader| leader.log(name)))
             .and_then(|(own, leaders)| divergence(own, leaders)),

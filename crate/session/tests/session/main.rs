@@ -7,6 +7,7 @@ mod input;
 mod inspector;
 mod jumping;
 mod ledger;
+mod lesson_language;
 mod limits;
 mod messages;
 mod pasting;

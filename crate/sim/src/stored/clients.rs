@@ -38,7 +38,7 @@ stored_struct! {
     }
 }
 
-stored_enum! { Payload for workload::Payload { Null, Bytes(bytes: Vec<u8>), Keys(count: u64), Numbered, Sized(size: u32) } }
+stored_enum! { Payload for workload::Payload { Null, Bytes(bytes: Vec<u8>), Keys(count: u64), Numbered, Sized(size: u32), InTurn(texts: Vec<String>) } }
 
 stored_enum! { Time for workload::Time { FromNow(ms: i64), At(timestamp: i64) } }
 
