@@ -1,7 +1,6 @@
 // The list of lessons that the page imports as "all:lessons". A lesson's script is loaded when it is opened.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { transform } from "esbuild";
 import { root } from "../setup/shell.mjs";
 
 /** A lesson's name is its file's, after the number that orders it. Its title is its first line. */
@@ -17,14 +16,9 @@ export function readLessons() {
   );
 }
 
-async function listAsCode() {
-  const { code } = await transform(readFileSync(join(root, "web/src/element/script-outline.ts"), "utf8"), {
-    loader: "ts",
-  });
-  const { outlineOf } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+function listAsCode() {
   const entries = readLessons().map(({ script, ...lesson }) => {
-    const known = JSON.stringify({ ...lesson, outline: outlineOf(script) });
-    return `{ ...${known}, load: () => import("./lesson-${lesson.name}.js") }`;
+    return `{ ...${JSON.stringify(lesson)}, load: () => import("./lesson-${lesson.name}.js") }`;
   });
   return `export default [${entries}];`;
 }
@@ -34,6 +28,6 @@ export const lessonList = {
   name: "lessons",
   setup(bundler) {
     bundler.onResolve({ filter: /^all:lessons$/ }, ({ path }) => ({ path, namespace: "lessons" }));
-    bundler.onLoad({ filter: /./, namespace: "lessons" }, async () => ({ contents: await listAsCode() }));
+    bundler.onLoad({ filter: /./, namespace: "lessons" }, () => ({ contents: listAsCode() }));
   },
 };

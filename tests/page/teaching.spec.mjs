@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { logarium } from "../node/helpers.mjs";
 import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
 
@@ -139,24 +138,6 @@ test("a lesson turns back, survives wandering off, and leaves the saved cluster 
   await expect(page.locator(".track .record")).toHaveCount(6);
   await app.button("Back to my cluster").click();
   await expect(app.group("mine-0")).toBeVisible();
-});
-
-test("every lesson plays to its end on the page", async ({ page, site }) => {
-  test.slow();
-  const names = ["course", "incidents"].flatMap((part) =>
-    readdirSync(new URL(`../../web/lessons/${part}`, import.meta.url)),
-  );
-  await page.goto(`${site.dist}#lesson=what-kafka-is-for`);
-  for (const name of names) {
-    await expect(page).toHaveURL(new RegExp(`=${name.slice(3, -".scenario".length)}$`));
-    await expect(page.locator(".pages small")).toHaveText(/^1 of/);
-    const length = Number((await page.locator(".pages small").innerText()).split(" ")[2]);
-    for (let number = 1; number <= length; number++) {
-      await expect(page.locator(".pages small")).toHaveText(`${number} of ${length}`);
-      await expect(page.locator(".cancel")).toHaveCount(0);
-      await page.locator(".pages .primary").dispatchEvent("click");
-    }
-  }
 });
 
 test("a thousand partitions are summed up, and only a few are drawn", async ({ page, app }) => {

@@ -15,7 +15,6 @@ declare module "all:lessons" {
     name: string;
     part: "course" | "incidents";
     title: string;
-    outline: import("./element/script-outline.js").ScriptOutline;
     load: () => Promise<{ default: string }>;
   }[];
   export default lessons;

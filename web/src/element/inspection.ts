@@ -49,7 +49,8 @@ export class Inspection {
   /** Before each drawing, so that a node's files are shown as they are now. */
   follow(): void {
     if (!this.node || this.isBusy || this.verifying) return;
-    if (!this.files.inspector.follow(this.scene.engine, this.node, folderOf(this.spot.path)) || !this.spot.path) return;
+    const { engine } = this.scene.comparison?.lookedAt?.driver ?? this.scene;
+    if (!this.files.inspector.follow(engine, this.node, folderOf(this.spot.path)) || !this.spot.path) return;
     void this.#work(async () => this.spot);
     void this.verify();
   }

@@ -19,6 +19,7 @@ export function playgroundUrl(): string | undefined {
 
 export function linkCode(scene: Scene): string {
   const { engine } = scene;
+  scene.playback.stop();
   if (engine.needsComparing()) throw new Error(STILL_COMPARING);
   if (!engine.isReplayable()) {
     throw new Error("This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.");

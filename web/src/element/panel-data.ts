@@ -73,7 +73,11 @@ export async function readPanel(scene: Controls, panel: Panel | undefined, conte
       const length = ({ from, to, older, newer }: PartitionView) => older + to - from + newer;
       const [longest] = partitionsOf(view).toSorted((one, other) => length(other) - length(one));
       const partition = isInPartition(subject) ? subject.name : (longest?.name ?? "");
-      return { lookup: { partition, found: await source.indexLookup(partition, ui.soughtOffset ?? 2 ** 52) } };
+      const highlighted = [...ui.pointedAt, ...ui.highlights].find(
+        ({ name, offsets }) => name === partition && offsets,
+      );
+      const offset = ui.soughtOffset ?? highlighted?.offsets?.[0] ?? 2 ** 52;
+      return { lookup: { partition, found: await source.indexLookup(partition, offset) } };
     }
     case "keys":
       return { routing: await readRouting(scene, subject, draft) };

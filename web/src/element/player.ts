@@ -21,6 +21,7 @@ export class Player {
 
   pause(): void {
     this.isPlaying = false;
+    this.scene.playback.stop();
     this.scene.redraw();
   }
 
@@ -51,8 +52,8 @@ export class Player {
 
   /** A step would start the default cluster, where a later page may have its own. */
   get #mayStep(): boolean {
-    const { running, engine, scriptPages } = this.scene;
-    return !running && (engine.hasCluster() || !scriptPages.hasNext);
+    const { running, engine, scriptPages, playback } = this.scene;
+    return !running && !playback.current && (engine.hasCluster() || !scriptPages.hasNext);
   }
 
   async #step(ms: number): Promise<void> {

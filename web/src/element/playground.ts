@@ -1,22 +1,19 @@
-// <logarium-playground>: its attributes, its methods and its life in a page. What it draws is in views/.
+// <logarium-playground>: its attributes, its methods and its life in a page. drawing.ts draws it.
 
-import { render } from "lit/html.js";
 import { checkRun } from "../arguments.js";
 import { loadEngine } from "../engine/load.js";
 import type { Outcome } from "../engine/types.js";
 import { type Address, parseAddress } from "./address.js";
-import { settleCard } from "./cards/card.js";
-import { type Frame, readFrame } from "./frame.js";
-import { readLayout } from "./layout.js";
-import { Motion } from "./motion/motion.js";
+import { Drawing } from "./drawing.js";
+import { listenToProse } from "./figure/prose.js";
 import opening from "./opening.scenario";
+import { knownScript, type Origin, preload } from "./origin.js";
 import type { Scene } from "./scene.js";
-import type { Origin } from "./scene-start.js";
-import { SceneSwitcher } from "./scene-switcher.js";
+import { SceneSwitcher, type Visibility } from "./scene-switcher.js";
 import { styles } from "./styles/styles.js";
-import { actions } from "./ui-state.js";
-import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
-import { page, placeholder } from "./views/page.js";
+
+/** So much of the element, or of the window, is enough to watch it. */
+const WELL_IN_SIGHT = 0.6;
 
 /** A server that renders pages may import this, though it never makes one. */
 const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
@@ -31,36 +28,47 @@ function loadEngineWhenIdle(): void {
 }
 
 export class LogariumPlayground extends Base {
-  static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link", "storage"];
+  static readonly observedAttributes = ["view", "focus", "controls", "lesson", "link", "src", "page", "storage"];
   readonly #root = this.attachShadow({ mode: "open" });
-  readonly #switcher = new SceneSwitcher(
+  readonly #switcher: SceneSwitcher = new SceneSwitcher(
     () => ({
       origin: this.#origin,
       storage: this.getAttribute("storage") ?? "memory",
       autoplays: this.hasAttribute("autoplay"),
       usesUrl: this.hasAttribute("use-url"),
-      isFigure: !!this.getAttribute("view")?.trim(),
+      isFigure: !!this.#view?.trim(),
+      page: this.#page,
+      hasFocus: this.matches(":focus-within"),
     }),
     () => this.#redraw(),
     (type, detail) => this.#emit(type, detail),
   );
   #opening: Promise<void> | undefined;
-  #frame: number | undefined;
-  #drawings = 0;
-  #trackWidth = 600;
-  #isOnScreen = false;
-  #motion: Motion | undefined;
+  readonly #drawing: Drawing = new Drawing(this, this.#root, this.#switcher, () => ({
+    view: this.#view,
+    focus: this.getAttribute("focus"),
+    controls: this.getAttribute("controls"),
+    script: knownScript(this.#origin),
+  }));
+  #onScreen: Visibility = "hidden";
+  #connection: AbortController | undefined;
 
   readonly #sizes = new ResizeObserver(() => this.#redraw());
   readonly #nearness = new IntersectionObserver(
     (entries) => entries.some((entry) => entry.isIntersecting) && this.#open(),
     { rootMargin: "400px" },
   );
-  readonly #visibility = new IntersectionObserver((entries) => {
-    this.#isOnScreen = entries.at(-1)?.isIntersecting ?? false;
-    this.#onVisibility();
-  });
-  readonly #onVisibility = (): void => this.#switcher.setVisible(this.#isOnScreen && !document.hidden);
+  readonly #visibility = new IntersectionObserver(
+    (entries) => {
+      const { isIntersecting, intersectionRatio = 0, intersectionRect } = entries.at(-1) ?? {};
+      const share = Math.max(intersectionRatio, (intersectionRect?.height ?? 0) / innerHeight);
+      this.#onScreen = !isIntersecting ? "hidden" : share >= WELL_IN_SIGHT ? "whole" : "partial";
+      if (!isIntersecting) this.#drawing.letGrow();
+      this.#onVisibility();
+    },
+    { threshold: [0, 0.2, 0.3, 0.4, 0.5, WELL_IN_SIGHT] },
+  );
+  readonly #onVisibility = (): void => this.#switcher.setVisibility(document.hidden ? "hidden" : this.#onScreen);
   /** No save depends on this. It only has the browser ask, while something that was done is not saved. */
   readonly #onLeaving = (event: Event): void => {
     if (this.#switcher.wouldLoseWork) event.preventDefault();
@@ -84,7 +92,11 @@ export class LogariumPlayground extends Base {
   /** Runs commands as if the reader had. It rejects as `Cluster.run` does, and the figure shows the error too. */
   async run(script: string): Promise<Outcome[]> {
     checkRun(script);
-    return this.#withScene((scene) => scene.perform(script));
+    return this.#withScene(async (scene) => {
+      const outcomes = await scene.perform(script);
+      await scene.playback.ended;
+      return outcomes;
+    });
   }
 
   /** Starts its script again. With `storage`, what was there is kept as another future. */
@@ -116,19 +128,26 @@ export class LogariumPlayground extends Base {
   connectedCallback(): void {
     this.#root.adoptedStyleSheets = [styles()];
     for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.observe(this);
-    document.addEventListener("visibilitychange", this.#onVisibility);
+    this.#connection = new AbortController();
+    const { signal } = this.#connection;
+    document.addEventListener("visibilitychange", this.#onVisibility, { signal });
     if (this.#switcher.savesWork) addEventListener("beforeunload", this.#onLeaving);
-    if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress);
+    if (this.hasAttribute("use-url")) addEventListener("hashchange", this.#onAddress, { signal });
+    this.addEventListener("click", () => this.#drawing.letGrow(), { signal });
+    // A command's error shows in the figure.
+    const run = (script: string) => void this.run(script).catch(() => {});
+    const pointAt = (subject?: string) => void this.#withScene((scene) => scene.pointAt(subject)).catch(() => {});
+    listenToProse(this, { run, pointAt }, signal);
     loadEngineWhenIdle();
-    void this.#draw();
+    void preload(this.#origin).then(() => this.#redraw());
+    void this.#drawing.now();
   }
 
   disconnectedCallback(): void {
     for (const observer of [this.#sizes, this.#nearness, this.#visibility]) observer.disconnect();
-    document.removeEventListener("visibilitychange", this.#onVisibility);
-    removeEventListener("hashchange", this.#onAddress);
+    this.#connection?.abort();
     removeEventListener("beforeunload", this.#onLeaving);
-    this.#isOnScreen = false;
+    this.#onScreen = "hidden";
     this.#onVisibility();
     // One that is only being moved is back by then. One that is gone lets go of its workspace.
     setTimeout(() => {
@@ -149,16 +168,33 @@ export class LogariumPlayground extends Base {
       this.#close();
       if (this.isConnected) void this.#open();
     }
-    if (hasChanged && (name === "lesson" || name === "link") && !this.#switcher.savesWork) void this.#switcher.reset();
+    if (name === "page" && this.#opening) this.#turnToPage();
+    if (hasChanged && ["lesson", "link", "src"].includes(name) && !this.#switcher.savesWork)
+      void this.#switcher.reset();
     this.#redraw();
   }
 
+  #turnToPage(): void {
+    const turn = ({ scriptPages }: Scene) => this.#page !== undefined && scriptPages.turnTo(this.#page);
+    this.#withScene(turn).catch(() => {});
+  }
+
+  get #page(): number | undefined {
+    const page = Number.parseInt(this.getAttribute("page") ?? "", 10);
+    return Number.isNaN(page) ? undefined : page;
+  }
+
+  /** A script from a file is a figure's, unless `view` is there and empty. */
+  get #view(): string | null {
+    return this.getAttribute("view") ?? (this.hasAttribute("src") ? "log" : null);
+  }
+
   get #origin(): Origin {
-    const [lesson, link] = [this.getAttribute("lesson"), this.getAttribute("link")];
-    if (lesson !== null) return { lesson };
-    return link !== null
-      ? { link }
-      : { script: this.querySelector('script[type="text/logarium"]')?.textContent ?? opening };
+    const [lesson, link, src] = ["lesson", "link", "src"].map((name) => this.getAttribute(name) ?? undefined);
+    if (lesson !== undefined) return { lesson };
+    if (link !== undefined) return { link };
+    if (src !== undefined) return { src };
+    return { script: this.querySelector('script[type="text/logarium"]')?.textContent ?? opening };
   }
 
   get #address(): Address | undefined {
@@ -183,59 +219,6 @@ export class LogariumPlayground extends Base {
   }
 
   #redraw(): void {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
-      void this.#draw();
-    });
-  }
-
-  async #draw(): Promise<void> {
-    const { scene, problem } = this.#switcher;
-    const layout = readLayout(this, this.#origin, this.#trackWidth, scene?.ui.panel);
-    let focused = ancestry(this.#root.activeElement);
-    const drawing = ++this.#drawings;
-    if (!scene || layout.mistake) {
-      render(placeholder(layout, layout.mistake ? { text: layout.mistake, ways: [] } : problem), this.#root);
-      keepFocusNear(this.#root, focused);
-      return;
-    }
-
-    if (this.#motion?.scene !== scene) this.#motion = new Motion(scene, this.#root);
-    const motion = this.#motion;
-    let frame: Frame<Scene>;
-    try {
-      const { node, spot, page: file } = scene.inspection ?? {};
-      const inspected = node && spot ? { node, path: spot.path, recordOffset: file?.recordOffset ?? null } : undefined;
-      const { player, travel } = scene;
-      frame = await readFrame(scene, layout, {
-        speed: player.speed,
-        isInPast: travel.isInPast,
-        inspected,
-        before: motion.lastView,
-      });
-      // A later drawing has begun, or will for the scene that has taken this one's place.
-      if (drawing !== this.#drawings || scene !== this.#switcher.scene) return;
-      if (frame.openPanel === "bytes") scene.refreshInspection(frame.view);
-      focused = ancestry(this.#root.activeElement);
-      render(page(frame), this.#root);
-    } catch (error) {
-      // A fault in drawing a panel or a card should not cost the cluster.
-      if (error instanceof WebAssembly.RuntimeError || !(scene.ui.panel || scene.card))
-        this.#switcher.onCrash(scene, error);
-      else {
-        scene.closeCard();
-        scene.dispatch(actions.openPanel(undefined));
-        scene.fail(error);
-      }
-      return;
-    }
-    settleCard(scene, this.#root);
-    motion.follow(frame);
-    afterDrawing(frame, this.#root, focused);
-    const trackWidth = this.#root.querySelector(".track")?.clientWidth || this.#trackWidth;
-    if (trackWidth !== this.#trackWidth) {
-      this.#trackWidth = trackWidth;
-      this.#redraw();
-    }
+    this.#drawing.soon();
   }
 }

@@ -1,44 +1,10 @@
 // What a scene begins with: a script, a lesson, a link, or a cluster that was saved.
-import lessons from "all:lessons";
-import { isError } from "../engine/errors.js";
 import { linkNotice } from "../engine/link.js";
+import { readProgress } from "./lesson/progress.js";
 import opening from "./opening.scenario";
+import type { Start } from "./origin.js";
 import type { Scene } from "./scene.js";
 import { restoreSharedView } from "./shared-view.js";
-
-/** What a scene is made from when nothing is saved. */
-export type Origin = { script: string } | { lesson: string } | { link: string };
-
-/** An origin whose script is at hand. */
-export interface Start {
-  script: string;
-  lesson?: string;
-  /** What a link's maker was looking at. */
-  view?: string;
-  digest?: string | null;
-  mayDiffer?: boolean;
-}
-
-export function lessonName(typed: string): string {
-  return typed.trim().toLowerCase();
-}
-
-export async function resolveOrigin(origin: Origin, decodeLink: (code: string) => Start): Promise<Start> {
-  if ("script" in origin) return origin;
-  if ("link" in origin) return decodeLink(origin.link);
-  const lesson = lessons.find(({ name }) => name === lessonName(origin.lesson));
-  if (!lesson) {
-    throw new Error(
-      `There is no lesson "${origin.lesson}". Choose from: ${lessons.map(({ name }) => name).join(", ")}.`,
-    );
-  }
-  try {
-    return { script: (await lesson.load()).default, lesson: lesson.name };
-  } catch {
-    // Some browsers remember that a script failed to load.
-    throw new DOMException("The lesson could not be loaded. Try again, or reload the page.", "NetworkError");
-  }
-}
 
 /** Runs the script. A cluster that is there already becomes a future. */
 export async function startScene(scene: Scene, start: Start): Promise<void> {
@@ -46,11 +12,10 @@ export async function startScene(scene: Scene, start: Start): Promise<void> {
   scene.lesson = lesson;
   const outcomes = await scene.perform(script, { isAuthors: true, afresh: scene.engine.hasCluster() }).catch(() => {});
   const hasEnded = outcomes !== undefined;
-  if (hasEnded && !outcomes.some(isError)) scene.notice = undefined;
   // A run that was cancelled or refused has said so, and came to no result.
   const text = hasEnded ? linkNotice(scene.engine, { digest, mayDiffer }) : undefined;
   if (text) scene.alert = { text, ways: [] };
-  if (script === opening) scene.greet(scene.caption);
+  if (script === opening) scene.greet(scene.story.caption);
   if (view !== undefined) restoreSharedView(scene, view);
 }
 
@@ -59,6 +24,15 @@ export async function resumeScene(scene: Scene, greeting: string): Promise<void>
   scene.greet(greeting);
   await scene.busy((signal) => scene.driver.inTurn(() => scene.driver.drive({ signal })));
   void scene.travel.compareWithReplay();
+}
+
+/** At the page where the reader left it, with their values. */
+export function openLesson(scene: Scene, start: Start, page?: number): Promise<void> {
+  const progress = scene.switcher.savesWork ? readProgress(start.lesson ?? "") : undefined;
+  return scene.withoutDrawing(async () => {
+    await startScene(scene, start);
+    await scene.scriptPages.resume(page ?? progress?.page ?? 1, progress?.values ?? []);
+  });
 }
 
 /** A save has no captions or pages. So the lesson runs again up to the reader's page, and then their cluster comes back. */
@@ -70,11 +44,10 @@ export async function resumeLesson(scene: Scene, start: Start, page: number): Pr
   keeper.hasOwnWork = true;
   keeper.turnToPage(page);
   const known = new Set(scene.travel.futures.map(({ id }) => id));
-  await startScene(scene, start);
+  await openLesson(scene, start, page);
   const own = scene.travel.futures.find(({ id }) => !known.has(id));
   if (!own) return;
   keeper.hasOwnWork = false;
-  await scene.scriptPages.turnTo(page);
   await scene.travel.leaving(() => scene.travel.switchTo(own.id));
   keeper.hasOwnWork = hasOwnWork;
 }

@@ -14,8 +14,9 @@ import { Keeper } from "./keeping/keeper.js";
 import { isSameSource, keptPlace, type Label, listKept, readLabel, type Source } from "./keeping/kept-store.js";
 import { type Obstacle, openSaved } from "./keeping/opening.js";
 import { UnsavedWork, unsavedInThisPage } from "./keeping/unsaved-work.js";
+import { lessonName, type Origin, resolveOrigin } from "./origin.js";
 import { type Alert, Scene } from "./scene.js";
-import { lessonName, type Origin, resolveOrigin, resumeLesson, resumeScene, startScene } from "./scene-start.js";
+import { openLesson, resumeLesson, resumeScene, startScene } from "./scene-start.js";
 
 /** A second crash this soon after a restart would only be followed by a third. */
 const CRASH_LOOP_MS = 10_000;
@@ -26,6 +27,8 @@ const WELCOME_BACK = "Welcome back. The brokers have restarted from the files th
 /** To open the home's workspace again, in place of the copy that stands for it. */
 type Reopening = "again" | "take over";
 type Role = "home" | "visit";
+/** What a script plays waits until it is `whole`, or nearly so. */
+export type Visibility = "hidden" | "partial" | "whole";
 
 interface ElementOptions {
   origin: Origin;
@@ -33,6 +36,9 @@ interface ElementOptions {
   autoplays: boolean;
   usesUrl: boolean;
   isFigure: boolean;
+  /** The page of its script that it is to show. */
+  page: number | undefined;
+  hasFocus: boolean;
 }
 
 export class SceneSwitcher {
@@ -45,7 +51,7 @@ export class SceneSwitcher {
   /** The browser's history may still lead to them, and an address that names a workspace makes it. */
   readonly deletedWorkspaces = new Set<string>();
   #address: Address = {};
-  #isVisible = false;
+  #visibility: Visibility = "hidden";
   #hasOpened = false;
   #crashedAt = Number.NEGATIVE_INFINITY;
   /** That of the element when the home was opened. The attribute may have changed since. */
@@ -70,6 +76,11 @@ export class SceneSwitcher {
   /** A figure has no list of workspaces, so one that it made could not be found again. */
   get offersWorkspaces(): boolean {
     return !this.element().isFigure;
+  }
+
+  /** Whether the person is at work in the element. */
+  get hasFocus(): boolean {
+    return this.element().hasFocus;
   }
 
   get unsavedWork(): UnsavedWork {
@@ -104,10 +115,13 @@ export class SceneSwitcher {
     });
   }
 
-  setVisible(isVisible = this.#isVisible): void {
-    this.#isVisible = isVisible;
-    this.visit?.player.setVisible(isVisible);
-    this.home?.player.setVisible(isVisible && !this.visit);
+  setVisibility(visibility = this.#visibility): void {
+    this.#visibility = visibility;
+    for (const scene of [this.home, this.visit]) {
+      const own = scene === (this.visit ?? this.home) ? visibility : "hidden";
+      scene?.player.setVisible(own !== "hidden");
+      scene?.playback.setWellInSight(own === "whole");
+    }
   }
 
   /** Opens an address as a new entry of the browser's history. */
@@ -219,7 +233,7 @@ export class SceneSwitcher {
         this.problem = { text: messageOf(error), ways };
         this.emit("error", error);
       });
-      this.setVisible();
+      this.setVisibility();
       this.redraw();
       if (this.scene && !this.#hasOpened) this.emit("ready", null);
       this.#hasOpened = this.#hasOpened || !!this.scene;
@@ -256,7 +270,8 @@ export class SceneSwitcher {
     keeper.turnToPage(lessonPage);
     const begin = (scene: Scene) => {
       if (!start) return resumeScene(scene, WELCOME_BACK);
-      return isRestored ? resumeLesson(scene, start, lessonPage) : startScene(scene, start);
+      if (isRestored) return scene.withoutDrawing(() => resumeLesson(scene, start, lessonPage));
+      return source.kind === "lesson" ? openLesson(scene, start) : startScene(scene, start);
     };
     await this.#show(role, new Autosave(keeper), begin, obstacle);
   }
@@ -283,7 +298,13 @@ export class SceneSwitcher {
     if (obstacle) scene.alert = obstacleAlert(this, obstacle);
     if (obstacle?.kind === "locked") void this.#reopenWhenFree(scene);
     this.followKeptId(scene);
-    await begin(scene);
+    const { page, isFigure } = this.element();
+    const setScene = async () => {
+      await begin(scene);
+      if (role === "home" && page !== undefined) await scene.scriptPages.turnTo(page);
+    };
+    // Until then, a figure shows its poster.
+    await (isFigure ? scene.withoutDrawing(setScene) : setScene());
     scene.startSaving();
     const movesAlone = this.element().autoplays && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (role === "home" && movesAlone) scene.player.play();

@@ -4,20 +4,22 @@ import { type ClusterSource, localSource } from "../engine/cluster-source.js";
 import type { Driver } from "../engine/driver.js";
 import { isError, messageOf, nameOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
-import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
+import type { Answer, ClusterView, HighlightTarget, Outcome, Spot } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
 import type { Card, Controls, Line } from "./controls.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Autosave } from "./keeping/autosave.js";
 import type { Keeper } from "./keeping/keeper.js";
 import { KeptLimit } from "./keeping/kept-limit.js";
+import { Comparison } from "./lesson/comparison.js";
+import { Playback } from "./lesson/playback.js";
+import { ScriptPages } from "./lesson/script-pages.js";
+import { NO_STORY, type OutcomeOf, type Story } from "./lesson/story.js";
+import { Task } from "./lesson/task.js";
 import { Player } from "./player.js";
-import { revealWhatWasMade } from "./reveal.js";
 import type { SceneSwitcher } from "./scene-switcher.js";
-import { ScriptPages } from "./script-pages.js";
-import { turnTo } from "./shared-view.js";
+import { type ScriptOptions, ScriptRun } from "./script-run.js";
 import { partitionsOf } from "./stage/axis.js";
-import { timeLapse } from "./time-lapse.js";
 import { TimeTravel } from "./time-travel.js";
 import { type Action, actions, INITIAL_UI_STATE, type UiState } from "./ui-state.js";
 import type { Rerun } from "./what-if.js";
@@ -25,6 +27,8 @@ import type { Rerun } from "./what-if.js";
 const TRANSCRIPT_LINES = 300;
 /** Long work is drawn only now and then, since drawing costs more than a slice of it. */
 const GLIMPSE_EVERY_MS = 200;
+/** Work that takes longer is drawn after all, so that it can be cancelled. */
+const LONGEST_UNDRAWN_MS = 1500;
 
 /** Something that the person must know, and the ways on from it. */
 export interface Alert {
@@ -34,39 +38,34 @@ export interface Alert {
   endsWithFirstAct?: boolean;
 }
 
-interface ScriptOptions {
-  /** It is a lesson's, a link's or a figure's own script, and so is not the person's work. */
-  isAuthors?: boolean;
-  /** It is a page of a script that pauses. */
-  isPage?: boolean;
-  /** It runs on a cluster of its own, and the one that is here becomes a future. */
-  afresh?: boolean;
-  /** It is a step of this length, to be shown as a time-lapse. */
-  lapseMs?: number;
-}
-
 export class Scene implements Controls {
   readonly player = new Player(this);
   readonly travel = new TimeTravel(this);
-  scriptPages = new ScriptPages(this);
+  readonly scriptPages = new ScriptPages(this);
+  readonly playback = new Playback(this);
+  readonly task = new Task(this);
   readonly redraw: () => void;
   readonly keeper: Keeper;
   readonly workspace: Workspace;
   readonly driver: Driver;
-  readonly source: ClusterSource;
+  readonly #source: ClusterSource;
   transcript: Line[] = [];
   /** The last line, unless it belongs to the script that set the scene. */
   notice: Line | undefined;
   alert: Alert | undefined;
   /** The name of the lesson that it is. */
   lesson: string | undefined;
-  caption = "";
+  story: Story = NO_STORY;
   #greeting = "";
-  buttons: { label: string; runs: string }[] = [];
+  comparison: Comparison | undefined;
+  /** Rises when the cluster is replaced by one that does not follow from it, so that nothing is shown to move. */
+  runNumber = 0;
   running: AbortController | undefined;
   /** The command that is running, if it is alone in its script. */
   doing: string | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
+  /** Of the latest command that asked the cluster. */
+  lastAnswer: OutcomeOf<"answer"> | undefined;
   rerun: Rerun | undefined;
   /** Leads to what the engine is doing now. An engine that has crashed can no longer be asked. */
   reproduction = "";
@@ -76,6 +75,7 @@ export class Scene implements Controls {
   readonly #stopping = new AbortController();
   readonly #jobs = new Set<Promise<unknown>>();
   #nextGlimpse = 0;
+  #undrawn: { since: number; jobs: number } | undefined;
 
   #ui = INITIAL_UI_STATE;
   #card: Card | undefined;
@@ -91,8 +91,8 @@ export class Scene implements Controls {
     this.workspace = this.keeper.workspace;
     this.redraw = switcher.redraw;
     this.driver = this.workspace.driver;
-    this.source = localSource(this.driver);
-    this.source.watch({
+    this.#source = localSource(this.driver);
+    this.#source.watch({
       onChange: (isDone) => {
         if (!isDone && performance.now() < this.#nextGlimpse) return;
         this.#nextGlimpse = performance.now() + GLIMPSE_EVERY_MS;
@@ -104,6 +104,11 @@ export class Scene implements Controls {
 
   get engine(): Engine {
     return this.driver.engine;
+  }
+
+  /** Among compared runs, that of the one which the reader last touched. */
+  get source(): ClusterSource {
+    return this.comparison?.lookedAt?.source ?? this.#source;
   }
 
   /** It is aborted once the scene is being left. */
@@ -142,18 +147,25 @@ export class Scene implements Controls {
 
   /** Sets a caption that speaks of this page and of no other. */
   greet(caption: string): void {
-    this.caption = caption;
+    this.story = { ...this.story, caption };
     this.#greeting = caption;
   }
 
+  /** None while the reader looks into something of their own choice. */
+  get shownHighlights(): readonly HighlightTarget[] {
+    const { pointedAt, highlights, subject } = this.ui;
+    if (pointedAt.length > 0) return pointedAt;
+    return subject ? [] : (this.playback.current?.highlights ?? highlights);
+  }
+
   get isGreeting(): boolean {
-    return this.caption === this.#greeting && this.caption !== "";
+    return this.story.caption === this.#greeting && this.#greeting !== "";
   }
 
   /** The caption for a link or a snippet. */
   get sharedCaption(): string {
     // In the past, it may speak of what has not happened yet.
-    return this.caption === this.#greeting || this.engine.isInPast() ? "" : this.caption;
+    return this.isGreeting || this.travel.isInPast ? "" : this.story.caption;
   }
 
   get ui(): UiState {
@@ -207,77 +219,60 @@ export class Scene implements Controls {
   async perform(script: string, options: ScriptOptions = {}): Promise<Outcome[]> {
     try {
       return await this.#cancellable((signal) => {
-        const perform = () => this.#perform(script, options, signal);
-        return options.isAuthors ? this.travel.leaving(perform) : perform();
+        const run = () => new ScriptRun(this, script, options).run(signal);
+        const perform = () => (options.isAuthors ? this.travel.leaving(run) : run());
+        // What a script plays is shown afterwards, from its start.
+        const isUndrawn = this.comparison || this.workspace.bindings.scriptContents(script).plays;
+        return isUndrawn && !options.lapseMs ? this.withoutDrawing(perform) : perform();
       });
     } catch (error) {
-      this.fail(error, script);
+      this.fail(error, script, options.isAuthors);
       throw error;
     } finally {
       this.autosave.soon(0);
     }
   }
 
-  async #perform(
-    script: string,
-    { isAuthors, isPage, afresh, lapseMs }: ScriptOptions,
-    signal: AbortSignal,
-  ): Promise<Outcome[]> {
-    const { caption, buttons, lesson, scriptPages, keeper } = this;
-    const { hasOwnWork } = keeper;
-    let revision: number | undefined;
-    const onStart = () => {
-      revision = this.engine.revision();
-      this.doing = script.includes("\n") ? undefined : script;
-      this.keepReproduction(script);
-      if (afresh && !isAuthors)
-        this.#setStory({ caption: "", buttons: [], lesson: undefined, scriptPages: new ScriptPages(this) });
-      if (afresh) keeper.hasOwnWork = false;
-      if (afresh) this.forgetAnswers();
-    };
-    const onEnd = () => {
-      if (!isAuthors && revision !== undefined && revision !== this.engine.revision()) this.noteAct();
-    };
-    const onOutcome = (outcome: Outcome) => {
-      this.#onOutcome(outcome);
-      if (!isAuthors) revealWhatWasMade(this, outcome);
-    };
+  /** Gives the commands that led here. */
+  keepReproduction(next: string): string {
+    const earlier = this.engine.script();
+    this.reproduction = `${earlier}\n${next}\n`;
+    return earlier;
+  }
+
+  /** For the prose around a figure. What is not there at this moment is not pointed at. */
+  async pointAt(subject: string | undefined): Promise<void> {
+    const command = `highlight ${subject?.replace(/\s+/g, " ") ?? "none"}`;
+    const { outcomes } = await this.driver.run(command).catch(() => ({ outcomes: [] }));
+    const [target] = outcomes.flatMap((outcome) => (outcome.kind === "highlight" && outcome.target) || []);
+    this.dispatch(actions.pointAt(target));
+  }
+
+  /** For work whose steps are not meant to be seen, such as turning a page. */
+  async withoutDrawing<T>(work: () => Promise<T>): Promise<T> {
+    const undrawn = this.#undrawn ?? { since: performance.now(), jobs: 0 };
+    this.#undrawn = undrawn;
+    undrawn.jobs++;
     try {
-      const options = { signal, untilPause: true, afresh, onStart, onOutcome };
-      const { outcomes, rest } = await (lapseMs
-        ? timeLapse(this.driver, script, lapseMs, options)
-        : this.source.run(script, options));
-      onEnd();
-      if (isPage || rest?.trim()) await this.scriptPages.addPage(rest ?? "");
-      return outcomes;
-    } catch (error) {
-      const isUndone = error instanceof ScriptError && error.kind === "input";
-      if (isUndone && afresh) {
-        keeper.hasOwnWork = hasOwnWork;
-        this.#setStory({ caption, buttons, lesson, scriptPages });
-      }
-      if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) onEnd();
-      throw error;
+      return await work();
     } finally {
-      if (this.doing === script) this.doing = undefined;
+      if (--undrawn.jobs === 0) this.#undrawn = undefined;
+      this.redraw();
     }
   }
 
-  #setStory({
-    caption,
-    buttons,
-    lesson,
-    scriptPages,
-  }: Pick<Scene, "caption" | "buttons" | "lesson" | "scriptPages">): void {
-    this.caption = caption;
-    this.buttons = buttons;
-    this.lesson = lesson;
-    this.scriptPages = scriptPages;
-    this.redraw();
+  get isReadyToDraw(): boolean {
+    return !this.#undrawn || performance.now() - this.#undrawn.since > LONGEST_UNDRAWN_MS;
   }
 
-  keepReproduction(next: string): void {
-    this.reproduction = `${this.engine.script()}\n${next}\n`;
+  /** Builds the other runs of the choice that the story compares, up to the current page. */
+  async compareAnew(signal: AbortSignal): Promise<void> {
+    const choice = this.story.controls.find(({ name }) => name === this.story.compared);
+    this.comparison?.free();
+    this.comparison = undefined;
+    if (!choice) return;
+    this.comparison = await Comparison.of(this, choice, signal);
+    this.scriptPages.noteUnchanged();
   }
 
   /** For long work that is no script. What goes wrong is shown. */
@@ -288,6 +283,7 @@ export class Scene implements Controls {
   async #cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     // After a restart the next scene has the same engine, which nothing of this one's may reach.
     this.stopped.throwIfAborted();
+    this.playback.stop();
     const running = this.running ?? new AbortController();
     this.running = running;
     this.redraw();
@@ -302,23 +298,7 @@ export class Scene implements Controls {
     }
   }
 
-  #onOutcome(outcome: Outcome): void {
-    const { command, text } = outcome;
-    if (outcome.kind === "caption") {
-      this.caption = text;
-      // Whoever is typing looks here, as for what pasted settings had left out.
-      if (this.ui.panel === "console" && !this.lesson) this.note({ command: "say", text, isError: false });
-    } else if (outcome.kind === "view") turnTo(this, outcome);
-    else if (outcome.kind === "button")
-      this.buttons = [...this.buttons.filter((old) => old.label !== outcome.label), outcome];
-    else if (outcome.kind === "expectation" && outcome.holds && this.lesson) return;
-    else if (outcome.kind !== "pause") this.note({ command, text, isError: isError(outcome) });
-    if (outcome.kind === "answer" && this.workspace.bindings.scriptContents(command).readsRecords)
-      this.fetched = { command, text, answer: outcome };
-    this.switcher.emit("outcome", outcome);
-  }
-
-  fail(error: unknown, script = ""): void {
+  fail(error: unknown, script = "", isAuthors = false): void {
     if (error instanceof WebAssembly.RuntimeError) {
       this.switcher.onCrash(this, error);
       return;
@@ -328,9 +308,13 @@ export class Scene implements Controls {
     if (!(error instanceof ScriptError)) {
       const text = isCancelled ? "Cancelled. What had run stays done." : messageOf(error);
       this.note({ command: lines[0] ?? "", text, isError: !isCancelled });
-    } else if (error.kind === "input") {
-      const place = lines.length > 1 ? `Line ${error.line}, column ${error.column}: ` : "";
-      this.note({ command: lines[error.line - 1]?.trim() ?? "", text: place + error.message, isError: true });
+    } else if (error.kind === "input" || lines.length > 1) {
+      const column = error.kind === "input" ? `, column ${error.column}` : "";
+      const place = lines.length > 1 || isAuthors ? `Line ${error.line}${column}: ` : "";
+      const command = lines[error.line - 1]?.trim() ?? "";
+      // A failed `expect` is in the transcript already.
+      if (error.kind === "expect") this.transcript = this.transcript.slice(0, -1);
+      this.note({ command, text: place + error.message, isError: true });
     }
     if (!isCancelled) this.switcher.emit("error", error);
   }
@@ -364,6 +348,8 @@ export class Scene implements Controls {
 
   /** They were about a moment or a future that has been left. */
   forgetAnswers(): void {
+    this.runNumber++;
+    this.playback.plays = [];
     this.fetched = undefined;
     this.rerun?.stopping.abort();
     this.rerun = undefined;
@@ -377,5 +363,8 @@ export class Scene implements Controls {
     this.running?.abort();
     this.rerun?.stopping.abort();
     await Promise.allSettled(this.#jobs);
+    this.playback.stop();
+    this.comparison?.free();
+    this.comparison = undefined;
   }
 }

@@ -1,19 +1,17 @@
 // What a person is looking at, as one line for a link. This is part of a stored format: see docs/storage.md.
 
-import { overviewOf } from "../engine/cluster-source.js";
-import type { Outcome } from "../engine/types.js";
 import type { Scene } from "./scene.js";
-import { partitionsOf } from "./stage/axis.js";
 import { CLUSTER_PANELS, PANELS, type Subject, TABS } from "./subject.js";
 import { actions, type SharedUiState } from "./ui-state.js";
 
 export function describeSharedView(scene: Scene): string {
-  const { panel, subject, arrangement, search, firstPartition, windowEnds, showsInternalTopics } = scene.ui;
+  const { panel, subject, arrangement, showsFollowers, search, firstPartition, windowEnds, showsInternalTopics } =
+    scene.ui;
   const { inspection } = scene;
   const caption = scene.sharedCaption;
   const file = panel === "bytes" && inspection?.node ? { node: inspection.node, ...inspection.spot } : undefined;
   const expanded = [...scene.ui.expanded];
-  const stage = { arrangement, expanded, search, firstPartition, windowEnds, showsInternalTopics };
+  const stage = { arrangement, expanded, showsFollowers, search, firstPartition, windowEnds, showsInternalTopics };
   return JSON.stringify({ panel, subject, caption, ...stage, file });
 }
 
@@ -43,13 +41,15 @@ export function restoreSharedView(scene: Scene, line: string): void {
   } catch {
     return;
   }
+  // The link is of a script that has not been run, so the script says what to look at.
+  if (Object.keys(sharedView).length === 0) return;
   const [followed, file] = [fieldsOf(sharedView.followed), fieldsOf(sharedView.file)];
   if (sharedView.file) {
     const inner = typeof file.inner === "number" ? integer(file.inner) : null;
     const spot = { path: text(file.path), position: integer(file.position), inner, depth: integer(file.depth, 99) };
     void scene.inspect(text(file.node), spot.path, spot);
   }
-  scene.caption = text(sharedView.caption) || scene.caption;
+  scene.story = { ...scene.story, caption: text(sharedView.caption) || scene.story.caption };
   const subject = subjectOf(fieldsOf(sharedView.subject));
   const offered: readonly string[] = subject ? TABS[subject.kind] : CLUSTER_PANELS;
   const shared: SharedUiState = {
@@ -61,6 +61,7 @@ export function restoreSharedView(scene: Scene, line: string): void {
         : undefined,
     search: text(sharedView.search),
     expanded: new Set(Array.isArray(sharedView.expanded) ? sharedView.expanded.map(text) : []),
+    showsFollowers: sharedView.showsFollowers === true,
     firstPartition: integer(sharedView.firstPartition, 1e6),
     windowEnds: Object.fromEntries(
       Object.entries(fieldsOf(sharedView.windowEnds)).map(([name, end]) => [name, integer(end)]),
@@ -73,18 +74,4 @@ export function restoreSharedView(scene: Scene, line: string): void {
     const record: Subject = { kind: "record", name: text(followed.partition), offset: integer(followed.offset) };
     scene.dispatch(actions.select(record, "journey"));
   } else if (subject && shared.panel) scene.dispatch(actions.select(subject, shared.panel));
-}
-
-/** Carries out a `view` command. */
-export function turnTo(scene: Scene, { panel, node, path, offset }: Extract<Outcome, { kind: "view" }>): void {
-  if (panel === "replicas") {
-    scene.dispatch(actions.arrange("partition"));
-    void overviewOf(scene.source, null).then((view) => {
-      scene.dispatch(actions.expandOnly(partitionsOf(view).map(({ name }) => name)));
-    });
-    return;
-  }
-  scene.dispatch(actions.openPanel(PANELS.find((name) => name === panel)));
-  if (panel === "log" || panel === "map") scene.dispatch(actions.arrange(panel === "map" ? "broker" : "partition"));
-  if (node && path) void scene.inspect(node, path, offset ?? undefined);
 }

@@ -7,7 +7,7 @@ import { keptPlace, type Version } from "./keeping/kept-store.js";
 import type { Scene } from "./scene.js";
 
 /** More commands than any script has. */
-const ALL_COMMANDS = 2 ** 31;
+export const ALL_COMMANDS = 2 ** 31;
 const EVENTS_PER_COMPARING = 20;
 
 export class TimeTravel {
@@ -18,8 +18,9 @@ export class TimeTravel {
 
   constructor(private readonly scene: Scene) {}
 
+  /** What is played is the engine's past, but not to the reader. */
   get isInPast(): boolean {
-    return this.scene.engine.isInPast();
+    return this.scene.engine.isInPast() && !this.scene.playback.current;
   }
 
   get timeline(): TimelineView {

@@ -1,6 +1,8 @@
 // What the person is looking at, as plain data, and every way in which that can change. An action gives a new state
 // and does nothing else, so drawing can only read it.
 
+import type { HighlightTarget } from "../engine/types.js";
+import type { Layer } from "./layers.js";
 import { type Panel, type Subject, TABS } from "./subject.js";
 
 export interface RecordPlace {
@@ -29,6 +31,14 @@ export type UiState = Readonly<{
   arrangement: Arrangement | undefined;
   /** The partitions whose followers are drawn even where there is little room. */
   expanded: ReadonlySet<string>;
+  showsFollowers: boolean;
+  /** Those that a script has chosen. */
+  layers: readonly Layer[] | undefined;
+  /** The reader wants the whole playground, whatever the script has chosen. */
+  showsEverything: boolean;
+  highlights: readonly HighlightTarget[];
+  /** What the prose around a figure points at. It hides the highlights for that long. */
+  pointedAt: readonly HighlightTarget[];
   search: string;
   firstPartition: number;
   /** A partition that is yet to be brought into view. */
@@ -52,7 +62,15 @@ export type UiState = Readonly<{
 /** The part of it that a link carries. */
 export type SharedUiState = Pick<
   UiState,
-  "subject" | "panel" | "arrangement" | "expanded" | "search" | "firstPartition" | "windowEnds" | "showsInternalTopics"
+  | "subject"
+  | "panel"
+  | "arrangement"
+  | "expanded"
+  | "showsFollowers"
+  | "search"
+  | "firstPartition"
+  | "windowEnds"
+  | "showsInternalTopics"
 >;
 
 export const INITIAL_UI_STATE: UiState = {
@@ -62,6 +80,11 @@ export const INITIAL_UI_STATE: UiState = {
   refusal: undefined,
   arrangement: undefined,
   expanded: new Set(),
+  showsFollowers: false,
+  layers: undefined,
+  showsEverything: false,
+  highlights: [],
+  pointedAt: [],
   search: "",
   firstPartition: 0,
   toReveal: undefined,
@@ -80,6 +103,12 @@ export const INITIAL_UI_STATE: UiState = {
 
 /** It gives the fields that change. */
 export type Action = (state: UiState) => Partial<UiState>;
+
+function revealing({ kind, name }: HighlightTarget): Partial<UiState> {
+  const [, topic, index] = /^(.+)-(\d+)$/.exec(kind === "topic" ? `${name}-0` : name) ?? [];
+  const isInLogs = ["topic", "partition", "segment", "record"].includes(kind);
+  return topic && isInLogs ? { toReveal: { topic, index: Number(index) }, search: "" } : {};
+}
 
 export const actions = {
   /** One of the cluster's tabs, or none. */
@@ -125,14 +154,30 @@ export const actions = {
     (): Action =>
     ({ showsKeepAlives }) => ({ showsKeepAlives: !showsKeepAlives }),
   seekOffset:
-    (soughtOffset: number): Action =>
+    (soughtOffset: number | undefined): Action =>
     () => ({ soughtOffset }),
   resizePanel:
     (isPanelTall: boolean): Action =>
     () => ({ isPanelTall }),
-  expandOnly:
-    (partitions: string[]): Action =>
-    () => ({ expanded: new Set(partitions) }),
+  showFollowers: (): Action => () => ({ showsFollowers: true }),
+  chooseLayers:
+    (layers: UiState["layers"]): Action =>
+    () => ({ layers }),
+  toggleEverything:
+    (): Action =>
+    ({ showsEverything }) => ({ showsEverything: !showsEverything, highlights: [] }),
+  highlight:
+    (target: HighlightTarget): Action =>
+    ({ highlights }) => ({ highlights: [...highlights, target], ...revealing(target) }),
+  endHighlights: (): Action => () => ({ highlights: [] }),
+  pointAt:
+    (target: HighlightTarget | undefined): Action =>
+    () =>
+      target ? { pointedAt: [target], ...revealing(target) } : { pointedAt: [] },
+  /** To what was looked at on an earlier page. */
+  returnTo:
+    (earlier: UiState): Action =>
+    ({ showsEverything, pointedAt }) => ({ ...earlier, showsEverything, pointedAt }),
   toggleReplicas:
     (partition: string): Action =>
     ({ expanded }) => ({

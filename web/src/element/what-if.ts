@@ -18,6 +18,7 @@ export interface Rerun {
 }
 
 export async function rerunWith(scene: Scene, change: string): Promise<void> {
+  scene.playback.stop();
   const rerun: Rerun = { change, stopping: new AbortController(), at: scene.engine.now() };
   const [script, actual, { signal }] = [scene.engine.script(), scene.engine.ledger(), rerun.stopping];
   const drivers: Driver[] = [];

@@ -1,7 +1,7 @@
 // Where the page gets a cluster from. Every answer is plain data and comes asynchronously, so the views cannot tell
 // whether the cluster is in this tab.
 import type { Engine } from "../../engine/logarium.js";
-import type { Driven, DriveOptions, Driver } from "./driver.js";
+import type { Driver } from "./driver.js";
 import type { EventView, ViewOptions } from "./types.js";
 
 /** What can be asked of any cluster. None of it changes the cluster. */
@@ -30,7 +30,6 @@ export interface ClusterWatcher {
 }
 
 export interface ClusterSource extends Questions {
-  run(script: string, options?: DriveOptions): Promise<Driven>;
   /** It takes the place of any earlier watcher. */
   watch(watcher: ClusterWatcher): void;
 }
@@ -53,7 +52,6 @@ export function localSource(driver: Driver): ClusterSource {
     indexLookup: async (...given) => engine.indexLookup(...given),
     recovery: async (...given) => engine.recovery(...given),
     complete: async (...given) => engine.complete(...given),
-    run: (script, options) => driver.run(script, options),
     watch({ onChange, onEvent }) {
       driver.onProgress = onChange;
       driver.onEvent = onEvent;

@@ -24,9 +24,17 @@ export async function readEngineFromScript(): Promise<BufferSource> {
 export function loadEngine(): Promise<WebAssembly.Module> {
   compiled ??= compile().catch((error: unknown) => {
     compiled = undefined;
-    throw isForbidden(error)
-      ? new Error("This page's Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.")
-      : new DOMException(messageOf(error), "NetworkError");
+    if (isForbidden(error))
+      throw new Error("This page's Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.");
+    if (!globalThis.WebAssembly) throw new Error("Logarium needs WebAssembly, which this browser has turned off.");
+    if (error instanceof WebAssembly.CompileError)
+      throw new Error(
+        `This browser cannot run Logarium's engine, which may be too new for it or damaged. (${error.message})`,
+      );
+    throw new DOMException(
+      `Logarium's engine could not be downloaded. Check your connection. (${messageOf(error)})`,
+      "NetworkError",
+    );
   });
   return compiled;
 }
@@ -48,7 +56,7 @@ async function compile(): Promise<WebAssembly.Module> {
 
 async function fetchAndCompile(): Promise<WebAssembly.Module> {
   const response = await fetch(new URL("./logarium.wasm", import.meta.url));
-  if (!response.ok) throw new Error(`Could not load ${response.url}: HTTP ${response.status}.`);
+  if (!response.ok) throw new Error(`${response.url}: HTTP ${response.status}`);
   // Streaming needs the right MIME type, which not every host gives.
   if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
   return WebAssembly.compile(await response.arrayBuffer());

@@ -17,7 +17,10 @@ fn every_scenario_file_passes_with_several_seeds() {
 #[test]
 fn every_lesson_does_what_it_says() {
     for (path, script) in ["web/lessons/course", "web/lessons/incidents"].into_iter().flat_map(crate::files_in) {
-        assert!(script.starts_with("# ") && script.contains("\nexpect ") && script.contains("\npause\n"), "{path}");
+        assert!(script.starts_with("# "), "{path} has no title");
+        for command in ["expect ", "pause\n", "play ", "ask ", "goal ", "hint "] {
+            assert!(script.contains(&format!("\n{command}")), "{path} has no {command}");
+        }
         Session::new(None)
             .run(&script)
             .unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));

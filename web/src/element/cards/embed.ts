@@ -22,7 +22,9 @@ export function embedCard(scene: Scene): () => TemplateResult {
   const script = [
     scene.engine.script(),
     ...(scene.ui.arrangement === "broker" ? ["view map"] : []),
-    ...(scene.ui.arrangement !== "broker" && scene.ui.expanded.size > 0 ? ["view replicas"] : []),
+    ...(scene.ui.arrangement !== "broker" && (scene.ui.showsFollowers || scene.ui.expanded.size > 0)
+      ? ["view replicas"]
+      : []),
     ...(scene.sharedCaption ? [`say ${quoted(scene.sharedCaption)}`] : []),
   ]
     .join("\n")

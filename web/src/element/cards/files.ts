@@ -9,6 +9,8 @@ import { field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { attemptFromCard, runFromCard } from "./card.js";
 
+const shownEngine = (scene: Scene) => (scene.comparison?.lookedAt?.driver ?? scene).engine;
+
 export function openFilesCard(scene: Scene): TemplateResult {
   const onChange = (event: Event) => pick(scene, event);
   return html`<p>Read a real broker's files: a segment, an index, a partition's folder, a log directory or a zip. You can also drop them on the page.</p>
@@ -30,11 +32,11 @@ export function damageCard(scene: Scene, { node, spot: { path, position } }: Ins
 
 export function downloadCard(scene: Scene, { node, spot: { path } }: Inspection): TemplateResult {
   const file = () => {
-    const bytes = scene.engine.files(`${node}/${path}`).get(`${node}/${path}`);
+    const bytes = shownEngine(scene).files(`${node}/${path}`).get(`${node}/${path}`);
     download(path.slice(folderOf(path).length), new Blob(bytes ? [bytes] : []));
   };
   const zip = (name: string, prefix: string) => () =>
-    attemptFromCard(scene, () => downloadZip(name, scene.engine.files(prefix)));
+    attemptFromCard(scene, () => downloadZip(name, shownEngine(scene).files(prefix)));
   const folder = folderOf(path).slice(0, -1);
   return html`<p>These are Kafka's own formats, so its tools read them.</p>
     <div class="row">

@@ -5,10 +5,12 @@ import { actions } from "../ui-state.js";
 
 export type Offer = [label: string, command: string, meaning: string];
 
-/** If it goes wrong, the top of the panel says why. */
+/** If it goes wrong, the top of the panel says why, or that of the card which is open over it. */
 export async function runFromPanel(scene: Controls, command: string): Promise<void> {
   const isFine = await scene.run(command);
-  scene.dispatch(actions.showRefusal(isFine ? undefined : scene.notice?.text));
+  const refusal = isFine ? undefined : scene.notice?.text;
+  if (scene.card) scene.openCard(Object.assign(scene.card, { error: refusal }));
+  else scene.dispatch(actions.showRefusal(refusal));
 }
 
 export function offered(scene: Controls, offers: Offer[]): TemplateResult {

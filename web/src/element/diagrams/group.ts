@@ -34,7 +34,11 @@ function group({ scene, subject }: Frame, shown: GroupView): TemplateResult {
     const className = !owner ? "idle" : members[right]?.session?.isLate ? "late" : "";
     return right < 0 ? [] : [{ name, left, right, className }];
   });
-  const share = ({ name, lag, owner }: PartitionAssignment) => html`<button class="share" title=${name}
+  const share = ({
+    name,
+    lag,
+    owner,
+  }: PartitionAssignment) => html`<button class="share" data-partition=${name} title=${name}
     aria-label="${name}, owned by ${owner ?? "nobody"}, lag ${lag ?? "unknown"}" @click=${() => select(scene, { kind: "group", name: id, other: name }, "settings")}>
     <span>${name}</span><small>lag</small><span>${lag?.toLocaleString("en") ?? "–"}</span>
   </button>`;
@@ -43,13 +47,13 @@ function group({ scene, subject }: Frame, shown: GroupView): TemplateResult {
     session,
     heartbeatInMs,
     isJoining,
-  }: ConsumerView) => html`<div class="client box ${healthOf(node)}" role="group" aria-label="Member ${node.name}">
+  }: ConsumerView) => html`<div class="client box ${healthOf(node)}" role="group" aria-label="Member ${node.name}" data-client=${node.name}>
     ${chip(scene, "consumer", node)}
     <p>${countdown(session, "expelled")} ${session?.isLate ? nothing : isJoining ? "joining…" : heartbeatInMs === null ? nothing : `heartbeat in ${duration(heartbeatInMs)}`}</p>
   </div>`;
   const phases = new Set([...(usesConsumerProtocol ? CONSUMER_PHASES : CLASSIC_PHASES), state ?? "No coordinator"]);
   const phase = (name: string) => html`<li aria-current=${name === (state ?? "No coordinator") && "step"}>${name}</li>`;
-  return html`<div class="group-diagram" role="group" aria-label="Diagram of ${id}">
+  return html`<div class="group-diagram" role="group" aria-label="Diagram of ${id}" data-group=${id}>
     <div class="row">
       ${subject ? nothing : html`<h3>${nameButton(scene, { kind: "group", name: id }, `Group ${id}`)}</h3>`}
       <small>lines lead to each ${term(scene, "owner")}, ${term(scene, "lag")} ${shown.lag?.toLocaleString("en") ?? "–"}${generation === null ? nothing : html`, ${term(scene, "generation")} ${generation}`}</small>

@@ -6,7 +6,7 @@ import { actions } from "../ui-state.js";
 import { scroller } from "../views/widgets.js";
 import { count } from "../words.js";
 
-export function indexDiagram({ scene, lookup }: Frame): TemplateResult {
+export function indexDiagram({ scene, lookup }: Frame, isLayer = false): TemplateResult {
   if (!lookup?.found)
     return html`<p class="hint">There is no record to look up${lookup?.partition ? ` in ${lookup.partition}` : ""}.</p>`;
   const { start, end, offset, path, scanFrom, foundAt, batches } = lookup.found;
@@ -21,7 +21,7 @@ export function indexDiagram({ scene, lookup }: Frame): TemplateResult {
       : nothing;
   const batch = ({ position, first, last }: IndexedBatch) => {
     const state = position === foundAt ? "found" : position >= scanFrom && position < foundAt ? "scanned" : "";
-    return html`<span class="stored ${state}" .style=${`grid-column:${columnOf(position)}`}><b>${first === last ? first : `${first}–${last}`}</b><small>${position}</small></span>`;
+    return html`<span class="stored ${state}" data-offset=${first} data-last=${last} .style=${`grid-column:${columnOf(position)}`}><b>${first === last ? first : `${first}–${last}`}</b><small>${position}</small></span>`;
   };
   const scanned = count(foundAt - scanFrom, "byte");
   const byIndex =
@@ -36,7 +36,7 @@ export function indexDiagram({ scene, lookup }: Frame): TemplateResult {
   return scroller(
     "Finding an offset",
     "drawing",
-    html`<div class="lookup" .style=${`--batches:${batches.length}`}>
+    html`<div class="lookup" data-partition=${lookup.partition} .style=${`--batches:${batches.length}`}>
         <code class="file">${path.replace(/^.*\//, "").replace(/log$/, "index")} <small>offset, byte</small></code>
         ${batches.map(entry)}${batches.map(batch)}
         ${foundAt > scanFrom ? html`<i class="scan" .style=${`grid-column:${columnOf(scanFrom)} / ${columnOf(foundAt)}`}></i>` : nothing}
@@ -44,6 +44,6 @@ export function indexDiagram({ scene, lookup }: Frame): TemplateResult {
       </div>
       <label class="slider">Offset <input type="range" min=${start} max=${end - 1} .value=${String(offset)} @input=${drag} /> <b aria-hidden="true">${offset}</b></label>
       <p role="status">${byIndex} ${byScan}</p>
-      <p class="hint">A segment's index is sparse: it gets an entry only after every index.interval.bytes of log.</p>`,
+      ${isLayer ? nothing : html`<p class="hint">A segment's index is sparse: it gets an entry only after every index.interval.bytes of log.</p>`}`,
   );
 }

@@ -5,13 +5,16 @@ import type { KeyRoute, PartitionView } from "../../engine/types.js";
 import { send } from "../draft.js";
 import type { Frame } from "../frame.js";
 import { draftField } from "../stage/producers.js";
-import { action, form, scroller } from "../views/widgets.js";
-import { hue } from "../words.js";
+import { addPartition } from "../stage/topic-head.js";
+import { record } from "../stage/track.js";
+import { form, scroller } from "../views/widgets.js";
 import { curves } from "./curves.js";
 
 const MOST_BYTES_SHOWN = 64;
 
-export function keysDiagram({ scene, routing, speed }: Frame): TemplateResult {
+/** As a layer it has the diagram alone, without the notes below it. */
+export function keysDiagram(frame: Frame, isLayer = false): TemplateResult {
+  const { scene, routing, speed } = frame;
   if (!routing?.topic) return html`<p class="hint">There is no topic to send to.</p>`;
   const { draft, routes, topic } = routing;
   const route = routes.find(({ isInUse }) => isInUse);
@@ -23,13 +26,14 @@ export function keysDiagram({ scene, routing, speed }: Frame): TemplateResult {
     className: isChosen(each) ? "" : "idle",
   }));
   const partition = (shown: PartitionView) => {
-    const cells = (shown.replicas[0]?.cells ?? []).map((cell, at) => ({ key: cell?.key, offset: shown.from + at }));
-    const { sent } = scene.ui;
-    const record = ({ key, offset }: (typeof cells)[number]) =>
-      html`<span class="record ${key ? "keyed" : ""} ${sent?.partition === shown.name && sent.offset === offset ? "sent" : ""}"
-        data-key=${key?.replace(/^"|"$/g, "") ?? "no key"} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
-    return html`<div class="target ${isChosen(shown) ? "chosen" : ""}">
-      <small title=${shown.name}>${shown.name}</small><div class="records">${repeat(cells, ({ offset }) => offset, record)}</div>
+    const cells = (shown.replicas[0]?.cells ?? []).map((cell, at) => ({ cell, offset: shown.from + at }));
+    const records = repeat(
+      cells,
+      ({ offset }) => offset,
+      ({ cell, offset }) => record(frame, shown.name, offset, cell, true),
+    );
+    return html`<div class="target ${isChosen(shown) ? "chosen" : ""}" data-partition=${shown.name} data-topic=${topic.name}>
+      <small title=${shown.name}>${shown.name}</small><div class="records">${records}</div>
     </div>`;
   };
   const working = (each: KeyRoute | undefined) =>
@@ -41,6 +45,10 @@ export function keysDiagram({ scene, routing, speed }: Frame): TemplateResult {
   const digits = [...new TextEncoder().encode(draft.key).slice(0, MOST_BYTES_SHOWN)].map((byte) =>
     byte.toString(16).padStart(2, "0"),
   );
+  const notes = html`<p class="hint">The producer hashes the key and divides by the number of partitions. The remainder is the partition.</p>
+    <details><summary>Other clients hash otherwise</summary>
+      <p>The key's bytes: <code>${digits.join(" ")}</code></p><ul class="routes">${routes.map(other)}</ul>
+    </details>`;
   return scroller(
     "From key to partition",
     "drawing",
@@ -48,14 +56,11 @@ export function keysDiagram({ scene, routing, speed }: Frame): TemplateResult {
         <div class="column source">
           ${form("Send", draftField(scene, "Key", "key"), () => send(scene, draft, speed))}
           <div class="box hash"><small>${route?.partitioner}</small>${working(route)}</div>
-          ${topic.isInternal ? nothing : action(scene, "+ Partition", `topic alter ${topic.name} partitions=${topic.partitionCount + 1}`)}
+          ${topic.isInternal || isLayer ? nothing : addPartition(scene, topic)}
         </div>
         ${curves(joints, 1, joints.length)}
         <div class="column targets">${repeat(topic.partitions, ({ name }) => name, partition)}</div>
       </div>
-      <p class="hint">The producer hashes the key and divides by the number of partitions. The remainder is the partition.</p>
-      <details><summary>Other clients hash otherwise</summary>
-        <p>The key's bytes: <code>${digits.join(" ")}</code></p><ul class="routes">${routes.map(other)}</ul>
-      </details>`,
+      ${isLayer ? nothing : notes}`,
   );
 }

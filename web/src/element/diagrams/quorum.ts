@@ -22,7 +22,7 @@ function placeOf(index: number, count: number): { x: number; y: number } {
   };
 }
 
-export function quorumDiagram({ scene, view, metadataLog = [] }: Frame): TemplateResult {
+export function quorumDiagram({ scene, view, metadataLog = [] }: Frame, isLayer = false): TemplateResult {
   const { controllers } = view;
   const row = ({ offset, epoch, text, isCommitted }: MetadataEntry) => [
     offset,
@@ -45,7 +45,7 @@ export function quorumDiagram({ scene, view, metadataLog = [] }: Frame): Templat
             <button class="link why" @click=${opens(scene, "Why: quorum", () => reasons(scene, "quorum"))}>Why?</button></small>
         </div>
       </div>
-      ${table(["Offset", "Epoch", term(scene, "Metadata log")], metadataLog.toReversed().map(row))}`,
+      ${isLayer ? nothing : table(["Offset", "Epoch", term(scene, "Metadata log")], metadataLog.toReversed().map(row))}`,
   );
 }
 
@@ -75,7 +75,7 @@ function voter(scene: Controls, shown: ControllerView, index: number, count: num
         : "";
   const timeout = timer?.isLate ? `${role === "leader" ? "resigns" : "times out"} in ${duration(timer.leftMs)}` : "";
   const trouble = [role && node.status, ...node.faults.slice(0, 1), timeout].filter(Boolean).join(", ");
-  return html`<div class="voter ${role ?? ""} ${healthOf(node)}" role="group" aria-label=${node.name} .style=${`left:${x}%;top:${y}%`}>
+  return html`<div class="voter ${role ?? ""} ${healthOf(node)}" role="group" aria-label=${node.name} data-controller=${node.name} .style=${`left:${x}%;top:${y}%`}>
     <button class=${timer?.isLate ? "late" : ""} aria-label=${node.name} data-anchor=${node.name}
       .style=${`--left:${timer ? (timer.leftMs / timer.totalMs).toFixed(2) : 0}`} @click=${() => select(scene, { kind: "node", name: node.name })}>${index + 1}</button>
     <p><b>${role ? `${role}, epoch ${epoch}` : node.status}</b><span>${vote}</span><span class="warn">${trouble}</span></p>

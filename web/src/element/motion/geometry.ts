@@ -5,9 +5,12 @@ export interface Point {
   y: number;
 }
 
-export interface Box extends Point {
+export interface Rectangle extends Point {
   width: number;
   height: number;
+}
+
+export interface Box extends Rectangle {
   element: HTMLElement;
 }
 
@@ -36,13 +39,13 @@ export function measure(picture: Element): Boxes {
   );
 }
 
-export function centre({ x, y, width, height }: Box): Point {
+export function centre({ x, y, width, height }: Rectangle): Point {
   return { x: x + width / 2, y: y + height / 2 };
 }
 
 /** From the right of one box to the left of the next. Boxes that stand above each other are joined along one `side`. */
-export function curveBetween(from: Box, to: Box, side: "left" | "right", widestBulge: number): Curve {
-  const edge = (box: Box, which: "left" | "right") => ({
+export function curveBetween(from: Rectangle, to: Rectangle, side: "left" | "right", widestBulge: number): Curve {
+  const edge = (box: Rectangle, which: "left" | "right") => ({
     x: box.x + (which === "left" ? 0 : box.width),
     y: centre(box).y,
   });
@@ -58,8 +61,18 @@ export function curveBetween(from: Box, to: Box, side: "left" | "right", widestB
   return [start, { x, y: start.y }, { x, y: end.y }, end];
 }
 
+/** From the bottom of one box to the top of a wider or narrower one below it. */
+export function curveDown(from: Rectangle, to: Rectangle): Curve {
+  const { x } = centre(from.width < to.width ? from : to);
+  const [start, end] = [
+    { x, y: from.y + from.height },
+    { x, y: to.y },
+  ];
+  return [start, start, end, end];
+}
+
 /** For neighbours in one row. */
-export function curveBelow(from: Box, to: Box): Curve {
+export function curveBelow(from: Rectangle, to: Rectangle): Curve {
   const [start, end] = [from, to].map((box) => ({ x: centre(box).x, y: box.y + box.height })) as [Point, Point];
   const y = Math.max(start.y, end.y) + 14;
   return [start, { x: start.x, y }, { x: end.x, y }, end];

@@ -1,18 +1,19 @@
 // The connections that exist, drawn between the things that they join.
 import { repeat } from "lit/directives/repeat.js";
 import { nothing, render, svg } from "lit/html.js";
-import type { Link } from "../../engine/types.js";
+import type { Link, PartitionView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import { consumersOf, linkInWords } from "../nodes.js";
 import { partitionsOf, rowName } from "../stage/axis.js";
 import { select } from "../stage/selecting.js";
-import { type Boxes, type Curve, curveBelow, curveBetween, pointOn } from "./geometry.js";
+import { type Curve, curveBelow, curveBetween, curveDown, pointOn, type Rectangle } from "./geometry.js";
 
 /** How far a wire may swing out, in pixels: within a partition's box, and beside the boxes. */
 const INNER_BULGE = 13;
 const OUTER_BULGE = 23;
 /** With more brokers, the links between them are drawn only where something is wrong. */
 const MOST_BROKERS_ALL_JOINED = 5;
+const MOST_BOLD_WIRES = 20;
 
 export interface Wire {
   link: Link;
@@ -22,21 +23,33 @@ export interface Wire {
   curve: Curve;
 }
 
-export function wiresOf({ view, arrangement }: Frame, boxes: Boxes): Wire[] {
+/** With `isOneLog`, there is room above and below the only partition for wires to go straight to it. */
+export function wiresOf(
+  { view, arrangement }: Frame,
+  boxes: ReadonlyMap<string, Rectangle>,
+  isOneLog: boolean,
+): Wire[] {
   const wires: Wire[] = [];
   const links = new Map(view.links.map((link) => [link.ends.toSorted().join(), link]));
   const consumers = consumersOf(view);
   const isConsumer = (name: string) => consumers.some(({ node }) => node.name === name);
   const isProducer = (name: string) => view.producers.some(({ node }) => node.name === name);
   const isBroker = (name: string) => view.brokers.some((broker) => broker.name === name);
+  const [only] = isOneLog ? partitionsOf(view) : [];
+  const log = only && boxes.get(rowName(only.name, ""));
+  const curveFor = (from: string, to: string, start: Rectangle, end: Rectangle, bulge: number): Curve => {
+    const isChip = (name: string) => name.startsWith("controller-") || (arrangement === "partition" && isBroker(name));
+    if (isChip(from) && isChip(to)) return curveBelow(start, end);
+    if (log && isProducer(from) && start.y + start.height < log.y) return curveDown(start, log);
+    // From below the followers, it would seem to come from them.
+    const isLastRow = log && start.y + 2 * start.height > log.y + log.height;
+    if (log && isConsumer(to) && isLastRow && end.y > log.y + log.height) return curveDown(log, end);
+    return curveBetween(start, end, isConsumer(to) ? "right" : "left", bulge);
+  };
   const join = (ends: [string, string], [from, to] = ends, bulge = OUTER_BULGE) => {
     const [link, start, end] = [links.get(ends.toSorted().join()), boxes.get(from), boxes.get(to)];
     if (!link || !start || !end || start === end) return;
-    const areInOneRow = start.element.closest(".cluster") && end.element.closest(".cluster");
-    const curve = areInOneRow
-      ? curveBelow(start, end)
-      : curveBetween(start, end, isConsumer(to) ? "right" : "left", bulge);
-    wires.push({ link, from, to, curve });
+    wires.push({ link, from, to, curve: curveFor(from, to, start, end, bulge) });
   };
 
   for (const { name, leader, replicas } of arrangement === "partition" ? partitionsOf(view) : []) {
@@ -51,12 +64,19 @@ export function wiresOf({ view, arrangement }: Frame, boxes: Boxes): Wire[] {
       if (partitions.includes(name)) join([leader, node.name], [leaderRow, node.name]);
     }
   }
+  // Among many brokers, a client is connected to nearly all, and wires to them all would only hide each other.
+  const servesDrawnPartition = ({ ends }: Link) => {
+    const read = consumers.find(({ node }) => ends.includes(node.name))?.partitions;
+    const serves = ({ name, leader }: PartitionView) =>
+      !!leader && ends.includes(leader) && (read?.includes(name) ?? true);
+    return view.brokers.length <= MOST_BROKERS_ALL_JOINED || partitionsOf(view).some(serves);
+  };
   const drawn = new Set(wires.map(({ link }) => link));
   for (const link of view.links.filter((each) => !drawn.has(each))) {
     const [first, second] = link.ends;
     const hasClient = link.ends.some((end) => isProducer(end) || isConsumer(end));
     const isAmongFewBrokers = link.ends.every(isBroker) && view.brokers.length <= MOST_BROKERS_ALL_JOINED;
-    const isUsual = arrangement === "broker" && (hasClient || isAmongFewBrokers);
+    const isUsual = arrangement === "broker" && (hasClient ? servesDrawnPartition(link) : isAmongFewBrokers);
     if (isUsual || link.isCut.includes(true))
       join(isProducer(second) || isConsumer(first) ? [second, first] : [first, second]);
   }
@@ -75,6 +95,7 @@ export function drawWires({ scene, subject }: Frame, wires: Wire[], layer: SVGEl
       <title>${linkInWords(link)}</title><path class="reach" d=${path} /><path class="line" d=${path} />${state ? mark : nothing}
     </g>`;
   };
+  layer.classList.toggle("crowded", wires.length > MOST_BOLD_WIRES);
   // A fault is drawn over the wires that cross it.
   const ordered = wires.toSorted(
     (one, other) => Number(one.link.isCut.includes(true)) - Number(other.link.isCut.includes(true)),

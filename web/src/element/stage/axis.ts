@@ -29,7 +29,7 @@ export function cellWidth(view: ClusterView, trackWidth: number): number {
   return [WIDE_CELL, 32].find((cell) => cell > narrow && longest <= windowFor(trackWidth, cell)) ?? narrow;
 }
 
-/** The name under which a replica's row is found in the picture. */
+/** The name under which a replica's row is found in the picture. With no broker, it is that of the partition's box. */
 export function rowName(partition: string, broker: string): string {
   return `${partition} ${broker}`;
 }

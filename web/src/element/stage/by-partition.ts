@@ -4,15 +4,17 @@ import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { PartitionView, TopicView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
+import { scriptedLayers } from "../layers.js";
 import { actions } from "../ui-state.js";
-import { cellWidth } from "./axis.js";
+import { size } from "../words.js";
+import { cellWidth, rowName } from "./axis.js";
 import { nameButton, select } from "./selecting.js";
 import { noTopic, topicHead } from "./topic-head.js";
 import { type Axis, readers, replica } from "./track.js";
 
 export function byPartition(frame: Frame): TemplateResult {
   const cell = cellWidth(frame.view, frame.trackWidth);
-  const topic = (shown: TopicView, at: number) => html`<div class="topic">
+  const topic = (shown: TopicView, at: number) => html`<div class="topic" data-topic=${shown.name}>
     ${topicHead(frame, shown, at === 0)}
     ${repeat(
       shown.partitions,
@@ -24,31 +26,39 @@ export function byPartition(frame: Frame): TemplateResult {
 }
 
 function partition(frame: Frame, axis: Axis): TemplateResult {
-  const { scene, drawsAllFollowers } = frame;
+  const { scene, drawsAllFollowers, layers } = frame;
+  const isScripted = scriptedLayers(scene.ui) !== undefined;
   const { name, leader, replicas, inSync, isUnderMinIsr, compaction } = axis.partition;
   const isOpen = drawsAllFollowers || scene.ui.expanded.has(name);
   const health = isUnderMinIsr ? "bad" : inSync < replicas.length ? "warn" : "";
-  const state = html`${inSync} of ${replicas.length} <span>${replicas.length === 1 ? "replica" : "replicas"}</span> in sync${isUnderMinIsr ? ", too few to commit" : ""}`;
+  const state = health
+    ? html`${inSync} of ${replicas.length} <span>${replicas.length === 1 ? "replica" : "replicas"}</span> in sync${isUnderMinIsr ? ", too few to commit" : ""}`
+    : `${replicas.length} copies`;
   const toggle = html`<button class="quiet replicas ${health}" aria-expanded=${isOpen} @click=${() => scene.dispatch(actions.toggleReplicas(name))}>${state}</button>`;
   // One broker needs no word of replicas, and neither do replicas that are drawn and well.
   const ofReplicas =
-    replicas.length > 1 && !drawsAllFollowers ? toggle : health ? html`<span class=${health}>${state}</span>` : nothing;
+    replicas.length > 1 && !drawsAllFollowers && !isScripted
+      ? toggle
+      : health
+        ? html`<span class=${health}>${state}</span>`
+        : nothing;
   const cleaning = html`<button class="quiet" @click=${() => select(scene, { kind: "partition", name }, "settings")}>${compaction?.summary ? "compacted: before and after" : "not compacted yet"}</button>`;
-  const isOverdue = replicas[0]?.segments.some((segment) => segment.isOverdue);
+  const isOverdue = layers.has("segments") && replicas[0]?.segments.some((segment) => segment.isOverdue);
   const rows = isOpen ? replicas : replicas.slice(0, 1);
-  return html`<div class="partition box ${rows.length > 1 ? "" : "single"}" role="group" aria-label=${name} data-partition=${name}>
+  return html`<div class="partition box ${rows.length > 1 ? "" : "single"}" role="group" aria-label=${name} data-partition=${name} data-anchor=${rowName(name, "")}>
     <div class="partition-head">
       ${nameButton(scene, { kind: "partition", name })}
       ${leader ? html`<small class="led">on ${leader}</small>` : html`<b class="bad">no leader</b>`}
+      ${layers.has("sizes") ? html`<b class="size">${size(replicas[0]?.bytes ?? 0)}</b>` : nothing}
       ${ofReplicas} ${isOverdue ? html`<span class="warn">past segment.ms: rolls at the next append</span>` : nothing}
-      ${compaction ? cleaning : nothing} ${pager(frame, axis.partition)}
+      ${compaction && !isScripted ? cleaning : nothing} ${pager(frame, axis.partition)}
     </div>
     ${repeat(
       rows,
       ({ broker }) => broker,
       (each, at) => replica(frame, axis, each, each.broker, at === 0),
     )}
-    ${readers(frame, axis)}
+    ${layers.has("positions") ? readers(frame, axis) : html`<div class="readers"></div>`}
   </div>`;
 }
 

@@ -3,12 +3,13 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { ControllerView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
+import { scriptedLayers } from "../layers.js";
 import { actions } from "../ui-state.js";
 import { action } from "../views/widgets.js";
 import { chip } from "./selecting.js";
 
-export function cluster({ scene, view, isFigure, arrangement, views }: Frame): TemplateResult {
-  const isByBroker = arrangement === "broker" && (views.includes("log") || views.includes("map"));
+export function cluster({ scene, view, isBare, arrangement, layers }: Frame): TemplateResult {
+  const isByBroker = arrangement === "broker" && layers.has("logs");
   const running = view.controllers.filter(({ node }) => node.state === "up").length;
   const summary = `${running} of ${view.controllers.length} up${view.quorumLeader ? "" : ", no leader"}`;
   const dot = ({ node }: ControllerView) =>
@@ -16,19 +17,20 @@ export function cluster({ scene, view, isFigure, arrangement, views }: Frame): T
   const arrange = html`<button class="arrange" aria-label="Arrange by ${isByBroker ? "partition" : "broker"}"
     @click=${() => scene.dispatch(actions.arrange(isByBroker ? "partition" : "broker"))}
     ><span class=${isByBroker ? "" : "chosen"}>By partition</span><span class=${isByBroker ? "chosen" : ""}>By broker</span></button>`;
+  const controllers = html`<button class="quiet controllers" aria-label="Controllers: ${summary}" data-anchor=${view.controllers.map(({ node }) => node.name).join("|")}
+    @click=${() => scene.dispatch(actions.openPanel("quorum"))}>
+    Controllers <small>pick leaders</small> ${view.controllers.map(dot)} ${view.quorumLeader ? nothing : html`<b class="bad">no leader</b>`}
+  </button>`;
   return html`<div class="cluster" role="group" aria-label="Cluster">
-    ${isFigure ? nothing : html`<h2>Brokers <small>store them</small></h2>`}
+    ${isBare ? nothing : html`<h2>Brokers <small>store them</small></h2>`}
     <div class="row nodes">
-      ${isByBroker ? nothing : view.brokers.map((broker) => chip(scene, "node", broker, true))}
-      ${isFigure ? nothing : html`<button class="add" aria-label="Add a broker" title="broker add" @click=${() => scene.run("broker add")}>+ <span>Broker</span></button>`}
+      ${isByBroker || !layers.has("brokers") ? nothing : view.brokers.map((broker) => chip(scene, "node", broker, true))}
+      ${isBare ? nothing : html`<button class="add" aria-label="Add a broker" title="broker add" @click=${() => scene.run("broker add")}>+ <span>Broker</span></button>`}
     </div>
-    ${view.canHeal ? action(scene, "Heal the network", "heal") : nothing}
+    ${view.canHeal && !scriptedLayers(scene.ui) ? action(scene, "Heal the network", "heal") : nothing}
     <div class="row ends">
-      <button class="quiet controllers" aria-label="Controllers: ${summary}" data-anchor=${view.controllers.map(({ node }) => node.name).join("|")}
-        @click=${() => scene.dispatch(actions.openPanel("quorum"))}>
-        Controllers <small>pick leaders</small> ${view.controllers.map(dot)} ${view.quorumLeader ? nothing : html`<b class="bad">no leader</b>`}
-      </button>
-      ${isFigure ? nothing : arrange}
+      ${layers.has("controllers") ? controllers : nothing}
+      ${isBare ? nothing : arrange}
     </div>
   </div>`;
 }

@@ -9,7 +9,7 @@ import { actions } from "../ui-state.js";
 import { countdown } from "../views/widgets.js";
 import { count } from "../words.js";
 import { partitionsOf } from "./axis.js";
-import { chip, foremost, healthOf, nameButton, others, select } from "./selecting.js";
+import { chip, foremost, healthOf, isHighlighted, nameButton, others, staleMetadata } from "./selecting.js";
 
 /** Of one group's members, or of the consumers that have no group. */
 const MOST_DRAWN = 4;
@@ -18,16 +18,16 @@ const MOST_NAMED_PARTITIONS = 4;
 const USUAL_LAG = 5;
 
 export function consumers(frame: Frame): TemplateResult {
-  const { scene, view, isFigure } = frame;
+  const { scene, view, isBare } = frame;
   const topics = view.topicNames;
   const tools = html`<div class="row">
     <button class="add" aria-label="Add a consumer" @click=${opens(scene, "New consumer", () => newConsumerCard(scene, topics))}>+ Consumer</button>
     <button class="add" @click=${() => scene.dispatch(actions.openPanel("records"))}>Fetch by hand</button>
   </div>`;
   return html`<div class="consumers" role="group" aria-label="Consumers">
-    ${isFigure ? nothing : html`<h2>Consumers <small>read them</small></h2>`}
+    ${isBare ? nothing : html`<h2>Consumers <small>read them</small></h2>`}
     ${view.groups.map((each) => group(frame, each))} ${clients(frame, view.consumers)}
-    ${isFigure || topics.length === 0 ? nothing : tools}
+    ${isBare || topics.length === 0 ? nothing : tools}
   </div>`;
 }
 
@@ -46,10 +46,10 @@ function clients({ scene, view }: Frame, all: ConsumerView[]): TemplateResult {
 
 function group(frame: Frame, { id, state, lag, members, partitions }: GroupView): TemplateResult {
   const disagreements = partitions.filter(({ disagreement }) => disagreement).slice(0, MOST_NAMED_PARTITIONS);
-  return html`<div class="group-box" role="group" aria-label="Group ${id}">
+  return html`<div class="group-box" role="group" aria-label="Group ${id}" data-group=${id}>
     <h3>${nameButton(frame.scene, { kind: "group", name: id }, `Group ${id}`)}</h3>
     <p>${state === "Stable" ? "shares the partitions" : html`<b class="warn">${state ?? "looking for its coordinator"}</b>`}</p>
-    ${lag !== null && lag > USUAL_LAG ? html`<p>${lag.toLocaleString("en")} records behind</p>` : nothing}
+    ${lag !== null && (lag > USUAL_LAG || isHighlighted(frame.scene, id)) ? html`<p class="lag">lag: ${count(lag, "record")} behind</p>` : nothing}
     ${clients(frame, members)}
     ${disagreements.map(({ name, disagreement }) => html`<p class="warn">${name}: ${disagreement}</p>`)}
   </div>`;
@@ -60,11 +60,10 @@ export function consumer(scene: Controls, shown: ConsumerView): TemplateResult {
   const listed =
     partitions.length > MOST_NAMED_PARTITIONS ? count(partitions.length, "partition") : partitions.join(", ");
   const reads = [partitions.length > 0 && `reads ${listed}`, isJoining && "joining…"].filter(Boolean).join("; ");
-  const toMetadata = () => select(scene, { kind: "consumer", name: node.name }, "metadata");
-  return html`<div class="client box ${healthOf(node)}" role="group" aria-label=${node.name} data-anchor=${node.name}>
+  return html`<div class="client box ${healthOf(node)}" role="group" aria-label=${node.name} data-anchor=${node.name} data-client=${node.name}>
     <div class="row">${chip(scene, "consumer", node)}<small class="tally">${received.toLocaleString("en")} received</small>${session?.isLate ? countdown(session, "expelled") : nothing}</div>
     <p>${reads || (node.state === "down" ? "is not running" : "reads nothing")}</p>
-    ${cache.isStale && node.state === "up" ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
+    ${staleMetadata(scene, "consumer", node, cache)}
     ${lastError ? html`<p class="bad">last error: ${lastError}</p>` : nothing}
   </div>`;
 }

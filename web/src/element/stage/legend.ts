@@ -6,12 +6,12 @@ import type { Frame } from "../frame.js";
 import type { Drawn } from "../views/widgets.js";
 import { partitionsOf } from "./axis.js";
 
-export function legend({ scene, view, isFigure, arrangement }: Frame): Drawn {
+export function legend({ scene, view, isBare, arrangement, layers }: Frame): Drawn {
   const partitions = partitionsOf(view);
-  if (partitions.length === 0) return nothing;
+  if (partitions.length === 0 || !layers.has("legend")) return nothing;
   const some = (test: (partition: PartitionView) => unknown) => partitions.some(test);
   const entry = (sample: string, name: keyof typeof TERMS, meaning: string) =>
-    html`<span><i class="sample ${sample}"></i>${isFigure ? term(scene, name) : html`<span><b>${name}</b> ${meaning}</span>`}</span>`;
+    html`<span><i class="sample ${sample}"></i>${isBare ? term(scene, name) : html`<span><b>${name}</b> ${meaning}</span>`}</span>`;
   const isReplicated = some(({ replicas }) => replicas.length > 1);
   const hasUncommitted = some(({ replicas }) => replicas.some(({ end, highWatermark }) => end > highWatermark));
   const isRead = arrangement === "partition" && some(({ readers }) => readers.length > 0);
@@ -23,9 +23,10 @@ export function legend({ scene, view, isFigure, arrangement }: Frame): Drawn {
     ${entry("record", "record", "numbered by offset, coloured by key")}
     ${entry("segment", "segment", "one file, with its name, fill and age")}
     ${entry("watermark", "high watermark", "readable up to here")}
-    ${(isFigure ? isReplicated : hasUncommitted) ? entry("record uncommitted", "uncommitted", "not on all copies yet") : nothing}
+    ${(isBare ? isReplicated : hasUncommitted) ? entry("record uncommitted", "uncommitted", "not on all copies yet") : nothing}
     ${isRead ? entry("arrow", "committed offset", "where a group would resume") : nothing}
     ${some(({ compaction }) => compaction) ? compacted : nothing}
-    ${isReplicated && !isFigure ? html`<span><span><b>leader</b> takes the writes, and each <b>follower</b> copies them</span></span>` : nothing}
+    ${isReplicated && !isBare ? html`<span><span><b>leader</b> takes the writes, and each <b>follower</b> copies them</span></span>` : nothing}
+    ${some(({ inSync, replicas }) => inSync < replicas.length) ? html`<span><span>a replica is <b>in sync</b> while it keeps up</span></span>` : nothing}
   </div>`;
 }

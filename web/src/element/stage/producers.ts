@@ -10,28 +10,28 @@ import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
 import { bar, choice, type Drawn, form } from "../views/widgets.js";
 import { count, hue } from "../words.js";
-import { chip, foremost, healthOf, others, select } from "./selecting.js";
+import { chip, foremost, healthOf, others, staleMetadata } from "./selecting.js";
 
 const MOST_DRAWN = 3;
 const MOST_BATCHES = 3;
 const ACKS: Record<string, string> = { all: "waits for all copies", 1: "waits for the leader", 0: "waits for nobody" };
 
 export function producers(frame: Frame): TemplateResult {
-  const { scene, view, isFigure, draft } = frame;
-  const hasForm = frame.views.includes("produce");
+  const { scene, view, isBare, draft } = frame;
+  const hasForm = frame.layers.has("send");
   const sender = hasForm ? view.producers.find(({ node }) => node.name === draft.by) : undefined;
   const rest = view.producers.filter((each) => each !== sender);
   const drawn = foremost(scene, rest, MOST_DRAWN);
   return html`<div class="producers" role="group" aria-label="Producers">
-    ${isFigure ? nothing : html`<h2>Producers <small>write records</small></h2>`}
-    ${hasForm ? producer(scene, sender, sending(frame)) : nothing}
-    ${drawn.map((each) => producer(scene, each, nothing))}
+    ${isBare ? nothing : html`<h2>Producers <small>write records</small></h2>`}
+    ${hasForm ? producer(frame, sender, sending(frame)) : nothing}
+    ${drawn.map((each) => producer(frame, each, nothing))}
     ${others(
       scene,
       "producer",
       rest.filter((each) => !drawn.includes(each)),
     )}
-    ${isFigure ? nothing : html`<button class="add" aria-label="Add a producer" @click=${opens(scene, "New producer", () => newProducerCard(scene))}>+ Producer</button>`}
+    ${isBare ? nothing : html`<button class="add" aria-label="Add a producer" @click=${opens(scene, "New producer", () => newProducerCard(scene))}>+ Producer</button>`}
   </div>`;
 }
 
@@ -75,10 +75,15 @@ function sending({ scene, view, draft, keyRoutes, speed }: Frame): TemplateResul
 }
 
 /** Before there is any producer, the form stands alone. */
-function producer(scene: Controls, shown: ProducerView | undefined, sendingForm: Drawn): TemplateResult {
+function producer({ scene, view, isBare }: Frame, shown: ProducerView | undefined, sendingForm: Drawn): TemplateResult {
   const name = shown?.node.name;
-  return html`<div class="client box ${shown ? healthOf(shown.node) : ""}" role="group" aria-label=${name ?? "Send"} data-anchor=${name ?? nothing}>
-    ${shown ? html`<div class="row">${chip(scene, "producer", shown.node)}<small title="acks=${shown.acks}">${ACKS[shown.acks]}</small></div>` : nothing}
+  // One broker needs no word of copies.
+  const waiting =
+    shown && !(isBare && view.brokers.length === 1 && shown.acks === "all")
+      ? html`<small title="acks=${shown.acks}">${ACKS[shown.acks]}</small>`
+      : nothing;
+  return html`<div class="client box ${shown ? healthOf(shown.node) : ""}" role="group" aria-label=${name ?? "Send"} data-anchor=${name ?? nothing} data-client=${name ?? nothing}>
+    ${shown ? html`<div class="row">${chip(scene, "producer", shown.node)}${waiting}</div>` : nothing}
     ${sendingForm} ${shown ? progress(scene, shown) : nothing}
   </div>`;
 }
@@ -89,9 +94,8 @@ function progress(
 ): TemplateResult {
   const batch = ({ partition, records, bytes, limit, state }: BatchView) =>
     html`<p class="batch">${bar(bytes / Math.max(1, limit))} ${count(records, "record")} for ${partition}, ${state}</p>`;
-  const toMetadata = () => select(scene, { kind: "producer", name: node.name }, "metadata");
-  return html`<p class="tally">${acked.toLocaleString("en")} acknowledged${pending > 0 ? html`, <span class="warn">${pending.toLocaleString("en")} waiting</span>` : nothing}</p>
+  return html`<p class="tally">${acked.toLocaleString("en")} acknowledged as stored${pending > 0 ? html`, <span class="warn">${pending.toLocaleString("en")} waiting</span>` : nothing}</p>
     ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
-    ${cache.isStale && node.state === "up" ? html`<button class="link warn" @click=${toMetadata}>stale metadata</button>` : nothing}
+    ${staleMetadata(scene, "producer", node, cache)}
     ${batches.slice(0, MOST_BATCHES).map(batch)}`;
 }

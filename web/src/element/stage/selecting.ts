@@ -1,7 +1,8 @@
 // Touching something in the picture makes it the subject of the detail panel.
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { NodeView } from "../../engine/types.js";
+import type { CacheView, NodeView } from "../../engine/types.js";
 import type { Controls } from "../controls.js";
+import { scriptedLayers } from "../layers.js";
 import { isSame, type Panel, type Subject } from "../subject.js";
 import { actions } from "../ui-state.js";
 import { countdown } from "../views/widgets.js";
@@ -35,9 +36,27 @@ export function chip(scene: Controls, kind: Subject["kind"], node: NodeView, isA
   </button>`;
 }
 
-/** At most `most`, in their order. Those in trouble and the one that is selected are the last to be left out. */
+export function isHighlighted({ ui }: Controls, name: string): boolean {
+  return [...ui.highlights, ...ui.pointedAt].some((target) => target.name === name);
+}
+
+/** It is nearly always true of some client, so a lesson tells it only of one that it points at. */
+export function staleMetadata(
+  scene: Controls,
+  kind: "producer" | "consumer",
+  node: NodeView,
+  cache: CacheView,
+): unknown {
+  const isWanted = !scriptedLayers(scene.ui) || isHighlighted(scene, node.name);
+  if (!cache.isStale || node.state !== "up" || !isWanted) return nothing;
+  return html`<button class="link warn" @click=${() => select(scene, { kind, name: node.name }, "metadata")}>stale metadata</button>`;
+}
+
+/** At most `most`, in their order. Those in trouble and those that are selected or highlighted are the last to be left out. */
 export function foremost<T extends { node: NodeView }>(scene: Controls, all: T[], most: number): T[] {
-  const matters = ({ node }: T) => Number(healthOf(node) !== "up") + 2 * Number(scene.ui.subject?.name === node.name);
+  const matters = ({ node }: T) =>
+    Number(healthOf(node) !== "up") +
+    2 * Number(scene.ui.subject?.name === node.name || isHighlighted(scene, node.name));
   const chosen = new Set(all.toSorted((one, other) => matters(other) - matters(one)).slice(0, most));
   return all.filter((each) => chosen.has(each));
 }

@@ -1,33 +1,59 @@
 // The picture: producers, brokers and consumers. Its wires and all that moves are added once it has been laid out.
 
-import { html, nothing, type TemplateResult } from "lit/html.js";
+import { html, nothing } from "lit/html.js";
 import type { Frame } from "../frame.js";
+import { scriptedLayers } from "../layers.js";
 import { consumersOf } from "../nodes.js";
+import type { Drawn } from "../views/widgets.js";
+import { partitionsOf } from "./axis.js";
 import { byBroker } from "./by-broker.js";
 import { byPartition } from "./by-partition.js";
 import { cluster } from "./cluster.js";
 import { consumers } from "./consumers.js";
-import { legend } from "./legend.js";
 import { overview } from "./overview.js";
 import { producers } from "./producers.js";
 
-export function stage(frame: Frame): TemplateResult {
-  const { view, arrangement } = frame;
-  const has = (name: string) => frame.views.includes(name);
-  const hasLogs = has("log") || has("map");
-  const hasCluster = has("cluster") && view.brokers.length > 0;
-  const hasProducers = has("produce") || (has("map") && view.producers.length > 0);
-  const hasConsumers = hasLogs && (has("group") || (has("map") && consumersOf(view).length > 0));
-  const logs = () => html`<div class="log" role="group" aria-label="Topics">
+export interface StageParts {
+  hasProducers: boolean;
+  hasCluster: boolean;
+  hasLogs: boolean;
+  hasConsumers: boolean;
+  /** Each replica's row says which broker has it. */
+  namesBrokers: boolean;
+}
+
+export function stagePartsOf({ scene, view, layers, isBare, arrangement, drawsAllFollowers }: Frame): StageParts {
+  const isScripted = scriptedLayers(scene.ui) !== undefined;
+  // A script may keep room for clients that are still to come.
+  const keepsRoom = isScripted || !isBare;
+  return {
+    hasProducers: layers.has("send") || (layers.has("producers") && (keepsRoom || view.producers.length > 0)),
+    hasCluster: (layers.has("brokers") || layers.has("controllers")) && view.brokers.length > 0,
+    hasLogs: layers.has("logs"),
+    hasConsumers: layers.has("consumers") && (keepsRoom || consumersOf(view).length > 0),
+    namesBrokers:
+      !isBare ||
+      arrangement === "broker" ||
+      drawsAllFollowers ||
+      layers.has("brokers") ||
+      (!isScripted && view.brokers.length > 1),
+  };
+}
+
+export function stage(frame: Frame): Drawn {
+  const { view, arrangement, layers, isBare } = frame;
+  const { hasProducers, hasCluster, hasLogs, hasConsumers, namesBrokers } = stagePartsOf(frame);
+  if (!hasLogs && !hasCluster && !hasProducers && !hasConsumers) return nothing;
+  const logs =
+    () => html`<div class="log ${namesBrokers ? "" : "unnamed"} ${layers.has("segments") ? "" : "unsegmented"}" role="group" aria-label="Topics">
     ${overview(frame)} ${arrangement === "broker" ? byBroker(frame) : byPartition(frame)}
   </div>`;
-  if (!hasLogs && !hasCluster && !hasProducers) return html``;
-  return html`<div class="stage picture by-${arrangement}">
+  const isOneLog = isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster;
+  return html`<div class="stage picture by-${arrangement} ${isBare ? "bare" : ""} ${isOneLog ? "one-log" : ""}">
     ${hasProducers ? producers(frame) : nothing}
     ${hasLogs || hasCluster ? html`<div class="brokers">${hasCluster ? cluster(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}
     ${hasConsumers ? consumers(frame) : nothing}
     <svg class="wires" aria-hidden="true"></svg>
     <div class="motion" aria-hidden="true"></div><div class="in-flight" aria-hidden="true"></div>
-  </div>
-  ${hasLogs ? legend(frame) : nothing}`;
+  </div>`;
 }

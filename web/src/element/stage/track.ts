@@ -1,7 +1,7 @@
 // One replica's row of segments and records, and the readers' marks below.
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
+import type { Cell, PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import type { Subject } from "../subject.js";
@@ -15,6 +15,7 @@ const SEGMENT_GAP = 3;
 const SEGMENT_PADDING = 5;
 /** The active segment is drawn this wide, if its row has the room, so that its label fits. */
 const LABEL_WIDTH = 132;
+const NARROW_LABEL = 100;
 const MOST_READERS = 3;
 
 export interface Axis {
@@ -33,8 +34,11 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
   const { from, to } = partition;
   const { broker, role, highWatermark, divergesAt, isRunning, segments } = shown;
   const isWell = role === "leader" || role === "in sync";
-  // One that is down and has left the ISR is grey, and its broker says why.
-  const troubles = [!isRunning && isWell && "down", divergesAt !== null && "diverged"].filter(Boolean).join(", ");
+  // One that is down and has left the ISR is grey. If its broker is drawn, that says why.
+  const hasBroker = frame.layers.has("brokers") || frame.arrangement === "broker";
+  const troubles = [!isRunning && (isWell || !hasBroker) && "down", divergesAt !== null && "diverged"]
+    .filter(Boolean)
+    .join(", ");
   const subject: Subject = { kind: "partition", name: partition.name, other: broker };
   const shownRole = role === "in sync" ? "follower" : role;
   const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * cell}px`}></i>`;
@@ -43,7 +47,7 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
     shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
   ].filter((note) => note !== nothing);
   return html`<div class="replica ${role === "leader" ? "leader" : ""} ${isMain ? "main" : ""} ${isRunning ? "" : "stopped"}"
-    data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name}>
+    data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name} data-broker=${broker}>
     <div class="who"><span>${name}</span> <small class="role">${isWell ? shownRole : whyButton(frame.scene, subject, shownRole)}</small></div>
     <div class="track">
       <div class="strip">
@@ -52,7 +56,7 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
           ({ base }) => base,
           (each) => segment(frame, { ...axis, replica: shown, isMain }, each),
         )}
-        ${highWatermark >= from && highWatermark <= to && segments.length > 0 ? watermark : nothing}
+        ${frame.layers.has("watermark") && highWatermark >= from && highWatermark <= to && segments.length > 0 ? watermark : nothing}
       </div>
       ${shown.end < from ? html`<small>‹ ends at offset ${shown.end}</small>` : nothing}
     </div>
@@ -83,28 +87,40 @@ function segment(frame: Frame, row: Row, shown: SegmentView): Drawn {
   const isInspected = frame.openPanel === "bytes" && frame.inspected?.node === broker && frame.inspected.path === path;
   const name = `Segment ${base} of ${partition.name} on ${broker}`;
   const full = Math.min(100, Math.round((100 * bytes) / limit));
-  const label = html`<small class="label">…${base}.log<span>${full}%</span>${ageMs === null ? nothing : html`<span>${age(ageMs)}</span>`}</small>`;
+  const fill = frame.layers.has("sizes") ? size(bytes) : `${full}%`;
+  const shownAge = ageMs === null ? nothing : html`<span>${age(ageMs)}</span>`;
+  // The bar above a narrow segment tells how full it is.
+  const label =
+    width < NARROW_LABEL && !frame.layers.has("sizes")
+      ? html`<small class="label">…${base}${shownAge}</small>`
+      : html`<small class="label">…${base}.log<span>${fill}</span>${shownAge}</small>`;
   const offsets = Array.from({ length: to - from }, (_, at) => from + at);
   return html`<button class="segment ${isActive ? "active" : ""} ${isInspected ? "inspected" : ""}" data-base=${base} tabindex=${isMain ? 0 : -1}
     aria-label="${name}: ${size(bytes)}${isActive ? ", active" : ""}" title="${name}. ${shown.rolling ?? ""} ${shown.fate}"
     .style=${`left:${left}px;width:${width}px;--full:${full}%`} @click=${open}>
-    ${isMain ? label : nothing}
+    ${isMain && frame.layers.has("segments") ? label : nothing}
     <span class="records" .style=${`width:${Math.max(0, filled - SEGMENT_GAP - SEGMENT_PADDING)}px`}>${repeat(
       offsets,
       (offset) => offset,
-      (offset) => record(frame, row, offset),
+      (offset) =>
+        record(frame, partition.name, offset, row.replica.cells[offset - partition.from], isMain && cell >= WIDE_CELL),
     )}</span>
   </button>`;
 }
 
-function record({ scene, subject }: Frame, { partition, cell, replica, isMain }: Row, offset: number): TemplateResult {
-  const content = replica.cells[offset - partition.from];
+export function record(
+  { scene, subject }: Frame,
+  partition: string,
+  offset: number,
+  content: Cell | null | undefined,
+  showsKey: boolean,
+): TemplateResult {
   if (!content) return html`<span class="record gap"></span>`;
   const { key, isTombstone, state } = content;
   const { sent } = scene.ui;
-  const isSent = sent?.partition === partition.name && sent.offset === offset;
-  const isSelected = subject?.kind === "record" && subject.name === partition.name && subject.offset === offset;
-  const shownKey = isMain && cell >= WIDE_CELL ? key?.replace(/^"|"$/g, "") : undefined;
+  const isSent = sent?.partition === partition && sent.offset === offset;
+  const isSelected = subject?.kind === "record" && subject.name === partition && subject.offset === offset;
+  const shownKey = showsKey ? key?.replace(/^"|"$/g, "") : undefined;
   return html`<span class="record ${state ?? ""} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""} ${isSent ? "sent" : ""} ${isSelected ? "picked" : ""}"
     data-offset=${offset} data-key=${shownKey ?? nothing} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
 }

@@ -3,10 +3,12 @@ import bytes from "./bytes.css";
 import cards from "./cards.css";
 import clients from "./clients.css";
 import diagrams from "./diagrams.css";
+import guide from "./guide.css";
 import layout from "./layout.css";
 import log from "./log.css";
 import motion from "./motion.css";
 import panels from "./panels.css";
+import scene from "./scene.css";
 import stage from "./stage.css";
 import time from "./time.css";
 import trace from "./trace.css";
@@ -18,7 +20,7 @@ export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
     sheet.replaceSync(
-      [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards].join("\n"),
+      [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join("\n"),
     );
   }
   return sheet;

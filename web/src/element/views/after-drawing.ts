@@ -1,4 +1,5 @@
 // What a template cannot say: where to scroll, and where the focus goes.
+import type { HighlightTarget } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
@@ -24,20 +25,36 @@ export function afterDrawing(frame: Frame<Scene>, root: ShadowRoot, focused: Ele
     scrollStageTo(root, `.partition[data-partition="${name}"], .broker .leader[data-partition="${name}"]`);
     scene.dispatch(actions.turnToPartition(view.firstPartition));
   }
+  revealHighlights(root, frame.scene.shownHighlights);
   // Once it has been seen, the form stays with its topic and its producer, whichever others come or go.
   const { topic, by } = draft;
   if (!scene.running && (topic !== scene.ui.draft.topic || by !== scene.ui.draft.by))
     scene.dispatch(actions.editDraft({ topic, by }));
 }
 
-/** As little as is needed unless `toTop`, and never the page around the element. */
 function scrollStageTo(root: ShadowRoot, selector: string, toTop = false): void {
   const stage = root.querySelector(".middle");
-  const wanted = stage?.querySelector(selector)?.getBoundingClientRect();
+  scrollWithin(stage, stage?.querySelector(selector), toTop);
+}
+
+/** As little as is needed unless `toTop`, and never the page around the element. */
+function scrollWithin(stage: Element | null, element: Element | null | undefined, toTop = false): void {
+  const wanted = element?.getBoundingClientRect();
   if (!stage || !wanted) return;
   const { top, bottom } = stage.getBoundingClientRect();
   const [above, below] = [wanted.top - top - SCROLL_MARGIN, wanted.bottom - bottom + SCROLL_MARGIN];
   stage.scrollTop += toTop ? above : Math.min(above, Math.max(0, below));
+}
+
+const revealedHighlights = new WeakMap<ShadowRoot, string>();
+
+/** Once for each highlight and each size, so that it never fights a person's own scrolling. The first matters most. */
+function revealHighlights(root: ShadowRoot, targets: readonly HighlightTarget[]): void {
+  const marks = [...root.querySelectorAll(".spotlight .rings rect, .spotlight .pointer")];
+  const key = JSON.stringify([targets, marks.length, root.querySelector(".middle")?.clientHeight]);
+  if (revealedHighlights.get(root) === key) return;
+  revealedHighlights.set(root, key);
+  for (const mark of marks.toReversed()) scrollWithin(mark.closest(".middle, .detail .scroller"), mark);
 }
 
 /** When a button goes away as it is pressed, the keyboard goes on from where it was. */

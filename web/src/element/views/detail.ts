@@ -6,8 +6,9 @@ import { groupDiagrams } from "../diagrams/group.js";
 import { indexDiagram } from "../diagrams/index.js";
 import { keysDiagram } from "../diagrams/keys.js";
 import { quorumDiagram } from "../diagrams/quorum.js";
-import { NARROW } from "../figure-height.js";
+import { NARROW } from "../figure/estimate.js";
 import type { Frame } from "../frame.js";
+import { scriptedLayers } from "../layers.js";
 import type { Scene } from "../scene.js";
 import { select } from "../stage/selecting.js";
 import { CLUSTER_PANELS, type Panel, TABS, titleOf } from "../subject.js";
@@ -37,11 +38,13 @@ const VIEWS: Partial<Record<Panel, (frame: Frame<Scene>) => TemplateResult>> = {
 };
 
 export function detail(frame: Frame<Scene>): Drawn {
-  const { scene, isFigure, ownPanels, subject, openPanel: open } = frame;
+  const { scene, isFigure, isBare, ownPanels, subject, openPanel: open } = frame;
   if (!open) return nothing;
   const isOwn = !subject && ownPanels.includes(open);
-  const ofCluster = isFigure ? [...new Set([...ownPanels, open])] : CLUSTER_PANELS;
+  const ofCluster = isBare ? [...new Set([...ownPanels, open])] : CLUSTER_PANELS;
   const offered: readonly Panel[] = subject ? TABS[subject.kind] : ofCluster;
+  // What a lesson has opened is part of its page.
+  const isScripted = !subject && !!scriptedLayers(scene.ui) && !scene.ownFiles;
   const turnTo = (name: Panel) => (subject ? select(scene, subject, name) : scene.dispatch(actions.openPanel(name)));
   const tab = (name: Panel) => html`<button aria-pressed=${name === open} @click=${() => turnTo(name)}
     >${capitalised(name)}${name === "ledger" && frame.view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
@@ -54,21 +57,21 @@ export function detail(frame: Frame<Scene>): Drawn {
       ? "Your files"
       : "The cluster";
   // A title and two rows of tabs would take a third of a phone's sheet.
-  const hasMenu = !subject && !isFigure && frame.width < NARROW;
+  const hasMenu = !subject && !isBare && frame.width < NARROW;
   const menu = html`<select aria-label="Details of the cluster" @change=${({ target }: Event) => turnTo((target as HTMLSelectElement).value as Panel)}>
     ${offered.map((name) => html`<option value=${name} .selected=${name === open}>${capitalised(name)}</option>`)}
   </select>`;
   const head = html`<div class="detail-head">
-    ${hasMenu ? menu : html`${subject || !isFigure ? html`<h2>${title}</h2>` : nothing}<div class="tabs">${offered.map(tab)}</div>`}
+    ${hasMenu ? menu : html`${subject || !isBare ? html`<h2>${title}</h2>` : nothing}<div class="tabs">${offered.map(tab)}</div>`}
     ${isFigure ? nothing : resize}
     ${isOwn ? nothing : html`<button class="quiet" aria-label="Close the details" @click=${close}>✕</button>`}
   </div>`;
   const content =
     VIEWS[open]?.(frame) ??
     scroller(capitalised(open), "details", frame.details ?? html`<p class="hint">It is not there at this moment.</p>`);
-  return html`<div class="detail" role="group" aria-label="Details" tabindex="-1"
+  return html`<div class="detail ${isScripted ? "scripted" : ""}" role="group" aria-label="Details" tabindex="-1"
     @keydown=${({ key }: KeyboardEvent) => key === "Escape" && close()}>
-    ${isOwn && offered.length === 1 ? nothing : head}
+    ${(isOwn || isScripted) && offered.length === 1 ? nothing : head}
     ${refusal ? html`<p class="refusal" role="alert">${refusal}</p>` : nothing}
     <div class="panel ${open}">${keyed(open === "bytes" ? open : `${open} ${title} ${subject?.other}`, content)}</div>
   </div>`;

@@ -7,7 +7,7 @@ import { type Rerun, rerunWith } from "../what-if.js";
 import { clock } from "../words.js";
 import { field, form, scroller, table } from "./widgets.js";
 
-const COUNTS: [keyof Totals, string, string][] = [
+export const COUNTS: [keyof Totals, string, string][] = [
   ["acked", "acknowledged", "A producer was told that it is written."],
   ["lost", "lost", "Acknowledged, yet not in the leader's log."],
   ["duplicated", "duplicated", "Stored more than once."],
@@ -18,6 +18,15 @@ const COUNTS: [keyof Totals, string, string][] = [
 
 function figure(totals: Totals, name: keyof Totals): TemplateResult {
   return html`<b class=${name !== "acked" && totals[name] > 0 ? "bad" : ""}>${totals[name].toLocaleString("en")}</b>`;
+}
+
+/** The ledger as a layer: one line, without the counts that are no news. */
+export function tallies({ totals }: Frame): TemplateResult {
+  const tally = ([name, label, meaning]: (typeof COUNTS)[number]) =>
+    totals && (totals[name] > 0 || name === "acked" || name === "lost")
+      ? html`<li title=${meaning}>${figure(totals, name)} ${label}</li>`
+      : nothing;
+  return html`<ul class="tallies box" aria-label="Ledger">${COUNTS.map(tally)}</ul>`;
 }
 
 export function ledger({ scene, view, totals }: Frame<Scene>): TemplateResult {

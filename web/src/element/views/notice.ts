@@ -4,27 +4,50 @@ import { opens } from "../cards/card.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { clock } from "../words.js";
+import type { Drawn } from "./widgets.js";
 
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
 
 const announced = new WeakMap<Scene, { text: string; at: number }>();
 
-function announcement({ scene, isFigure, hasFocus }: Frame<Scene>, text: string): string {
+function announcement({ scene, isFigure }: Frame<Scene>, text: string): string {
   const last = announced.get(scene);
   const isDue = !last || !scene.player.isPlaying || performance.now() - last.at > ANNOUNCE_EVERY_MS;
-  if (isDue && !scene.running && text !== last?.text && (hasFocus || !isFigure))
+  if (isDue && !scene.running && text !== last?.text && (scene.switcher.hasFocus || !isFigure))
     announced.set(scene, { text, at: performance.now() });
   return announced.get(scene)?.text ?? "";
+}
+
+/** Under a bare picture in which time passes: the clock, and what has just happened. */
+export function narration(frame: Frame<Scene>): Drawn {
+  const { scene, view, layers, lastEvent, isFigure } = frame;
+  const { current, plays } = scene.playback;
+  const hasClock = layers.has("clock") || plays.length > 0;
+  // A lesson has no foot, so its answers come here.
+  if (isFigure && !hasClock) return nothing;
+  const event = current && lastEvent && lastEvent.at > current.from ? lastEvent : undefined;
+  const done = current ? (view.now - current.from) / Math.max(1, current.to - current.from) : 0;
+  return html`<div class="narration" .style=${`--done:${done.toFixed(3)}`}>
+    ${hasClock ? html`<time>${clock(view.now, view.start)}</time>` : nothing}
+    ${current || isFigure ? html`<p class=${event?.isTrouble ? "warn" : ""}>${event?.text}</p>` : notice(frame)}
+  </div>`;
 }
 
 export function notice(frame: Frame<Scene>): TemplateResult {
   const { scene } = frame;
   const { running, progress } = scene;
   const doing = progress?.text ?? (scene.doing && "Running…");
-  const last = doing ? { command: scene.doing ?? "", text: doing, isError: false } : scene.notice;
+  const isToldByClock = frame.isBare && scene.playback.plays.some(({ command }) => command === scene.notice?.command);
+  const last = doing
+    ? { command: scene.doing ?? "", text: doing, isError: false }
+    : isToldByClock
+      ? undefined
+      : scene.notice;
   // What it took to set a figure up is no news.
-  const event = frame.isFigure && !last && !scene.player.isPlaying ? undefined : frame.lastEvent;
+  const event =
+    frame.isBare && !last && !scene.player.isPlaying && !scene.playback.current ? undefined : frame.lastEvent;
+  const isEmpty = !last && !progress && !running && !scene.autosave.failure && !scene.player.isPlaying;
   const readable = (text: string) =>
     text.replace(
       /^(It is )?(\d{4}-[\d-]+T[\d:.]+Z)/,
@@ -36,7 +59,7 @@ export function notice(frame: Frame<Scene>): TemplateResult {
     last &&
     !last.isError &&
     (last.text.includes("\n") || (last.command.length + last.text.length) * 6.5 > frame.width - 50);
-  return html`<div class="notice">
+  return html`<div class="notice ${isEmpty ? "empty" : ""} ${last?.isError ? "refused" : ""}">
     <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${readable(last.text.split("\n")[0] ?? "")}` : nothing}</p>
     ${progress ? html`<progress aria-label=${progress.text} value=${progress.done ?? nothing}></progress>` : nothing}
     ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}

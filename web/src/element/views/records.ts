@@ -56,7 +56,7 @@ export function records({ scene, view, subject }: Frame<Scene>): TemplateResult 
     ${rows.length > 0 ? scroller("Records", "", table(heads, rows)) : nothing}`;
 }
 
-function data(content: Data | null): TemplateResult | string {
+export function data(content: Data | null): TemplateResult | string {
   if (content === null || content === "") return html`<i class="hint">${content === null ? "null" : "empty"}</i>`;
   if (typeof content !== "string") return html`<i class="hint">base64</i> ${data(content.base64)}`;
   return content.length > MAX_LETTERS ? `${content.slice(0, MAX_LETTERS)}…` : content;

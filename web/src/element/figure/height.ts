@@ -1,0 +1,76 @@
+// A figure is as high as what it shows, and moves the text below it as seldom as it can.
+
+/** A figure keeps the place that was held for it, unless that would leave more than this empty. */
+const MOST_SPARE = 36;
+/** However small the window, the picture gets this much. */
+const LEAST_PICTURE = 170;
+/** A poster that is shown smaller than this was drawn for a wider page. */
+const SHRUNK = 0.85;
+
+export class FigureHeight {
+  /** The most that it has needed at this width, without a panel. So the controls stay where they are from page to page. */
+  #tallest = { width: 0, height: 0 };
+  #reserved: number | undefined;
+  /** While it stands in the place of a poster that has shrunk, it is as small as that. */
+  #shrunk: { scale: number; height: number } | undefined;
+
+  constructor(private readonly element: HTMLElement) {}
+
+  /** Just before the placeholder gives way. */
+  takePlace(): void {
+    const { bottom, height } = this.element.getBoundingClientRect();
+    const poster = this.element.querySelector("img");
+    const scale = poster?.naturalWidth ? poster.clientWidth / poster.naturalWidth : 1;
+    const wouldMoveText = bottom > 0 && bottom < innerHeight;
+    // A sharp picture has several pixels for each of the page's, so only an SVG's own width tells its layout.
+    const isDrawing = /^data:image\/svg|\.svg(\?|$)/.test(poster?.currentSrc ?? "");
+    this.#reserved = height;
+    this.#shrunk = isDrawing && scale > 0 && scale < SHRUNK && wouldMoveText ? { scale, height } : undefined;
+  }
+
+  /** The reader has touched it or scrolled past it, so it may take the room that it needs. */
+  release(): boolean {
+    const wasShrunk = this.#shrunk !== undefined;
+    this.#shrunk = undefined;
+    return wasShrunk;
+  }
+
+  /** The width to lay it out at. */
+  get width(): number {
+    return Math.round(this.element.clientWidth / (this.#shrunk?.scale ?? 1));
+  }
+
+  /** After each drawing. */
+  fit(page: HTMLElement, panelHeight: number): void {
+    const { style } = page;
+    const { scale = 1, height: heldHeight = 0 } = this.#shrunk ?? {};
+    style.setProperty("--panel", `${panelHeight}px`);
+    style.width = this.#shrunk ? `${this.width}px` : "";
+    style.scale = this.#shrunk ? String(scale) : "";
+    style.marginBottom = this.#shrunk ? `${heldHeight - heldHeight / scale}px` : "";
+    style.height = `${this.#shrunk ? heldHeight / scale : this.#wantedHeight(page, panelHeight)}px`;
+  }
+
+  #wantedHeight(page: HTMLElement, panelHeight: number): number {
+    const heightOf = (selector: string) =>
+      [...page.querySelectorAll<HTMLElement>(selector)].reduce(
+        (sum, part) => sum + Math.ceil(part.getBoundingClientRect().height),
+        0,
+      );
+    const border = page.offsetHeight - page.clientHeight;
+    const rest = border + heightOf(":scope > :is(.alert, .narration, .caption, .foot)");
+    // The words and their subject are on screen together.
+    const picture = Math.min(heightOf(".scene"), Math.max(LEAST_PICTURE, document.documentElement.clientHeight - rest));
+    const panel = page.querySelector(".panel") ? 1 + panelHeight + heightOf(".detail > :not(.panel)") : 0;
+
+    const { width } = this;
+    const spare = (this.#reserved ?? 0) - (picture + rest + panel);
+    const earlier = this.#tallest.width === width ? this.#tallest.height : 0;
+    this.#tallest = {
+      width,
+      height: Math.max(earlier, picture + rest + (spare > 0 && spare <= MOST_SPARE ? spare : 0)),
+    };
+    this.#reserved = undefined;
+    return this.#tallest.height + panel;
+  }
+}

@@ -1,0 +1,72 @@
+// What can be told of a script before the engine has loaded. It only has to be nearly right.
+
+export interface ScriptOutline {
+  /** Each topic's name, and its number of partitions. */
+  topics: [string, number][];
+  brokers: number;
+  /** The most that a topic has. */
+  replicas: number;
+  /** What its first page names with `view` and with `layers`. */
+  opens: string[];
+  layers: string[] | undefined;
+  plays: boolean;
+  hasPages: boolean;
+  /** What it will show once its first page has run. */
+  caption: string;
+  question: string;
+  /** The labels of its first page's buttons and answers. */
+  buttons: string[];
+  controls: { label: string; options: string[] }[];
+}
+
+const QUOTED = /["“]((?:[^"”\\]|\\.)*)["”]/g;
+
+function unquoted(text: string): string {
+  const inside = /^["“](.*)["”]/.exec(text)?.[1] ?? text;
+  return inside.replace(/\\(.)/g, (_, letter: string) => (letter === "n" ? "\n" : letter));
+}
+
+/** A line's words that are not `name=value`. */
+function plainWords(line: string): string[] {
+  const words = line.match(new RegExp(`[^\\s"“]*${QUOTED.source}|\\S+`, "g")) ?? [];
+  return words.filter((word) => !/^[\w.]+=/.test(word)).map(unquoted);
+}
+
+export function outlineOf(whole: string): ScriptOutline {
+  const script = whole.slice(0, 20_000);
+  const [firstPage = "", secondPage] = script.split(/^[ \t]*pause\b/im);
+  const linesOf = (verb: string, text = firstPage) =>
+    [...text.matchAll(new RegExp(`^[ \\t]*${verb}[ \\t]+(.*\\S)`, "gim"))].map((match) => match[1] ?? "");
+  const declared = linesOf("(?:slider|choice)", script).map((line) => {
+    const [name = "", values = "", label = name] = plainWords(line);
+    const options = values.includes("|") ? values.split("|") : [];
+    return { name, label, options, value: /\bvalue=(\S+)/.exec(line)?.[1] ?? values.split(/\||\.\./)[0] ?? "" };
+  });
+  const filled = (text: string) =>
+    declared.reduce((done, { name, value }) => done.replaceAll(`$${name}`, () => value), text);
+  const [question = "", ...answers] = plainWords(linesOf("ask").at(-1) ?? "");
+  const numberOf = (name: string, line = "") => Number(new RegExp(`\\b${name}=(\\d+)`).exec(filled(line))?.[1]);
+  const topics = linesOf("topic create").map((line) => {
+    const assignment = /\bassignment=(\S+)/.exec(line)?.[1]?.split(",");
+    const replicas = assignment?.[0]?.split(":").length ?? numberOf("replicas", line);
+    return { name: line.split(" ")[0] ?? "", partitions: assignment?.length ?? numberOf("partitions", line), replicas };
+  });
+  return {
+    topics: topics.map(({ name, partitions }) => [name, partitions || 1]),
+    brokers: Math.min(numberOf("brokers", linesOf("cluster")[0]) || 3, 6),
+    replicas: Math.min(Math.max(1, ...topics.map(({ replicas }) => replicas || 1)), 6),
+    opens: linesOf("view").map((line) => line.split(" ")[0]?.toLowerCase() ?? ""),
+    layers: linesOf("layers").at(-1)?.toLowerCase().split(/\s+/),
+    plays: linesOf("play").length > 0,
+    hasPages: !!secondPage?.trim(),
+    caption: filled(unquoted(linesOf("say").at(-1) ?? "")),
+    question,
+    buttons: [
+      ...(answers.length === 1 ? (answers[0]?.split("|") ?? []) : answers),
+      ...linesOf("button").map((line) => filled(plainWords(line)[0] ?? "")),
+    ],
+    controls: declared
+      .slice(0, linesOf("(?:slider|choice)").length)
+      .filter(({ name }) => !linesOf("compare").includes(name)),
+  };
+}
