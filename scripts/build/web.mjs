@@ -21,7 +21,7 @@ const stylesAsText = {
 };
 
 /** The scripts that logarium.js loads only when it needs them. They have no imports of their own. */
-const PARTS = /\/(logarium-wasm|zip-writer|lesson-[\w-]+)\.js$/;
+const PARTS = /\/(logarium-wasm|zip-writer|authoring|lesson-[\w-]+)\.js$/;
 
 /**
  * @param {boolean} isSingleFile
@@ -72,7 +72,7 @@ export async function buildWeb() {
     outdir: "dist",
     minify: true,
   });
-  const forNode = ["web/src/node/index.ts", "web/src/node/cli.ts"];
+  const forNode = ["web/src/node/index.ts", "web/src/node/cli.ts", "web/src/node/remark.ts"];
   await build({
     ...common,
     entryPoints: forNode,
@@ -86,11 +86,11 @@ export async function buildWeb() {
   buildTypes();
 }
 
-/** tsc declares every module. Only those that the two entries lead to are kept. */
+/** tsc declares every module. Only those that the entries lead to are kept. */
 function buildTypes() {
   run("npx", ["tsc", "-p", "web/tsconfig.types.json"]);
   const folder = join(dist, "types");
-  const reached = new Set([join(folder, "index.d.ts"), join(folder, "node", "index.d.ts")]);
+  const reached = new Set(["index", "node/index", "node/remark"].map((entry) => join(folder, `${entry}.d.ts`)));
   for (const path of reached) {
     const imports = readFileSync(path, "utf8").matchAll(/from "(\..*)\.js"/g);
     for (const [, name] of imports) reached.add(join(dirname(path), `${name}.d.ts`));
@@ -113,6 +113,7 @@ async function buildParts() {
     outdir,
     minify: true,
   });
+  await build({ ...common, entryPoints: ["web/src/authoring/authoring.ts"], plugins: [], outdir, minify: true });
   const write = (/** @type {string} */ name, /** @type {string} */ text) =>
     writeFileSync(join(outdir, `${name}.js`), `export default ${JSON.stringify(text)};\n`);
   write("logarium-wasm", gzipSync(readFileSync(join(dist, "logarium.wasm")), { level: 9 }).toString("base64"));

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { ensureChromium } from "../../scripts/setup/browsers.mjs";
 import { serve } from "../page/site.mjs";
+import { measureFirstSight } from "./first-sight.mjs";
 import { median, short } from "./timing.mjs";
 
 ensureChromium();
@@ -108,6 +109,8 @@ for (const rate of [1, 4]) {
   const tasks = longest > 0 ? `the longest task took ${short(longest)} ms` : "no task took over 50 ms";
   console.log(`Playing for 10 s with the CPU slowed ${rate} times: ${short(frames)} frames a second, and ${tasks}`);
 }
+
+await measureFirstSight(browser, site);
 
 // An ordinary context keeps IndexedDB in memory, so this one has a profile on disk.
 const onDisk = () => chromium.launchPersistentContext("", { executablePath: process.env.CHROMIUM });

@@ -1,18 +1,8 @@
-import { expect, run, test } from "./fixtures.mjs";
+import { expect, figure, holdEngine, LOST_WRITES, library, ORDERS, records, run, test } from "./fixtures.mjs";
 import { serve } from "./site.mjs";
 
-const ORDERS = "cluster brokers=1 controllers=1\ntopic create orders\nproduce orders count=3";
-const figure = (attributes = 'view="log"', script = ORDERS) =>
-  `<logarium-playground ${attributes}><script type="text/logarium">${script}</script></logarium-playground>`;
-const library = (site, query = "") => `<script type="module" src="${site.dist}logarium.js${query}"></script>`;
-const records = (page) => page.locator(".track .record");
-
 test("a figure that waits for the engine shows its caption", async ({ page, site }) => {
-  let release;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
-  await page.route("**/logarium.wasm", (route) => released.then(() => route.continue()));
+  const release = await holdEngine(page);
   const script = String.raw`topic create t
     say "Not this one."
     say "Each \"record\" has an <b>offset</b>."
@@ -127,7 +117,7 @@ test("a mistake shows in the figure, and an endless script can be cancelled", as
 
 test("from another origin, with the wrong MIME type, and on to the playground", async ({ page, site }) => {
   const other = await serve({ ".wasm": "text/plain" });
-  await page.goto(site.add(library(other) + figure()));
+  await page.goto(site.add(library(other) + figure('view="log" controls="open"')));
   await run(page, "produce orders");
   const [opened] = await Promise.all([
     page.waitForEvent("popup"),
@@ -149,45 +139,33 @@ test("under a strict policy, which must allow wasm", async ({ page, site }) => {
   await expect(page.getByRole("alert")).toContainText("'wasm-unsafe-eval'");
 });
 
-test("the Embed button's two snippets work elsewhere, the second in a sandbox, whatever the records hold", async ({
-  page,
-  app,
-}) => {
-  const elsewhere = await serve();
-  for (const [value, count] of [
-    ["plain", 1],
-    ["</script><script>throw 1</script>", 2],
-  ]) {
-    await run(page, `${count === 1 ? "topic delete orders\ntopic create t\n" : ""}produce t value="${value}"`);
-    await app.choose("More", "Embed");
-    await expect(records(app.card)).toHaveCount(count);
-    expect(await page.getByLabel("Snippet").inputValue()).not.toContain("This is a live Kafka cluster");
-    const post = await page.context().newPage();
-    await post.goto(elsewhere.add(await page.getByLabel("Snippet").inputValue()));
-    await expect(records(post)).toHaveCount(count);
-    await page.getByLabel("As an iframe").check();
-    await expect(page.getByLabel("Snippet")).toHaveValue(/^<iframe/);
-    await post.goto(
-      elsewhere.add(
-        (await page.getByLabel("Snippet").inputValue()).replace("<iframe", '<iframe sandbox="allow-scripts"'),
-      ),
-    );
-    await expect(records(post.frameLocator("iframe"))).toHaveCount(count);
-    await app.button("Close", app.card).click();
-  }
-  elsewhere.close();
-});
-
 for (const width of [708, 390]) {
-  test(`the example post's figures fit at ${width} px`, async ({ page, site }) => {
-    await page.setViewportSize({ width, height: 5000 });
+  test(`the example post's figures fit at ${width} px, and its prose drives them`, async ({ page, site }) => {
+    await page.setViewportSize({ width, height: 720 });
+    await page.emulateMedia({ reducedMotion: "reduce" });
     await page.goto(`${site.dist}post.html`);
-    await expect(page.locator(".caption p:not(:empty)")).toHaveCount(4);
+    const figures = await page.locator("logarium-playground").all();
+    expect(figures).toHaveLength(6);
     const overflow = (all) =>
       all.map((each) => Math.max(each.scrollHeight - each.clientHeight, each.scrollWidth - each.clientWidth));
-    expect(await page.locator("html, .middle").evaluateAll(overflow)).toEqual([0, 0, 0, 0, 0]);
-    await page.getByRole("button", { name: "three more days" }).click();
-    await expect(page.locator("#quiet time")).toContainText("day 7");
+    for (const each of figures) {
+      await each.scrollIntoViewIfNeeded();
+      await expect(each.locator(".caption p")).not.toBeEmpty();
+      await expect(each.locator(".notice .bad")).toHaveCount(0);
+      await expect.poll(() => each.locator(".page, .middle").evaluateAll(overflow)).toEqual([0, 0]);
+    }
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+
+    for (const pointer of await page.locator("[data-highlight]").all()) {
+      await pointer.click();
+      await expect(page.locator("#files .pointer")).toHaveText(
+        (await pointer.getAttribute("data-highlight")).split('"')[1],
+      );
+    }
+    await page.getByRole("button", { name: "twelve hours pass" }).click();
+    await expect(page.locator("#files .start")).toHaveText("log starts at 4");
+    for (const name of ["Hint", "Next hint", "Show me"]) await page.getByRole("button", { name, exact: true }).click();
+    await expect(page.locator("#deadline .task")).toContainText("Solved!");
   });
 }
 
@@ -226,7 +204,7 @@ for (const width of [696, 390]) {
 
 test("a rerun comes into sight in a figure, and there is a way back from it", async ({ page, site }) => {
   await page.goto(
-    site.add(`${library(site)}<div style="width:680px">${figure('lesson="acks-1" view="log ledger"')}</div>`),
+    site.add(`${library(site)}<div style="width:680px">${figure('view="log ledger"', LOST_WRITES)}</div>`),
   );
   const button = (name) => page.getByRole("button", { name, exact: true });
   await button("Next").click();

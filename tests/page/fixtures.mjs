@@ -83,6 +83,25 @@ export function run(page, script) {
   );
 }
 
+export const ORDERS = "cluster brokers=1 controllers=1\ntopic create orders\nproduce orders count=3";
+/** On its second page, three acknowledged records are lost. */
+export const LOST_WRITES = `topic create orders assignment=1:2:3 min.insync.replicas=2
+  producer add shop acks=1
+  produce orders by=shop count=4
+  step 1s
+  cut broker-1 broker-2
+  cut broker-1 broker-3
+  produce orders by=shop count=3 burst=3 wait=false
+  step 100ms
+  pause
+  kill broker-1
+  step 15s
+  view ledger`;
+export const figure = (attributes = 'view="log"', script = ORDERS) =>
+  `<logarium-playground ${attributes}><script type="text/logarium">${script}</script></logarium-playground>`;
+export const library = (site, query = "") => `<script type="module" src="${site.dist}logarium.js${query}"></script>`;
+export const records = (within) => within.locator(".track .record");
+
 export const alert = (page) => page.locator(".alert");
 export const values = async (page, partition = "kept-0", offset = 0) =>
   (await run(page, `fetch ${partition} offset=${offset}`)).records.map(({ value }) => value);
@@ -112,4 +131,14 @@ export async function expectSeen(locator, height = 10) {
     return box.height >= height && points.every(isOnTop);
   };
   await expect.poll(() => locator.evaluate(isSeen, height), { message: `${locator} is not in sight` }).toBe(true);
+}
+
+/** Gives a function that lets the engine's download through. */
+export async function holdEngine(page) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/logarium.wasm", (route) => released.then(() => route.continue()));
+  return release;
 }

@@ -50,7 +50,9 @@ async function importZip(page, buffer, name = "imported") {
 
 test("a day that was left for the past is still there after a reload", async ({ page, app }) => {
   await app.press("Send", "produce");
+  await app.button("More about time").click();
   await app.press("+1d", "step 1d");
+  await page.keyboard.press("Escape");
   const afterTheDay = await acked(page);
   const stops = await page.locator(".ticks i").evaluateAll((all) => all.map(({ title }) => title));
   await page.getByLabel("Timeline").fill(String(stops.findLastIndex((title) => title.includes("Before produce")) + 2));

@@ -4,7 +4,13 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
 
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".wasm": "application/wasm",
+  ".svg": "image/svg+xml",
+  ".scenario": "text/plain",
+};
 
 /** dist/ is served from a sub-path, since it must work from any. */
 export async function serve(types = {}) {
@@ -27,8 +33,8 @@ export async function serve(types = {}) {
       pages.set(path, { body: path.endsWith(".js") ? html : head + html, headers });
       return origin + path;
     },
-    put(path, body) {
-      pages.set(path, { body });
+    put(path, body, headers) {
+      pages.set(path, { body, headers });
     },
     close() {
       server.closeAllConnections();

@@ -1,5 +1,5 @@
 import { logarium } from "../node/helpers.mjs";
-import { downloaded, expect, playground, run, test } from "./fixtures.mjs";
+import { downloaded, expect, figure, LOST_WRITES, library, playground, run, test } from "./fixtures.mjs";
 
 test("the past is as it was, acting there starts a new future, and the old one can be had back", async ({
   page,
@@ -37,10 +37,7 @@ test("the past is as it was, acting there starts a new future, and the old one c
 
 test("a trip along the timeline that is cancelled says so", async ({ page, site }) => {
   const app = playground(page);
-  await page.goto(
-    site.add(`<script type="module" src="${site.dist}logarium.js"></script>
-    <logarium-playground view="log time"><script type="text/logarium">topic create t</script></logarium-playground>`),
-  );
+  await page.goto(site.add(library(site) + figure('view="log time"', "topic create t")));
   await expect(app.group("t-0")).toBeVisible();
   // Every slice of work now seems slow, so the slices shrink to one event.
   await page.evaluate(() => {
@@ -82,7 +79,7 @@ test("events are filtered, and a record is followed to its fields", async ({ pag
 
 test("what if acks had been all", async ({ page, site }) => {
   const app = playground(page);
-  await page.goto(`${site.dist}#lesson=acks-1`);
+  await page.goto(site.add(library(site) + figure("", LOST_WRITES)));
   await app.button("Next").click();
   await app.button("Rerun").click();
   await expect(page.locator(".what-if tr", { hasText: "lost" }).locator("td")).toHaveText(["lost", "3", "0"]);

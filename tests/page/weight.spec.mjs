@@ -1,16 +1,14 @@
 // What a figure downloads, and when.
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { expect, run, test } from "./fixtures.mjs";
+import { expect, library, records, run, test } from "./fixtures.mjs";
 
 const dist = new URL("../../dist/", import.meta.url);
 const weigh = (name) => gzipSync(readFileSync(new URL(name, dist))).length;
-const library = (site) => `<script type="module" src="${site.dist}logarium.js"></script>`;
 const FIGURE = `<logarium-playground view="log time"><script type="text/logarium">
   topic create orders segment.bytes=512 retention.ms=1d
   produce orders count=5 every=1h
 </script></logarium-playground>`;
-const records = (page) => page.locator(".track .record");
 
 function loaded(page, site) {
   const names = [];

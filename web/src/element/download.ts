@@ -5,10 +5,3 @@ export function download(name: string, content: Blob): void {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
-
-export const loadZipWriter = (): Promise<typeof import("../inspector/zip-writer.js")> =>
-  import("../inspector/zip-writer.js");
-
-export async function downloadZip(name: string, files: Map<string, Uint8Array>): Promise<void> {
-  download(`${name}.zip`, await (await loadZipWriter()).writeZip(files));
-}

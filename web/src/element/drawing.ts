@@ -101,8 +101,9 @@ export class Drawing {
   }
 
   async #read(scene: Scene, layout: Layout): Promise<{ frame: Frame<Scene>; runs: RunFrame[] }> {
+    await scene.comparison?.keepUp();
+    // It may have been built anew meanwhile.
     const { comparison, player, travel } = scene;
-    await comparison?.keepUp();
     scene.task.check();
     const { node, spot, page: file } = scene.inspection ?? {};
     const circumstancesOf = (value: string): Circumstances => ({

@@ -17,16 +17,16 @@ export function playgroundUrl(): string | undefined {
   return siteUrl() && String(new URL("index.html", siteUrl()));
 }
 
-export function linkCode(scene: Scene): string {
-  const { engine } = scene;
-  scene.playback.stop();
-  if (engine.needsComparing()) throw new Error(STILL_COMPARING);
-  if (!engine.isReplayable()) {
-    throw new Error("This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.");
-  }
-  return engine.link(describeSharedView(scene));
+/** Nothing, if the scene's script alone leads to its cluster. */
+export function whyNoScript({ engine }: Scene): string | undefined {
+  if (engine.needsComparing()) return STILL_COMPARING;
+  if (engine.isReplayable()) return undefined;
+  return "This cluster rests on files that its script cannot rebuild, so it can be shared only as a zip.";
 }
 
 export function shareLink(scene: Scene): string {
-  return `${playgroundUrl() ?? ""}#run=${linkCode(scene)}`;
+  scene.playback.stop();
+  const problem = whyNoScript(scene);
+  if (problem) throw new Error(problem);
+  return `${playgroundUrl() ?? ""}#run=${scene.engine.link(describeSharedView(scene))}`;
 }

@@ -17,6 +17,8 @@ export interface Start {
 /** By `keyOf`. A figure asks before its engine has loaded, to know its height and its caption. */
 const downloads = new Map<string, { start: Promise<Start>; script?: string }>();
 
+const linkScripts = new Map<string, string>();
+
 const keyOf = (origin: Origin): string => JSON.stringify(origin);
 
 export function lessonName(typed: string): string {
@@ -25,10 +27,23 @@ export function lessonName(typed: string): string {
 
 /** Resolves when `knownScript` has its answer, if it ever will. A failure is told by `resolveOrigin`. */
 export async function preload(origin: Origin): Promise<void> {
-  if ("src" in origin || "lesson" in origin) await download(origin).catch(() => {});
+  if ("link" in origin) linkScripts.set(origin.link, await glanceAtLink(origin.link).catch(() => ""));
+  else if (!("script" in origin)) await download(origin).catch(() => {});
+}
+
+/** The start of a link's script, unchecked. The engine reads the link properly. See docs/storage.md for its format. */
+async function glanceAtLink(code: string): Promise<string> {
+  const CHECKSUM_BYTES = 4;
+  const letters = atob(code.slice("1.".length).replaceAll("-", "+").replaceAll("_", "/"));
+  const packed = Uint8Array.from(letters.slice(CHECKSUM_BYTES), (letter) => letter.charCodeAt(0));
+  const reader = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate-raw")).getReader();
+  const { value } = await reader.read();
+  await reader.cancel();
+  return new TextDecoder().decode(value);
 }
 
 export function knownScript(origin: Origin): string {
+  if ("link" in origin) return linkScripts.get(origin.link) ?? "";
   return "script" in origin ? origin.script : (downloads.get(keyOf(origin))?.script ?? "");
 }
 

@@ -136,7 +136,8 @@ export class LogariumPlayground extends Base {
     this.addEventListener("click", () => this.#drawing.letGrow(), { signal });
     // A command's error shows in the figure.
     const run = (script: string) => void this.run(script).catch(() => {});
-    const pointAt = (subject?: string) => void this.#withScene((scene) => scene.pointAt(subject)).catch(() => {});
+    const pointAt = (subject?: string) =>
+      void this.#withScene((scene) => scene.pointAt(subject)).catch((error: unknown) => this.#emit("error", error));
     listenToProse(this, { run, pointAt }, signal);
     loadEngineWhenIdle();
     void preload(this.#origin).then(() => this.#redraw());

@@ -5,6 +5,7 @@ import opening from "./opening.scenario";
 import type { Start } from "./origin.js";
 import type { Scene } from "./scene.js";
 import { restoreSharedView } from "./shared-view.js";
+import { actions } from "./ui-state.js";
 
 /** Runs the script. A cluster that is there already becomes a future. */
 export async function startScene(scene: Scene, start: Start): Promise<void> {
@@ -50,4 +51,8 @@ export async function resumeLesson(scene: Scene, start: Start, page: number): Pr
   keeper.hasOwnWork = false;
   await scene.travel.leaving(() => scene.travel.switchTo(own.id));
   keeper.hasOwnWork = hasOwnWork;
+  scene.scriptPages.isFollowed = false;
+  // They were about the page's own cluster.
+  scene.dispatch(actions.endHighlights());
+  scene.endComparison();
 }

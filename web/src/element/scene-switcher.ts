@@ -8,7 +8,7 @@ import { Turns } from "../engine/turns.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { type Address, formatAddress, lastUsed, rememberLastUsed } from "./address.js";
 import { crashAlert, obstacleAlert, otherTabAlert } from "./alerts.js";
-import { loadZipWriter } from "./download.js";
+import { loadZipWriter } from "./download-zip.js";
 import { Autosave } from "./keeping/autosave.js";
 import { Keeper } from "./keeping/keeper.js";
 import { isSameSource, keptPlace, type Label, listKept, readLabel, type Source } from "./keeping/kept-store.js";

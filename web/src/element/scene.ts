@@ -242,8 +242,12 @@ export class Scene implements Controls {
 
   /** For the prose around a figure. What is not there at this moment is not pointed at. */
   async pointAt(subject: string | undefined): Promise<void> {
-    const command = `highlight ${subject?.replace(/\s+/g, " ") ?? "none"}`;
-    const { outcomes } = await this.driver.run(command).catch(() => ({ outcomes: [] }));
+    const command = `highlight ${subject?.replace(/\s+/g, " ")} optional=true`;
+    // Any command would start the default cluster, where a later page may have its own.
+    const outcomes =
+      subject && this.engine.hasCluster()
+        ? await this.driver.run(command).then((driven) => driven.outcomes)
+        : await this.driver.inTurn(async () => []);
     const [target] = outcomes.flatMap((outcome) => (outcome.kind === "highlight" && outcome.target) || []);
     this.dispatch(actions.pointAt(target));
   }
@@ -268,11 +272,15 @@ export class Scene implements Controls {
   /** Builds the other runs of the choice that the story compares, up to the current page. */
   async compareAnew(signal: AbortSignal): Promise<void> {
     const choice = this.story.controls.find(({ name }) => name === this.story.compared);
-    this.comparison?.free();
-    this.comparison = undefined;
+    this.endComparison();
     if (!choice) return;
     this.comparison = await Comparison.of(this, choice, signal);
     this.scriptPages.noteUnchanged();
+  }
+
+  endComparison(): void {
+    this.comparison?.free();
+    this.comparison = undefined;
   }
 
   /** For long work that is no script. What goes wrong is shown. */
@@ -364,7 +372,6 @@ export class Scene implements Controls {
     this.rerun?.stopping.abort();
     await Promise.allSettled(this.#jobs);
     this.playback.stop();
-    this.comparison?.free();
-    this.comparison = undefined;
+    this.endComparison();
   }
 }

@@ -30,6 +30,7 @@ export class ScriptRun {
   #plays: Play[] = [];
   #hasHighlighted = false;
   #hasControls = false;
+  #hasPresented = false;
   /** The engine's revision when the script's turn came, and the commands that led there. */
   #revision: number | undefined;
   #earlierCommands = "";
@@ -118,6 +119,7 @@ export class ScriptRun {
     const hasPages = rest.trim() !== "" || this.#hasControls;
     const isNewScript = !isPage && (isAuthors || afresh || hasPages);
     if (isNewScript) scriptPages.begin(this.#earlierCommands + this.script);
+    else if (!isPage && (this.#hasChangedCluster || this.#hasPresented)) scriptPages.isFollowed = false;
     if (isPage || hasPages || (isAuthors && story.goals.length > 0)) await scriptPages.addPage(rest);
     if (isPage || isNewScript) await scene.compareAnew(signal);
     else await scene.comparison?.alignClocks(signal);
@@ -137,6 +139,7 @@ export class ScriptRun {
 
     const story = withOutcome(scene.story, outcome);
     const directions = directionsOf(outcome);
+    this.#hasPresented ||= !!story || !!directions;
     if (story) scene.story = story;
     if (directions) scene.dispatch(...directions);
     if (outcome.kind === "view" && outcome.node && outcome.path)

@@ -130,6 +130,9 @@ export class TimeTravel {
   }
 
   #onReturned(): void {
+    this.scene.scriptPages.isFollowed = false;
+    // The other runs have no such future.
+    this.scene.endComparison();
     this.scene.noteAct();
     void this.compareWithReplay();
     this.scene.autosave.soon(0);

@@ -5,7 +5,7 @@ import type { Place } from "../engine/locks.js";
 import { Pacer } from "../engine/pacer.js";
 import { Workspace } from "../engine/workspace.js";
 import { type FileSource, type FileSources, isManifest } from "../inspector/files.js";
-import { downloadZip } from "./download.js";
+import { downloadZip } from "./download-zip.js";
 import type { Source } from "./keeping/kept-store.js";
 import type { Scene } from "./scene.js";
 import { size } from "./words.js";

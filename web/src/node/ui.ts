@@ -12,6 +12,8 @@ const USUAL_PORT = 9090;
 const TYPES = new Map([
   [".html", "text/html; charset=utf-8"],
   [".js", "text/javascript; charset=utf-8"],
+  [".svg", "image/svg+xml"],
+  [".scenario", "text/plain; charset=utf-8"],
   [".wasm", "application/wasm"],
 ]);
 

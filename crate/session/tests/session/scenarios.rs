@@ -15,6 +15,13 @@ fn every_scenario_file_passes_with_several_seeds() {
 }
 
 #[test]
+fn every_figure_of_the_example_post_does_what_it_says() {
+    for (path, script) in crate::files_in("web/site/post") {
+        Session::new(None).run(&script).unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));
+    }
+}
+
+#[test]
 fn every_lesson_does_what_it_says() {
     for (path, script) in ["web/lessons/course", "web/lessons/incidents"].into_iter().flat_map(crate::files_in) {
         assert!(script.starts_with("# "), "{path} has no title");

@@ -1,7 +1,8 @@
 // What can be done with files: opening, damaging, downloading and loading them.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import { download, downloadZip } from "../download.js";
+import { download } from "../download.js";
+import { downloadZip } from "../download-zip.js";
 import { folderOf, type Inspection } from "../inspection.js";
 import { loadAsTopic, pick } from "../own-files.js";
 import type { Scene } from "../scene.js";

@@ -6,7 +6,7 @@ const BLOCKS =
 const ATTRIBUTES = ["id", "view", "focus", "controls", "theme", "page", "autoplay"];
 
 /** Most Markdown drops what follows a fence's language, so a first line `# figure view="log time"` has the attributes. */
-function attributesIn(script: string): [name: string, value: string][] {
+export function attributesIn(script: string): [name: string, value: string][] {
   const [, line = ""] = /^\s*#[ \t]*figure\b(.*)/i.exec(script) ?? [];
   const given = [...line.matchAll(/([\w-]+)(?:\s*=\s*(?:["“]([^"”]*)["”]|(\S+)))?/g)];
   return given

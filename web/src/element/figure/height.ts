@@ -2,7 +2,7 @@
 
 /** A figure keeps the place that was held for it, unless that would leave more than this empty. */
 const MOST_SPARE = 36;
-/** However small the window, the picture gets this much. */
+/** However small the window, the picture may have this much. Above a panel, the styles give it that in any case. */
 const LEAST_PICTURE = 170;
 /** A poster that is shown smaller than this was drawn for a wider page. */
 const SHRUNK = 0.85;
@@ -59,9 +59,11 @@ export class FigureHeight {
       );
     const border = page.offsetHeight - page.clientHeight;
     const rest = border + heightOf(":scope > :is(.alert, .narration, .caption, .foot)");
-    // The words and their subject are on screen together.
-    const picture = Math.min(heightOf(".scene"), Math.max(LEAST_PICTURE, document.documentElement.clientHeight - rest));
     const panel = page.querySelector(".panel") ? 1 + panelHeight + heightOf(".detail > :not(.panel)") : 0;
+    const whole = heightOf(".scene");
+    // The words and their subject are on screen together.
+    const room = Math.max(LEAST_PICTURE, document.documentElement.clientHeight - rest);
+    const picture = Math.min(whole && panel ? Math.max(whole, LEAST_PICTURE) : whole, room);
 
     const { width } = this;
     const spare = (this.#reserved ?? 0) - (picture + rest + panel);

@@ -57,7 +57,7 @@ export function outlineOf(whole: string): ScriptOutline {
     replicas: Math.min(Math.max(1, ...topics.map(({ replicas }) => replicas || 1)), 6),
     opens: linesOf("view").map((line) => line.split(" ")[0]?.toLowerCase() ?? ""),
     layers: linesOf("layers").at(-1)?.toLowerCase().split(/\s+/),
-    plays: linesOf("play").length > 0,
+    plays: linesOf("(?:button .* )?play").length > 0,
     hasPages: !!secondPage?.trim(),
     caption: filled(unquoted(linesOf("say").at(-1) ?? "")),
     question,

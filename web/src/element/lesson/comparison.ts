@@ -3,7 +3,7 @@
 import { type ClusterSource, localSource } from "../../engine/cluster-source.js";
 import { Driver } from "../../engine/driver.js";
 import { ScriptError } from "../../engine/script-error.js";
-import type { Control } from "../../engine/types.js";
+import type { Control, Stop, TimelineView } from "../../engine/types.js";
 import type { Scene } from "../scene.js";
 import { ALL_COMMANDS } from "../time-travel.js";
 import { runToPage } from "./run-to-page.js";
@@ -17,6 +17,18 @@ export interface Run {
   buttons: Map<string, string>;
   /** Why a command was refused here. */
   problem?: string | undefined;
+}
+
+const isCommand = ({ kind }: Stop): boolean => kind === "command" || kind === "fault";
+
+/** A command's stop is just before it. */
+function commandsToCome({ stops, index, isAtStop }: TimelineView): number {
+  return stops.slice(isAtStop ? index : index + 1).filter(isCommand).length;
+}
+
+/** Several commands may be given in one millisecond, so the time alone does not say which have been. */
+function actsBefore({ stops }: TimelineView, commandsToCome: number): number {
+  return (commandsToCome > 0 && stops.filter(isCommand).at(-commandsToCome)?.acts) || ALL_COMMANDS;
 }
 
 export class Comparison {
@@ -77,7 +89,8 @@ export class Comparison {
         const { engine } = driver;
         if (this.#isFreed || !engine.hasCluster()) return;
         const now = own.now();
-        engine.seek(own.isInPast() ? now : Number.MAX_SAFE_INTEGER, ALL_COMMANDS);
+        if (own.isInPast()) engine.seek(now, actsBefore(engine.timeline(), commandsToCome(own.timeline())));
+        else engine.seek(Number.MAX_SAFE_INTEGER, ALL_COMMANDS);
         await driver.drive();
         if (engine.now() >= now) return;
         engine.submit(`step ${now - engine.now()}ms`, false);
@@ -86,9 +99,10 @@ export class Comparison {
     );
   }
 
+  /** After a crash that fails, and the whole instance goes anyway. */
   free(): void {
     this.#isFreed = true;
-    for (const { driver } of this.#others) void driver.inTurn(async () => driver.engine.free());
+    for (const { driver } of this.#others) void driver.inTurn(async () => driver.engine.free()).catch(() => {});
   }
 
   get #others(): Run[] {

@@ -26,6 +26,8 @@ export interface Prediction {
 export class ScriptPages {
   /** The whole script, from a blank cluster on, with the author's values. */
   source = "";
+  /** Whether the cluster is what `source` has made of it, but for time that has merely passed. */
+  isFollowed = false;
   /** Of the controls that the reader has changed. */
   readonly values = new Map<string, string>();
   /** Those up to the current one. Each is a mark in the engine. */
@@ -70,6 +72,7 @@ export class ScriptPages {
   /** Another script takes the place of this one. */
   begin(source: string): void {
     this.source = source;
+    this.isFollowed = true;
     this.#pages = [];
     this.values.clear();
     this.#predictions.clear();
@@ -110,6 +113,7 @@ export class ScriptPages {
   #onArrival(): void {
     const { keeper, lesson, switcher } = this.scene;
     this.noteUnchanged();
+    this.isFollowed = true;
     keeper.turnToPage(this.number);
     if (lesson && switcher.savesWork) writeProgress(lesson, { page: this.number, values: [...this.values] });
   }

@@ -18,7 +18,7 @@ import { drawWires, wiresOf } from "./wires.js";
 const LEG_MS = 300;
 const HURRIED_LEG_MS = 110;
 const MOST_HURRIED_HOPS = 8;
-/** A command that runs for longer is only redrawn, since motion would take the time that it needs. */
+/** Of a command that runs for longer, only what is rare moves, since all motion would take the time that it needs. */
 const LONGEST_ANIMATED_WORK_MS = 1200;
 const REARRANGING_MS = 450;
 
@@ -66,10 +66,14 @@ export class Motion {
       this.#mark([]);
     } else if (prefersReducedMotion()) {
       if (stage) this.#markChanges(stage, changesBetween(last.view, view), handovers);
-    } else if (this.#workBegan === undefined || performance.now() - this.#workBegan < LONGEST_ANIMATED_WORK_MS) {
-      const flights = this.#flightsOf(frame);
+    } else {
+      const isLongWork =
+        this.#workBegan !== undefined && performance.now() - this.#workBegan > LONGEST_ANIMATED_WORK_MS;
+      const flights = isLongWork ? [] : this.#flightsOf(frame);
+      const changes = changesBetween(last.view, view).filter((change) => !isLongWork || isRare(change));
       for (const picture of pictures) for (const flight of flights) fly(frame, picture, flight);
-      if (stage) animateStage(stage, last, now, flights, handovers);
+      if (stage) for (const change of changes) animateRow(stage, change, flights, now.cell, last.cell);
+      if (stage) animateStage(stage, last, now, handovers);
     }
   }
 
@@ -100,8 +104,11 @@ export class Motion {
   }
 }
 
-function animateStage(stage: Picture, last: Drawing, now: Drawing, flights: Flight[], handovers: Handover[]): void {
-  for (const change of changesBetween(last.view, now.view)) animateRow(stage, change, flights, now.cell, last.cell);
+function isRare({ gone }: RowChange): boolean {
+  return gone.some(({ fate }) => fate === "truncated");
+}
+
+function animateStage(stage: Picture, last: Drawing, now: Drawing, handovers: Handover[]): void {
   for (const handover of handovers) animateHandover(stage, last.boxes, handover);
   const isRearranged = now.arrangement !== last.arrangement;
   if (last.boxes && (isRearranged || handovers.length > 0)) moveRows(stage, last.boxes, isRearranged);

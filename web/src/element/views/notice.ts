@@ -23,7 +23,9 @@ function announcement({ scene, isFigure }: Frame<Scene>, text: string): string {
 export function narration(frame: Frame<Scene>): Drawn {
   const { scene, view, layers, lastEvent, isFigure } = frame;
   const { current, plays } = scene.playback;
-  const hasClock = layers.has("clock") || plays.length > 0;
+  // It is there before the button is pressed, so that the button stays where it is.
+  const offersPlay = scene.story.buttons.some(({ runs }) => /^play\b/im.test(runs));
+  const hasClock = layers.has("clock") || plays.length > 0 || offersPlay;
   // A lesson has no foot, so its answers come here.
   if (isFigure && !hasClock) return nothing;
   const event = current && lastEvent && lastEvent.at > current.from ? lastEvent : undefined;

@@ -21,7 +21,7 @@ export function time(frame: Frame<Scene>): TemplateResult {
   const { player, travel } = scene;
   const control = (name: string, draw: () => unknown) => (frame.controls.includes(name) ? draw() : nothing);
   const isInPast = travel.isInPast;
-  const jumps: Jump[] = isFigure ? ["1s", "1m", "1h", "1d", "7d"] : ["1m", "1h", "1d"];
+  const jumps: Jump[] = isFigure ? ["1s", "1m", "1h", "1d", "7d"] : ["1m", "1h"];
   const more = html`<button aria-label="More about time" @click=${opens(scene, "Time", () => timeCard(scene, frame))}>…</button>`;
   const toggleDetails = () =>
     scene.dispatch(actions.openPanel(scene.ui.panel && !scene.ui.subject ? undefined : "events"));
@@ -64,7 +64,7 @@ async function timeCard(scene: Scene, { focus, controls }: Frame<Scene>): Promis
   const { due } = await overviewOf(scene.source, focus);
   return html`<div class="row">
       ${controls.includes("speed") ? speeds(scene) : nothing} ${controls.includes("next") ? nextEvent(scene) : nothing}
-      ${controls.includes("jumps") ? [jump(scene, "1s"), jump(scene, "7d")] : nothing}
+      ${controls.includes("jumps") ? [jump(scene, "1s"), jump(scene, "1d"), jump(scene, "7d")] : nothing}
     </div>
     <h3>What is due, if nothing else is done</h3>
     <ol class="list">${due.map((text) => html`<li>${text}</li>`)}</ol>
