@@ -264,7 +264,8 @@ test("a lesson's page, values and progress survive a reload, and only a first vi
   await expect(app.button("all")).toHaveAttribute("aria-pressed", "true");
   await app.button("Crash the leader").click();
   await expect(page.locator(".task")).toContainText("Solved!");
-  await expect(page.locator(".save")).toHaveText("Saved");
+  // A try at a task leaves nothing behind to be kept.
+  await expect(page).toHaveURL(/#lesson=acks-1$/);
 
   await page.goto(site.dist);
   await app.button("Learn").click();

@@ -220,7 +220,7 @@ export class Scene implements Controls {
     try {
       return await this.#cancellable((signal) => {
         const run = () => new ScriptRun(this, script, options).run(signal);
-        const perform = () => (options.isAuthors ? this.travel.leaving(run) : run());
+        const perform = () => (options.isAuthors || options.isAttempt ? this.travel.leaving(run) : run());
         // What a script plays is shown afterwards, from its start.
         const isUndrawn = this.comparison || this.workspace.bindings.scriptContents(script).plays;
         return isUndrawn && !options.lapseMs ? this.withoutDrawing(perform) : perform();

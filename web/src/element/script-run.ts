@@ -24,6 +24,8 @@ export interface ScriptOptions {
   isQuiet?: boolean;
   /** The label of the script's own button that runs it. */
   button?: string;
+  /** It is a try at a lesson's task, by the lesson's own buttons. There are many of those, and none is work to keep. */
+  isAttempt?: boolean;
 }
 
 export class ScriptRun {
@@ -103,7 +105,7 @@ export class ScriptRun {
 
   #noteAct(): void {
     if (this.options.isAuthors || !this.#hasChangedCluster) return;
-    this.scene.noteAct();
+    if (!this.options.isAttempt) this.scene.noteAct();
     // Their labels were about the cluster as it was.
     if (!this.#hasHighlighted) this.scene.dispatch(actions.endHighlights());
   }

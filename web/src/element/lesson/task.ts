@@ -31,6 +31,13 @@ export class Task {
     this.scene.redraw();
   }
 
+  /** Runs what one of the page's buttons or hints offers. */
+  attempt(script: string, button?: string): Promise<boolean> {
+    const { lesson, story, keeper } = this.scene;
+    const isAttempt = lesson !== undefined && story.goals.length > 0 && !keeper.hasOwnWork;
+    return this.scene.run(script, { button, isAttempt });
+  }
+
   /** Does what the hints say, from the page's start. */
   async solve(): Promise<void> {
     const { scene } = this;
@@ -38,7 +45,7 @@ export class Task {
     for (let at = 0; at < scene.story.hints.length; at++) {
       const { runs, sets } = scene.story.hints[at] ?? {};
       if (sets) await scene.scriptPages.setControl(...sets);
-      if (runs) await scene.run(runs);
+      if (runs) await this.attempt(runs);
       await scene.playback.ended;
     }
   }

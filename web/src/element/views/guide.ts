@@ -20,7 +20,7 @@ export function guide(frame: Frame<Scene>): Drawn {
   const { story, scriptPages, playback } = scene;
   const { question } = story;
   const button = ({ label, runs }: (typeof story.buttons)[number]) =>
-    html`<button title=${runs} @click=${() => scene.run(runs, { button: label })}>${label}</button>`;
+    html`<button title=${runs} @click=${() => scene.task.attempt(runs, label)}>${label}</button>`;
   const controls = story.controls.filter(({ name }) => name !== story.compared);
   const sliders = repeat(
     controls,
