@@ -8,7 +8,7 @@ use super::{Inspector, Step, Wanted};
 use crate::annotate::find_record;
 
 /// A place in a file, and how deep among the fields there the chosen one lies.
-#[derive(Default, PartialEq, serde::Deserialize, Clone, Debug, Serialize)]
+#[derive(Default, PartialEq, Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Spot {

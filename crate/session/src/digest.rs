@@ -7,7 +7,7 @@ use logarium_log::checksum::crc32_continued;
 use logarium_log::units::Count;
 use logarium_node::TopicPartition;
 use logarium_node::metadata::is_internal;
-use logarium_sim::World;
+use logarium_sim::{World, from_json};
 use serde::{Deserialize, Serialize};
 
 /// So that a link stays short, any further topics and groups share the last entry.
@@ -132,6 +132,6 @@ impl Digest {
     }
 
     pub fn from_text(text: &str) -> Option<Self> {
-        serde_json::from_str(text).ok()
+        from_json(&serde_json::from_str(text).ok()?).ok()
     }
 }

@@ -11,7 +11,7 @@ pub mod world;
 
 pub use entry::{Entry, Happening};
 pub use limits::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, MAX_STORED_BYTES, is_reserved};
-pub use stored::Saved;
+pub use stored::{Mismatch, Saved, from_json};
 pub use world::World;
 
 /// The checksum of the files that `tests/scenarios/same-bytes.scenario` leaves, which a test keeps true. Format 1 of the

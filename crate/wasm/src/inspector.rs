@@ -3,9 +3,9 @@
 use js_sys::{Array, Uint8Array};
 use logarium_inspect::{Dumped, Step, Wanted};
 use serde::Serialize;
-use serde_wasm_bindgen::from_value;
 use wasm_bindgen::prelude::*;
 
+use crate::options::ChosenSpot;
 use crate::{Engine, to_js};
 
 type Answer = Result<JsValue, JsValue>;
@@ -59,8 +59,8 @@ impl Inspector {
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.FileView | null")]
-    pub fn page(&mut self, #[wasm_bindgen(unchecked_param_type = "T.Spot")] spot: JsValue) -> Answer {
-        answer(self.0.page(&from_value(spot)?))
+    pub fn page(&mut self, spot: &ChosenSpot) -> Answer {
+        answer(self.0.page(&spot.into()))
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.Verdict")]

@@ -1,6 +1,7 @@
 //! What the page wants a view of. It is read field by field, since a deserializer would add much to a figure's weight.
 
 use js_sys::{Array, Object};
+use logarium_inspect::Spot;
 use logarium_session::view::ViewOptions;
 use wasm_bindgen::prelude::*;
 
@@ -29,6 +30,18 @@ extern "C" {
     fn hops_since(this: &Options) -> Option<f64>;
     #[wasm_bindgen(method, getter = windowEnds)]
     fn window_ends(this: &Options) -> Object;
+
+    #[wasm_bindgen(typescript_type = "T.Spot")]
+    pub type ChosenSpot;
+
+    #[wasm_bindgen(method, getter)]
+    fn path(this: &ChosenSpot) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn position(this: &ChosenSpot) -> f64;
+    #[wasm_bindgen(method, getter)]
+    fn inner(this: &ChosenSpot) -> Option<f64>;
+    #[wasm_bindgen(method, getter)]
+    fn depth(this: &ChosenSpot) -> usize;
 }
 
 impl From<&Options> for ViewOptions {
@@ -46,6 +59,17 @@ impl From<&Options> for ViewOptions {
             search: options.search(),
             hops_since: options.hops_since().map(|serial| serial as u64),
             window_ends: ends.filter_map(|end| Some((end.at(0).as_string()?, end.at(1).as_f64()? as i64))).collect(),
+        }
+    }
+}
+
+impl From<&ChosenSpot> for Spot {
+    fn from(spot: &ChosenSpot) -> Self {
+        Self {
+            path: spot.path(),
+            position: spot.position() as u64,
+            inner: spot.inner().map(|position| position as u64),
+            depth: spot.depth(),
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod clients;
 mod form;
+mod json;
 mod ledger;
 mod saved;
 
@@ -18,6 +19,7 @@ use crate::world::{Act as LiveAct, Deed as LiveDeed};
 use form::{Form, stored_enum, stored_struct};
 use ledger::Ledger;
 
+pub use json::{Mismatch, from_json};
 pub use saved::Saved;
 
 pub(crate) const FORMAT: u32 = 1;

@@ -3,6 +3,7 @@
 //! Nothing of a node's memory is saved. Restoring starts each node from its files, as `restart all` does.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::rc::Rc;
 
 use logarium_log::MemoryDisk;
@@ -14,7 +15,7 @@ use logarium_node::workload::{ConsumerProgram, ProducerApp, ProducerProgram};
 use logarium_node::{Context, Streams, Uuid};
 
 use super::form::Form;
-use super::{FORMAT, KnownReplay, Manifest, ReplayResult, Role, Versioned};
+use super::{FORMAT, KnownReplay, Manifest, ReplayResult, Role, Versioned, from_json};
 use crate::ledger::Mishap;
 use crate::world::{CONSOLE, Pid, Process, Program, Replayability, State, World};
 
@@ -110,12 +111,7 @@ impl World {
 
     /// Starts every process that was running. They then need a few seconds to find each other again.
     pub fn restore(saved: &Saved) -> Result<Self, String> {
-        let unreadable = |error| format!("The saved cluster's manifest is damaged: {error}");
-        let Versioned { format } = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
-        if format != FORMAT {
-            return Err(format!("The saved cluster has format {format}, and needs a newer Logarium."));
-        }
-        let manifest: Manifest = serde_json::from_str(&saved.manifest).map_err(unreadable)?;
+        let manifest = read_manifest(&saved.manifest)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
         world.now.calendar = manifest.now;
         world.ledger = manifest.ledger.into_live();
@@ -169,6 +165,16 @@ impl World {
             self.metadata_epoch = epoch;
         }
     }
+}
+
+fn read_manifest(text: &str) -> Result<Manifest, String> {
+    let damaged = |error: &dyn Display| format!("The saved cluster's manifest is damaged: {error}");
+    let json = serde_json::from_str(text).map_err(|error| damaged(&error))?;
+    let Versioned { format } = from_json(&json).map_err(|error| damaged(&error))?;
+    if format != FORMAT {
+        return Err(format!("The saved cluster has format {format}, and needs a newer Logarium."));
+    }
+    from_json(&json).map_err(|error| damaged(&error))
 }
 
 /// How a process that was saved is to be started.
