@@ -53,6 +53,16 @@ impl Log {
 
     /// Hands over each batch that overlaps `offsets`, with its checksum verified.
     pub fn scan(&self, disk: &dyn Disk, offsets: Range<i64>, mut visit: impl FnMut(Batch) -> Result<()>) -> Result<()> {
+        self.scan_batches(disk, offsets, &mut visit)
+    }
+
+    /// Not generic, so that the page's engine has it only once.
+    fn scan_batches(
+        &self,
+        disk: &dyn Disk,
+        offsets: Range<i64>,
+        visit: &mut dyn FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
         let limit = ReadLimit { end_offset: self.end_offset(), max_bytes: 64 * 1024, at_least_one_batch: true };
         let mut offset = offsets.start;
         while offset < offsets.end {

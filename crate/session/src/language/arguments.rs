@@ -33,17 +33,19 @@ impl<'a> Arguments<'a> {
         self.plain.get(1).map(|word| word.value.as_str())
     }
 
+    // The generic methods are compiled again for each kind of value, so they leave what they can to plain ones.
     fn read<T>(&mut self, word: &Word, parse: impl Fn(&Word) -> Parsed<T>) -> Result<T, Problem> {
         self.column = word.column;
-        let place = if word.name.is_empty() { String::new() } else { format!(" for {}", quoted(word.name)) };
-        parse(word).map_err(|expected| {
-            (word.column, format!("Expected {expected}{place}, but found {}.", quoted(&word.value)))
-        })
+        parse(word).map_err(|expected| not_as_expected(word, expected))
     }
 
     pub fn next<T>(&mut self, what: &str, parse: impl Fn(&Word) -> Parsed<T>) -> Result<T, Problem> {
-        let word = self.plain.pop_front().ok_or_else(|| (self.end_column, format!("This command needs {what}.")))?;
+        let word = self.take_plain(what)?;
         self.read(&word, parse)
+    }
+
+    fn take_plain(&mut self, what: &str) -> Result<Word<'a>, Problem> {
+        self.plain.pop_front().ok_or_else(|| (self.end_column, format!("This command needs {what}.")))
     }
 
     /// One of a few fixed words, in any letter case.
@@ -64,24 +66,30 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn option<T>(&mut self, name: &'static str, parse: impl Fn(&Word) -> Parsed<T>) -> Result<Option<T>, Problem> {
+        let Some(word) = self.take_named(name)? else { return Ok(None) };
+        self.read(&word, parse).map(Some)
+    }
+
+    fn take_named(&mut self, name: &'static str) -> Result<Option<Word<'a>>, Problem> {
         self.known.push(name);
-        let found: Vec<_> =
+        let mut found: Vec<_> =
             self.named.extract_if(.., |word| word.sign == "=" && word.name.eq_ignore_ascii_case(name)).collect();
-        match &found[..] {
-            [] => Ok(None),
-            [word] => self.read(word, parse).map(Some),
-            [_, again, ..] => Err((again.column, format!("{name} is given twice."))),
+        match found.get(1) {
+            Some(again) => Err((again.column, format!("{name} is given twice."))),
+            None => Ok(found.pop()),
         }
     }
 
     pub fn required<T>(&mut self, name: &'static str, parse: impl Fn(&Word) -> Parsed<T>) -> Result<T, Problem> {
-        self.option(name, parse)?.ok_or_else(|| {
-            // A mistyped name explains more than a missing one.
-            let near =
-                self.named.iter().map(|word| (word, suggestion(word.name, [name]))).find(|(_, hint)| !hint.is_empty());
-            near.map_or((self.end_column, format!("This command needs {name}=….")), |(word, hint)| {
-                (word.column, format!("{} is not an option here.{hint}", quoted(word.name)))
-            })
+        self.option(name, parse)?.ok_or_else(|| self.missing(name))
+    }
+
+    fn missing(&self, name: &'static str) -> Problem {
+        // A mistyped name explains more than a missing one.
+        let near =
+            self.named.iter().map(|word| (word, suggestion(word.name, [name]))).find(|(_, hint)| !hint.is_empty());
+        near.map_or((self.end_column, format!("This command needs {name}=….")), |(word, hint)| {
+            (word.column, format!("{} is not an option here.{hint}", quoted(word.name)))
         })
     }
 
@@ -129,6 +137,11 @@ impl<'a> Arguments<'a> {
             Err((word.column, format!("{} is not an option here.{}", quoted(word.name), suggestion(word.name, known))))
         })
     }
+}
+
+fn not_as_expected(word: &Word, expected: String) -> Problem {
+    let place = if word.name.is_empty() { String::new() } else { format!(" for {}", quoted(word.name)) };
+    (word.column, format!("Expected {expected}{place}, but found {}.", quoted(&word.value)))
 }
 
 pub(super) fn target(word: &Word) -> Parsed<Target> {

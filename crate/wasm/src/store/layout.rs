@@ -54,12 +54,12 @@ pub struct KnownFiles(BTreeMap<String, Vec<KnownChunk>>);
 
 impl KnownFiles {
     pub fn of(files: &Files) -> Self {
-        Self(
-            files
-                .iter()
-                .map(|(path, file)| (path.clone(), file.chunks().iter().map(KnownChunk::of).collect()))
-                .collect(),
-        )
+        // Collecting into a `BTreeMap` would bring a sort of its own into the page's engine.
+        let mut known = BTreeMap::new();
+        for (path, file) in files {
+            known.insert(path.clone(), file.chunks().iter().map(KnownChunk::of).collect());
+        }
+        Self(known)
     }
 
     /// The rows to put, and with `None` those to delete. Chunks that are still shared are not even read.
