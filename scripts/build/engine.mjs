@@ -17,13 +17,29 @@ const SHRINKING = [
   "--zero-filled-memory",
   "--skip-pass=local-cse",
   "-Os",
+  // These two rebuild each function's loops and branches.
+  "--flatten",
+  "--rereloop",
   "-Os",
+  "-Os",
+  // Alignment is only a hint, and loads and stores are more alike without it.
+  "--dealign",
   "--strip-producers",
   "--reorder-functions-by-name",
 ];
 
+/**
+ * LLVM takes 15,000 off the cost of inlining a function that has one caller, so it merges nearly all of those, and they
+ * no longer look alike. At these prices that discount is worth 15 instructions, beside the 3 that any function may cost.
+ */
+const LITTLE_INLINING = [
+  "-Cllvm-args=-inline-instr-cost=1000",
+  "-Cllvm-args=-inline-call-penalty=5000",
+  "-Cllvm-args=-inline-threshold=3000",
+];
+
 /** A panic names its source file, and that name should not tell where the builder's home is. */
-const CARGO_ENCODED_RUSTFLAGS = `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`;
+const HIDE_HOME = `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`;
 
 /** Node's has everything, so the types come from it. Cargo.toml says how each profile trades size for speed. */
 export const ENGINES = {
@@ -44,10 +60,11 @@ function newestSource() {
 /**
  * @param {string} program
  * @param {string[]} args
+ * @param {Record<string, string>} [variables] to add to its environment
  */
-async function runBeside(program, args) {
+async function runBeside(program, args, variables) {
   const [status] = await once(
-    spawn(program, args, { cwd: root, stdio: "inherit", env: { ...process.env, CARGO_ENCODED_RUSTFLAGS } }),
+    spawn(program, args, { cwd: root, stdio: "inherit", env: { ...process.env, ...variables } }),
     "exit",
   );
   if (status !== 0) throw new Error(`Failed: ${program} ${args.join(" ")}`);
@@ -71,7 +88,10 @@ async function buildEngine({ folder, profile, features, shrinks }) {
   const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
   const how = ["--mode", "no-install", "--no-opt", "--target", "web", "--profile", profile];
   const forCargo = ["--locked", `--features=${features}`];
-  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo]);
+  const forRustc = shrinks ? [HIDE_HOME, ...LITTLE_INLINING] : [HIDE_HOME];
+  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo], {
+    CARGO_ENCODED_RUSTFLAGS: forRustc.join("\x1f"),
+  });
   const wasm = join(folder, "logarium_bg.wasm");
   if (shrinks && which("wasm-opt")) {
     await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);

@@ -8,7 +8,7 @@ const RUN = 6;
 /** A run that this many functions have says nothing about any of them. */
 const COMMON = 400;
 /** The next function is chosen for its likeness to this many bytes before it. */
-const WINDOW = 12_000;
+const WINDOW = 30_000;
 
 /** @param {Buffer} module @returns {Buffer[]} */
 function functionBodies(module) {
