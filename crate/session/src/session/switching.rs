@@ -20,7 +20,7 @@ pub(super) struct Switch {
 }
 
 pub(super) enum Purpose {
-    Rewind { line: Line, mark: String },
+    Rewind { line: Box<Line>, mark: String },
     ReturnToFuture(u32),
     Undo(Undo),
 }
@@ -52,7 +52,7 @@ impl Session {
 
     pub(super) fn start_rewind(&mut self, line: &Line, mark: &str) -> Result<(), Refusal> {
         let branch = self.marks.get(mark).ok_or("There is no such mark.")?;
-        self.switch = Some(Switch::to(branch, Purpose::Rewind { line: line.clone(), mark: mark.into() }));
+        self.switch = Some(Switch::to(branch, Purpose::Rewind { line: Box::new(line.clone()), mark: mark.into() }));
         Ok(())
     }
 

@@ -17,7 +17,9 @@ fn every_scenario_file_passes_with_several_seeds() {
 #[test]
 fn every_figure_of_the_example_post_does_what_it_says() {
     for (path, script) in crate::files_in("web/site/post") {
-        Session::new(None).run(&script).unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));
+        Session::new(None)
+            .run(&script)
+            .unwrap_or_else(|failure| panic!("{path}:{}: {}", failure.line, failure.message));
     }
 }
 
