@@ -78,7 +78,7 @@ export async function buildWeb() {
     entryPoints: forNode,
     outdir: "dist/node",
     platform: "node",
-    plugins: [parts(false)],
+    plugins: [stylesAsText, lessonList, parts(false)],
     splitting: true,
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);

@@ -1,25 +1,21 @@
 // Draws an element: its placeholder, or its scene and then all that is added once that has been laid out.
 import { render } from "lit/html.js";
 import { settleCard } from "./cards/card.js";
-import type { Controls } from "./controls.js";
 import { PLAYGROUND_HEIGHT, panelHeight } from "./figure/estimate.js";
 import { FigureHeight } from "./figure/height.js";
 import { placeholder } from "./figure/placeholder.js";
 import { outlineOf } from "./figure/script-outline.js";
-import { type Circumstances, type Frame, readFrame } from "./frame.js";
+import type { Frame } from "./frame.js";
 import { type Attributes, type Layout, layoutOf } from "./layout.js";
-import type { Run } from "./lesson/comparison.js";
 import { Motion } from "./motion/motion.js";
 import { spotlight } from "./motion/spotlight.js";
 import type { Scene } from "./scene.js";
+import { readFrames } from "./scene-frames.js";
 import type { SceneSwitcher } from "./scene-switcher.js";
 import { actions } from "./ui-state.js";
 import { afterDrawing, ancestry, keepFocusNear } from "./views/after-drawing.js";
 import { page } from "./views/page.js";
 import type { RunFrame } from "./views/picture.js";
-
-/** The styles put compared runs side by side if each gets this much. */
-const LEAST_RUN_WIDTH = 280;
 
 export class Drawing {
   readonly #height: FigureHeight;
@@ -102,25 +98,8 @@ export class Drawing {
 
   async #read(scene: Scene, layout: Layout): Promise<{ frame: Frame<Scene>; runs: RunFrame[] }> {
     await scene.comparison?.keepUp();
-    // It may have been built anew meanwhile.
-    const { comparison, player, travel } = scene;
-    scene.task.check();
-    const { node, spot, page: file } = scene.inspection ?? {};
-    const circumstancesOf = (value: string): Circumstances => ({
-      speed: player.speed,
-      isInPast: travel.isInPast,
-      inspected: node && spot ? { node, path: spot.path, recordOffset: file?.recordOffset ?? null } : undefined,
-      before: this.#shown?.scene === scene ? this.#shown.motions.get(value)?.lastView : undefined,
-      isComparing: comparison !== undefined,
-    });
-    const frame = await readFrame(scene, layout, circumstancesOf(""));
-    const all = comparison?.runs ?? [];
-    const width = layout.width / Math.max(1, Math.min(all.length, Math.floor(layout.width / LEAST_RUN_WIDTH)));
-    const read = async (run: Run) => ({
-      run,
-      frame: await readFrame(controlsOf(scene, run), { ...layout, width }, circumstancesOf(run.value)),
-    });
-    return { frame, runs: await Promise.all(all.map(read)) };
+    const motions = this.#shown?.scene === scene ? this.#shown.motions : undefined;
+    return readFrames(scene, layout, (value) => motions?.get(value)?.lastView);
   }
 
   #drawScene(frame: Frame<Scene>, runs: RunFrame[]): void {
@@ -162,21 +141,4 @@ export class Drawing {
     buttons.find((button) => button.textContent?.trim() === label.replace(/`|\*\*/g, ""))?.click();
     this.soon();
   }
-}
-
-/** The scene's own controls, for a view of one compared run. */
-function controlsOf(scene: Scene, { source }: Run): Controls {
-  return {
-    source,
-    get ui() {
-      return scene.ui;
-    },
-    card: undefined,
-    notice: scene.notice,
-    run: (script) => scene.run(script),
-    dispatch: (...all) => scene.dispatch(...all),
-    openCard: (card) => scene.openCard(card),
-    closeCard: () => scene.closeCard(),
-    inspect: (...given) => scene.inspect(...given),
-  };
 }

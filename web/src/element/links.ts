@@ -13,6 +13,8 @@ export function siteUrl(): URL | undefined {
 
 /** A page that opens links: this one if it does, or else the site's. */
 export function playgroundUrl(): string | undefined {
+  // A poster is drawn without a page, and shows the link where its figure will have it.
+  if (!globalThis.document) return "index.html";
   if (document.querySelector("logarium-playground[use-url]")) return location.href.replace(/#.*/s, "");
   return siteUrl() && String(new URL("index.html", siteUrl()));
 }

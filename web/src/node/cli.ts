@@ -15,6 +15,13 @@ logarium run FILE… [--seed N] [--json] [--export DIR]
     and a share link works as a file. Exits with 1 if an expect fails, and with
     2 on bad input. For the commands of a scenario: echo help | logarium run -
 
+logarium render FILE --out F.svg [--page N] [--view V] [--width N] [--focus NAME]
+                [--controls C] [--no-controls] [--theme light|dark]
+    Draws a figure as an SVG, for a poster or a slide. FILE is read as by run,
+    and --out - is standard output. Unless given here or in a first line
+    # figure view="…", it is page 1 of the view log, 680 wide. --no-controls
+    leaves the buttons and sliders out. Exits as run does.
+
 logarium dump PATH… [--json] [--verify]
     Decodes a Kafka file, a folder or a zip, and ends with a verdict.
     --json prints a line for each record. --verify prints only the verdict.
@@ -32,6 +39,8 @@ logarium --help | --version`;
 
 const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ["run", run],
+  // It brings the whole page with it, which no other command should wait for.
+  ["render", async (args) => (await import("./render.js")).render(args)],
   ["dump", dump],
   ["serve", serve],
   ["ui", ui],

@@ -1,15 +1,12 @@
 // logarium run
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { messageOf } from "../engine/errors.js";
 import { linkNotice } from "../engine/link.js";
-import { instantiateEngine } from "../engine/load.js";
 import { ScriptError } from "../engine/script-error.js";
-import type { Linked, Outcome } from "../engine/types.js";
+import type { Outcome } from "../engine/types.js";
 import { Workspace } from "../engine/workspace.js";
+import { mistakeIn, read, shown } from "./scripts.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, failureOf, print, wholeNumber } from "./terminal.js";
 
 export async function run(args: string[]): Promise<number> {
@@ -34,8 +31,7 @@ export async function run(args: string[]): Promise<number> {
       if (notice) complain(notice);
     } catch (error) {
       if (!(error instanceof ScriptError)) throw error;
-      const { line, column, message } = error;
-      complain(`${file}:${line}:${column}: ${message}`);
+      complain(mistakeIn(file, error));
       if (values.json && error.kind === "input") print(JSON.stringify({ file, ...failureOf(error) }));
       if (error.kind === "input") return EXIT_BAD_INPUT;
       exitCode = EXIT_FAILED;
@@ -44,33 +40,6 @@ export async function run(args: string[]): Promise<number> {
   }
   if (values.export !== undefined) await exportFiles(driver.engine.files(""), values.export);
   return exitCode;
-}
-
-const LINK = /(?:#|%23)(?:[^#\s]*&)?run=(.*)/s;
-
-async function read(file: string): Promise<{ script: string; linked?: Linked }> {
-  try {
-    const text = LINK.test(file) ? file : decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file)));
-    // A file may hold a link, too.
-    const code = text === file || /^\s*<?(https?|file):/.test(text) ? LINK.exec(text)?.[1] : undefined;
-    if (code === undefined) return { script: text };
-    const linked = (await instantiateEngine()).decodeLink(code);
-    return { script: linked.script, linked };
-  } catch (error) {
-    throw new Error(`Cannot read ${shown(file)}. ${messageOf(error)}`);
-  }
-}
-
-/** UTF-8, or the UTF-16 that a byte order mark announces. */
-function decodeText(bytes: Uint8Array): string {
-  const text = legacyHookDecode(bytes);
-  // Otherwise a record would silently get other bytes than the file has.
-  if (/[\0\ufffd]/.test(text)) throw new Error("This is not text in UTF-8. Save it as UTF-8.");
-  return text;
-}
-
-function shown(file: string): string {
-  return LINK.test(file) ? "the link" : file;
 }
 
 function describe({ kind, command, text }: Outcome): string {

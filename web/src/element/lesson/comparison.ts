@@ -36,7 +36,7 @@ export class Comparison {
   lookedAt: Run | undefined;
   #isFreed = false;
 
-  private constructor(
+  constructor(
     private readonly scene: Scene,
     readonly choice: Control,
     readonly runs: Run[],

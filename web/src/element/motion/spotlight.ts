@@ -6,13 +6,22 @@ import { boxOf, type Rectangle } from "./geometry.js";
 const RING_GAP = 3;
 const LABEL_GAP = 3;
 /** Each has a spotlight of its own. A diagram in the detail panel is one too. */
-const HOSTS = ".run, .detail .drawing, .detail .books";
+export const HOSTS = ".run, .detail .drawing, .detail .books";
+/** What a label should not hide. */
+export const OBSTACLES = ".record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown";
+
+/** An element of the page, or of a picture that is drawn without one. */
+interface Part<Self> {
+  dataset: Record<string, string | undefined>;
+  querySelectorAll(selector: string): Iterable<Self>;
+}
 
 let maskCount = 0;
 
 /** Of the ways in which it may be drawn, the first that is there counts. */
 function selectorsOf({ kind, name, offsets, other }: HighlightTarget): string[] {
-  const is = (attribute: string, value: string | number) => `[data-${attribute}="${CSS.escape(String(value))}"]`;
+  const escaped = (text: string) => text.replace(/[^\w-]/gu, (letter) => `\\${letter.codePointAt(0)?.toString(16)} `);
+  const is = (attribute: string, value: string | number) => `[data-${attribute}="${escaped(String(value))}"]`;
   const row = `.replica${is("partition", name)}${other ? is("broker", other) : ".main"}`;
   const diagram = `:is(.target, .lookup)${is("partition", name)}`;
   switch (kind) {
@@ -44,13 +53,13 @@ function selectorsOf({ kind, name, offsets, other }: HighlightTarget): string[] 
   }
 }
 
-function elementsOf(host: Element, target: HighlightTarget): HTMLElement[] {
+export function elementsOf<E extends Part<E>>(host: E, target: HighlightTarget): E[] {
   const [first = 0, last = 0] = target.offsets ?? [];
   // In the index's diagram, one element stands for a batch.
-  const isInRange = ({ dataset }: HTMLElement) =>
+  const isInRange = ({ dataset }: E) =>
     Number(dataset.offset) <= last && Number(dataset.last ?? dataset.offset) >= first;
   const found = selectorsOf(target).map((selector) =>
-    [...host.querySelectorAll<HTMLElement>(selector)].filter((each) => target.kind !== "record" || isInRange(each)),
+    [...host.querySelectorAll(selector)].filter((each) => target.kind !== "record" || isInRange(each)),
   );
   return found.find((elements) => elements.length > 0) ?? [];
 }
@@ -63,18 +72,14 @@ export function around(boxes: Rectangle[], gap: number): Rectangle {
 }
 
 /** Neighbouring records share a ring, and a segment's takes in its label. */
-function ringsOf(host: Element, elements: HTMLElement[], { kind }: HighlightTarget): Rectangle[] {
-  const parts = (element: HTMLElement) => [
-    element,
-    ...(kind === "segment" ? element.querySelectorAll<HTMLElement>(".label") : []),
-  ];
+export function ringsOf<E extends Part<E>>(
+  elements: E[],
+  { kind }: HighlightTarget,
+  placeOf: (element: E) => Rectangle,
+): Rectangle[] {
+  const parts = (element: E) => [element, ...(kind === "segment" ? element.querySelectorAll(".label") : [])];
   const groups = kind === "record" ? [elements] : elements.map(parts);
-  return groups.map((group) =>
-    around(
-      group.map((element) => boxOf(element, host)),
-      RING_GAP,
-    ),
-  );
+  return groups.map((group) => around(group.map(placeOf), RING_GAP));
 }
 
 /** After each drawing. */
@@ -84,7 +89,9 @@ export function spotlight(root: ShadowRoot, targets: readonly HighlightTarget[])
     const pointed = targets.flatMap((target) => {
       const elements = elementsOf(host, target);
       for (const element of elements) element.setAttribute("data-highlighted", target.kind);
-      return elements.length > 0 ? [{ label: target.label, rings: ringsOf(host, elements, target) }] : [];
+      return elements.length > 0
+        ? [{ label: target.label, rings: ringsOf(elements, target, (element) => boxOf(element, host)) }]
+        : [];
     });
     let layer = host.querySelector<HTMLElement>(":scope > .spotlight");
     if (pointed.length === 0) layer?.remove();
@@ -112,9 +119,7 @@ function draw(layer: HTMLElement, host: HTMLElement, pointed: { label: string; r
     layer,
   );
   const labels = layer.querySelectorAll<HTMLElement>(".pointer");
-  const obstacles = [
-    ...host.querySelectorAll<HTMLElement>(".record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown"),
-  ].map((each) => boxOf(each, host));
+  const obstacles = [...host.querySelectorAll<HTMLElement>(OBSTACLES)].map((each) => boxOf(each, host));
   const taken = [...rings];
   for (const [
     at,

@@ -83,7 +83,16 @@ export function wiresOf(
   return wires;
 }
 
-export function drawWires({ scene, subject }: Frame, wires: Wire[], layer: SVGElement): void {
+export function isCrowded(wires: Wire[]): boolean {
+  return wires.length > MOST_BOLD_WIRES;
+}
+
+export function drawWires(frame: Frame, wires: Wire[], layer: SVGElement): void {
+  layer.classList.toggle("crowded", isCrowded(wires));
+  render(wireShapes(frame, wires), layer);
+}
+
+export function wireShapes({ scene, subject }: Frame, wires: Wire[]): unknown {
   const wire = ({ link, curve }: Wire) => {
     const [name, other] = link.ends;
     const [start, ...rest] = curve.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`);
@@ -95,13 +104,9 @@ export function drawWires({ scene, subject }: Frame, wires: Wire[], layer: SVGEl
       <title>${linkInWords(link)}</title><path class="reach" d=${path} /><path class="line" d=${path} />${state ? mark : nothing}
     </g>`;
   };
-  layer.classList.toggle("crowded", wires.length > MOST_BOLD_WIRES);
   // A fault is drawn over the wires that cross it.
   const ordered = wires.toSorted(
     (one, other) => Number(one.link.isCut.includes(true)) - Number(other.link.isCut.includes(true)),
   );
-  render(
-    repeat(ordered, ({ from, to }) => `${from}>${to}`, wire),
-    layer,
-  );
+  return repeat(ordered, ({ from, to }) => `${from}>${to}`, wire);
 }

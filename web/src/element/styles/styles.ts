@@ -15,13 +15,17 @@ import trace from "./trace.css";
 
 let sheet: CSSStyleSheet | undefined;
 
+export function styleText(): string {
+  return [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join(
+    "\n",
+  );
+}
+
 /** One constructed sheet for every element. Unlike a <style> tag, a strict Content-Security-Policy allows it. */
 export function styles(): CSSStyleSheet {
   if (!sheet) {
     sheet = new CSSStyleSheet();
-    sheet.replaceSync(
-      [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join("\n"),
-    );
+    sheet.replaceSync(styleText());
   }
   return sheet;
 }

@@ -48,7 +48,7 @@ export function picture(frame: Frame<Scene>, runs: RunFrame[]): Drawn {
       : html`<div class="scene"><div class="run">${parts}</div></div>`;
   }
   const column = ({ run, frame }: RunFrame) => {
-    const title = `${comparison.choice.label}: ${run.value}`;
+    const title = [comparison.choice.label, run.value].filter(Boolean).join(": ");
     const lookAt = () => {
       comparison.lookedAt = run;
     };
