@@ -6,7 +6,7 @@ import { FigureHeight } from "./figure/height.js";
 import { placeholder } from "./figure/placeholder.js";
 import { outlineOf } from "./figure/script-outline.js";
 import type { Frame } from "./frame.js";
-import { type Attributes, type Layout, layoutOf } from "./layout.js";
+import { type Attributes, FIRST_TRACK_WIDTH, type Layout, layoutOf } from "./layout.js";
 import { Motion } from "./motion/motion.js";
 import { spotlight } from "./motion/spotlight.js";
 import type { Scene } from "./scene.js";
@@ -21,7 +21,7 @@ export class Drawing {
   readonly #height: FigureHeight;
   #animationFrame: number | undefined;
   #count = 0;
-  #trackWidth = 600;
+  #trackWidth = FIRST_TRACK_WIDTH;
   /** The scene that is on the page, with a motion for each compared value. That of a scene's only run is under "". */
   #shown: { scene: Scene; motions: Map<string, Motion> } | undefined;
   /** The labels of the buttons that were pressed before there was a scene. */

@@ -5,6 +5,9 @@ export const VIEWS = ["log", "map", "cluster", "produce", "time", ...CLUSTER_PAN
 export const TIME_CONTROLS = ["back", "play", "speed", "next", "jumps", "timeline"];
 export const CONTROLS = [...TIME_CONTROLS, "reset", "open"];
 
+/** Until a row has been measured. */
+export const FIRST_TRACK_WIDTH = 600;
+
 export interface Attributes {
   view: string | null;
   focus: string | null;
