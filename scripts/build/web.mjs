@@ -20,7 +20,7 @@ const stylesAsText = {
   },
 };
 
-/** The scripts that logarium.js loads only when it needs them. They have no imports of their own. */
+/** The scripts that logarium.js loads only when it needs them. */
 const PARTS = /\/(logarium-wasm|zip-writer|authoring|lesson-[\w-]+)\.js$/;
 
 /**
@@ -46,6 +46,20 @@ const pageEngine = {
   },
 };
 
+/**
+ * A part that brings the page's own code along finds the other parts beside it. It is handed an engine, and loads none.
+ * @type {import("esbuild").Plugin}
+ */
+const withinPart = {
+  name: "within a part",
+  setup(bundler) {
+    bundler.onResolve({ filter: PARTS }, ({ path }) => ({ path: `./${basename(path)}`, external: true }));
+    bundler.onLoad({ filter: /engine[\\/]load\.ts$/ }, () => ({
+      contents: 'export function instantiateEngine() { throw new Error("A part cannot load the engine."); }',
+    }));
+  },
+};
+
 /** @type {import("esbuild").BuildOptions} */
 const common = {
   absWorkingDir: root,
@@ -55,6 +69,7 @@ const common = {
   // lit-html's build for Node is the same, except that it can be imported where there is no DOM.
   platform: "neutral",
   conditions: ["node"],
+  mainFields: ["module", "main"],
   loader: { ".scenario": "text" },
   plugins: [stylesAsText, lessonList, pageEngine, parts(false)],
   logLevel: "warning",
@@ -113,7 +128,13 @@ async function buildParts() {
     outdir,
     minify: true,
   });
-  await build({ ...common, entryPoints: ["web/src/authoring/authoring.ts"], plugins: [], outdir, minify: true });
+  await build({
+    ...common,
+    entryPoints: ["web/src/authoring/authoring.ts"],
+    plugins: [stylesAsText, lessonList, withinPart],
+    outdir,
+    minify: true,
+  });
   const write = (/** @type {string} */ name, /** @type {string} */ text) =>
     writeFileSync(join(outdir, `${name}.js`), `export default ${JSON.stringify(text)};\n`);
   write("logarium-wasm", gzipSync(readFileSync(join(dist, "logarium.wasm")), { level: 9 }).toString("base64"));
