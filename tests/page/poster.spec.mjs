@@ -103,7 +103,9 @@ function readFigure(figure) {
   }
   const heightOf = (selector) => root.querySelector(selector)?.offsetHeight ?? 0;
   const panel = Number.parseInt(root.querySelector(".page").style.getPropertyValue("--panel"), 10);
-  const spare = heightOf(".body") - heightOf(".scene") - heightOf(".detail > :not(.panel)") - panel;
+  const least = Number.parseInt(getComputedStyle(root.querySelector(".middle")).minHeight, 10) || 0;
+  const stage = heightOf(".scene") && Math.max(heightOf(".scene"), least);
+  const spare = heightOf(".body") - stage - heightOf(".detail > :not(.panel)") - panel;
   return { words, height: figure.offsetHeight - spare };
 }
 
