@@ -14,7 +14,7 @@ const FOLDERS = ["web/lessons/course", "web/lessons/incidents", "tests/scenarios
 const ALWAYS = [
   "web/lessons/course/01-what-kafka-is-for.scenario",
   "web/lessons/course/02-offsets.scenario",
-  "web/lessons/course/16-recovery.scenario",
+  "web/lessons/course/17-recovery.scenario",
   "web/lessons/incidents/11-retries.scenario",
 ];
 
@@ -35,6 +35,25 @@ test("at least 40 scenarios can be carried out, and the lists name only such as 
 test("a line that the runner does not know keeps its scenario out", () => {
   assert.deepEqual(obstacles(parse("dance broker-1\nexpect ledger lost=0")), ["dance: the runner has no such command"]);
   assert.deepEqual(obstacles(parse("topic create t")), ["it expects nothing"]);
+});
+
+test("a lesson is carried out with its controls' defaults, and without what it only shows", () => {
+  const lesson = `
+    producer add p acks=$acks linger.ms=$linger
+    layers logs
+    play $linger over=1s
+    choice acks all|1
+    slider linger 1s..9s value=2s
+    goal "Stored" producer p acked=1
+    produce t value=$5`;
+  assert.deepEqual(
+    parse(lesson).map(({ verb, words, options }) => [verb, words, options]),
+    [
+      ["producer add", ["p"], { acks: "all", "linger.ms": "2s" }],
+      ["step", ["2s"], { over: "1s" }],
+      ["produce", ["t"], { value: "$5" }],
+    ],
+  );
 });
 
 describe("on Kafka", { concurrency: true }, () => {

@@ -1,6 +1,6 @@
 // A scenario's producers and consumers: their processes, and what they have reported.
 import { randomUUID } from "node:crypto";
-import { duration, payload, size } from "./parse.mjs";
+import { duration, inTurn, payload, size } from "./parse.mjs";
 import { consumerSettings, producerSettings } from "./settings.mjs";
 
 /** How long `poll`, `seek` and `commit` wait: Kafka's default.api.timeout.ms. */
@@ -111,8 +111,9 @@ function workload(options, timescale) {
     everyMs: given("every", (written) => timescale.interval(duration(written))),
     partition: given("partition", Number),
     key: given("key", payload),
-    keys: given("keys", size),
+    keys: given("keys", (written) => (/^[\d_]+$/.test(written) ? size(written) : inTurn(written))),
     value: given("value", payload),
+    values: given("values", inTurn),
     size: given("size", size),
     headers: Object.fromEntries(headers.map(([name, value]) => [name.slice("header.".length), payload(value)])),
     shiftMs: isRelative ? timescale.shift(options.timestamp) : undefined,

@@ -9,7 +9,7 @@ import { Timescale } from "./timescale.mjs";
 
 const LONGEST_RUN_MS = 6 * 60_000;
 const CARRIED_OUT_ELSEWHERE = ["expect", "step", "mark", "rewind"];
-const PRODUCE_OPTIONS = /^(by|keys?|value|size|header\..*|partition|timestamp|count|burst|every|wait)$/;
+const PRODUCE_OPTIONS = /^(by|keys?|values?|size|header\..*|partition|timestamp|count|burst|every|wait)$/;
 
 const VERBS = {
   "power-off": "no signal takes unsynced bytes out of the page cache",

@@ -8,15 +8,32 @@ const BYTES = { "": 1, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, 
 const NOUNS = ["topic", "producer", "consumer", "broker", "group", "cluster"];
 const ACTIONS = ["create", "alter", "delete", "add", "reset"];
 /** They show something to a reader, and change nothing. A button does nothing until it is pressed. */
-const PRESENTATION = ["say", "pause", "button", "view", "show", "why", "files", "dump", "metadata", "help"];
+const PRESENTATION = [
+  ...["say", "pause", "button", "view", "highlight", "layers", "compare", "ask", "goal", "hint"],
+  ...["show", "why", "files", "dump", "metadata", "help"],
+];
+const CONTROLS = ["slider", "choice"];
 
 /**
  * Each line becomes `{ number, text, verb, words, options, checks }`. Values stay as they were written, quotes and all.
  * `checks` has the options in order, with their comparisons, since an `expect` may name a field twice.
  */
 export function parse(scenario) {
-  const lines = scenario.split(/\r?\n/).map((text, index) => parseLine(text, index + 1));
-  return lines.filter(({ verb }) => verb && !PRESENTATION.includes(verb));
+  const lines = parseLines(withDefaults(scenario));
+  return lines
+    .filter(({ verb }) => verb && !PRESENTATION.includes(verb) && !CONTROLS.includes(verb))
+    .map((line) => (line.verb === "play" ? { ...line, verb: "step" } : line));
+}
+
+const parseLines = (scenario) => scenario.split(/\r?\n/).map((text, index) => parseLine(text, index + 1));
+
+/** A control's `$NAME` becomes its `value=`, or else its least value or first option. */
+function withDefaults(scenario) {
+  const controls = parseLines(scenario).filter(({ verb }) => CONTROLS.includes(verb));
+  const values = new Map(
+    controls.map(({ words: [name, range], options }) => [name, unquoted(options.value ?? range.split(/\.\.|\|/)[0])]),
+  );
+  return scenario.replace(/\$(\w+)/g, (written, name) => values.get(name) ?? written);
 }
 
 function parseLine(text, number) {
@@ -50,6 +67,13 @@ export function payload(written) {
   if (written === "null") return null;
   if (written.startsWith("hex:")) return written.slice("hex:".length).toLowerCase();
   return Buffer.from(unquoted(written)).toString("hex");
+}
+
+/** What `keys=` or `values=` gives in turn. `{n}` in one stands for how many records the producer has sent before. */
+export function inTurn(written) {
+  return unquoted(written)
+    .split(",")
+    .map((text) => text.trim());
 }
 
 export function topicPartition(written) {

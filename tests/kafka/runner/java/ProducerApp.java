@@ -98,8 +98,8 @@ class ProducerApp implements Host.Guest {
     }
 
     private static ProducerRecord<byte[], byte[]> record(JsonNode job, long index, long number, long timestamp) {
-        byte[] key = job.has("keys") ? ascii("key-" + index % job.get("keys").asLong()) : bytes(job.path("key"));
-        byte[] value = job.has("value") ? bytes(job.get("value")) : ascii("message-" + number);
+        byte[] key = key(job, index, number);
+        byte[] value = value(job, index, number);
         if (job.has("size")) value = cutOrPadded(value, job.get("size").asInt());
         Integer partition = job.has("partition") ? job.get("partition").asInt() : null;
         var record = new ProducerRecord<>(job.get("topic").asText(), partition, timestamp, key, value);
@@ -109,14 +109,29 @@ class ProducerApp implements Host.Guest {
         return record;
     }
 
+    private static byte[] key(JsonNode job, long index, long number) {
+        JsonNode keys = job.path("keys");
+        if (keys.isArray()) return inTurn(keys, index, number);
+        return keys.isNumber() ? utf8("key-" + index % keys.asLong()) : bytes(job.path("key"));
+    }
+
+    private static byte[] value(JsonNode job, long index, long number) {
+        if (job.has("values")) return inTurn(job.get("values"), index, number);
+        return job.has("value") ? bytes(job.get("value")) : utf8("message-" + number);
+    }
+
+    private static byte[] inTurn(JsonNode texts, long index, long number) {
+        return utf8(texts.get((int) (index % texts.size())).asText().replace("{n}", Long.toString(number)));
+    }
+
     private static byte[] cutOrPadded(byte[] value, int size) {
         byte[] sized = Arrays.copyOf(value, size);
         Arrays.fill(sized, Math.min(value.length, size), size, (byte) '.');
         return sized;
     }
 
-    private static byte[] ascii(String text) {
-        return text.getBytes(StandardCharsets.US_ASCII);
+    private static byte[] utf8(String text) {
+        return text.getBytes(StandardCharsets.UTF_8);
     }
 
     private static byte[] bytes(JsonNode hex) {
