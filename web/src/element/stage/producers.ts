@@ -14,7 +14,11 @@ import { chip, foremost, healthOf, others, staleMetadata } from "./selecting.js"
 
 const MOST_DRAWN = 3;
 const MOST_BATCHES = 3;
-const ACKS: Record<string, string> = { all: "waits for all copies", 1: "waits for the leader", 0: "waits for nobody" };
+const ACKS: Record<string, string> = {
+  all: "waits for in-sync copies",
+  1: "waits for the leader",
+  0: "waits for nobody",
+};
 
 export function producers(frame: Frame): TemplateResult {
   const { scene, view, isBare, draft } = frame;
