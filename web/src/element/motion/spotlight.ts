@@ -8,7 +8,8 @@ const LABEL_GAP = 3;
 /** Each has a spotlight of its own. A diagram in the detail panel is one too. */
 export const HOSTS = ".run, .detail .drawing, .detail .books";
 /** What a label should not hide. */
-export const OBSTACLES = ".record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown";
+export const OBSTACLES = `.record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown, .size, .about > *, .notes > *,
+  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small`;
 
 /** An element of the page, or of a picture that is drawn without one. */
 interface Part<Self> {
@@ -32,7 +33,7 @@ function selectorsOf({ kind, name, offsets, other }: HighlightTarget): string[] 
     case "partition":
       return other ? [row] : [`.partition${is("partition", name)}`, row, diagram];
     case "topic":
-      return [`.topic${is("topic", name)}`, ".log", `.targets:has(${is("topic", name)})`, ".lookup"];
+      return [`.topic${is("topic", name)}`, ".log", `.columns:has(${is("topic", name)})`, ".lookup"];
     case "node":
       return [
         `.voter${is("controller", name)}`,
