@@ -6,6 +6,7 @@ import { build, transform } from "esbuild";
 import { root, run } from "../setup/shell.mjs";
 import { ENGINES } from "./engine.mjs";
 import { lessonList, readLessons } from "./lessons.mjs";
+import { addPosters } from "./posters.mjs";
 
 const dist = join(root, "dist");
 
@@ -97,6 +98,7 @@ export async function buildWeb() {
     splitting: true,
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
+  addPosters(dist);
   await buildSingleFile();
   buildTypes();
 }

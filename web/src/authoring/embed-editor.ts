@@ -151,13 +151,10 @@ export class EmbedEditor {
     const attributes = Object.entries(asked).filter(([, value]) => value !== "");
     const poster = (width: number) =>
       pictureOfScript(bindings, script, { ...Object.fromEntries(attributes), width, signal });
-    // Some views, such as the console, have no picture.
-    const posters = await Promise.all([poster(POSTER_WIDTHS.wide), poster(POSTER_WIDTHS.narrow)]).catch(
-      () => undefined,
-    );
+    const posters = { wide: await poster(POSTER_WIDTHS.wide), narrow: await poster(POSTER_WIDTHS.narrow) };
     signal.throwIfAborted();
     this.#figure = { script, attributes, code: bindings.encodeLink(script, "{}"), site: this.site };
-    this.#posters = posters && { wide: posters[0], narrow: posters[1] };
+    this.#posters = posters;
     const preview = document.createElement("logarium-playground");
     for (const [name, value] of attributes) preview.setAttribute(name, value);
     preview.append(Object.assign(document.createElement("script"), { type: "text/logarium", textContent: script }));
