@@ -109,8 +109,10 @@ function draw(layer: HTMLElement, host: HTMLElement, pointed: { label: string; r
   const rings = pointed.flatMap((each) => each.rings);
   const shape = ({ x, y, width, height }: Rectangle) =>
     svg`<rect x=${x} y=${y} width=${width} height=${height} rx="8" />`;
-  layer.style.height = "";
+  // Or the last drawing's labels would count towards the height.
+  layer.style.display = "none";
   layer.style.height = `${host.scrollHeight}px`;
+  layer.style.display = "";
   render(
     html`<svg aria-hidden="true">
         <mask id="${layer.id}-mask"><rect width="100%" height="100%" fill="white" /><g fill="black">${rings.map(shape)}</g></mask>
