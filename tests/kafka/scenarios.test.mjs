@@ -8,6 +8,7 @@ import { EXCLUSIONS } from "./runner/exclusions.mjs";
 import { Runner } from "./runner/index.mjs";
 import { obstacles } from "./runner/obstacles.mjs";
 import { parse } from "./runner/parse.mjs";
+import { solvedTask } from "./runner/task.mjs";
 
 const FOLDERS = ["web/lessons/course", "web/lessons/incidents", "tests/scenarios"];
 /** These run without --full. They are short, and hold however slow the machine is. */
@@ -20,7 +21,10 @@ const ALWAYS = [
 
 const scenarios = FOLDERS.flatMap((folder) => readdirSync(join(root, folder)).map((name) => `${folder}/${name}`))
   .filter((path) => path.endsWith(".scenario"))
-  .map((path) => ({ path, lines: parse(readFileSync(join(root, path), "utf8")) }));
+  .map((path) => {
+    const text = readFileSync(join(root, path), "utf8");
+    return { path, lines: parse(text), task: solvedTask(text) };
+  });
 
 function whyNot({ path, lines }) {
   return obstacles(lines).join("; ") || EXCLUSIONS[path];
@@ -112,6 +116,10 @@ describe("on Kafka", { concurrency: true }, () => {
     if (!isWanted) continue;
     test(scenario.path, { skip: whyNot(scenario) }, async () => {
       assert.deepEqual(await runner.carryOut(scenario.lines), []);
+    });
+    if (!scenario.task || !process.env.LOGARIUM_FULL) continue;
+    test(`${scenario.path}, its task solved`, { skip: whyNot({ ...scenario, lines: scenario.task }) }, async () => {
+      assert.deepEqual(await runner.carryOut(scenario.task), []);
     });
   }
 });

@@ -17,9 +17,10 @@ const CONTROLS = ["slider", "choice"];
 /**
  * Each line becomes `{ number, text, verb, words, options, checks }`. Values stay as they were written, quotes and all.
  * `checks` has the options in order, with their comparisons, since an `expect` may name a field twice.
+ * `chosen` has pairs of a control's name and its value.
  */
-export function parse(scenario) {
-  const lines = parseLines(withDefaults(scenario));
+export function parse(scenario, chosen = []) {
+  const lines = parseLines(withValues(scenario, chosen));
   return lines
     .filter(({ verb }) => verb && !PRESENTATION.includes(verb) && !CONTROLS.includes(verb))
     .map((line) => (line.verb === "play" ? { ...line, verb: "step" } : line));
@@ -27,12 +28,11 @@ export function parse(scenario) {
 
 const parseLines = (scenario) => scenario.split(/\r?\n/).map((text, index) => parseLine(text, index + 1));
 
-/** A control's `$NAME` becomes its `value=`, or else its least value or first option. */
-function withDefaults(scenario) {
+/** A control's `$NAME` becomes what was chosen, or its `value=`, or else its least value or first option. */
+function withValues(scenario, chosen) {
   const controls = parseLines(scenario).filter(({ verb }) => CONTROLS.includes(verb));
-  const values = new Map(
-    controls.map(({ words: [name, range], options }) => [name, unquoted(options.value ?? range.split(/\.\.|\|/)[0])]),
-  );
+  const defaultOf = ({ words: [name, range], options }) => [name, unquoted(options.value ?? range.split(/\.\.|\|/)[0])];
+  const values = new Map([...controls.map(defaultOf), ...chosen]);
   return scenario.replace(/\$(\w+)/g, (written, name) => values.get(name) ?? written);
 }
 
