@@ -149,7 +149,7 @@ test("a second tab takes the workspace when asked to, or by itself once the firs
 test("work in a link is kept from the first act, and the link still opens as it was", async ({ page, app }) => {
   const link = await shareLink(page);
   await page.goto(link);
-  await expect(page.locator(".caption h2")).toBeVisible();
+  await expect(page.locator(".visit-bar h2")).toBeVisible();
   await run(page, "show topic orders");
   await expect(page.locator(".save")).toHaveText("In memory only");
   await run(page, "topic create kept");
@@ -462,7 +462,7 @@ test("what only a script of the page did leaves no future, before or after a rel
 test("a second tab of work in a link stands for that work, and starts over as the link", async ({ page, app }) => {
   await app.type("cluster brokers=1\ntopic create shared");
   await page.goto(await shareLink(page));
-  await expect(page.locator(".caption h2")).toBeVisible();
+  await expect(page.locator(".visit-bar h2")).toBeVisible();
   await keep(page, "first");
   const second = await page.context().newPage();
   await second.goto(page.url());

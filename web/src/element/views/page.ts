@@ -26,7 +26,7 @@ export function page(frame: Frame<Scene>, runs: RunFrame[]): TemplateResult {
   const controls = frame.hasTimeControls || !frame.hasUsualControls ? frame.controls : CONTROLS;
   return html`<div class="page ${isFigure ? "figure" : "whole"} ${isBare ? "bare" : ""} ${scene.ui.isPanelTall ? "tall" : ""}"
     @dragover=${onDrag} @drop=${(event: DragEvent) => takesFiles && drop(scene, event)}>
-    ${isFigure ? nothing : [header(frame), visitBar(scene)]} ${alerts(scene)}
+    ${isFigure ? nothing : [header(frame), visitBar(scene, hasTime)]} ${alerts(scene)}
     <div class="body">
       <div class="middle" role="group" aria-label="The cluster" tabindex="-1">${isGreeting ? guide(frame) : nothing}${picture(frame, runs)}</div>
       ${detail(frame)}

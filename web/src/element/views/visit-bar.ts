@@ -1,13 +1,15 @@
 // Above a lesson or a run from elsewhere: its title, the way back, and how far the reader has come.
 import lessons from "all:lessons";
 import { html, nothing } from "lit/html.js";
+import { futuresButton } from "../cards/kept.js";
 import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
 import type { Drawn } from "./widgets.js";
 
 const MOST_DOTS = 9;
 
-export function visitBar(scene: Scene): Drawn {
+/** The other futures are offered beside the timeline, or here where that is not drawn. */
+export function visitBar(scene: Scene, hasTime: boolean): Drawn {
   const { switcher, scriptPages, ui } = scene;
   const isVisit = scene === switcher.visit;
   const title = lessons.find(({ name }) => name === scene.lesson)?.title ?? (isVisit ? "A run from elsewhere" : "");
@@ -21,6 +23,7 @@ export function visitBar(scene: Scene): Drawn {
     ${isVisit ? html`<button class="quiet leave" aria-label="Back to my cluster" @click=${() => switcher.goHome()}>‹ <span>Back to my cluster</span></button>` : nothing}
     ${title ? html`<h2>${title}</h2>` : nothing}
     <span class="dots" aria-hidden="true">${scriptPages.length > 1 ? dots : nothing}</span>
+    ${hasTime ? nothing : futuresButton(scene)}
     ${ui.layers ? explore : nothing}
   </div>`;
 }
