@@ -21,7 +21,7 @@ function heightOfPanel(panel: Panel, width: number, { topics }: ScriptOutline): 
   return width < NARROW ? narrow : width < STACKS_PANELS ? stacked : wide;
 }
 
-/** A panel scrolls, so it has the height that it is given. That is the greatest which a figure's tabs need. */
+/** The greatest that a figure's tabs need. A list scrolls within it, and a diagram that needs more gets more. */
 export function panelHeight({ ownPanels, width }: Layout, outline: ScriptOutline, opened?: Panel): number {
   const panels = PANELS.filter((name) => [...ownPanels, ...outline.opens, opened].includes(name));
   return Math.max(0, ...panels.map((name) => heightOfPanel(name, width, outline)));

@@ -6,10 +6,16 @@ const MOST_SPARE = 36;
 const LEAST_PICTURE = 170;
 /** A poster that is shown smaller than this was drawn for a wider page. */
 const SHRUNK = 0.85;
+/** These diagrams are shown whole. Other panels are lists, which scroll. */
+const WHOLE_DIAGRAM = ".panel:is(.group, .keys, .index) > .drawing";
+/** What a panel's padding adds to the height of its diagram. */
+const AROUND_DIAGRAM = 14;
 
 export class FigureHeight {
   /** The most that it has needed at this width, without a panel. So the controls stay where they are from page to page. */
   #tallest = { width: 0, height: 0 };
+  /** Likewise for a diagram, whose lines of text come and go as the cluster runs. */
+  #tallestDiagram = { width: 0, height: 0 };
   #reserved: number | undefined;
   /** While it stands in the place of a poster that has shrunk, it is as small as that. */
   #shrunk: { scale: number; height: number } | undefined;
@@ -41,14 +47,24 @@ export class FigureHeight {
   }
 
   /** After each drawing. */
-  fit(page: HTMLElement, panelHeight: number): void {
+  fit(page: HTMLElement, leastPanelHeight: number): void {
     const { style } = page;
     const { scale = 1, height: heldHeight = 0 } = this.#shrunk ?? {};
-    style.setProperty("--panel", `${panelHeight}px`);
     style.width = this.#shrunk ? `${this.width}px` : "";
+    const panelHeight = Math.max(leastPanelHeight, this.#diagramHeight(page));
+    style.setProperty("--panel", `${panelHeight}px`);
     style.scale = this.#shrunk ? String(scale) : "";
     style.marginBottom = this.#shrunk ? `${heldHeight - heldHeight / scale}px` : "";
     style.height = `${this.#shrunk ? heldHeight / scale : this.#wantedHeight(page, panelHeight)}px`;
+  }
+
+  #diagramHeight(page: HTMLElement): number {
+    const diagram = page.querySelector(WHOLE_DIAGRAM);
+    if (!diagram) return 0;
+    const { width } = this;
+    const earlier = this.#tallestDiagram.width === width ? this.#tallestDiagram.height : 0;
+    this.#tallestDiagram = { width, height: Math.max(earlier, diagram.scrollHeight + AROUND_DIAGRAM) };
+    return Math.min(this.#tallestDiagram.height, document.documentElement.clientHeight);
   }
 
   #wantedHeight(page: HTMLElement, panelHeight: number): number {
