@@ -142,3 +142,31 @@ export async function holdEngine(page) {
   await page.route("**/logarium.wasm", (route) => released.then(() => route.continue()));
   return release;
 }
+
+/** The words and buttons of the stage that a wire runs through, each after that wire's ends. */
+export function crossedByWires(page) {
+  return page.locator(".stage").evaluateAll((stages) =>
+    stages.flatMap((stage) => {
+      const things = [...stage.querySelectorAll(".cluster button")].map((button) => [
+        button.textContent,
+        button.getBoundingClientRect(),
+      ]);
+      const walker = document.createTreeWalker(stage, NodeFilter.SHOW_TEXT);
+      while (walker.nextNode()) {
+        const node = walker.currentNode;
+        if (node.parentElement.closest(".wires, .motion, .in-flight, .track, .readers") || !node.data.trim()) continue;
+        const range = new Range();
+        range.selectNode(node);
+        for (const box of range.getClientRects()) things.push([node.data, box]);
+      }
+      return [...stage.querySelectorAll(".wire .line")].flatMap((line) => {
+        const points = Array.from({ length: line.getTotalLength() / 2 }, (_, at) =>
+          line.getPointAtLength(2 * at).matrixTransform(line.getScreenCTM()),
+        );
+        const isCrossed = ([, { left, right, top, bottom }]) =>
+          points.some(({ x, y }) => x > left + 1 && x < right - 1 && y > top + 2 && y < bottom - 2);
+        return things.filter(isCrossed).map(([text]) => `${line.parentElement.dataset.ends}: ${text.trim()}`);
+      });
+    }),
+  );
+}

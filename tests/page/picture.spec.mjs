@@ -1,5 +1,5 @@
 // The stage and its motion, by what is in sight on a laptop and on a phone.
-import { expect, expectSeen, run, test } from "./fixtures.mjs";
+import { crossedByWires, expect, expectSeen, figure, library, run, test } from "./fixtures.mjs";
 
 const SIZES = { laptop: { width: 1366, height: 768 }, phone: { width: 390, height: 720 } };
 
@@ -257,6 +257,30 @@ for (const [name, viewport] of Object.entries(SIZES)) {
       await run(page, "kill broker-1\nstart broker-1\nstep 20s");
       await expect(app.group("Recovery")).toContainText(/kept 0 to 0\s*cut from 1\s*copied back 1 to \d+/);
       await expectSeen(app.group("Recovery"), 40);
+    });
+
+    test("a cut wire keeps off the buttons and the words", async ({ page, app }) => {
+      await run(page, "cut broker-1 controller-1\ncut broker-3 c1\ncut broker-2 c2\ncut shop c1");
+      await expect(app.button("Heal the network")).toBeVisible();
+      await expect(page.locator(".wire.cut").nth(2)).toBeAttached();
+      await expect.poll(() => crossedByWires(page)).toEqual([]);
+    });
+
+    test("a figure's wires keep off the words, in both arrangements", async ({ page, site }) => {
+      const script = `topic create customer-orders partitions=2 replicas=2 retention.ms=1d
+        producer add shop
+        producer add till
+        consumer add a topic=customer-orders group=billing
+        consumer add b topic=customer-orders group=billing
+        produce customer-orders by=shop keys=4 count=4
+        produce customer-orders by=till keys=4 count=4
+        step 10s
+        layers producers logs consumers settings`;
+      for (const view of ["map", "log"]) {
+        await page.goto(site.add(library(site) + figure(`view="${view}" style="max-width:680px"`, script)));
+        await expect(page.locator(".wire").nth(5)).toBeAttached();
+        await expect.poll(() => crossedByWires(page)).toEqual([]);
+      }
     });
 
     test("each diagram is a figure's view", async ({ page, site }) => {

@@ -3,6 +3,7 @@ import type { Element } from "domhandler";
 import { html } from "lit/html.js";
 import type { Frame } from "../element/frame.js";
 import type { Rectangle } from "../element/motion/geometry.js";
+import { WIRE_OBSTACLES } from "../element/motion/routes.js";
 import { elementsOf, HOSTS, OBSTACLES, placeLabel, ringsOf } from "../element/motion/spotlight.js";
 import { isCrowded, wireShapes, wiresOf } from "../element/motion/wires.js";
 import type { HighlightTarget } from "../engine/types.js";
@@ -55,7 +56,8 @@ export function addWires(root: Box, frames: Frame[]): void {
     const anchors = stage
       .querySelectorAll("[data-anchor]")
       .flatMap((each) => (each.dataset.anchor ?? "").split("|").map((name) => [name, each.placeIn(stage)] as const));
-    const wires = wiresOf(frame, new Map(anchors), /\bone-log\b/.test(stage.dataset.class ?? ""));
+    const obstacles = stage.querySelectorAll(WIRE_OBSTACLES).map((each) => each.placeIn(stage));
+    const wires = wiresOf(frame, new Map(anchors), obstacles, /\bone-log\b/.test(stage.dataset.class ?? ""));
     if (isCrowded(wires)) layer.attribs.class += " crowded";
     append(layer, wireShapes(frame, wires));
   }

@@ -2,12 +2,13 @@
 import type { Frame } from "../frame.js";
 import { cellWidth, partitionsOf, rowName } from "../stage/axis.js";
 import { hue } from "../words.js";
-import { type Boxes, boxOf, centre, type Point, pointOn } from "./geometry.js";
+import { type Boxes, boxOf, centre, type Point } from "./geometry.js";
+import { pointAlong } from "./routes.js";
 import type { Flight } from "./schedule.js";
-import { along, showToken } from "./tokens.js";
+import { along, type Look, showToken } from "./tokens.js";
 import type { Wire } from "./wires.js";
 
-const CURVE_POINTS = 8;
+const CURVE_POINTS = 16;
 const SIGNS: Partial<Record<Flight["kind"], string>> = { ack: "✓", refusal: "✕", vote: "?" };
 
 export interface Picture {
@@ -44,7 +45,7 @@ export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Fligh
     one.names.includes(wire.from) && other.names.includes(wire.to);
   const wire = picture.wires.find((each) => joins(each, from, to) || joins(each, to, from));
   const onWire = wire
-    ? Array.from({ length: CURVE_POINTS + 1 }, (_, at) => pointOn(wire.curve, at / CURVE_POINTS))
+    ? Array.from({ length: CURVE_POINTS + 1 }, (_, at) => pointAlong(wire.route, at / CURVE_POINTS))
     : [];
   if (wire && !joins(wire, from, to)) onWire.reverse();
   // Where replicas line up, a copy drops straight to its place.
@@ -56,8 +57,13 @@ export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Fligh
 
   const carriesRecords = kind === "produce" || kind === "copy" || kind === "deliver";
   const key = partition?.replicas[0]?.cells[end - 1 - partition.from]?.key;
-  const look = carriesRecords
-    ? { className: `batch ${kind}`, text: end - first > 1 ? `×${end - first}` : "", hue: key ? hue(key) : undefined }
-    : { className: `signal ${kind}`, text: SIGNS[kind] };
+  const look: Look = carriesRecords
+    ? {
+        kind: "batch",
+        className: kind,
+        text: end - first > 1 ? `×${end - first}` : "",
+        hue: key ? hue(key) : undefined,
+      }
+    : { kind: "signal", className: kind, text: SIGNS[kind] };
   showToken(picture.layer, look, along(points), flight.departs, flight.arrives - flight.departs);
 }

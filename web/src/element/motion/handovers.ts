@@ -47,6 +47,6 @@ export function animateHandover(
   // A row is wide, and its name is at its start.
   const near = (box: Box) => ({ x: box.x + Math.min(box.width / 2, 60), y: centre(box).y });
   if (start && end)
-    showToken(layer, { className: "handover", text: label }, along([near(start), near(end)]), 0, HANDOVER_MS);
+    showToken(layer, { kind: "handover", text: label }, along([near(start), near(end)]), 0, HANDOVER_MS);
   end?.element.animate({ backgroundColor: ["var(--tint)", "var(--tint)", "transparent"] }, 2 * HANDOVER_MS);
 }

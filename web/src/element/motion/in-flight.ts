@@ -5,6 +5,7 @@ import type { Dot } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import type { Picture } from "./flights.js";
 import { centre, type Point, pointOn } from "./geometry.js";
+import { pointAlong } from "./routes.js";
 import { along, placedAt } from "./tokens.js";
 
 /** A trip that is over sooner than this is only a flicker. */
@@ -35,7 +36,7 @@ export function drawInFlight({ view, speed }: Frame, picture: Picture, isMoving:
 /** Where a message is when a part of its trip is done. It keeps to a wire, if its link has one. */
 function wayOf({ wires, boxes }: Picture, { from, to }: Dot): ((part: number) => Point) | undefined {
   const wire = wires.find(({ link }) => link.ends.includes(from) && link.ends.includes(to));
-  if (wire) return (part) => pointOn(wire.curve, wire.from.split(" ").at(-1) === from ? part : 1 - part);
+  if (wire) return (part) => pointAlong(wire.route, wire.from.split(" ").at(-1) === from ? part : 1 - part);
   const [start, end] = [boxes.get(from), boxes.get(to)];
   if (!start || !end || start === end) return undefined;
   return (part) => pointOn([centre(start), centre(start), centre(end), centre(end)], part);

@@ -7,9 +7,10 @@ import { prefersReducedMotion } from "../speeds.js";
 import { cellWidth } from "../stage/axis.js";
 import { changesBetween, type RowChange } from "./changes.js";
 import { fly, type Picture } from "./flights.js";
-import { type Boxes, measure } from "./geometry.js";
+import { type Boxes, boxOf, measure } from "./geometry.js";
 import { animateHandover, type Handover, Holders } from "./handovers.js";
 import { drawInFlight } from "./in-flight.js";
+import { WIRE_OBSTACLES } from "./routes.js";
 import { animateRow, changedElements } from "./rows.js";
 import { type Flight, schedule } from "./schedule.js";
 import { drawWires, wiresOf } from "./wires.js";
@@ -117,7 +118,8 @@ function animateStage(stage: Picture, last: Drawing, now: Drawing, handovers: Ha
 function layOut(frame: Frame, element: Element): Picture[] {
   const [layer, wireLayer] = [element.querySelector(".motion"), element.querySelector<SVGElement>(".wires")];
   const boxes = measure(element);
-  const wires = wireLayer ? wiresOf(frame, boxes, element.matches(".one-log")) : [];
+  const obstacles = [...element.querySelectorAll<HTMLElement>(WIRE_OBSTACLES)].map((each) => boxOf(each, element));
+  const wires = wireLayer ? wiresOf(frame, boxes, obstacles, element.matches(".one-log")) : [];
   if (wireLayer) drawWires(frame, wires, wireLayer);
   return layer ? [{ element, layer, boxes, wires }] : [];
 }

@@ -3,7 +3,7 @@ import { hue } from "../words.js";
 import type { GoneRecord, RowChange } from "./changes.js";
 import { type Picture, placeInRow } from "./flights.js";
 import type { Flight } from "./schedule.js";
-import { placedAt, showToken } from "./tokens.js";
+import { type Look, placedAt, showToken } from "./tokens.js";
 
 const SLIDE_MS = 260;
 const FALL_MS = 700;
@@ -71,8 +71,9 @@ export function animateRow(
   for (const { offset, key, fate } of showsGone ? change.gone : []) {
     const place = placeInRow(picture, change.row, offset - before.partition.from, cellBefore);
     if (!place) continue;
-    const look = {
-      className: `ghost ${fate}`,
+    const look: Look = {
+      kind: "ghost",
+      className: fate,
       text: String(offset),
       hue: key ? hue(key) : undefined,
       width: cellBefore - 3,

@@ -1,20 +1,24 @@
 // Things that exist only while they move: a message on its way, and a record that is going.
 import type { Point } from "./geometry.js";
 
-/** Beyond these, more would only hide each other. */
-const MOST_TOKENS = 100;
+/**
+ * With so many tokens under way, one more would only hide them. The rarer a kind is, the later it is left out, so that a
+ * rush of messages cannot crowd out a change of leader.
+ */
+const MOST_TOKENS = { batch: 80, signal: 80, ghost: 110, handover: 130 };
 
 export interface Look {
-  className: string;
+  kind: keyof typeof MOST_TOKENS;
+  className?: string;
   text?: string;
   hue?: number | undefined;
   width?: number;
 }
 
 export function showToken(layer: Element, look: Look, keyframes: Keyframe[], delay: number, duration: number): void {
-  if (layer.childElementCount >= MOST_TOKENS) return;
+  if (layer.childElementCount >= MOST_TOKENS[look.kind]) return;
   const token = document.createElement("i");
-  token.className = `token ${look.className} ${look.hue === undefined ? "" : "keyed"}`;
+  token.className = `token ${look.kind} ${look.className ?? ""} ${look.hue === undefined ? "" : "keyed"}`;
   token.textContent = look.text ?? "";
   token.style.setProperty("--hue", String(look.hue ?? 0));
   if (look.width) token.style.width = `${look.width}px`;

@@ -6,11 +6,15 @@ import type { Frame } from "../frame.js";
 import { consumersOf, linkInWords } from "../nodes.js";
 import { partitionsOf, rowName } from "../stage/axis.js";
 import { select } from "../stage/selecting.js";
-import { type Curve, curveBelow, curveBetween, curveDown, pointOn, type Rectangle } from "./geometry.js";
+import { LOGS_ANCHOR } from "../stage/stage.js";
+import { type Curve, curveBelow, curveBetween, curveDown, type Rectangle } from "./geometry.js";
+import { clearest, pathOf, pointAlong, type Route, routesByGap, routesByMargin } from "./routes.js";
 
 /** How far a wire may swing out, in pixels: within a partition's box, and beside the boxes. */
 const INNER_BULGE = 13;
 const OUTER_BULGE = 23;
+/** How far from the logs the wires in a margin run. They take turns, so that each can be followed. */
+const LANES = [6, 9, 12];
 /** With more brokers, the links between them are drawn only where something is wrong. */
 const MOST_BROKERS_ALL_JOINED = 5;
 const MOST_BOLD_WIRES = 20;
@@ -20,13 +24,14 @@ export interface Wire {
   /** The anchors at its ends. Records flow from the first to the second. */
   from: string;
   to: string;
-  curve: Curve;
+  route: Route;
 }
 
 /** With `isOneLog`, there is room above and below the only partition for wires to go straight to it. */
 export function wiresOf(
   { view, arrangement }: Frame,
   boxes: ReadonlyMap<string, Rectangle>,
+  obstacles: Rectangle[],
   isOneLog: boolean,
 ): Wire[] {
   const wires: Wire[] = [];
@@ -46,10 +51,20 @@ export function wiresOf(
     if (log && isConsumer(to) && isLastRow && end.y > log.y + log.height) return curveDown(log, end);
     return curveBetween(start, end, isConsumer(to) ? "right" : "left", bulge);
   };
+  const detours = (start: Rectangle, end: Rectangle, prefersRight: boolean): Route[] => {
+    const logs = boxes.get(LOGS_ANCHOR);
+    const lane = LANES[wires.length % LANES.length] ?? 0;
+    const margins = logs ? [logs.x - lane, logs.x + logs.width + lane] : [];
+    if (prefersRight) margins.reverse();
+    return [...margins.flatMap((x) => routesByMargin(start, end, x)), ...routesByGap(start, end)];
+  };
   const join = (ends: [string, string], [from, to] = ends, bulge = OUTER_BULGE) => {
     const [link, start, end] = [links.get(ends.toSorted().join()), boxes.get(from), boxes.get(to)];
     if (!link || !start || !end || start === end) return;
-    wires.push({ link, from, to, curve: curveFor(from, to, start, end, bulge) });
+    const direct = [curveFor(from, to, start, end, bulge)];
+    // A wire to a follower stays within its partition's box.
+    const others = bulge === INNER_BULGE ? [] : detours(start, end, isConsumer(to));
+    wires.push({ link, from, to, route: clearest([direct, ...others], [start, end], obstacles) });
   };
 
   for (const { name, leader, replicas } of arrangement === "partition" ? partitionsOf(view) : []) {
@@ -93,10 +108,10 @@ export function drawWires(frame: Frame, wires: Wire[], layer: SVGElement): void 
 }
 
 export function wireShapes({ scene, subject }: Frame, wires: Wire[]): unknown {
-  const wire = ({ link, curve }: Wire) => {
+  const wire = ({ link, route }: Wire) => {
     const [name, other] = link.ends;
-    const [start, ...rest] = curve.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`);
-    const [path, middle] = [`M${start}C${rest.join(" ")}`, pointOn(curve, 0.5)];
+    const path = pathOf(route);
+    const middle = pointAlong(route, 0.5);
     const state = link.isCut.includes(true) ? "cut" : link.delayMs > 0 ? "slow" : "";
     const isSelected = subject?.kind === "link" && subject.name === name && subject.other === other;
     const mark = svg`<g class="mark" transform="translate(${middle.x} ${middle.y})"><circle r="8" /><path d=${state === "cut" ? "M-3-3l6 6m0-6l-6 6" : "M0-4v4h4"} /></g>`;

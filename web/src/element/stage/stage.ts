@@ -13,6 +13,9 @@ import { consumers } from "./consumers.js";
 import { overview } from "./overview.js";
 import { producers } from "./producers.js";
 
+/** The column of the brokers and their logs. No node can have this name. */
+export const LOGS_ANCHOR = ":logs";
+
 export interface StageParts {
   hasProducers: boolean;
   hasCluster: boolean;
@@ -51,7 +54,7 @@ export function stage(frame: Frame): Drawn {
   const isOneLog = isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster;
   return html`<div class="stage picture by-${arrangement} ${isBare ? "bare" : ""} ${isOneLog ? "one-log" : ""}">
     ${hasProducers ? producers(frame) : nothing}
-    ${hasLogs || hasCluster ? html`<div class="brokers">${hasCluster ? cluster(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}
+    ${hasLogs || hasCluster ? html`<div class="brokers" data-anchor=${LOGS_ANCHOR}>${hasCluster ? cluster(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}
     ${hasConsumers ? consumers(frame) : nothing}
     <svg class="wires" aria-hidden="true"></svg>
     <div class="motion" aria-hidden="true"></div><div class="in-flight" aria-hidden="true"></div>
