@@ -1,6 +1,6 @@
 // Every page of every lesson, on a phone and on a laptop.
 import { readLessons } from "../../scripts/build/lessons.mjs";
-import { expect, playground, test } from "./fixtures.mjs";
+import { crossedByWires, expect, playground, test } from "./fixtures.mjs";
 
 /** What is wrong with the page that is shown, if anything. It runs in the browser. */
 function faultsOf(element) {
@@ -77,6 +77,7 @@ for (const [width, height] of [
           await expect.poll(() => page.locator("[data-highlighted]").evaluateAll(drawnKinds)).toEqual(kinds);
           expect(await page.locator(".pointer").allInnerTexts()).toEqual(expect.arrayContaining(labels));
           await expectInSight(`page ${at + 1}`);
+          expect(await crossedByWires(page), `wires on page ${at + 1}`).toEqual([]);
           if (await page.locator(".bytes").count()) await expect(page.locator(".hex")).toBeInViewport();
           pages.push(await shown());
 
@@ -107,3 +108,18 @@ for (const [width, height] of [
     }
   });
 }
+
+test("the last lesson ends with the way to the list of all", async ({ page, site }) => {
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  const app = playground(page);
+  const { name, script } = readLessons().at(-1);
+  await page.goto(`${site.dist}#lesson=${name}`);
+  for (let number = 2; number <= highlightsOf(script).length; number++) {
+    await app.button("Next").click();
+    await expect(page.locator(".pages small")).toContainText(`${number} of`);
+    await expect(page.locator(".cancel")).toHaveCount(0);
+  }
+  await app.button("All lessons").click();
+  await app.button("What Kafka is for", app.card).click();
+  await expect(page).toHaveURL(/#lesson=what-kafka-is-for$/);
+});

@@ -3,7 +3,7 @@
 import { outlineOf } from "../element/figure/script-outline.js";
 import { FIRST_TRACK_WIDTH, type Layout, layoutOf } from "../element/layout.js";
 import { Comparison } from "../element/lesson/comparison.js";
-import { spansOf } from "../element/lesson/markup.js";
+import { plainText } from "../element/lesson/markup.js";
 import type { Story } from "../element/lesson/story.js";
 import type { Scene } from "../element/scene.js";
 import { readFrames } from "../element/scene-frames.js";
@@ -128,7 +128,7 @@ async function pictureOf(scene: Scene, layout: Layout, script: string, options: 
   if (scene.workspace.bindings) await openFile(scene, layout);
   const { shapes, height } = await compose(scene, { layout, outline: outlineOf(script), theme, paintsControls });
   const { width } = layout;
-  const alt = plain(scene.story.caption) || `A Kafka cluster: ${layout.views.join(", ")}`;
+  const alt = plainText(scene.story.caption) || `A Kafka cluster: ${layout.views.join(", ")}`;
   const [title = alt] = alt.split(/(?<=[.?!])\s/);
   const attributes = {
     xmlns: "http://www.w3.org/2000/svg",
@@ -153,10 +153,4 @@ async function openFile(scene: Scene, layout: Layout): Promise<void> {
 
 async function untilRead(scene: Scene): Promise<void> {
   while (scene.inspection?.isBusy || scene.inspection?.verifying) await new Promise((resolve) => setTimeout(resolve));
-}
-
-function plain(caption: string): string {
-  return spansOf(caption)
-    .map(({ text }) => text)
-    .join("");
 }

@@ -25,3 +25,10 @@ export function spansOf(caption: string): Span[] {
   spans.push({ kind: "text", text: caption.slice(end) });
   return spans.filter(({ text }) => text !== "");
 }
+
+/** The words alone, for where there can be no markup. */
+export function plainText(caption: string): string {
+  return spansOf(caption)
+    .map(({ text }) => text)
+    .join("");
+}

@@ -2,13 +2,14 @@
 import lessons from "all:lessons";
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import { opens } from "../cards/card.js";
 import { futuresButton } from "../cards/kept.js";
-import { openLessonAnew } from "../cards/lessons.js";
+import { lessonsCard, openLessonAnew } from "../cards/lessons.js";
 import type { Frame } from "../frame.js";
 import { readProgress } from "../lesson/progress.js";
 import { playgroundUrl, shareLink } from "../links.js";
 import type { Scene } from "../scene.js";
-import { marked } from "./marked.js";
+import { marked, markedLabel } from "./marked.js";
 import { control } from "./script-controls.js";
 import { answers, goals, hintButton, verdictOnPrediction } from "./task.js";
 import type { Drawn } from "./widgets.js";
@@ -20,7 +21,7 @@ export function guide(frame: Frame<Scene>): Drawn {
   const { story, scriptPages, playback } = scene;
   const { question } = story;
   const button = ({ label, runs }: (typeof story.buttons)[number]) =>
-    html`<button title=${runs} @click=${() => scene.task.attempt(runs, label)}>${label}</button>`;
+    html`<button title=${runs} @click=${() => scene.task.attempt(runs, label)}>${markedLabel(label)}</button>`;
   const controls = story.controls.filter(({ name }) => name !== story.compared);
   const sliders = repeat(
     controls,
@@ -80,18 +81,24 @@ function replayButton(scene: Scene): Drawn {
 function pages({ scene, isFigure }: Frame<Scene>, tools: Drawn[]): TemplateResult {
   const { scriptPages, story, task } = scene;
   const { number, length, hasNext } = scriptPages;
-  const sequel =
-    scene.lesson && !isFigure ? lessons[lessons.findIndex(({ name }) => name === scene.lesson) + 1] : undefined;
+  const ending = scene.lesson && !isFigure ? wayOutOfLesson(scene) : undefined;
   // A button that is disabled loses the focus, so these only say that they are.
-  const turn = (go: () => unknown) => () => scene.running || go();
-  const onward = () => (scriptPages.hasNext ? scriptPages.next() : sequel && openLessonAnew(scene, sequel.name));
+  const turn = (go: (event: Event) => unknown) => (event: Event) => scene.running || go(event);
+  const onward = (event: Event) => (scriptPages.hasNext ? scriptPages.next() : ending?.go(event));
   // The reader may go on without answering or solving, but is not led to.
   const hasSomethingToDo = story.question || (story.goals.length > 0 && !task.isSolved);
   return html`<span class="row pages">
     <button class="previous" aria-label="Previous" aria-disabled=${number < 2} @click=${turn(() => scriptPages.number > 1 && scriptPages.back())}><span>Previous</span></button>
     ${tools}<small>${number} of ${length}</small>
-    <button class="onward ${hasSomethingToDo ? "" : "primary"}" aria-disabled=${!hasNext && !sequel} @click=${turn(onward)}>${hasNext || !sequel ? "Next" : "Next lesson"}</button>
+    <button class="onward ${hasSomethingToDo ? "" : "primary"}" aria-disabled=${!hasNext && !ending} @click=${turn(onward)}>${hasNext || !ending ? "Next" : ending.label}</button>
   </span>`;
+}
+
+/** The last lesson leads to the list, which shows what is still to do. */
+function wayOutOfLesson(scene: Scene): { label: string; go(event: Event): unknown } {
+  const sequel = lessons[lessons.findIndex(({ name }) => name === scene.lesson) + 1];
+  if (sequel) return { label: "Next lesson", go: () => openLessonAnew(scene, sequel.name) };
+  return { label: "All lessons", go: opens(scene, "Lessons", () => lessonsCard(scene)) };
 }
 
 function figureTools({ scene, controls, hasUsualControls }: Frame<Scene>): Drawn[] {

@@ -14,3 +14,8 @@ function span(shown: Span): TemplateResult | string {
 export function marked(text: string): unknown[] {
   return spansOf(text).map(span);
 }
+
+/** For a button or a control. A link inside it would take the press, so only the link's words are shown. */
+export function markedLabel(text: string): unknown[] {
+  return spansOf(text).map((shown) => (shown.kind === "link" ? shown.text : span(shown)));
+}

@@ -8,6 +8,7 @@ import { quorumDiagram } from "../diagrams/quorum.js";
 import type { Frame } from "../frame.js";
 import { DIAGRAMS, type Diagram } from "../layers.js";
 import type { Run } from "../lesson/comparison.js";
+import { plainText } from "../lesson/markup.js";
 import type { Scene } from "../scene.js";
 import { legend } from "../stage/legend.js";
 import { stage } from "../stage/stage.js";
@@ -48,7 +49,7 @@ export function picture(frame: Frame<Scene>, runs: RunFrame[]): Drawn {
       : html`<div class="scene"><div class="run">${parts}</div></div>`;
   }
   const column = ({ run, frame }: RunFrame) => {
-    const title = [comparison.choice.label, run.value].filter(Boolean).join(": ");
+    const title = [plainText(comparison.choice.label), run.value].filter(Boolean).join(": ");
     const lookAt = () => {
       comparison.lookedAt = run;
     };

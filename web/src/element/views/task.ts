@@ -1,7 +1,7 @@
 // A page's prediction, its goals and its hints.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Scene } from "../scene.js";
-import { marked } from "./marked.js";
+import { marked, markedLabel } from "./marked.js";
 import type { Drawn } from "./widgets.js";
 
 /** It comes once the reader has seen what happens. */
@@ -16,7 +16,7 @@ export function verdictOnPrediction({ scriptPages, playback }: Scene): Drawn {
 }
 
 export function answers(all: string[], choose: (answer: string) => unknown): TemplateResult {
-  const answer = (text: string) => html`<button @click=${() => choose(text)}>${marked(text)}</button>`;
+  const answer = (text: string) => html`<button @click=${() => choose(text)}>${markedLabel(text)}</button>`;
   return html`<div class="row offered answers" role="group" aria-label="Your prediction">${all.map(answer)}</div>`;
 }
 
