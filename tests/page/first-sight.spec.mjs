@@ -1,6 +1,6 @@
 // A figure while its engine loads.
 import { logarium } from "../node/helpers.mjs";
-import { expect, expectSeen, holdEngine, library, ORDERS, records, test } from "./fixtures.mjs";
+import { expect, expectSeen, figure, holdEngine, library, ORDERS, records, test } from "./fixtures.mjs";
 
 const SCRIPT = `${ORDERS}\nsay "Three orders, each with an offset."\nbutton "Send two" produce orders count=2`;
 
@@ -62,4 +62,28 @@ test("a figure whose engine cannot be downloaded keeps its poster, and says what
     "Logarium's engine could not be downloaded. Check your connection.",
   );
   await expect(page.getByRole("img", { name: "Orders" })).toBeVisible();
+});
+
+test("a slider that is moved and a choice that is made while the engine loads are carried out", async ({
+  page,
+  site,
+}) => {
+  const script = `slider count 1..5 value=2
+    choice a x|y
+    choice b x|y
+    slider wait 6h..2d value=1d
+    cluster brokers=1
+    topic create orders
+    produce orders count=$count
+    say "$a $b $wait"
+    button "Send to \`orders\`" produce orders`;
+  const release = await holdEngine(page);
+  await page.goto(site.add(library(site) + figure('view="log"', script)));
+  await expect(page.getByRole("slider", { name: "wait" })).toHaveValue("43");
+  await page.getByRole("slider", { name: "count" }).press("End");
+  await page.getByRole("group", { name: "b", exact: true }).getByRole("button", { name: "y" }).click();
+  await page.getByRole("button", { name: "Send to orders" }).click();
+  release();
+  await expect(records(page)).toHaveCount(6);
+  await expect(page.locator(".words")).toHaveText("x y 1d");
 });

@@ -1,6 +1,7 @@
 // Draws an element: its placeholder, or its scene and then all that is added once that has been laid out.
 import { render } from "lit/html.js";
 import { settleCard } from "./cards/card.js";
+import { EarlyPresses } from "./figure/early-presses.js";
 import { PLAYGROUND_HEIGHT, panelHeight } from "./figure/estimate.js";
 import { FigureHeight } from "./figure/height.js";
 import { placeholder } from "./figure/placeholder.js";
@@ -24,8 +25,7 @@ export class Drawing {
   #trackWidth = FIRST_TRACK_WIDTH;
   /** The scene that is on the page, with a motion for each compared value. That of a scene's only run is under "". */
   #shown: { scene: Scene; motions: Map<string, Motion> } | undefined;
-  /** The labels of the buttons that were pressed before there was a scene. */
-  #presses: string[] = [];
+  readonly #presses = new EarlyPresses(() => this.soon());
 
   constructor(
     private readonly element: HTMLElement,
@@ -82,14 +82,10 @@ export class Drawing {
     // While a figure starts again, it stays as it is.
     if (this.#shown && layout.isFigure && !problem) return;
     const focused = ancestry(this.root.activeElement);
-    const press = (label: string) => {
-      this.#presses.push(label);
-      this.soon();
-    };
     const hasPoster = this.element.querySelector("img, svg") !== null;
     const outline = outlineOf(this.asked().script);
     render(
-      placeholder(layout, { outline, hasPoster, problem, presses: this.#presses, press, redraw: () => this.soon() }),
+      placeholder(layout, { outline, hasPoster, problem, presses: this.#presses, redraw: () => this.soon() }),
       this.root,
     );
     this.#shown = undefined;
@@ -130,15 +126,6 @@ export class Drawing {
     if (trackWidth !== this.#trackWidth) {
       this.#trackWidth = trackWidth;
       this.soon();
-    } else if (!scene.running) this.#carryOutPress();
-  }
-
-  /** One for each drawing, since each may change what there is to press. */
-  #carryOutPress(): void {
-    const label = this.#presses.shift();
-    if (label === undefined) return;
-    const buttons = [...this.root.querySelectorAll<HTMLElement>(":is(.caption, .time) button")];
-    buttons.find((button) => button.textContent?.trim() === label.replace(/`|\*\*/g, ""))?.click();
-    this.soon();
+    } else if (!scene.running) this.#presses.carryOutNext(root);
   }
 }

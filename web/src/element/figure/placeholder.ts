@@ -1,19 +1,19 @@
 // What stands in a figure's place until the engine has drawn it: its poster, or its caption below an empty picture.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { Layout } from "../layout.js";
+import { plainText } from "../lesson/markup.js";
 import type { Alert } from "../scene.js";
 import { alertBar } from "../views/alerts.js";
-import { marked } from "../views/marked.js";
+import { marked, markedLabel } from "../views/marked.js";
+import { type EarlyPresses, SLIDER_STEPS } from "./early-presses.js";
 import { footHeight, PLAYGROUND_HEIGHT, pictureHeight } from "./estimate.js";
-import type { ScriptOutline } from "./script-outline.js";
+import type { ControlOutline, ScriptOutline } from "./script-outline.js";
 
 export interface Waiting {
   outline: ScriptOutline;
   hasPoster: boolean;
   problem: Alert | undefined;
-  /** The labels of the buttons that the reader has pressed meanwhile. */
-  presses: readonly string[];
-  press(label: string): void;
+  presses: EarlyPresses;
   redraw(): void;
 }
 
@@ -41,13 +41,10 @@ export function placeholder(layout: Layout, waiting: Waiting): TemplateResult {
   </div>`;
 }
 
-function offersOf({ controls }: Layout, { outline, hasPoster, presses, press }: Waiting): unknown {
+function offersOf({ controls }: Layout, { outline, hasPoster, presses }: Waiting): unknown {
   const button = (label: string) =>
-    html`<button class=${label === "Next" ? "primary onward" : ""} aria-busy=${presses.includes(label)} @click=${() => press(label)}>${label}</button>`;
-  const control = ({ label, options }: ScriptOutline["controls"][number]) =>
-    options.length > 0
-      ? html`<div class="control"><span>${label}</span><div class="options">${options.map(button)}</div></div>`
-      : html`<label class="control slider"><span>${label}</span><input type="range" disabled /></label>`;
+    html`<button class=${label === "Next" ? "primary onward" : ""} aria-busy=${presses.hasButton(label)} @click=${() => presses.add({ button: label })}>${markedLabel(label)}</button>`;
+  const control = (each: ControlOutline) => (each.options.length > 0 ? choice(each, presses) : slider(each, presses));
   const ofTime = hasPoster
     ? [controls.includes("play") ? ["Play"] : [], controls.includes("jumps") ? ["+1m", "+1h", "+1d"] : []].flat()
     : [];
@@ -62,4 +59,22 @@ function offersOf({ controls }: Layout, { outline, hasPoster, presses, press }: 
     ),
   ];
   return parts.every((part) => part === nothing) ? nothing : parts;
+}
+
+function choice({ label, options, value }: ControlOutline, presses: EarlyPresses): TemplateResult {
+  const option = (text: string) =>
+    html`<button aria-pressed=${presses.hasControl(label) ? presses.hasButton(text, label) : text === value}
+      aria-busy=${presses.hasButton(text, label)} @click=${() => presses.add({ control: label, button: text })}>${text}</button>`;
+  return html`<div class="control" role="group" aria-label=${plainText(label)}><span>${markedLabel(label)}</span><div class="options">${options.map(option)}</div></div>`;
+}
+
+/** Only the engine knows its steps, so once it has been moved it shows no value. */
+function slider({ label, value, share }: ControlOutline, presses: EarlyPresses): TemplateResult {
+  const slide = ({ target }: Event) =>
+    presses.add({ control: label, position: (target as HTMLInputElement).valueAsNumber });
+  const shown = presses.hasControl(label) ? "…" : value;
+  return html`<label class="control slider"><span>${markedLabel(label)}</span>
+    <input type="range" aria-label=${plainText(label)} aria-valuetext=${shown} max=${SLIDER_STEPS} value=${Math.round(share * SLIDER_STEPS)} @input=${slide} />
+    <b aria-hidden="true" .style=${`min-width:${value.length + 1}ch`}>${shown}</b>
+  </label>`;
 }

@@ -16,8 +16,20 @@ export interface ScriptOutline {
   question: string;
   /** The labels of its first page's buttons and answers. */
   buttons: string[];
-  controls: { label: string; options: string[] }[];
+  controls: ControlOutline[];
 }
+
+export interface ControlOutline {
+  label: string;
+  /** A slider has none. */
+  options: string[];
+  value: string;
+  /** How far along a slider its value is, from 0 to 1. */
+  share: number;
+}
+
+/** In milliseconds or bytes. KB is near enough to KiB to place a slider. */
+const UNITS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30 };
 
 const QUOTED = /["“]((?:[^"”\\]|\\.)*)["”]/g;
 
@@ -32,6 +44,22 @@ function plainWords(line: string): string[] {
   return words.filter((word) => !/^[\w.]+=/.test(word)).map(unquoted);
 }
 
+/** Of a number, a size, or a duration such as 1h30m. */
+function amountOf(text: string): number {
+  const parts = [
+    ...text
+      .toLowerCase()
+      .replace("ib", "b")
+      .matchAll(/(-?[\d.]+)([a-z]*)/g),
+  ];
+  return parts.reduce((sum, [, number, unit = ""]) => sum + Number(number) * (UNITS[unit] ?? 1), 0);
+}
+
+function shareOf(value: string, range: string): number {
+  const [min = 0, max = 0] = range.split("..").map(amountOf);
+  return max > min ? (amountOf(value) - min) / (max - min) : 0;
+}
+
 export function outlineOf(whole: string): ScriptOutline {
   const script = whole.slice(0, 20_000);
   const [firstPage = "", secondPage] = script.split(/^[ \t]*pause\b/im);
@@ -40,7 +68,8 @@ export function outlineOf(whole: string): ScriptOutline {
   const declared = linesOf("(?:slider|choice)", script).map((line) => {
     const [name = "", values = "", label = name] = plainWords(line);
     const options = values.includes("|") ? values.split("|") : [];
-    return { name, label, options, value: /\bvalue=(\S+)/.exec(line)?.[1] ?? values.split(/\||\.\./)[0] ?? "" };
+    const value = unquoted(/\bvalue=("[^"]*"|\S+)/.exec(line)?.[1] ?? values.split(/\||\.\./)[0] ?? "");
+    return { name, label, options, value, share: shareOf(value, values) };
   });
   const filled = (text: string) =>
     declared.reduce((done, { name, value }) => done.replaceAll(`$${name}`, () => value), text);
