@@ -258,9 +258,13 @@ test("a lesson's page, values and progress survive a reload, and only a first vi
     await app.button("Next").click();
     await expect(page.locator(".pages small")).toContainText(`${number} of`);
   }
+  const acknowledged = page.locator(".tallies li").first();
+  await expect(acknowledged).toHaveText("7 acknowledged");
+  // With acks=all, the three orders that only the leader has are not acknowledged.
   await app.button("all").click();
-  await expect(page.locator(".client")).toContainText("waits for all");
+  await expect(acknowledged).toHaveText("4 acknowledged");
   await page.reload();
+  await expect(acknowledged).toHaveText("4 acknowledged");
   await expect(app.button("all")).toHaveAttribute("aria-pressed", "true");
   await app.button("Crash the leader").click();
   await expect(page.locator(".task")).toContainText("Solved!");
@@ -272,4 +276,72 @@ test("a lesson's page, values and progress survive a reload, and only a first vi
   await expect(page.locator(".catalogue li:has(.right)")).toHaveCount(1);
   await expect(page.locator(".catalogue li").first()).toContainText("page 2");
   await expect(offer).toHaveCount(0);
+});
+
+test("the label of a button or a control takes code and bold, and no link", async ({ page, site }) => {
+  const script = `slider n 1..5 value=2 "\`count\` of records"
+    ${ONE_BROKER}
+    produce t count=$n
+    button "Send **one** to \`t\`, [now](https://example.org)" produce t`;
+  await open(page, site, script);
+  await expect(records(page)).toHaveCount(2);
+  await expect(page.locator(".caption :is(.control, button) code")).toHaveText(["count", "t"]);
+  await expect(page.locator(".caption a")).toHaveCount(0);
+  await page.getByRole("slider", { name: "count of records", exact: true }).fill("4");
+  await expect(records(page)).toHaveCount(4);
+  await playground(page).button("Send one to t, now").click();
+  await expect(records(page)).toHaveCount(5);
+});
+
+test("a group's mark says that it is a committed offset, and a lone consumer's where it is", async ({ page, site }) => {
+  const script = `${ONE_BROKER}
+    consumer add c1 topic=t group=billing auto.offset.reset=earliest
+    consumer add audit topic=t auto.offset.reset=earliest
+    produce t count=2
+    step 20s
+    produce t
+    step 100ms`;
+  await open(page, site, script);
+  await expect(page.locator(".readers > div")).toHaveText([/billing committed 2/, /audit at 3/]);
+});
+
+test("the view bytes opens the first segment that has any, and its Go is whole on a phone", async ({ page, site }) => {
+  await page.setViewportSize({ width: 378, height: 900 });
+  await open(page, site, "cluster brokers=1\ntopic create t partitions=2\nproduce t partition=1", 'view="bytes"');
+  await expect(page.getByLabel("Folder")).toHaveValue("t-1/");
+  const go = playground(page).button("Go");
+  expect(await go.evaluate((button) => button.scrollWidth - button.clientWidth)).toBe(0);
+  expect((await go.boundingBox()).width).toBeGreaterThan(36);
+});
+
+for (const [view, opening] of [
+  ["log", "view bytes"],
+  ["log", "view bytes broker-1 t-0/00000000000000000000.log"],
+  ["bytes", ""],
+]) {
+  test(`Previous gives the bytes as they were, with view="${view}" and "${opening}"`, async ({ page, site }) => {
+    const later = "view bytes broker-1 t-0/00000000000000000000.log offset=2";
+    await open(page, site, `${ONE_BROKER}\nproduce t count=3\n${opening}\npause\n${later}`, `view="${view}"`);
+    const shown = () => page.locator(".bytes :is(.field, .cursor)").allInnerTexts();
+    await expect(page.locator(".digits .cursor")).toBeVisible();
+    const first = await shown();
+    await playground(page).button("Next").click();
+    await expect.poll(shown).not.toEqual(first);
+    await playground(page).button("Previous").click();
+    await expect.poll(shown).toEqual(first);
+  });
+}
+
+test("a voter's role and epoch are on one line, inside the ring's box", async ({ page, site }) => {
+  await page.setViewportSize({ width: 378, height: 900 });
+  const cuts = ["1 controller-2", "1 controller-3", "2 controller-3"].map((ends) => `cut controller-${ends}`);
+  await open(page, site, `cluster brokers=1 controllers=3\n${cuts.join("\n")}\nstep 20s`, 'view="quorum"');
+  await expect(page.locator(".voter.prospective").first()).toBeVisible();
+  const ring = await page.locator(".drawing").boundingBox();
+  for (const words of await page.locator(".voter .standing").all()) {
+    const { x, width, height } = await words.boundingBox();
+    expect(height).toBeLessThan(20);
+    expect(x).toBeGreaterThanOrEqual(ring.x);
+    expect(x + width).toBeLessThanOrEqual(ring.x + ring.width);
+  }
 });

@@ -343,15 +343,15 @@ export class Scene implements Controls {
     await (typeof place === "number" ? inspection.goInSegment(path, { offset: place }) : inspection.go(place));
   }
 
-  /** Keeps the bytes panel on a file, as that is now. With none chosen yet, it takes the first segment in `view`. */
+  /** Keeps the bytes panel on a file, as that is now. With none chosen yet, it takes the first segment with bytes. */
   refreshInspection(view: ClusterView): void {
     this.inspection?.follow();
     if (this.inspection) return;
     const replicas = partitionsOf(view).flatMap((partition) => partition.replicas);
-    const first = replicas.find(({ segments }) => segments.length > 0);
-    // A script that is still setting the scene may yet make a segment.
-    if (first || !this.running)
-      void this.inspect(first?.broker ?? "broker-1", first?.segments[0]?.path ?? "meta.properties");
+    const files = replicas.flatMap(({ broker, segments }) => segments.map((segment) => ({ broker, ...segment })));
+    const first = files.find(({ bytes }) => bytes > 0) ?? files[0];
+    // A script that is still setting the scene may yet write a record.
+    if (first?.bytes || !this.running) void this.inspect(first?.broker ?? "broker-1", first?.path ?? "meta.properties");
   }
 
   /** They were about a moment or a future that has been left. */

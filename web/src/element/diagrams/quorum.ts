@@ -17,7 +17,7 @@ const DRAWN_ENTRIES = 10;
 function placeOf(index: number, count: number): { x: number; y: number } {
   const [angle, radius] = [(2 * Math.PI * index) / count, count > 1 ? 1 : 0];
   return {
-    x: 50 + 36 * radius * Math.sin(angle),
+    x: 50 + 34 * radius * Math.sin(angle),
     y: (count === 3 ? 45 : 42) - (count === 3 ? 32 : 29) * radius * Math.cos(angle),
   };
 }
@@ -78,7 +78,7 @@ function voter(scene: Controls, shown: ControllerView, index: number, count: num
   return html`<div class="voter ${role ?? ""} ${healthOf(node)}" role="group" aria-label=${node.name} data-controller=${node.name} .style=${`left:${x}%;top:${y}%`}>
     <button class=${timer?.isLate ? "late" : ""} aria-label=${node.name} data-anchor=${node.name}
       .style=${`--left:${timer ? (timer.leftMs / timer.totalMs).toFixed(2) : 0}`} @click=${() => select(scene, { kind: "node", name: node.name })}>${index + 1}</button>
-    <p><b>${role ? `${role}, epoch ${epoch}` : node.status}</b><span>${vote}</span><span class="warn">${trouble}</span></p>
+    <p><span class="standing"><b>${role ?? node.status}</b>${role ? `, epoch ${epoch}` : nothing}</span><span>${vote}</span><span class="warn">${trouble}</span></p>
   </div>`;
 }
 

@@ -232,6 +232,8 @@ export class ScriptPages {
     const page = this.#pages.at(-1);
     if (!page) return;
     await this.#rewind();
+    // A page that named no file gets the usual one again, not a later page's.
+    if (scene.inspection?.node) scene.setInspection(undefined);
     restoreSharedView(scene, page.sharedView);
     scene.dispatch(actions.returnTo(page.ui));
     scene.story = page.story;

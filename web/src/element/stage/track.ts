@@ -1,7 +1,7 @@
 // One replica's row of segments and records, and the readers' marks below.
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { Cell, PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
+import type { Cell, ClusterView, PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import type { Subject } from "../subject.js";
@@ -125,17 +125,26 @@ export function record(
     data-offset=${offset} data-key=${shownKey ?? nothing} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
 }
 
-export function readers({ trackWidth }: Frame, { partition, cell }: Axis): Drawn {
+export function readers({ view, trackWidth }: Frame, { partition, cell }: Axis): Drawn {
   const names = new Map<number, string[]>();
   for (const [name, offset] of partition.readers) names.set(offset, [...(names.get(offset) ?? []), name]);
   const marks = [...names].slice(0, MOST_READERS).map(([offset, all]) => {
     const shown = Math.min(Math.max(offset, partition.from), partition.to);
-    const who = all.length > MOST_READERS ? `${all.length} readers` : all.join(", ");
-    const [left, text] = [(shown - partition.from) * cell, `${who} at ${offset}`];
+    const left = (shown - partition.from) * cell;
+    const text = readersInWords(view, all, offset);
     const arrow = html`<i class="arrow" aria-hidden="true">${offset < shown ? "◀" : offset > shown ? "▶" : "▲"}</i>`;
     return left > trackWidth / 2
       ? html`<div .style=${`text-align:right;padding-right:${trackWidth - left - 3}px`}>${text} ${arrow}</div>`
       : html`<div .style=${`margin-left:${Math.max(0, left - 6)}px`}>${arrow} ${text}</div>`;
   });
   return html`<div class="readers">${marks}${names.size > MOST_READERS ? `and others at ${names.size - MOST_READERS} more offsets` : nothing}</div>`;
+}
+
+/** A group's mark is its committed offset, and its members may have read further. A lone consumer's is its position. */
+function readersInWords(view: ClusterView, names: string[], offset: number): string {
+  if (names.length > MOST_READERS) return `${names.length} readers at ${offset}`;
+  const consumers = names.filter((name) => view.consumers.some(({ node }) => node.name === name));
+  const groups = names.filter((name) => !consumers.includes(name));
+  const phrase = (who: string[], verb: string) => (who.length > 0 ? [`${who.join(", ")} ${verb} ${offset}`] : []);
+  return [...phrase(groups, "committed"), ...phrase(consumers, "at")].join("; ");
 }
