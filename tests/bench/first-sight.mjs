@@ -1,4 +1,4 @@
-// How soon a reader on a slow phone sees the example post's first figure, with its poster and without.
+// How soon a reader on a slow phone sees the example post's first figure, with its poster in the page, in a file, and missing.
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { median, short } from "./timing.mjs";
@@ -34,19 +34,21 @@ export async function measureFirstSight(browser, site) {
   // As a host would serve them.
   const post = readFileSync(new URL("post.html", dist), "utf8");
   const names = ["logarium.js", "logarium.wasm", ...new Set(post.match(/post\/[\w-]+\.\w+/g))];
-  for (const name of names)
+  const poster = "post/files-362.svg";
+  for (const name of [...names, poster])
     site.put(`/zipped/${name}`, gzipSync(readFileSync(new URL(name, dist))), { "content-encoding": "gzip" });
   // Without its introduction, the first figure and the text below it are on the first screen.
   const timed = post
     .replace(/<h1>.*?<h2>/s, '<h2 elementtiming="prose">')
     .replace("<img ", '<img elementtiming="poster" ');
   for (const [label, html] of [
-    ["with posters", timed],
-    ["without", timed.replace(/<picture>.*?<\/picture>/gs, "")],
+    ["with its poster in the page", timed],
+    ["with its poster in a file", timed.replace(/srcset="data:[^"]*"/, `srcset="${poster}"`)],
+    ["without a poster", timed.replace(/<picture>.*?<\/picture>/gs, "")],
   ]) {
     site.put("/zipped/post.html", gzipSync(html), { "content-encoding": "gzip" });
     const visits = [];
-    while (visits.length < 3) visits.push(await visit(browser, `${site.origin}/zipped/post.html`));
+    while (visits.length < 5) visits.push(await visit(browser, `${site.origin}/zipped/post.html`));
     const [prose, picture, live] = [(seen) => seen.prose, (seen) => seen.poster ?? seen.live, (seen) => seen.live].map(
       (time) => median(visits.map(time)),
     );
