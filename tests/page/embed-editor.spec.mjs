@@ -109,3 +109,11 @@ test("the page saves what it shows as SVG and as PNG", async ({ page, app }) => 
   expect([String(png.subarray(1, 4)), png.readUInt32BE(16)]).toEqual(["PNG", 2 * Number(/width="(\d+)"/.exec(svg)[1])]);
   expect(png.length).toBeGreaterThan(20_000);
 });
+
+test("on a laptop, the script, its preview and Copy are in sight together", async ({ page, app }) => {
+  await page.setViewportSize({ width: 1366, height: 768 });
+  await app.choose("More", "Embed");
+  await expect(app.card.locator(".preview .record").first()).toBeInViewport({ ratio: 1 });
+  await expect(app.card.locator(".source textarea")).toBeInViewport({ ratio: 1 });
+  await expect(app.button("Copy", app.card)).toBeInViewport({ ratio: 1 });
+});

@@ -166,6 +166,17 @@ for (const width of [708, 390]) {
     await expect(page.locator("#files .start")).toHaveText("log starts at 4");
     for (const name of ["Hint", "Next hint", "Show me"]) await page.getByRole("button", { name, exact: true }).click();
     await expect(page.locator("#deadline .task")).toContainText("Solved!");
+
+    // While a paragraph's words are in the middle of the room below the figure, the figure is at their page.
+    for (const number of [2, 3, 4]) {
+      await page.locator(`[data-page="${number}"]`).evaluate((paragraph) => {
+        const words = new Range();
+        words.selectNodeContents(paragraph);
+        scrollBy(0, words.getBoundingClientRect().top - 0.75 * innerHeight);
+      });
+      await expect(page.locator("#loss .pages small")).toHaveText(`${number} of 4`);
+      await expect(page.locator("#loss")).toBeInViewport({ ratio: 0.99 });
+    }
   });
 }
 

@@ -17,7 +17,16 @@ function faultsOf(element) {
   };
   const wanted = all("[data-highlighted], .pointer, .caption :is(p, .question, button, input, li)");
   const scrolls = (part) => part.scrollHeight > part.clientHeight + 1;
+  const isUnderLabel = (part) => {
+    const { left, right, top, bottom } = part.getBoundingClientRect();
+    const middle = (top + bottom) / 2;
+    const labels = all(".pointer").map((label) => label.getBoundingClientRect());
+    return labels.some((box) => box.left < right && box.right > left && box.top < middle && box.bottom > middle);
+  };
   return [
+    ...all(".share > *, .readers span")
+      .filter(isUnderLabel)
+      .map((part) => `under a label: ${part.textContent}`),
     ...wanted.filter((part) => !isInSight(part)).map((part) => `out of sight: ${part.textContent.trim().slice(0, 60)}`),
     ...all(".middle")
       .filter(scrolls)
@@ -122,4 +131,12 @@ test("the last lesson ends with the way to the list of all", async ({ page, site
   await app.button("All lessons").click();
   await app.button("What Kafka is for", app.card).click();
   await expect(page).toHaveURL(/#lesson=what-kafka-is-for$/);
+});
+
+test("on a laptop, a topic's label stands above it, and not on the wire that leads to it", async ({ page, site }) => {
+  await page.setViewportSize({ width: 1366, height: 768 });
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await page.goto(`${site.dist}#lesson=what-kafka-is-for`);
+  const label = await page.locator(".pointer", { hasText: "a topic" }).boundingBox();
+  expect(label.y + label.height).toBeLessThanOrEqual((await page.locator(".topic").boundingBox()).y);
 });

@@ -78,7 +78,7 @@ export class EmbedEditor {
     };
     return html`<div class="editor">
       <div class="source">
-        <label class="text">Script<textarea rows="14" wrap="off" spellcheck="false" autocapitalize="off" aria-invalid=${!!mistake}
+        <label class="text">Script<textarea rows="12" wrap="off" spellcheck="false" autocapitalize="off" aria-invalid=${!!mistake}
           .style=${`--mistake:${mistake?.line ?? -9}`} .value=${this.#script} @input=${edit(setScript)}></textarea></label>
         ${mistake ? html`<p class="refusal" role="alert">${mistake.text}</p>` : nothing}
         <div class="row" role="group" aria-label="Views">${VIEWS.map(view)}</div>
@@ -88,7 +88,8 @@ export class EmbedEditor {
           <button @click=${() => download("figure.scenario", new Blob([`${this.#script}\n`]))}>Download the script</button>
         </div>
       </div>
-      <div class="result">${this.#preview}${this.#snippet()}</div>
+      ${this.#preview}
+      <div class="result">${this.#snippet()}</div>
     </div>`;
   }
 

@@ -69,7 +69,7 @@ function voter(scene: Controls, shown: ControllerView, index: number, count: num
   const needed = Math.floor(count / 2) + 1;
   const vote =
     votes.length > 0
-      ? `${votes.length} of the ${needed} votes it needs`
+      ? `${votes.length} of ${needed} votes needed`
       : votedFor && role !== "leader"
         ? `voted for ${votedFor.replace("controller-", "")}`
         : "";

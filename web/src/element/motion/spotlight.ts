@@ -9,7 +9,7 @@ const LABEL_GAP = 3;
 export const HOSTS = ".run, .detail .drawing, .detail .books";
 /** What a label should not hide. */
 export const OBSTACLES = `.record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown, .size, .about > *, .notes > *,
-  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small`;
+  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small, .share > *, .readers span`;
 
 /** An element of the page, or of a picture that is drawn without one. */
 interface Part<Self> {

@@ -18,6 +18,7 @@ const LANES = [6, 9, 12];
 /** With more brokers, the links between them are drawn only where something is wrong. */
 const MOST_BROKERS_ALL_JOINED = 5;
 const MOST_BOLD_WIRES = 20;
+const MARK_RADIUS = 8;
 
 export interface Wire {
   link: Link;
@@ -112,9 +113,11 @@ export function wireShapes({ scene, subject }: Frame, wires: Wire[]): unknown {
     const [name, other] = link.ends;
     const path = pathOf(route);
     const middle = pointAlong(route, 0.5);
+    // In a narrow margin, the picture's edge would cut the mark off.
+    const markX = Math.max(middle.x, MARK_RADIUS + 1);
     const state = link.isCut.includes(true) ? "cut" : link.delayMs > 0 ? "slow" : "";
     const isSelected = subject?.kind === "link" && subject.name === name && subject.other === other;
-    const mark = svg`<g class="mark" transform="translate(${middle.x} ${middle.y})"><circle r="8" /><path d=${state === "cut" ? "M-3-3l6 6m0-6l-6 6" : "M0-4v4h4"} /></g>`;
+    const mark = svg`<g class="mark" transform="translate(${markX} ${middle.y})"><circle r=${MARK_RADIUS} /><path d=${state === "cut" ? "M-3-3l6 6m0-6l-6 6" : "M0-4v4h4"} /></g>`;
     return svg`<g class="wire ${state} ${isSelected ? "chosen" : ""}" data-ends=${link.ends.join(" ")} @click=${() => select(scene, { kind: "link", name, other })}>
       <title>${linkInWords(link)}</title><path class="reach" d=${path} /><path class="line" d=${path} />${state ? mark : nothing}
     </g>`;

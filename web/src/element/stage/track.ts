@@ -131,7 +131,7 @@ export function readers({ view, trackWidth }: Frame, { partition, cell }: Axis):
   const marks = [...names].slice(0, MOST_READERS).map(([offset, all]) => {
     const shown = Math.min(Math.max(offset, partition.from), partition.to);
     const left = (shown - partition.from) * cell;
-    const text = readersInWords(view, all, offset);
+    const text = html`<span>${readersInWords(view, all, offset)}</span>`;
     const arrow = html`<i class="arrow" aria-hidden="true">${offset < shown ? "◀" : offset > shown ? "▶" : "▲"}</i>`;
     return left > trackWidth / 2
       ? html`<div .style=${`text-align:right;padding-right:${trackWidth - left - 3}px`}>${text} ${arrow}</div>`
