@@ -135,6 +135,16 @@ impl BatchHeader {
     pub fn is_control(&self) -> bool {
         self.attributes & CONTROL != 0
     }
+
+    /// It holds records of a transaction, or the marker that ends one.
+    pub fn is_transactional(&self) -> bool {
+        self.attributes & TRANSACTIONAL != 0 && self.producer.id >= 0
+    }
+
+    /// The metadata log has control batches too, but those belong to no transaction.
+    pub fn is_marker(&self) -> bool {
+        self.is_control() && self.is_transactional()
+    }
 }
 
 /// A whole batch, borrowed from a file or a message.

@@ -1,7 +1,7 @@
 //! Writing a batch: a new one, as a producer does, or a changed copy, as the cleaner does.
 //! Kafka's counterpart is `MemoryRecordsBuilder`.
 
-use crate::batch::{CODEC_MASK, CONTROL, DELETE_HORIZON, HEADER_SIZE};
+use crate::batch::{CODEC_MASK, CONTROL, DELETE_HORIZON, HEADER_SIZE, TRANSACTIONAL};
 use crate::{Batch, BatchHeader, Compression, ProducerStamp, Record, Result};
 
 #[derive(Clone, Debug)]
@@ -134,6 +134,11 @@ impl BatchBuilder {
     /// The bytes that a producer sends.
     pub fn build(&self, producer: ProducerStamp) -> Vec<u8> {
         self.build_at(0, -1, producer)
+    }
+
+    /// The same, inside a transaction.
+    pub fn build_transactional(&self, producer: ProducerStamp) -> Vec<u8> {
+        self.seal(BatchHeader { attributes: self.header.attributes | TRANSACTIONAL, producer, ..self.header })
     }
 
     pub fn build_at(&self, base_offset: i64, leader_epoch: i32, producer: ProducerStamp) -> Vec<u8> {

@@ -22,4 +22,8 @@ pub enum Error {
     OutOfOrderSequence,
     #[error("the producer has since used a newer epoch")]
     InvalidProducerEpoch,
+    #[error("the batch is not transactional, though its producer has a transaction open")]
+    InvalidTransactionState,
+    #[error("a newer transaction coordinator has written a marker for this producer")]
+    CoordinatorFenced,
 }

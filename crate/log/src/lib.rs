@@ -20,9 +20,11 @@ mod index;
 pub mod layout;
 pub mod legacy;
 mod log;
+mod marker;
 mod producers;
 mod record;
 mod segment;
+mod txn_index;
 pub mod units;
 
 pub use any_batch::AnyBatch;
@@ -37,5 +39,8 @@ pub use log::{
     Appended, Arrival, CLOCK_LAG_FILE, Checkpointed, Cleaning, CleaningPlan, ClockLag, DeleteReason, Fate, KeepReason,
     Log, LogEvent, NoCleaning, ReadLimit, Stamps, Tally,
 };
+pub use marker::{Marker, TransactionResult};
+pub use producers::{ProducerState, UnstableTransaction};
 pub use record::{Header, Record};
 pub use segment::{PlannedAppend, RollReason, Segment};
+pub use txn_index::{AbortedSet, AbortedTransaction};

@@ -1,10 +1,11 @@
-//! One stretch of a log: a `.log` file of batches and its two indexes, named for the first offset.
+//! One stretch of a log: a `.log` file of batches and its indexes, named for the first offset.
 //! Kafka's counterpart is `LogSegment`.
 
 use std::rc::Rc;
 
 use crate::batch::{HEADER_SIZE, PREFIX_SIZE};
 use crate::index::{Entry, Index, OffsetEntry, TimeEntry};
+use crate::txn_index::TxnIndex;
 use crate::{Batch, BatchHeader, ClockLag, Disk, Error, LogConfig, Result};
 
 /// In a batch, the length follows the base offset.
@@ -132,6 +133,17 @@ impl Segment {
         [&self.path, &self.offset_index.path, &self.time_index.path]
     }
 
+    /// Most segments have no such file, so its name is worked out only when it is wanted.
+    pub(crate) fn txn_index(&self) -> TxnIndex {
+        let (stem, suffix) = self.path.rsplit_once(".log").unwrap_or_default();
+        TxnIndex { path: [stem, ".txnindex", suffix].concat() }
+    }
+
+    pub(crate) fn delete_files(&self, disk: &mut dyn Disk) {
+        self.files().into_iter().for_each(|path| disk.delete(path));
+        disk.delete(&self.txn_index().path);
+    }
+
     /// Why an append would have to go to a new segment. This is asked only just before an append: there is no timer,
     /// so an idle segment stays active however old it gets.
     pub fn roll_reason(&self, config: &LogConfig, append: PlannedAppend) -> Option<RollReason> {
@@ -210,6 +222,7 @@ impl Segment {
 
     pub(crate) fn sync(&self, disk: &mut dyn Disk) {
         self.files().into_iter().for_each(|path| disk.sync(path));
+        disk.sync(&self.txn_index().path);
     }
 
     /// Each batch's position and header from `position` on, ending after the first error.
@@ -363,6 +376,7 @@ impl Segment {
         let target = self.relative(offset);
         self.offset_index.keep_while(disk, |entry| entry.relative_offset < target);
         self.time_index.keep_while(disk, |entry| entry.relative_offset < target);
+        self.txn_index().truncate_to(disk, offset);
         self.bytes_since_index_entry = 0;
         self.trim_indexes(disk)?;
         if self.load(disk).is_err() {

@@ -54,6 +54,12 @@ pub enum Lane {
     Heartbeat,
     AlterPartition,
     Forwarding,
+    /// A leader asks a transaction's coordinator about a producer's first batch.
+    Verification,
+    /// The three of a processor's producer, beside those of its consumer.
+    OutputData,
+    OutputMetadata,
+    OutputCoordinator,
     /// A real client's connection.
     Socket(u32),
 }
@@ -124,6 +130,11 @@ pub enum Bug {
     CommitTooFar,
     JumpBeforeTimeouts,
     DeleteOneCheckLate,
+    AbortInOnePartition,
+    ServeOpenTransactions,
+    HideAbortedTransactions,
+    CommitOutputWithoutOffsets,
+    GoOnAfterAbort,
 }
 
 pub struct Context<'a> {

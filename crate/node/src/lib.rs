@@ -23,6 +23,7 @@ mod random;
 mod schema;
 pub mod settings;
 mod time;
+pub mod transaction;
 pub mod workload;
 
 pub use context::{Bug, Caller, Context, Decision, Exit, Lane, Machine, Outgoing, Output, Wake};
@@ -30,7 +31,7 @@ pub use event::Event;
 pub use host::{Host, ReplyRoom};
 pub use ids::{NodeId, TopicPartition, base64_id};
 pub use message::{Envelope, KafkaError, Request, Response};
-pub use observation::{Observation, SendIds};
+pub use observation::{Observation, SendIds, Source};
 pub use random::{Purpose, Random, Streams};
 pub use time::{Liveness, Now, earlier};
 pub use uuid::Uuid;

@@ -30,6 +30,14 @@ macro_rules! each_api {
             DeleteTopics DeleteTopicsRequest DeleteTopicsResponse 5,
             DeleteRecords DeleteRecordsRequest DeleteRecordsResponse 2,
             InitProducerId InitProducerIdRequest InitProducerIdResponse 4,
+            AddPartitionsToTxn AddPartitionsToTxnRequest AddPartitionsToTxnResponse 5,
+            AddOffsetsToTxn AddOffsetsToTxnRequest AddOffsetsToTxnResponse 4,
+            TxnOffsetCommit TxnOffsetCommitRequest TxnOffsetCommitResponse 5,
+            EndTxn EndTxnRequest EndTxnResponse 5,
+            WriteTxnMarkers WriteTxnMarkersRequest WriteTxnMarkersResponse 1,
+            DescribeProducers DescribeProducersRequest DescribeProducersResponse 0,
+            DescribeTransactions DescribeTransactionsRequest DescribeTransactionsResponse 0,
+            ListTransactions ListTransactionsRequest ListTransactionsResponse 1,
             CreatePartitions CreatePartitionsRequest CreatePartitionsResponse 3,
             ElectLeaders ElectLeadersRequest ElectLeadersResponse 2,
             IncrementalAlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
@@ -118,6 +126,13 @@ impl Envelope {
 pub const LATEST: i64 = -1;
 pub const EARLIEST: i64 = -2;
 
+/// The `isolation_level` of a Fetch or a ListOffsets that sees nothing beyond the last stable offset.
+pub const READ_COMMITTED: i8 = 1;
+
+/// The two `key_type`s of FindCoordinator.
+pub const GROUP_KEY: i8 = 0;
+pub const TRANSACTION_KEY: i8 = 1;
+
 impl Request {
     /// How many bytes of record batches it carries.
     pub fn record_bytes(&self) -> usize {
@@ -164,10 +179,21 @@ pub fn check(code: i16) -> Result<(), KafkaError> {
 /// Java's `NoOffsetForPartitionException`. The consumer raises it by itself, so Kafka has no code for it.
 pub const NO_OFFSET_FOR_PARTITION: KafkaError = KafkaError::Unknown(-100);
 
+/// Java's `TransactionAbortedException`, for records that were still unsent when their transaction was aborted.
+pub const TRANSACTION_ABORTED: KafkaError = KafkaError::Unknown(-101);
+
+/// Whether Java's clients try again after it. Kafka 4 counts one more error as retriable than the codec does.
+pub fn is_retriable(error: KafkaError) -> bool {
+    error.is_retriable() || error == KafkaError::ConcurrentTransactions
+}
+
 /// As Kafka's documentation and logs spell it: `NOT_LEADER_OR_FOLLOWER`.
 pub fn error_name(error: KafkaError) -> String {
     if error == NO_OFFSET_FOR_PARTITION {
         return "NO_OFFSET_FOR_PARTITION".into();
+    }
+    if error == TRANSACTION_ABORTED {
+        return "TRANSACTION_ABORTED".into();
     }
     let mut name = String::new();
     for letter in error.to_string().chars() {
@@ -196,6 +222,8 @@ pub(crate) fn log_error(error: logarium_log::Error) -> KafkaError {
         Error::OffsetOutOfRange => KafkaError::OffsetOutOfRange,
         Error::OutOfOrderSequence => KafkaError::OutOfOrderSequenceNumber,
         Error::InvalidProducerEpoch => KafkaError::InvalidProducerEpoch,
+        Error::InvalidTransactionState => KafkaError::InvalidTxnState,
+        Error::CoordinatorFenced => KafkaError::TransactionCoordinatorFenced,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use logarium_log::EpochEntry;
+use logarium_log::{EpochEntry, Marker, ProducerStamp, TransactionResult};
 use uuid::Uuid;
 
 use crate::TopicPartition;
@@ -17,6 +17,16 @@ pub struct SendIds {
     pub ids: Range<i64>,
     /// The batch carries the sequence numbers that it was first sent with, so no retry of it should be stored twice.
     pub is_idempotent: bool,
+    /// For a processor's batch, what its records were made from.
+    pub sources: Vec<Source>,
+}
+
+/// Records that a processor of this group has read.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub group: Rc<str>,
+    pub partition: TopicPartition,
+    pub offsets: Range<i64>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +37,22 @@ pub enum Observation {
         topic_id: Uuid,
         epoch: i32,
         offsets: Range<i64>,
+        /// Its producer, if the batch is transactional.
+        transaction: Option<ProducerStamp>,
+    },
+    /// A leader stored a marker.
+    Marked {
+        partition: TopicPartition,
+        topic_id: Uuid,
+        epoch: i32,
+        offset: i64,
+        marker: Marker,
+    },
+    /// A producer was told that the transaction which it had in this epoch has ended so.
+    TransactionEnded {
+        producer_id: i64,
+        producer_epoch: i16,
+        result: TransactionResult,
     },
     Acknowledged {
         sends: SendIds,
@@ -58,6 +84,13 @@ pub enum Observation {
         partition: TopicPartition,
         group: Option<Rc<str>>,
         epoch: i32,
+        offsets: Range<i64>,
+        is_read_committed: bool,
+    },
+    /// A consumer kept these offsets from its application: they hold a marker, or aborted records.
+    Filtered {
+        partition: TopicPartition,
+        group: Option<Rc<str>>,
         offsets: Range<i64>,
     },
     /// A consumer found no record at these offsets.

@@ -27,6 +27,7 @@ pub mod session;
 #[cfg(feature = "simulation")]
 pub mod simulation;
 mod subjects;
+mod transaction_status;
 #[cfg(test)]
 mod typescript;
 pub mod view;

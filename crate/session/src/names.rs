@@ -1,6 +1,7 @@
 //! From names to topics and processes, with a helpful error when there is no such thing.
 
 use logarium_log::collections::Set;
+use logarium_node::metadata::{OFFSETS_TOPIC, TRANSACTION_TOPIC};
 use logarium_node::{NodeId, TopicPartition};
 use logarium_sim::world::{Pid, World};
 
@@ -37,8 +38,8 @@ pub(crate) fn check<'a>(
     }
     let mut known = existing(world);
     known.extend(marks.cloned().map(Named::Mark));
-    known
-        .extend([Named::Process(DEFAULT_PRODUCER.into()), Named::Topic(logarium_node::metadata::OFFSETS_TOPIC.into())]);
+    known.insert(Named::Process(DEFAULT_PRODUCER.into()));
+    known.extend([OFFSETS_TOPIC, TRANSACTION_TOPIC].map(|topic| Named::Topic(topic.into())));
     let (mut brokers, mut controllers) = (world.brokers().count() as i32, world.voters.len() as i32);
     if !world.has_cluster() {
         let spec = lines
@@ -99,6 +100,16 @@ pub(crate) fn group(world: &World, id: &str) -> Result<(), Refusal> {
         .ok_or_else(|| format!("There is no group {}.{}", quoted(id), suggestion(id, names)))
 }
 
+pub(crate) fn transaction(world: &World, id: &str) -> Result<(), Refusal> {
+    let ids = world.transactional_ids();
+    if ids.contains(&id) {
+        return Ok(());
+    }
+    let of_producer = world.pid_named(id).and_then(|pid| world.processes[pid].transactional_id());
+    let hint = of_producer.map_or_else(|| suggestion(id, ids), |own| format!(" That producer's is {}.", quoted(own)));
+    Err(format!("There is no transactional id {}.{hint}", quoted(id)))
+}
+
 pub(crate) fn process(world: &World, name: &str) -> Result<Pid, Refusal> {
     world.pid_named(name).ok_or_else(|| unknown(&Named::Process(name.into()), &existing(world)))
 }
@@ -113,6 +124,9 @@ pub(crate) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
         Target::Coordinator(group) => {
             world.coordinator(group).ok_or(format!("The group {} has no coordinator now.", quoted(group)))
         }
+        Target::TransactionCoordinator(id) => world
+            .transaction_coordinator(id)
+            .ok_or(format!("The transactional id {} has no coordinator now.", quoted(id))),
     };
     process(world, &found?.name)
 }

@@ -118,7 +118,7 @@ views! {
 
     #[derive(Default, PartialEq)]
     pub struct HighlightTarget {
-        #[cfg_attr(test, ts(type = r#""partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "ledger" | "last""#))]
+        #[cfg_attr(test, ts(type = r#""partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "last""#))]
         pub kind: &'static str,
         /// For a segment or a record, its partition's.
         pub name: String,

@@ -1,8 +1,8 @@
 //! The fields of each subject, for `show` and `expect`.
 
-use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
+use logarium_log::{Log, TransactionResult};
 use logarium_node::group::Group;
 use logarium_node::message::code_name;
 use logarium_node::{NodeId, TopicPartition};
@@ -12,6 +12,7 @@ use crate::language::{DEFAULT_PRODUCER, Subject, Target};
 use crate::moment::Moment;
 use crate::names;
 use crate::outcome::{Refusal, Value};
+use crate::transaction_status::{BatchStatus, stage_name};
 
 fn number(number: impl TryInto<i64>) -> Value {
     number.try_into().map_or(Value::None, Value::Number)
@@ -64,10 +65,11 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 text(Some(NodeId::list(&state.replicas))),
             ];
             values.extend([sorted(&state.isr), sorted(&state.elr)]);
-            let measures: [fn(&Log) -> i64; 5] = [
+            let measures: [fn(&Log) -> i64; 6] = [
                 Log::start_offset,
                 Log::end_offset,
                 Log::high_watermark,
+                Log::last_stable_offset,
                 |log| log.segments().len() as i64,
                 |log| (log.size() * log.config.scale) as i64,
             ];
@@ -135,7 +137,7 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
         }
         Subject::Group(id, partition) => group(world, id, partition.as_ref())?,
         Subject::Producer(name) if name == DEFAULT_PRODUCER && world.pid_named(name).is_none() => {
-            vec![number(0), number(0), number(0), error(None)]
+            vec![number(0), number(0), number(0), error(None), Value::None]
         }
         Subject::Producer(name) | Subject::Consumer(name, _)
             if world.pid_named(name).is_some_and(|pid| world.processes[pid].remote().is_some()) =>
@@ -150,6 +152,7 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 number(producer.app.failed),
                 number(producer.pending()),
                 error(producer.app.last_error),
+                text(producer.client.transaction_stage().map(stage_name)),
             ]
         }
         Subject::Consumer(name, partition) => {
@@ -160,11 +163,21 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
                 [number(consumer.app.received), number(consumer.client.cursors.len()), error(consumer.app.last_error)];
             general.into_iter().chain(partition.iter().map(|name| maybe(consumer.client.position(name)))).collect()
         }
+        Subject::Transaction(id) => transaction(world, id)?,
         Subject::Ledger => {
             let totals = world.ledger.totals();
-            [totals.acked, totals.lost, totals.duplicated, totals.reordered, totals.redelivered, totals.skipped]
-                .map(number)
-                .into()
+            [
+                totals.acked,
+                totals.lost,
+                totals.duplicated,
+                totals.reordered,
+                totals.redelivered,
+                totals.skipped,
+                totals.aborted,
+                totals.reprocessed,
+            ]
+            .map(number)
+            .into()
         }
         Subject::Last => {
             let last = &now.last;
@@ -187,7 +200,7 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
 fn real_client(world: &World, pid: usize, subject: &Subject) -> Vec<Value> {
     let remote = world.processes[pid].remote().cloned().unwrap_or_default();
     let Subject::Consumer(_, partition) = subject else {
-        return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error)];
+        return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error), Value::None];
     };
     let members = world.group_names().into_iter().filter_map(|id| world.group(id)).flat_map(|group| group.members());
     let owned: usize =
@@ -208,6 +221,8 @@ fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Opt
                 let [key, value] = [record.key, record.value].map(|bytes| text(Some(Literal(bytes))));
                 let (committed, codec) =
                     (Value::Flag(offset < log.high_watermark()), batch.header.compression()?.name());
+                let status = BatchStatus::of(log, &process.disk, &batch);
+                let control = if let BatchStatus::Marker(result) = status { Some(result.name()) } else { None };
                 values = Some(vec![
                     key,
                     value,
@@ -217,12 +232,26 @@ fn record(process: &Process, log: &Log, offset: i64) -> logarium_log::Result<Opt
                     number(segment.base_offset),
                     maybe(position),
                     text(Some(codec)),
+                    text(control),
+                    Value::Flag(status == BatchStatus::Ended(TransactionResult::Abort)),
                 ]);
             }
             Ok(())
         })
     })?;
     Ok(values)
+}
+
+fn transaction(world: &World, id: &str) -> Result<Vec<Value>, Refusal> {
+    names::transaction(world, id)?;
+    let known = world.transaction(id);
+    Ok(vec![
+        text(world.transaction_shard(id).map(|_| known.map_or("Dead", |known| known.state.name()))),
+        maybe(known.map(|known| known.producer_id)),
+        maybe(known.map(|known| known.epoch)),
+        maybe(known.map(|known| known.partitions.iter().count())),
+        text(world.transaction_coordinator(id).map(|broker| &broker.name)),
+    ])
 }
 
 fn group(world: &World, id: &str, partition: Option<&TopicPartition>) -> Result<Vec<Value>, Refusal> {

@@ -21,7 +21,7 @@ pub fn name_records(remote: &mut Remote, serial: u64, image: &Image, request: &R
             let next = remote.sent.entry(partition.clone()).or_default();
             (serial, std::mem::replace(next, *next + count))
         };
-        Some(SendIds { sender, partition, ids: first..first + count, is_idempotent })
+        Some(SendIds { sender, partition, ids: first..first + count, is_idempotent, sources: Vec::new() })
     });
     sends.collect()
 }

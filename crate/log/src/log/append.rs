@@ -23,8 +23,8 @@ impl Log {
         epoch: i32,
         arrival: impl Into<Arrival>,
     ) -> Result<Appended> {
-        let mut arrival = arrival.into();
-        let (mut header, mut bytes) = self.validate(bytes, arrival)?;
+        let arrival = arrival.into();
+        let (header, bytes) = self.validate(bytes, arrival)?;
         // A retry succeeds with its original offsets, since the producer may only have missed the response (KIP-98).
         if let Some(seen) = self.producers.check(&header)? {
             return Ok(Appended {
@@ -34,6 +34,29 @@ impl Log {
                 duplicate: true,
             });
         }
+        self.append_with_next_offsets(disk, header, bytes, epoch, arrival)
+    }
+
+    /// For a coordinator's own batch. Even in a producer's transaction it has no sequence number to check.
+    pub fn append_as_coordinator(
+        &mut self,
+        disk: &mut dyn Disk,
+        bytes: &[u8],
+        epoch: i32,
+        now: i64,
+    ) -> Result<Appended> {
+        let (header, bytes) = self.validate(bytes, now.into())?;
+        self.append_with_next_offsets(disk, header, bytes, epoch, now.into())
+    }
+
+    pub(super) fn append_with_next_offsets(
+        &mut self,
+        disk: &mut dyn Disk,
+        mut header: BatchHeader,
+        mut bytes: Vec<u8>,
+        epoch: i32,
+        mut arrival: Arrival,
+    ) -> Result<Appended> {
         header.base_offset = self.end_offset();
         header.leader_epoch = epoch;
         if self.config.log_append_time {
@@ -97,7 +120,7 @@ impl Log {
         for batch in batches {
             self.active_mut().append(disk, &config, *batch)?;
             self.size += batch.bytes.len() as u64;
-            self.producers.note(&batch.header);
+            self.note_producer(disk, batch)?;
         }
         let active = self.active_mut();
         active.modified_at = now;

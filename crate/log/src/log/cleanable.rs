@@ -22,7 +22,7 @@ pub enum NoCleaning {
     NotCompacted,
     /// A pass met this damage. Kafka leaves such a log alone until the broker restarts.
     Uncleanable(Error),
-    /// All that is dirty is in the active segment, or is not committed.
+    /// All that is dirty is in the active segment, or is not below the last stable offset.
     NothingDirty,
     TooYoung {
         until: i64,
@@ -51,9 +51,9 @@ impl Log {
         }
         let start = self.first_dirty_offset.max(self.start_offset);
         let first = self.segment_index(start);
-        // Stop before the high watermark's segment, which is the active segment at the latest. An uncommitted record
-        // may yet be truncated, so it must not supersede a committed record.
-        let first_uncommitted = self.segment_index(self.high_watermark);
+        // Stop before the last stable offset's segment, which is the active segment at the latest. A record from there
+        // on may yet be truncated or aborted, so it must not supersede a committed record.
+        let first_uncommitted = self.segment_index(self.last_stable_offset());
         let candidates = self.segments.get(first..first_uncommitted).unwrap_or_default();
         // `min.compaction.lag.ms` gives consumers that long to see every value, not only the last (KIP-58).
         let cleanable_at = |segment: &Segment| segment.newest_time().saturating_add(config.min_compaction_lag_ms);

@@ -5,12 +5,16 @@
 //!
 //! A *tombstone*, a record with a null value, takes two passes. The first stamps its batch with a *delete horizon*,
 //! `delete.retention.ms` ahead (KIP-534). A pass after the horizon drops the tombstone.
+//!
+//! Aborted records go at the first pass. A transaction's marker must outlast its records, so it gets a delete horizon
+//! only from a pass that finds none of them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use super::{CleaningPlan, Log, LogEvent};
-use crate::{Batch, BatchBuilder, Compression, Disk, Error, Record, Result, Segment};
+use crate::collections::Map;
+use crate::{AbortedSet, Batch, BatchBuilder, BatchHeader, Compression, Disk, Error, Marker, Record, Result, Segment};
 
 /// How many records of a pass are remembered for showing, and how much of each key.
 const SAMPLED_RECORDS: usize = 96;
@@ -29,6 +33,7 @@ pub enum Fate {
     TombstoneExpired,
     /// The record was written before the topic was compacted. Nothing could ever supersede it, so it is dropped.
     Keyless,
+    Aborted,
 }
 
 impl Fate {
@@ -59,6 +64,9 @@ struct Pass<'a> {
     end_offset: i64,
     /// The delete horizon for batches whose tombstones are seen for the first time.
     horizon: i64,
+    aborted: AbortedSet,
+    /// The producers of which it has met a transactional batch since their last marker.
+    in_transaction: Map<i64, ()>,
     report: Cleaning,
 }
 
@@ -70,7 +78,12 @@ impl Log {
     /// The first half of a pass: each key's greatest offset in the dirty part.
     pub fn latest_offsets(&self, disk: &dyn Disk, plan: &CleaningPlan) -> Result<BTreeMap<Vec<u8>, i64>> {
         let mut latest = BTreeMap::new();
+        let aborted = AbortedSet::new(self.aborted_transactions(disk, plan.dirty.clone()));
         self.scan(disk, plan.dirty.clone(), |batch| {
+            // An aborted record supersedes nothing.
+            if aborted.find(&batch.header).is_some() {
+                return Ok(());
+            }
             batch.each_record(|record| {
                 if let Some(key) = record.key.filter(|_| !batch.header.is_control()) {
                     latest.insert(key.into(), record.offset);
@@ -120,7 +133,14 @@ impl Log {
         now: i64,
     ) -> Result<Cleaning> {
         let horizon = now.saturating_add(self.config.delete_retention_ms);
-        let mut pass = Pass { latest, end_offset, horizon, report: Cleaning { at: now, ..Cleaning::default() } };
+        let mut pass = Pass {
+            latest,
+            end_offset,
+            horizon,
+            aborted: AbortedSet::new(self.aborted_transactions(disk, 0..end_offset)),
+            in_transaction: Map::new(),
+            report: Cleaning { at: now, ..Cleaning::default() },
+        };
         let mut index = 0;
         while self.segments[index].base_offset < end_offset {
             let group = index..index + self.mergeable_from(index, end_offset);
@@ -130,6 +150,13 @@ impl Log {
                     let (position, header) = found?;
                     let bytes = disk.read(&old.path, position, header.size as u64);
                     let batch = Batch { header, bytes: &bytes }.verified()?;
+                    // The entry stays as long as any batch of its transaction may, even an empty one.
+                    if header.is_marker()
+                        && pass.in_transaction.contains_key(&header.producer.id)
+                        && let Some(aborted) = pass.aborted.find(&header)
+                    {
+                        cleaned.txn_index().append(disk, aborted)?;
+                    }
                     for kept in Batch::all(&pass.filter(batch, self.producers.is_last_batch(&header))?) {
                         cleaned.append(disk, &self.config, kept?)?;
                     }
@@ -182,12 +209,19 @@ impl Pass<'_> {
     /// What is left of a batch, which may be no bytes at all.
     fn filter(&mut self, batch: Batch, is_producers_last: bool) -> Result<Vec<u8>> {
         let header = batch.header;
+        if header.is_marker() {
+            return self.filter_marker(batch, is_producers_last);
+        }
         if header.is_control() {
             return Ok(batch.bytes.into());
         }
+        if header.is_transactional() {
+            self.in_transaction.insert(header.producer.id, ());
+        }
+        let is_aborted = self.aborted.find(&header).is_some();
         let mut fates = Vec::new();
         batch.each_record(|record| {
-            let fate = self.judge(&record, header.delete_horizon());
+            let fate = if is_aborted { Fate::Aborted } else { self.judge(&record, header.delete_horizon()) };
             if self.report.sample.len() == SAMPLED_RECORDS {
                 self.report.sample.pop_front();
             }
@@ -200,10 +234,7 @@ impl Pass<'_> {
         self.report.before.records += fates.len() as u64;
         self.report.after.records += kept as u64;
         if kept == 0 {
-            // A bare header keeps a producer's sequence number, or tells readers where the cleaned part ends.
-            let is_needed = is_producers_last || header.next_offset() == self.end_offset;
-            let bare = || BatchBuilder::like(&header, None).compressed(Compression::None).finish();
-            return Ok(if is_needed { bare() } else { Vec::new() });
+            return Ok(self.without_records(&header, is_producers_last));
         }
         let has_tombstone = fates.iter().any(|fate| matches!(fate, Fate::Tombstone { .. }));
         let horizon = header.delete_horizon().or(has_tombstone.then_some(self.horizon));
@@ -219,5 +250,36 @@ impl Pass<'_> {
             Ok(())
         })?;
         Ok(copy.finish())
+    }
+
+    fn filter_marker(&mut self, batch: Batch, is_producers_last: bool) -> Result<Vec<u8>> {
+        let header = batch.header;
+        if Marker::read(&batch).is_none() {
+            return Ok(self.without_records(&header, is_producers_last));
+        }
+        let has_records = self.in_transaction.remove(&header.producer.id).is_some();
+        match header.delete_horizon() {
+            _ if has_records => Ok(batch.bytes.into()),
+            Some(horizon) if horizon <= self.report.at => Ok(self.without_records(&header, is_producers_last)),
+            Some(_) => Ok(batch.bytes.into()),
+            // A reader that has seen the records needs time to reach their marker, as it does for a tombstone.
+            None => {
+                let mut copy = BatchBuilder::like(&header, Some(self.horizon));
+                batch.each_record(|record| {
+                    copy.write(&record, record.offset);
+                    Ok(())
+                })?;
+                Ok(copy.finish())
+            }
+        }
+    }
+
+    /// A bare header keeps a producer's epoch and sequence number, or tells readers where the cleaned part ends.
+    fn without_records(&self, header: &BatchHeader, is_producers_last: bool) -> Vec<u8> {
+        if is_producers_last || header.next_offset() == self.end_offset {
+            BatchBuilder::like(header, None).compressed(Compression::None).finish()
+        } else {
+            Vec::new()
+        }
     }
 }

@@ -1,17 +1,19 @@
 //! A partition's log on one broker. Kafka's counterpart is `UnifiedLog`.
 //!
 //! There is always at least one segment, and only the last, the *active* one, is appended to.
-//! Always: start offset ≤ high watermark ≤ end offset.
+//! Always: start offset ≤ last stable offset ≤ high watermark ≤ end offset.
 
 mod append;
 mod cleanable;
 mod clock_lag;
 mod compaction;
 mod event;
+mod producer_replay;
 mod read;
 mod recovery;
 mod retention;
 mod swap;
+mod transactions;
 mod truncate;
 mod validate;
 
@@ -85,6 +87,7 @@ impl Log {
 
     pub fn set_high_watermark(&mut self, offset: i64) {
         self.high_watermark = offset.min(self.end_offset()).max(self.start_offset);
+        self.producers.on_high_watermark(self.high_watermark);
     }
 
     pub fn recovery_point(&self) -> i64 {

@@ -95,13 +95,17 @@ impl Log {
         segments.iter().map(|segment| segment.size).sum::<u64>() - position
     }
 
-    /// How many records a segment holds from the log's start on. After compaction its offsets no longer tell.
+    /// How many records a segment holds from the log's start on, markers aside. After compaction its offsets no longer tell.
     pub fn count_records(&self, disk: &dyn Disk, segment: &Segment) -> i64 {
         let mut count = 0;
         let mut next = segment.base_offset.max(self.start_offset);
         for found in segment.headers(disk, 0) {
             // Past a damaged header nothing can be read, so count one record for each remaining offset.
             let Ok((position, header)) = found else { return count + (segment.next_offset - next).max(0) };
+            next = next.max(header.next_offset());
+            if header.is_marker() {
+                continue;
+            }
             if header.base_offset >= self.start_offset {
                 count += i64::from(header.record_count);
             } else if header.last_offset() >= self.start_offset {
@@ -112,7 +116,6 @@ impl Log {
                 });
                 counted.ok();
             }
-            next = next.max(header.next_offset());
         }
         count
     }

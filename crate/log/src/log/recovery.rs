@@ -6,8 +6,8 @@
 
 use super::{Log, LogEvent};
 use crate::producers::Producers;
-use crate::segment::{file_offsets, file_path};
-use crate::{BatchHeader, Disk, LeaderEpochs, LogConfig, Result, Segment};
+use crate::segment::file_offsets;
+use crate::{BatchHeader, Disk, Error, LeaderEpochs, LogConfig, Result, Segment};
 
 /// What the log directory's own files say about one log.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,7 +82,8 @@ impl Log {
         let segment = &mut self.segments[index];
         if !segment.has_offset_index(disk) {
             let size = segment.size;
-            let damage = segment.recover(disk, &self.config, |header| note_epoch(&mut self.epochs, header))?;
+            let damage = self.recover_segment(disk, index)?;
+            let segment = &self.segments[index];
             // Later segments stay, so this may leave a hole in the log.
             let (base_offset, offset, bytes) = (segment.base_offset, segment.next_offset, size - segment.size);
             self.events.extend(damage.map(|damage| match next_base {
@@ -106,9 +107,9 @@ impl Log {
 
     fn recover_from(&mut self, disk: &mut dyn Disk, first: usize) -> Result<()> {
         for index in first..self.segments.len() {
-            let segment = &mut self.segments[index];
-            let size = segment.size;
-            if let Some(damage) = segment.recover(disk, &self.config, |header| note_epoch(&mut self.epochs, header))? {
+            let size = self.segments[index].size;
+            if let Some(damage) = self.recover_segment(disk, index)? {
+                let segment = &self.segments[index];
                 // Keeping later segments would leave a hole. A follower fetches the lost records again from its end.
                 let offset = segment.next_offset;
                 let cut = size - segment.size;
@@ -121,31 +122,17 @@ impl Log {
         Ok(())
     }
 
-    pub(super) fn delete_snapshots(&self, disk: &mut dyn Disk, unwanted: impl Fn(i64) -> bool) {
-        for offset in file_offsets(disk, &self.dir, "snapshot").into_iter().filter(|offset| unwanted(*offset)) {
-            disk.delete(&file_path(&self.dir, offset, "snapshot"));
+    /// Returns what was wrong with the batch at which the segment was cut.
+    fn recover_segment(&mut self, disk: &mut dyn Disk, index: usize) -> Result<Option<Error>> {
+        let mut has_markers = false;
+        let damage = self.segments[index].recover(disk, &self.config, |header| {
+            note_epoch(&mut self.epochs, header);
+            has_markers |= header.is_marker();
+        })?;
+        disk.truncate(&self.segments[index].txn_index().path, 0);
+        if has_markers {
+            self.rebuild_txn_index(disk, index)?;
         }
-    }
-
-    /// Starts from the newest sound snapshot, and replays the batch headers after it.
-    pub(super) fn rebuild_producers(&mut self, disk: &mut dyn Disk) {
-        let first = self.segments[0].base_offset;
-        let end = self.end_offset();
-        self.delete_snapshots(disk, |offset| offset < first || offset > end);
-        let load = |offset| {
-            let producers = Producers::from_snapshot(&disk.read_all(&file_path(&self.dir, offset, "snapshot")));
-            producers.ok().map(|producers| (offset, producers))
-        };
-        let (from, mut producers) =
-            file_offsets(disk, &self.dir, "snapshot").into_iter().rev().find_map(load).unwrap_or_default();
-        for segment in &self.segments[self.segment_index(from)..] {
-            let headers = segment.headers(disk, segment.indexed_position(disk, from)).map_while(Result::ok);
-            for (_, header) in headers.filter(|(_, header)| header.base_offset >= from) {
-                producers.note(&header);
-            }
-        }
-        self.producers = producers;
-        // Snapshots from earlier shutdowns belong to no segment, so retention would never remove them.
-        self.delete_snapshots(disk, |offset| offset < from && self.segment_for(offset).base_offset != offset);
+        Ok(damage)
     }
 }

@@ -136,7 +136,9 @@ impl Log {
         now: i64,
     ) {
         let snapshot = with_snapshot.then(|| file_path(&self.dir, segment.base_offset, "snapshot"));
-        for path in snapshot.as_deref().into_iter().chain(segment.files().into_iter().rev()) {
+        let txn_index = Some(segment.txn_index().path).filter(|path| disk.size(path).is_some());
+        let beside = snapshot.as_deref().into_iter().chain(txn_index.as_deref());
+        for path in beside.chain(segment.files().into_iter().rev()) {
             let renamed = format!("{path}.deleted");
             disk.rename(path, &renamed);
             let due = now.saturating_add(self.config.file_delete_delay_ms);

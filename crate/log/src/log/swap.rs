@@ -17,7 +17,7 @@ use crate::{ClockLag, Disk, Result, Segment};
 pub(super) const CLEANED: &str = ".cleaned";
 const SWAP: &str = ".swap";
 /// The `.log` comes last, because its name alone tells the next start how far a swap got.
-const EXTENSIONS: [&str; 3] = ["timeindex", "index", "log"];
+const EXTENSIONS: [&str; 4] = ["txnindex", "timeindex", "index", "log"];
 
 fn change_suffix(disk: &mut dyn Disk, dir: &str, base_offset: i64, from: &str, to: &str) {
     for extension in EXTENSIONS {

@@ -29,9 +29,10 @@ impl Log {
         let fresh = Segment::create(disk, &self.dir, offset, "")?;
         for old in std::mem::replace(&mut self.segments, vec![fresh]) {
             if old.base_offset != offset {
-                old.files().into_iter().for_each(|path| disk.delete(path));
+                old.delete_files(disk);
             }
         }
+        disk.delete(&self.active().txn_index().path);
         self.delete_snapshots(disk, |_| true);
         self.start_offset = offset;
         self.recovery_point = offset;
@@ -43,7 +44,7 @@ impl Log {
 
     pub(super) fn drop_segments_from(&mut self, disk: &mut dyn Disk, index: usize) {
         for segment in self.segments.drain(index..).rev() {
-            segment.files().into_iter().for_each(|path| disk.delete(path));
+            segment.delete_files(disk);
         }
     }
 

@@ -1,20 +1,22 @@
 //! Fetch, for consumers and followers alike. A fetch is parked until it has `min_bytes` or has waited `max_wait_ms`.
 //! Kafka's counterpart is `DelayedFetch`.
 //!
-//! A consumer reads up to the high watermark. A follower reads to the end, and the offset that it asks for is its
-//! acknowledgement of all before it. Fetch sessions are not modelled: each request lists all its partitions. There
-//! are no transactions, so the last stable offset is the high watermark.
+//! A consumer reads up to the high watermark, or under `read_committed` up to the last stable offset. A follower reads
+//! to the end, and the offset that it asks for is its acknowledgement of all before it. Fetch sessions are not
+//! modelled: each request lists all its partitions.
 
 use std::rc::Rc;
 
 use kafka_protocol::messages::fetch_request::FetchPartition;
-use kafka_protocol::messages::fetch_response::{EpochEndOffset, FetchableTopicResponse, PartitionData};
+use kafka_protocol::messages::fetch_response::{
+    AbortedTransaction, EpochEndOffset, FetchableTopicResponse, PartitionData,
+};
 use kafka_protocol::messages::{FetchRequest, FetchResponse};
-use logarium_log::ReadLimit;
+use logarium_log::{Batch, ReadLimit};
 
 use super::offsets::{LogOffsets, ReportedOffsets};
 use super::{Broker, Follower, Replica, ReplicaRole, leader_replica_mut};
-use crate::message::log_error;
+use crate::message::{READ_COMMITTED, log_error};
 use crate::metadata::is_internal;
 use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
 
@@ -92,21 +94,36 @@ impl Replica {
         if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id) } else { None }
     }
 
-    fn read_limit(
-        &self,
-        ctx: &Context,
-        follower: Option<NodeId>,
-        max_bytes: i64,
-        at_least_one_batch: bool,
-    ) -> ReadLimit {
-        let everything = follower.is_some() || ctx.is_bug_planted(Bug::ServeUncommitted);
-        let mut end_offset = if everything { self.log.end_offset() } else { self.log.high_watermark() };
+    fn read_limit(&self, ctx: &Context, fetch: &FetchRequest, max_bytes: i64, at_least_one_batch: bool) -> ReadLimit {
+        let follower = follower_id(fetch);
+        let mut end_offset = if follower.is_some() || ctx.is_bug_planted(Bug::ServeUncommitted) {
+            self.log.end_offset()
+        } else if fetch.isolation_level == READ_COMMITTED && !ctx.is_bug_planted(Bug::ServeOpenTransactions) {
+            self.log.last_stable_offset()
+        } else {
+            self.log.high_watermark()
+        };
         // A server that is past its storage limit gives followers nothing, or their copies would fill its memory.
         // Internal topics are spared, so that groups can still commit.
         if follower.is_some() && ctx.host.pauses_replication && !is_internal(&self.name.topic) {
             end_offset = 0;
         }
         ReadLimit { end_offset, max_bytes: max_bytes.max(0) as u64, at_least_one_batch }
+    }
+
+    /// Those that overlap the records read from `offset`. The broker sends the file's bytes as they are, aborted or not.
+    fn aborted_in(&self, ctx: &Context, offset: i64, records: &[u8]) -> Vec<AbortedTransaction> {
+        let last_batch = Batch::all(records).map_while(Result::ok).last();
+        let Some(last_batch) = last_batch.filter(|_| !ctx.is_bug_planted(Bug::HideAbortedTransactions)) else {
+            return Vec::new();
+        };
+        let aborted = self.log.aborted_transactions(ctx.disk, offset..last_batch.header.next_offset());
+        let listed = aborted.iter().map(|aborted| {
+            AbortedTransaction::default()
+                .with_producer_id(aborted.producer_id.into())
+                .with_first_offset(aborted.first_offset)
+        });
+        listed.collect()
     }
 }
 
@@ -221,7 +238,7 @@ impl Broker {
                 let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else {
                     return Readiness::Complete;
                 };
-                let limit = replica.read_limit(ctx, follower, asked.partition_max_bytes.into(), true);
+                let limit = replica.read_limit(ctx, fetch, asked.partition_max_bytes.into(), true);
                 match (replica.diverging_epoch(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
                     (Ok(None), Ok(None)) => {}
                     // An older segment will not grow, so there is no use in waiting on it.
@@ -247,7 +264,7 @@ impl Broker {
             for asked in &topic.partitions {
                 let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { continue };
                 let max_bytes = (max_bytes - size).min(asked.partition_max_bytes.into());
-                let limit = replica.read_limit(ctx, follower, max_bytes, size == 0);
+                let limit = replica.read_limit(ctx, fetch, max_bytes, size == 0);
                 if let Ok(Some((_, range))) = replica.log.locate(ctx.disk, asked.fetch_offset, limit) {
                     size += (range.end - range.start) as i64;
                 }
@@ -264,7 +281,7 @@ impl Broker {
             let replica = self.fetched_replica(topic_id, asked, follower)?;
             answer.log_start_offset = replica.log.start_offset();
             answer.high_watermark = replica.log.high_watermark();
-            answer.last_stable_offset = answer.high_watermark;
+            answer.last_stable_offset = replica.log.last_stable_offset();
             if replica.has_unreported_offsets(follower) {
                 reported.push((replica.name.clone(), replica.reported_offsets()));
             }
@@ -273,9 +290,12 @@ impl Broker {
                 return Ok(());
             }
             let limit =
-                replica.read_limit(ctx, follower, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
+                replica.read_limit(ctx, fetch, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
             let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
             sent += records.len() as i64;
+            if fetch.isolation_level == READ_COMMITTED {
+                answer.aborted_transactions = Some(replica.aborted_in(ctx, asked.fetch_offset, &records));
+            }
             let segment = replica.log.segment_for(asked.fetch_offset);
             if follower.is_some() && segment.clock_lag.is_present {
                 answer.unknown_tagged_fields.insert(AGED_FROM_TAG, segment.aged_from().to_be_bytes().to_vec().into());

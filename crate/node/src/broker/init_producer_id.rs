@@ -6,9 +6,7 @@
 
 use std::ops::Range;
 
-use kafka_protocol::messages::{
-    AllocateProducerIdsRequest, AllocateProducerIdsResponse, InitProducerIdRequest, InitProducerIdResponse,
-};
+use kafka_protocol::messages::{AllocateProducerIdsRequest, AllocateProducerIdsResponse, InitProducerIdResponse};
 
 use super::Broker;
 use crate::{Caller, Context, KafkaError};
@@ -28,11 +26,12 @@ impl ProducerIds {
         self.next = (block.error_code == 0).then(|| start..start + i64::from(block.producer_id_len));
     }
 
-    fn take(&mut self) -> Option<i64> {
+    /// The error makes a producer ask again.
+    pub fn take(&mut self) -> Result<i64, KafkaError> {
         if self.current.is_empty() {
-            self.current = self.next.take()?;
+            self.current = self.next.take().unwrap_or_default();
         }
-        self.current.next()
+        self.current.next().ok_or(KafkaError::CoordinatorLoadInProgress)
     }
 
     fn wants_block(&self) -> bool {
@@ -41,17 +40,18 @@ impl ProducerIds {
 }
 
 impl Broker {
-    pub(super) fn on_init_producer_id(&mut self, ctx: &mut Context, caller: Caller, request: &InitProducerIdRequest) {
-        // There are no transactions.
-        if request.transactional_id.is_some() {
-            return ctx
-                .reply(caller, InitProducerIdResponse::default().with_error_code(KafkaError::InvalidRequest.code()));
-        }
+    /// For a producer without a transactional id. Any broker answers it, and nothing is stored.
+    pub(super) fn on_init_producer_id(&mut self, ctx: &mut Context, caller: Caller) {
         let response = match self.producer_ids.take() {
-            Some(id) => InitProducerIdResponse::default().with_producer_id(id.into()),
-            None => InitProducerIdResponse::default().with_error_code(KafkaError::CoordinatorLoadInProgress.code()),
+            Ok(id) => InitProducerIdResponse::default().with_producer_id(id.into()),
+            Err(error) => InitProducerIdResponse::default().with_error_code(error.code()),
         };
         ctx.reply(caller, response);
+        self.restock_producer_ids(ctx);
+    }
+
+    /// After an id has been asked for.
+    pub(super) fn restock_producer_ids(&mut self, ctx: &Context) {
         if let Some(epoch) = self.lifecycle.epoch.filter(|_| self.producer_ids.wants_block()) {
             let request = AllocateProducerIdsRequest::default().with_broker_id(self.id.into()).with_broker_epoch(epoch);
             self.forwarding.push(ctx, None, request.into());

@@ -4,6 +4,7 @@
 //! The leader only *proposes* changes to the ISR; the controller commits them (KIP-497). Until then the high watermark
 //! waits for the members of both the old and the new ISR, the *maximal ISR*, since either may be used in an election.
 
+use logarium_log::ProducerStamp;
 use logarium_log::collections::Map;
 
 use super::offsets::ReportedOffsets;
@@ -21,6 +22,8 @@ pub struct Leadership {
     pub followers: Map<NodeId, Follower>,
     pub proposal: Option<Proposal>,
     pub(super) partition_epoch: i32,
+    /// For each transactional producer that has no batch in the log yet, the lowest sequence number that it has sent.
+    pub(super) first_sequences: Map<i64, ProducerStamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +99,14 @@ impl Follower {
 
 impl Leadership {
     pub(super) fn new(epoch_start: i64) -> Self {
-        Self { epoch_start, isr: Vec::new(), followers: Map::new(), proposal: None, partition_epoch: -1 }
+        Self {
+            epoch_start,
+            isr: Vec::new(),
+            followers: Map::new(),
+            proposal: None,
+            partition_epoch: -1,
+            first_sequences: Map::new(),
+        }
     }
 
     pub(super) fn adopt(&mut self, now: Liveness, me: NodeId, state: &Partition) {

@@ -5,7 +5,7 @@ use kafka_protocol::messages::list_offsets_response::{ListOffsetsPartitionRespon
 use kafka_protocol::messages::{ListOffsetsRequest, ListOffsetsResponse};
 
 use super::Broker;
-use crate::message::{EARLIEST, LATEST, log_error};
+use crate::message::{EARLIEST, LATEST, READ_COMMITTED, log_error};
 use crate::{Caller, Context, KafkaError, TopicPartition};
 
 impl Broker {
@@ -13,7 +13,8 @@ impl Broker {
         let topics = request.topics.iter().map(|topic| {
             let partitions = topic.partitions.iter().map(|asked| {
                 let answer = ListOffsetsPartitionResponse::default().with_partition_index(asked.partition_index);
-                match self.find_offset(ctx, &TopicPartition::new(&topic.name, asked.partition_index), asked) {
+                let name = TopicPartition::new(&topic.name, asked.partition_index);
+                match self.find_offset(ctx, &name, asked, request.isolation_level) {
                     Ok((offset, timestamp)) => answer.with_offset(offset).with_timestamp(timestamp),
                     Err(error) => answer.with_error_code(error.code()),
                 }
@@ -30,18 +31,19 @@ impl Broker {
         ctx: &Context,
         name: &TopicPartition,
         asked: &ListOffsetsPartition,
+        isolation_level: i8,
     ) -> Result<(i64, i64), KafkaError> {
         let replica = self.leader_replica(name, asked.current_leader_epoch)?;
         let (log, high_watermark) = (&replica.log, replica.log.high_watermark());
         // A new leader's high watermark may be below what the old one told clients. It must not seem to go back.
         let behind = replica.leadership().is_some_and(|leadership| high_watermark < leadership.epoch_start);
+        let end = if isolation_level == READ_COMMITTED { log.last_stable_offset() } else { high_watermark };
         let found = match asked.timestamp {
             EARLIEST => Some((log.start_offset(), -1)),
-            LATEST => (!behind).then_some((high_watermark, -1)),
-            timestamp => log
-                .offset_for_time(ctx.disk, timestamp)
-                .map_err(log_error)?
-                .filter(|(offset, _)| *offset < high_watermark),
+            LATEST => (!behind).then_some((end, -1)),
+            timestamp => {
+                log.offset_for_time(ctx.disk, timestamp).map_err(log_error)?.filter(|(offset, _)| *offset < end)
+            }
         };
         found.or((!behind).then_some((-1, -1))).ok_or(KafkaError::OffsetNotAvailable)
     }

@@ -9,16 +9,15 @@ use kafka_protocol::messages::*;
 
 use super::Broker;
 use crate::controller::check_topic_name;
-use crate::group::partition_for_group;
-use crate::message::{code, text};
-use crate::metadata::{OFFSETS_TOPIC, PORT};
+use crate::coordinator::partition_for_key;
+use crate::message::{GROUP_KEY, TRANSACTION_KEY, code, text};
+use crate::metadata::{OFFSETS_TOPIC, PORT, TRANSACTION_TOPIC, is_internal};
 use crate::{Caller, Context, KafkaError, Liveness, NodeId, base64_id};
 
 /// The client asks again for the others.
 const MAX_CREATED_AT_ONCE: usize = 100;
 /// How long a real client's Metadata waits for the topics that it has caused to be created.
 const CREATION_WAIT_MS: i64 = 10;
-const GROUP_KEY: i8 = 0;
 
 #[derive(Clone)]
 pub(super) struct ParkedMetadata {
@@ -87,8 +86,8 @@ impl Broker {
             |name: &TopicName| !self.image.topics.contains_key(name.as_str()) && check_topic_name(name).is_ok();
         let missing: Vec<_> = names.filter(is_missing).take(MAX_CREATED_AT_ONCE).collect();
         for name in &missing {
-            if name.as_str() == OFFSETS_TOPIC {
-                self.create_offsets_topic(ctx);
+            if [OFFSETS_TOPIC, TRANSACTION_TOPIC].contains(&name.as_str()) {
+                self.create_coordinators_topic(ctx, name);
             } else {
                 let topic = CreatableTopic::default().with_name(name.clone());
                 self.forwarding.create_topic(ctx, topic.with_num_partitions(-1).with_replication_factor(-1));
@@ -112,8 +111,7 @@ impl Broker {
         let found = self.image.topics.get(name.as_str());
         let error =
             check_topic_name(&name).map_or(KafkaError::InvalidTopicException, |()| KafkaError::UnknownTopicOrPartition);
-        let answer =
-            MetadataResponseTopic::default().with_is_internal(name.as_str() == OFFSETS_TOPIC).with_name(Some(name));
+        let answer = MetadataResponseTopic::default().with_is_internal(is_internal(&name)).with_name(Some(name));
         let Some(topic) = found else { return answer.with_error_code(error.code()) };
         let wire = |ids: &[NodeId]| ids.iter().map(|id| (*id).into()).collect();
         let is_offline = |id: &NodeId| self.image.brokers.get(id).is_none_or(|broker| broker.fenced);
@@ -132,19 +130,23 @@ impl Broker {
         answer.with_topic_id(topic.id).with_partitions(partitions.collect())
     }
 
-    /// A group's coordinator is whoever leads the group's partition of `__consumer_offsets`.
+    /// The coordinator is whoever leads the key's partition of `__consumer_offsets` or `__transaction_state`.
     pub(super) fn on_find_coordinator(&mut self, ctx: &mut Context, caller: Caller, request: &FindCoordinatorRequest) {
-        if request.key_type != GROUP_KEY {
-            let refusal = FindCoordinatorResponse::default()
-                .with_error_code(KafkaError::InvalidRequest.code())
-                .with_error_message(Some(text("Logarium has no transactions. Leave transactional.id unset.")));
-            return ctx.reply(caller, refusal.with_node_id((-1).into()).with_port(-1));
-        }
-        if !self.image.topics.contains_key(OFFSETS_TOPIC) {
-            self.create_offsets_topic(ctx);
+        let topic = match request.key_type {
+            GROUP_KEY => OFFSETS_TOPIC,
+            TRANSACTION_KEY => TRANSACTION_TOPIC,
+            _ => {
+                let refusal = FindCoordinatorResponse::default()
+                    .with_error_code(KafkaError::InvalidRequest.code())
+                    .with_error_message(Some(text("Logarium has coordinators only for groups and transactions.")));
+                return ctx.reply(caller, refusal.with_node_id((-1).into()).with_port(-1));
+            }
+        };
+        if !self.image.topics.contains_key(topic) {
+            self.create_coordinators_topic(ctx, topic);
         }
         let leader =
-            partition_for_group(&self.image, &request.key).and_then(|name| self.image.partition(&name)?.leader);
+            partition_for_key(&self.image, topic, &request.key).and_then(|name| self.image.partition(&name)?.leader);
         let response = FindCoordinatorResponse::default()
             .with_error_code(code(&leader.ok_or(KafkaError::CoordinatorNotAvailable)))
             .with_node_id(NodeId::to_wire(leader))
@@ -153,24 +155,35 @@ impl Broker {
         ctx.reply(caller, response);
     }
 
-    fn create_offsets_topic(&mut self, ctx: &Context) {
+    fn create_coordinators_topic(&mut self, ctx: &Context, name: &str) {
         let settings = &self.settings.broker;
         let config =
             |name, value: &str| CreatableTopicConfig::default().with_name(text(name)).with_value(Some(text(value)));
-        // The controller refuses it while there are too few brokers, and no group has a coordinator until then. So that
-        // a small cluster works without a setting, the default here is as many replicas as fit.
-        let mut replicas = settings.offsets_replication_factor.min(i16::MAX.into());
-        if !self.settings.properties.contains_key("offsets.topic.replication.factor") {
+        let mut configs = vec![config("cleanup.policy", "compact")];
+        let (partitions, mut replicas, replicas_setting) = if name == OFFSETS_TOPIC {
+            configs.push(config("segment.bytes", &settings.offsets_segment_bytes.to_string()));
+            (settings.offsets_partitions, settings.offsets_replication_factor, "offsets.topic.replication.factor")
+        } else {
+            // To lose a decision here would leave a transaction committed in some partitions and aborted in others.
+            configs.extend([
+                config("segment.bytes", &settings.transaction_segment_bytes.to_string()),
+                config("min.insync.replicas", &settings.transaction_min_isr.to_string()),
+                config("unclean.leader.election.enable", "false"),
+                config("compression.type", "uncompressed"),
+            ]);
+            let setting = "transaction.state.log.replication.factor";
+            (settings.transaction_partitions, settings.transaction_replication_factor, setting)
+        };
+        // The controller refuses it while there are too few brokers, and there is no coordinator until then. So that a
+        // small cluster works without a setting, the default here is as many replicas as fit.
+        if !self.settings.properties.contains_key(replicas_setting) {
             replicas = replicas.min(self.image.brokers.len() as i64);
         }
         let topic = CreatableTopic::default()
-            .with_name(text(OFFSETS_TOPIC))
-            .with_num_partitions(settings.offsets_partitions as i32)
-            .with_replication_factor(replicas as i16)
-            .with_configs(vec![
-                config("cleanup.policy", "compact"),
-                config("segment.bytes", &settings.offsets_segment_bytes.to_string()),
-            ]);
+            .with_name(text(name))
+            .with_num_partitions(partitions as i32)
+            .with_replication_factor(replicas.min(i16::MAX.into()) as i16)
+            .with_configs(configs);
         self.forwarding.create_topic(ctx, topic);
     }
 }

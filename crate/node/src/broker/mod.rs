@@ -4,11 +4,13 @@
 //! that log says. A request that must wait is *parked* as plain data, and looked at again on every poll.
 
 mod alter_partition;
+mod api_versions;
 mod coordinators;
 mod delete_groups;
 mod delete_records;
 mod describe;
 mod describe_configs;
+mod describe_producers;
 mod fetch;
 mod fetcher;
 mod forwarding;
@@ -23,10 +25,13 @@ mod offsets;
 mod produce;
 mod replica;
 mod replicas;
+mod transactional_writes;
+mod verification;
+mod write_txn_markers;
 
 use std::rc::Rc;
 
-use kafka_protocol::messages::{ApiVersionsResponse, ConsumerGroupDescribeResponse, DescribeGroupsResponse};
+use kafka_protocol::messages::{ConsumerGroupDescribeResponse, DescribeGroupsResponse, DescribeTransactionsResponse};
 use logarium_log::Result;
 use logarium_log::collections::{Map, Set};
 
@@ -35,6 +40,7 @@ use crate::group::GroupCoordinator;
 use crate::metadata::Image;
 use crate::raft::Raft;
 use crate::settings::ServerSettings;
+use crate::transaction::TransactionCoordinator;
 use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
 use log_tasks::Schedule;
 
@@ -51,6 +57,7 @@ pub struct Broker {
     pub raft: Raft,
     pub replicas: Replicas,
     pub groups: GroupCoordinator,
+    pub transactions: TransactionCoordinator,
     cluster_id: Uuid,
     settings: Rc<ServerSettings>,
     /// The metadata that the replicas have been brought in line with. Empty until the broker has caught up.
@@ -64,6 +71,8 @@ pub struct Broker {
     fetch_gates: Map<NodeId, Gate>,
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
+    parked_verifications: Vec<verification::ParkedVerification>,
+    parked_markers: Vec<write_txn_markers::ParkedMarkers>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
     parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
@@ -87,6 +96,7 @@ impl Broker {
             raft: Raft::open(ctx, id, voters, &settings)?,
             replicas: Replicas::default(),
             groups: GroupCoordinator::default(),
+            transactions: TransactionCoordinator::default(),
             cluster_id,
             settings,
             image: Rc::default(),
@@ -98,6 +108,8 @@ impl Broker {
             fetch_gates: Map::new(),
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
+            parked_verifications: Vec::new(),
+            parked_markers: Vec::new(),
             parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
             parked_group_deletions: Vec::new(),
@@ -200,14 +212,26 @@ impl Machine for Broker {
             return ctx.hang_up(caller);
         }
         match &**request {
-            Request::Produce(produce) => self.on_produce(ctx, caller, produce),
+            Request::Produce(produce) => self.on_produce(ctx, (caller, request), produce),
             Request::Fetch(_) => self.on_fetch(ctx, caller, request),
             Request::ListOffsets(request) => self.on_list_offsets(ctx, caller, request),
             Request::Metadata(request) => self.on_metadata(ctx, caller, request),
             Request::FindCoordinator(request) => self.on_find_coordinator(ctx, caller, request),
             Request::DeleteRecords(request) => self.on_delete_records(ctx, caller, request),
-            Request::InitProducerId(request) => self.on_init_producer_id(ctx, caller, request),
-            Request::ApiVersions(_) => ctx.reply(caller, ApiVersionsResponse::default()),
+            Request::InitProducerId(init) if init.transactional_id.is_none() => self.on_init_producer_id(ctx, caller),
+            Request::InitProducerId(_)
+            | Request::AddPartitionsToTxn(_)
+            | Request::AddOffsetsToTxn(_)
+            | Request::EndTxn(_) => self.on_transaction_request(ctx, caller, request),
+            Request::TxnOffsetCommit(commit) => self.on_txn_offset_commit(ctx, (caller, request), commit),
+            Request::WriteTxnMarkers(request) => self.on_write_txn_markers(ctx, caller, request),
+            Request::DescribeProducers(request) => ctx.reply(caller, self.describe_producers(request)),
+            Request::ListTransactions(request) => ctx.reply(caller, self.transactions.list(request, ctx.now.calendar)),
+            Request::DescribeTransactions(request) => {
+                let states = request.transactional_ids.iter().map(|id| self.transactions.describe(&self.image, id));
+                ctx.reply(caller, DescribeTransactionsResponse::default().with_transaction_states(states.collect()));
+            }
+            Request::ApiVersions(_) => ctx.reply(caller, self.api_versions()),
             Request::DescribeCluster(_) => ctx.reply(caller, self.describe_cluster()),
             Request::OffsetForLeaderEpoch(request) => ctx.reply(caller, self.ends_of_epochs(request)),
             Request::ListPartitionReassignments(request) => ctx.reply(caller, self.list_reassignments(request)),
@@ -242,7 +266,8 @@ impl Machine for Broker {
             Request::Fetch(_) | Request::FetchSnapshot(_) => self.raft.on_response(ctx, from, request, response),
             Request::BrokerRegistration(_) | Request::BrokerHeartbeat(_) => self.on_lifecycle_response(ctx, response),
             Request::AlterPartition(request) => self.on_alter_partition_response(ctx, request, response),
-            _ if !from.is_controller() => self.on_coordinator_response(ctx, from, request, response),
+            Request::AddPartitionsToTxn(_) => self.on_verification_response(ctx, request, response),
+            Request::WriteTxnMarkers(_) => self.on_markers_response(ctx, request, response),
             _ => {
                 if let Some(Response::AllocateProducerIds(block)) = self.forwarding.on_response(ctx, response) {
                     self.producer_ids.on_block(&block);
@@ -260,7 +285,9 @@ impl Machine for Broker {
         }
         self.send_isr_proposals(ctx);
         self.poll_coordinators(ctx);
+        self.poll_verifications(ctx);
         self.answer_parked_produces(ctx);
+        self.answer_parked_markers(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
         self.answer_parked_group_deletions(ctx);

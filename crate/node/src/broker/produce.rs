@@ -1,13 +1,18 @@
 //! Produce: append, then answer at once (`acks=1`), never (`acks=0`), or when the whole ISR has the batch (`acks=all`).
 //! Kafka's counterpart is `DelayedProduce`.
 
+use std::rc::Rc;
+
 use kafka_protocol::messages::produce_response::{PartitionProduceResponse, TopicProduceResponse};
 use kafka_protocol::messages::{ProduceRequest, ProduceResponse};
+use logarium_log::BatchHeader;
 
+use super::transactional_writes::transactional_batches;
+use super::verification::Refusals;
 use super::{Broker, leader_replica_mut};
 use crate::message::{by_topic, text};
-use crate::metadata::OFFSETS_TOPIC;
-use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, TopicPartition};
+use crate::metadata::{OFFSETS_TOPIC, TRANSACTION_TOPIC};
+use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, Request, TopicPartition};
 
 #[derive(Clone)]
 pub(super) struct ParkedProduce {
@@ -25,18 +30,36 @@ struct Write {
 }
 
 impl Broker {
-    pub(super) fn on_produce(&mut self, ctx: &mut Context, caller: Caller, request: &ProduceRequest) {
-        let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
-        let refusal = if request.transactional_id.is_some() {
-            Some(KafkaError::InvalidTxnState)
+    pub(super) fn on_produce(
+        &mut self,
+        ctx: &mut Context,
+        (caller, shared): (Caller, &Rc<Request>),
+        request: &ProduceRequest,
+    ) {
+        let transactional = transactional_batches(request);
+        if transactional.is_empty() {
+            self.append_batches(ctx, caller, request, &Refusals::new());
         } else {
-            (caller.is_real && ctx.host.is_out_of_room).then_some(KafkaError::KafkaStorageError)
-        };
+            self.on_transactional_produce(ctx, (caller, shared), request, transactional);
+        }
+    }
+
+    pub(super) fn append_batches(
+        &mut self,
+        ctx: &mut Context,
+        caller: Caller,
+        request: &ProduceRequest,
+        refusals: &Refusals,
+    ) {
+        let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
+        let lack_of_room = (caller.is_real && ctx.host.is_out_of_room).then_some(KafkaError::KafkaStorageError);
         let mut writes = Vec::new();
         for topic in &request.topic_data {
             for data in &topic.partition_data {
                 let name = TopicPartition::new(&topic.name, data.index);
                 let answer = PartitionProduceResponse::default().with_index(data.index).with_base_offset(-1);
+                let refusal =
+                    refusals.iter().find(|(refused, _)| *refused == name).map(|(_, error)| *error).or(lack_of_room);
                 let mut write = Write { name, answer, awaiting: None };
                 let batch = data.records.as_deref().unwrap_or_default();
                 if let Some(error) =
@@ -70,7 +93,7 @@ impl Broker {
         if !(-1..=1).contains(&acks) {
             return Err(KafkaError::InvalidRequiredAcks);
         }
-        if &*write.name.topic == OFFSETS_TOPIC {
+        if [OFFSETS_TOPIC, TRANSACTION_TOPIC].contains(&&*write.name.topic) {
             return Err(KafkaError::InvalidTopicException);
         }
         let replica = leader_replica_mut(&mut self.replicas, &self.image, &write.name, -1)?;
@@ -84,7 +107,9 @@ impl Broker {
             ctx.emit(Event::RetryRecognised { partition, offsets });
         } else {
             ctx.emit(Event::Appended { partition: partition.clone(), offsets: offsets.clone() });
-            ctx.observe(Observation::Stored { partition, topic_id: replica.topic_id, epoch, offsets });
+            let transaction =
+                BatchHeader::read(batch).ok().filter(BatchHeader::is_transactional).map(|header| header.producer);
+            ctx.observe(Observation::Stored { partition, topic_id: replica.topic_id, epoch, offsets, transaction });
         }
         write.answer.base_offset = appended.base_offset;
         write.answer.log_start_offset = replica.log.start_offset();
@@ -97,7 +122,12 @@ impl Broker {
     }
 
     /// Whatever the answer, the batch stays in the log, and may yet be committed.
-    fn replication_outcome(&self, name: &TopicPartition, epoch: i32, offset: i64) -> Option<Result<(), KafkaError>> {
+    pub(super) fn replication_outcome(
+        &self,
+        name: &TopicPartition,
+        epoch: i32,
+        offset: i64,
+    ) -> Option<Result<(), KafkaError>> {
         match self.leader_replica(name, epoch) {
             Err(_) => Some(Err(KafkaError::NotLeaderOrFollower)),
             Ok(replica) if replica.log.high_watermark() < offset => None,

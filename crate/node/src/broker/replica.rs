@@ -113,6 +113,14 @@ impl Replica {
     ) -> std::result::Result<Appended, KafkaError> {
         let arrival = Arrival { now: ctx.now.calendar, stamps: Stamps::Behind { ms: clock_lag_ms } };
         let appended = self.log.append_as_leader(ctx.disk, batch, self.leader_epoch, arrival);
+        self.after_append(ctx, appended)
+    }
+
+    pub(super) fn after_append(
+        &mut self,
+        ctx: &mut Context,
+        appended: Result<Appended>,
+    ) -> std::result::Result<Appended, KafkaError> {
         if appended == Err(logarium_log::Error::DiskFull) {
             ctx.or_halt(appended);
         }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::configs::check_config;
 use super::{Change, Refusal, outcome, unknown_topic};
-use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition};
+use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition, TRANSACTION_TOPIC};
 use crate::settings::Overrides;
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
@@ -47,7 +47,8 @@ impl Change<'_> {
     /// On a disk that ignores case, Kafka would create both topics, and their logs would overwrite each other.
     fn check_case(&self, name: &str, disk_ignores_case: bool) -> Result<(), Refusal> {
         let collides = |other: &&str| *other != name && other.eq_ignore_ascii_case(name);
-        let mut names = self.image.topics.keys().map(|other| &**other).chain([METADATA_TOPIC, OFFSETS_TOPIC]);
+        let mut names =
+            self.image.topics.keys().map(|other| &**other).chain([METADATA_TOPIC, OFFSETS_TOPIC, TRANSACTION_TOPIC]);
         match names.find(collides).filter(|_| disk_ignores_case) {
             Some(colliding) => Err((
                 KafkaError::InvalidTopicException,

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use logarium_log::{BatchBuilder, ProducerStamp, Record};
+use logarium_log::{BatchBuilder, Marker, ProducerStamp, Record};
 
 use super::operation::AfterCommit;
 use super::{Operation, PartitionWriter, Shard};
@@ -23,7 +23,7 @@ pub struct Loaded<S> {
     pub(super) needs_reload: bool,
     /// Oldest first.
     deferred_replies: VecDeque<DeferredReply>,
-    /// Requests to other nodes, such as a transaction coordinator's markers would be.
+    /// Requests to other nodes, such as a transaction coordinator's markers.
     deferred_sends: Vec<DeferredSend>,
     /// Requests that have been sent and not answered.
     in_flight: Vec<Rc<Request>>,
@@ -47,10 +47,15 @@ struct DeferredSend {
 impl<S: Shard> Loaded<S> {
     /// It reads to the log's end, past the high watermark: that part is committed in time, or the shard is unloaded.
     pub(super) fn load(ctx: &mut Context, partition: &dyn PartitionWriter, operation: &Operation) -> Self {
-        let mut shard = S::new(ctx);
+        let mut shard = S::new(ctx, partition.leader_epoch());
         let log = partition.log();
         let outcome = log.scan(ctx.disk, log.start_offset()..log.end_offset(), |batch| {
-            batch.each_record(|record| shard.replay(operation.image, record.key.unwrap_or_default(), record.value))
+            if batch.header.is_control() {
+                Marker::read(&batch).into_iter().for_each(|marker| shard.replay_marker(marker));
+                return Ok(());
+            }
+            let producer_id = batch.header.is_transactional().then_some(batch.header.producer.id);
+            batch.each_record(|record| shard.replay(operation.image, &record, producer_id))
         });
         shard.on_loaded(ctx, operation.settings, partition.name(), outcome);
         Self {
@@ -88,7 +93,11 @@ impl<S: Shard> Loaded<S> {
             batch.push(&Record { timestamp, key: Some(key), value: value.as_deref(), ..Record::default() });
         }
         let mut outcome = Ok(());
-        if batch.count() > 0 && partition.append(ctx, &batch.build(ProducerStamp::NONE)).is_err() {
+        let bytes = || match operation.transaction {
+            Some(producer) => batch.build_transactional(producer),
+            None => batch.build(ProducerStamp::NONE),
+        };
+        if batch.count() > 0 && partition.append(ctx, &bytes()).is_err() {
             outcome = Err(KafkaError::UnknownServerError);
         }
         let required_high_watermark = partition.log().end_offset();
@@ -151,13 +160,13 @@ impl<S: Shard> Loaded<S> {
     /// connection. End it with [`Self::finish`].
     pub fn on_response(
         &mut self,
+        ctx: &mut Context,
         operation: &mut Operation,
-        from: NodeId,
         request: &Request,
         response: Option<Response>,
     ) {
         self.in_flight.retain(|sent| !std::ptr::eq(&**sent, request));
-        self.shard.on_response(operation, from, request, response);
+        self.shard.on_response(ctx, operation, request, response);
     }
 
     pub(super) fn unload(&mut self, ctx: &mut Context) {

@@ -15,14 +15,23 @@ mod operation;
 mod tests;
 
 use logarium_log::collections::Map;
-use logarium_log::{Log, Result};
+use logarium_log::{Log, Marker, Record, Result};
 
 pub use loaded::Loaded;
 pub use operation::{CoordinatorRecord, Operation};
 
+use crate::ids::java_hash;
 use crate::metadata::Image;
 use crate::settings::BrokerSettings;
-use crate::{Context, KafkaError, NodeId, Request, Response, TopicPartition};
+use crate::{Context, KafkaError, Request, Response, TopicPartition};
+
+/// The partition of an internal topic that a group id or a transactional id belongs to: Java's `String.hashCode`, made
+/// positive, modulo the partition count.
+pub(crate) fn partition_for_key(image: &Image, topic: &str, key: &str) -> Option<TopicPartition> {
+    let (topic, state) = image.topics.get_key_value(topic)?;
+    let hash = java_hash(key).checked_abs().unwrap_or(0);
+    Some(TopicPartition { topic: topic.clone(), partition: hash % state.partitions.len() as i32 })
+}
 
 /// All that a coordinator may know of a partition that its broker leads.
 pub trait PartitionWriter {
@@ -35,10 +44,14 @@ pub trait PartitionWriter {
 
 /// The state that one partition holds. It does no I/O but through an [`Operation`].
 pub trait Shard {
-    fn new(ctx: &Context) -> Self;
+    /// `leader_epoch` is that of its partition, and tells this coordinator from earlier ones.
+    fn new(ctx: &Context, leader_epoch: i32) -> Self;
 
-    /// Applies one record while the partition is read. Without a value it is a tombstone.
-    fn replay(&mut self, image: &Image, key: &[u8], value: Option<&[u8]>) -> Result<()>;
+    /// Applies one record while the partition is read. Without a value it is a tombstone. With a `producer_id`, it was
+    /// written in that producer's transaction.
+    fn replay(&mut self, image: &Image, record: &Record, producer_id: Option<i64>) -> Result<()>;
+
+    fn replay_marker(&mut self, _marker: Marker) {}
 
     /// After the last record, or after the one that could not be read.
     fn on_loaded(&mut self, ctx: &mut Context, settings: &BrokerSettings, name: &TopicPartition, outcome: Result<()>);
@@ -47,7 +60,7 @@ pub trait Shard {
     fn poll(&mut self, ctx: &mut Context, operation: &mut Operation);
 
     /// The answer to a request that it sent. `None` means that the connection failed or the request timed out.
-    fn on_response(&mut self, _operation: &mut Operation, _from: NodeId, _request: &Request, _: Option<Response>) {}
+    fn on_response(&mut self, _: &mut Context, _: &mut Operation, _request: &Request, _: Option<Response>) {}
 
     /// It must answer the requests that it has parked itself.
     fn on_unloaded(&mut self, ctx: &mut Context);

@@ -1,5 +1,7 @@
 //! One step of a shard: what it may look at, and what it wants done.
 
+use logarium_log::ProducerStamp;
+
 use crate::metadata::Image;
 use crate::settings::BrokerSettings;
 use crate::{Caller, NodeId, Request, Response};
@@ -12,6 +14,8 @@ pub struct Operation<'a> {
     pub settings: &'a BrokerSettings,
     /// They are appended as one batch, so all of them are committed or none.
     pub records: Vec<CoordinatorRecord>,
+    /// With a producer, the records are part of its transaction, and count only once a marker commits it.
+    pub transaction: Option<ProducerStamp>,
     pub(super) after_commit: Vec<AfterCommit>,
 }
 
@@ -23,7 +27,7 @@ pub(super) enum AfterCommit {
 
 impl<'a> Operation<'a> {
     pub fn new(image: &'a Image, settings: &'a BrokerSettings) -> Self {
-        Self { image, settings, records: Vec::new(), after_commit: Vec::new() }
+        Self { image, settings, records: Vec::new(), transaction: None, after_commit: Vec::new() }
     }
 
     /// Even a read waits, since it may have seen an earlier write that is not committed yet.

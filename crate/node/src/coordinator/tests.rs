@@ -3,7 +3,7 @@ use logarium_log::{LogConfig, MemoryDisk};
 
 use super::*;
 use crate::settings::Overrides;
-use crate::{Caller, Liveness, Now, Output, Streams};
+use crate::{Caller, Liveness, NodeId, Now, Output, Streams};
 
 /// It counts its records, and writes one more for each answer that it gets.
 #[derive(Clone)]
@@ -17,11 +17,11 @@ impl Counter {
 }
 
 impl Shard for Counter {
-    fn new(_: &Context) -> Self {
+    fn new(_: &Context, _: i32) -> Self {
         Self(0)
     }
 
-    fn replay(&mut self, _: &Image, _: &[u8], _: Option<&[u8]>) -> Result<()> {
+    fn replay(&mut self, _: &Image, _: &Record, _: Option<i64>) -> Result<()> {
         self.0 += 1;
         Ok(())
     }
@@ -30,7 +30,7 @@ impl Shard for Counter {
     fn poll(&mut self, _: &mut Context, _: &mut Operation) {}
     fn on_unloaded(&mut self, _: &mut Context) {}
 
-    fn on_response(&mut self, operation: &mut Operation, _: NodeId, _: &Request, _: Option<Response>) {
+    fn on_response(&mut self, _: &mut Context, operation: &mut Operation, _: &Request, _: Option<Response>) {
         self.write(operation);
     }
 
@@ -85,7 +85,7 @@ fn nothing_leaves_before_its_commit_and_a_new_leader_reads_it_all() {
     assert_eq!(runtime.sender_of(&HeartbeatRequest::default().into()), None);
     assert_eq!(runtime.sender_of(&requests[0]), Some(partition.name.clone()));
     let (loaded, mut answered) = (runtime.ready(partition, false).unwrap(), operation());
-    loaded.on_response(&mut answered, NodeId(2), &requests[0], None);
+    loaded.on_response(ctx, &mut answered, &requests[0], None);
     loaded.finish(ctx, partition, answered).unwrap();
     assert_eq!((runtime.sender_of(&requests[0]), partition.log.end_offset()), (None, 2));
 

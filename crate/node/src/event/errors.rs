@@ -1,7 +1,7 @@
 //! What lies behind each error that a client can get, and the settings that govern it.
 
 use crate::KafkaError;
-use crate::message::NO_OFFSET_FOR_PARTITION;
+use crate::message::{NO_OFFSET_FOR_PARTITION, TRANSACTION_ABORTED};
 
 pub struct ErrorCause {
     /// In sentences. The last has no full stop.
@@ -27,7 +27,7 @@ pub fn error_cause(error: KafkaError) -> Option<ErrorCause> {
             &["message.timestamp.after.max.ms", "message.timestamp.before.max.ms"],
         ),
         NotEnoughReplicas => (
-            "The ISR is smaller than min.insync.replicas, so the leader refuses acks=all",
+            "The ISR is smaller than min.insync.replicas, so the leader refuses acks=all. In a transaction, it may also mean that the leader could not reach the coordinator",
             &["min.insync.replicas", "acks"],
         ),
         NotEnoughReplicasAfterAppend => (
@@ -38,7 +38,36 @@ pub fn error_cause(error: KafkaError) -> Option<ErrorCause> {
             "The leader lacks an earlier batch of this producer, and enable.idempotence forbids a gap",
             &["enable.idempotence"],
         ),
-        InvalidProducerEpoch => ("The leader has seen a newer epoch of this producer", &["enable.idempotence"]),
+        InvalidProducerEpoch => (
+            "The producer's epoch is out of date. Its transaction has outlasted transaction.timeout.ms, or another producer has started with its transactional.id",
+            &["transaction.timeout.ms", "transactional.id"],
+        ),
+        ProducerFenced => (
+            "The coordinator has given a newer epoch to this transactional.id: another producer has started with it, or the transaction timed out",
+            &["transactional.id", "transaction.timeout.ms"],
+        ),
+        InvalidTxnState => (
+            "The transaction is no longer open. The coordinator aborts one that outlasts transaction.timeout.ms",
+            &["transaction.timeout.ms"],
+        ),
+        InvalidProducerIdMapping => (
+            "The coordinator does not know this producer. It forgets one that has had no transaction for transactional.id.expiration.ms",
+            &["transactional.id.expiration.ms"],
+        ),
+        InvalidTransactionTimeout => (
+            "transaction.timeout.ms is above the brokers' transaction.max.timeout.ms",
+            &["transaction.timeout.ms", "transaction.max.timeout.ms"],
+        ),
+        ConcurrentTransactions => {
+            ("The markers of the producer's last transaction are still being written", &["retry.backoff.ms"])
+        }
+        TransactionAbortable => ("The coordinator does not count this partition as part of the transaction", &[]),
+        TRANSACTION_ABORTED => ("The transaction was aborted before these records were sent", &[]),
+        UnstableOffsetCommit => (
+            "An open transaction has committed an offset for this partition, so the position is not known until it ends",
+            &["transaction.timeout.ms"],
+        ),
+        OperationNotAttempted => ("Another partition of the same request does not exist", &[]),
         NotLeaderOrFollower | FencedLeaderEpoch | UnknownLeaderEpoch | OffsetNotAvailable => (
             "The partition's leader has changed, and the client or the broker has not caught up with that",
             &["retry.backoff.ms"],
@@ -93,16 +122,17 @@ pub fn error_cause(error: KafkaError) -> Option<ErrorCause> {
             &["group.protocol"],
         ),
         CoordinatorNotAvailable | NotCoordinator => (
-            "The group's partition of __consumer_offsets does not exist, has changed its leader, or has too few replicas in sync",
-            &["offsets.topic.replication.factor"],
+            "The coordinator's partition of __consumer_offsets or __transaction_state does not exist, has changed its leader, or has too few replicas in sync",
+            &["offsets.topic.replication.factor", "transaction.state.log.min.isr"],
         ),
         CoordinatorLoadInProgress => (
             "The broker has no producer ids yet, and only the controllers' quorum can give it some. A producer with enable.idempotence=false needs none",
             &["enable.idempotence"],
         ),
-        UnknownServerError => {
-            ("The coordinator could not append its record to __consumer_offsets", &["offsets.topic.segment.bytes"])
-        }
+        UnknownServerError => (
+            "The coordinator could not append its record to its internal topic",
+            &["offsets.topic.segment.bytes", "transaction.state.log.segment.bytes"],
+        ),
         _ => return None,
     };
     Some(ErrorCause { text, settings })

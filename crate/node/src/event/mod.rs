@@ -6,7 +6,7 @@ mod sentence;
 use std::ops::Range;
 use std::rc::Rc;
 
-use logarium_log::{DeleteReason, LogEvent, RollReason};
+use logarium_log::{DeleteReason, LogEvent, RollReason, TransactionResult};
 
 pub use errors::{ErrorCause, error_cause};
 pub use sentence::{describe_delete, describe_roll};
@@ -35,6 +35,17 @@ pub enum LeaderChoice {
     Eligible,
     LastKnown,
     Unclean,
+}
+
+/// Who decided how a transaction ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecisionCause {
+    ProducerAsked,
+    /// Another producer has started with the same `transactional.id`.
+    Fenced,
+    TimedOut {
+        limit_ms: i64,
+    },
 }
 
 /// Most name a client.
@@ -154,6 +165,11 @@ pub enum Event {
         partition: TopicPartition,
         offsets: Range<i64>,
     },
+    MarkerWritten {
+        partition: TopicPartition,
+        offset: i64,
+        result: TransactionResult,
+    },
     RetryRecognised {
         partition: TopicPartition,
         offsets: Range<i64>,
@@ -222,7 +238,50 @@ pub enum Event {
         minutes: i64,
     },
 
+    // A transaction coordinator.
+    TransactionsLoaded {
+        partition: TopicPartition,
+        ids: logarium_log::Result<usize>,
+    },
+    ProducerInitialized {
+        transactional_id: Rc<str>,
+        producer_id: i64,
+        epoch: i16,
+    },
+    AddedToTransaction {
+        transactional_id: Rc<str>,
+        partition: TopicPartition,
+    },
+    TransactionDecided {
+        transactional_id: Rc<str>,
+        result: TransactionResult,
+        cause: DecisionCause,
+    },
+    TransactionCompleted {
+        transactional_id: Rc<str>,
+        result: TransactionResult,
+    },
+    TransactionalIdExpired {
+        transactional_id: Rc<str>,
+        limit_ms: i64,
+    },
+
     // A client.
+    TransactionEnded {
+        result: TransactionResult,
+    },
+    /// With `is_fatal`, not even an abort lets the producer go on.
+    TransactionFailed {
+        error: KafkaError,
+        is_fatal: bool,
+    },
+    /// A processor goes back to its group's committed offsets.
+    ProcessorRewound {
+        error: KafkaError,
+    },
+    ProcessorGaveUp {
+        error: KafkaError,
+    },
     LeaderLearned {
         partition: TopicPartition,
         leader: NodeId,
@@ -293,6 +352,11 @@ impl Event {
             } => Weight::Routine,
             Appended { .. } | Replicated { .. } | HighWatermarkMoved { .. } | OffsetCommitted { .. } => Weight::Routine,
             Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
+            AddedToTransaction { .. } | MarkerWritten { .. } | TransactionCompleted { .. } => Weight::Routine,
+            TransactionEnded { .. } | TransactionDecided { result: TransactionResult::Commit, .. } => Weight::Routine,
+            TransactionDecided { cause: DecisionCause::ProducerAsked, .. } => Weight::Notable,
+            ProducerInitialized { .. } | TransactionalIdExpired { .. } => Weight::Notable,
+            TransactionFailed { .. } | ProcessorRewound { .. } => Weight::Notable,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
             ConsumerError { .. }
@@ -325,7 +389,9 @@ impl Event {
                 matches!(cause, RebalanceCause::SessionExpired(..) | RebalanceCause::TooSlow(_))
             }
             BrokerFenced { silent_for_ms, .. } => silent_for_ms.is_some(),
-            GroupsLoaded { groups, .. } => groups.is_err(),
+            GroupsLoaded { groups: count, .. } | TransactionsLoaded { ids: count, .. } => count.is_err(),
+            TransactionDecided { cause, .. } => *cause != DecisionCause::ProducerAsked,
+            TransactionFailed { .. } | ProcessorRewound { .. } | ProcessorGaveUp { .. } => true,
             FollowerLagging { .. } | ReplicationStuck { .. } | SendFailed { .. } | TruncationNoticed { .. } => true,
             PollIntervalExceeded { .. } | ConsumerError { .. } | ProducerIdOverdue => true,
             _ => false,
@@ -355,6 +421,9 @@ impl Event {
             | RecordsDeleted { partition, .. }
             | ReplicaRemoved { partition }
             | GroupsLoaded { partition, .. }
+            | TransactionsLoaded { partition, .. }
+            | AddedToTransaction { partition, .. }
+            | MarkerWritten { partition, .. }
             | OffsetCommitted { partition, .. }
             | Acknowledged { partition, .. }
             | Retrying { partition, .. }
@@ -373,7 +442,9 @@ impl Event {
     pub fn settings(&self) -> Vec<&'static str> {
         match self {
             Self::SendFailed { failure, .. } => failure.settings(),
-            Self::Retrying { error, .. } | Self::ConsumerError { error, .. } => {
+            Self::Retrying { error, .. }
+            | Self::ConsumerError { error, .. }
+            | Self::TransactionFailed { error, .. } => {
                 error_cause(*error).map(|cause| cause.settings.into()).unwrap_or_default()
             }
             _ => self.setting().into_iter().collect(),
@@ -406,7 +477,12 @@ impl Event {
             }
             PositionReset { .. } => "auto.offset.reset",
             ProducerIdOverdue => "enable.idempotence",
-            SendFailed { .. } | Retrying { .. } | ConsumerError { .. } => return self.settings().first().copied(),
+            TransactionDecided { cause: DecisionCause::TimedOut { .. }, .. } => "transaction.timeout.ms",
+            TransactionDecided { cause: DecisionCause::Fenced, .. } => "transactional.id",
+            TransactionalIdExpired { .. } => "transactional.id.expiration.ms",
+            SendFailed { .. } | Retrying { .. } | ConsumerError { .. } | TransactionFailed { .. } => {
+                return self.settings().first().copied();
+            }
             _ => return None,
         })
     }

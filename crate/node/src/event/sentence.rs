@@ -6,7 +6,7 @@ use std::ops::Range;
 use logarium_log::units::{Count, Span};
 use logarium_log::{DeleteReason, LogEvent, RollReason};
 
-use super::{Event, LeaderChoice, PartitionCause, RebalanceCause, error_cause};
+use super::{DecisionCause, Event, LeaderChoice, PartitionCause, RebalanceCause, error_cause};
 use crate::message::error_name;
 use crate::metadata::ConfigResource;
 use crate::settings::OffsetReset;
@@ -221,6 +221,9 @@ impl Display for Event {
             RegistrationRefused => f.write_str("cannot register until the session of its last life has expired"),
             Log { partition, event, .. } => log_event(f, partition, *event),
             Appended { partition, offsets } => write!(f, "appended {} to {partition}", Offsets(offsets)),
+            MarkerWritten { partition, offset, result } => {
+                write!(f, "appended the {} marker at offset {offset} of {partition}", result.name())
+            }
             RetryRecognised { partition, offsets } => {
                 write!(f, "knew a batch for a retry of {} of {partition}, and stored nothing", Offsets(offsets))
             }
@@ -255,6 +258,47 @@ impl Display for Event {
                 write!(f, "stored offset {offset} of {partition} for {group}")
             }
 
+            TransactionsLoaded { partition, ids: Ok(ids) } => {
+                write!(f, "took over {} by reading {partition}", Count(*ids as i64, "transactional id"))
+            }
+            TransactionsLoaded { partition, ids: Err(error) } => {
+                write!(f, "cannot load the transactions in {partition}: {error}")
+            }
+            ProducerInitialized { transactional_id, producer_id, epoch } => {
+                write!(f, "gave {transactional_id} the producer id {producer_id} and epoch {epoch}")
+            }
+            AddedToTransaction { transactional_id, partition } => {
+                write!(f, "added {partition} to the transaction of {transactional_id}")
+            }
+            TransactionDecided { transactional_id, result, cause } => {
+                write!(f, "decided to {} the transaction of {transactional_id}", result.name())?;
+                match cause {
+                    DecisionCause::ProducerAsked => f.write_str(", as its producer asked"),
+                    DecisionCause::Fenced => f.write_str(": another producer has started with that transactional.id"),
+                    DecisionCause::TimedOut { limit_ms } => {
+                        write!(f, ": it was open for longer than transaction.timeout.ms={}", Span(*limit_ms))
+                    }
+                }
+            }
+            TransactionCompleted { transactional_id, result } => {
+                write!(f, "completed the {} of {transactional_id}: every partition has its marker", result.name())
+            }
+            TransactionalIdExpired { transactional_id, limit_ms } => {
+                write!(f, "forgot the transactional id {transactional_id}, unused for {}", Span(*limit_ms))
+            }
+
+            TransactionEnded { result } => write!(f, "was told that its {} has succeeded", result.name()),
+            TransactionFailed { error, is_fatal } => {
+                let outcome = if *is_fatal { "can do nothing more" } else { "must abort its transaction" };
+                write!(f, "got {}, and {outcome}", error_name(*error))?;
+                error_cause(*error).map_or(Ok(()), |cause| write!(f, ". {}", cause.text))
+            }
+            ProcessorRewound { error } => {
+                write!(f, "goes back to its group's committed offsets after {}", error_name(*error))
+            }
+            ProcessorGaveUp { error } => {
+                write!(f, "shuts down after {}, since trying again would end the same way", error_name(*error))
+            }
             Acknowledged { partition, offsets } => {
                 write!(f, "was told that {} of {partition} is written", Offsets(offsets))
             }

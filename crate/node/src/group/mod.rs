@@ -16,6 +16,7 @@ mod records;
 mod requests;
 mod shard;
 mod state;
+mod transactional_offsets;
 
 pub(crate) use blobs::{decode_assignment, decode_subscription, encode_assignment, encode_subscription};
 pub use classic::{ClassicGroup, ClassicState};
@@ -24,6 +25,7 @@ pub(crate) use consumer::{AUTO_COMMIT_TAG, BACK_SOON, JOINING, LEAVING};
 pub use member::Member;
 pub use ownership::NOT_THE_OWNER;
 pub(crate) use ownership::{CLAIM_TAG, RELEASE_TAG};
-pub(crate) use requests::group_id;
+pub(crate) use requests::{group_id, refuse};
 pub use shard::{GroupCoordinator, GroupShard, partition_for_group};
 pub use state::{Group, Protocol};
+pub use transactional_offsets::PendingOffset;

@@ -1,18 +1,19 @@
 //! OffsetCommit, OffsetFetch and the expiry of offsets. A committed offset is the *next* one to read.
 //! Kafka's counterpart is `OffsetMetadataManager`.
 
-use kafka_protocol::messages::offset_commit_request::OffsetCommitRequestPartition;
 use kafka_protocol::messages::offset_commit_response::{OffsetCommitResponsePartition, OffsetCommitResponseTopic};
 use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartition, OffsetFetchResponseTopic};
 use kafka_protocol::messages::{
     OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse, TopicName,
 };
+use logarium_log::collections::Set;
 use logarium_log::units::MINUTE;
 
 use super::records::{OFFSET_COMMIT, expect_version, start_key};
 use super::{ClassicState, Group, Member, NOT_THE_OWNER, Protocol};
 use crate::coordinator::{CoordinatorRecord, Operation};
 use crate::message::{by_topic, code, text};
+use crate::metadata::Image;
 use crate::schema::{Decoder, Encoder};
 use crate::settings::BrokerSettings;
 use crate::{Caller, Context, Event, KafkaError, Observation, TopicPartition, Uuid};
@@ -28,6 +29,27 @@ pub struct Committed {
     pub metadata: String,
     pub at: i64,
     pub topic_id: Uuid,
+}
+
+impl Committed {
+    /// As a member asks for it now. `leader_epoch` is that of the last record that it has read.
+    pub(super) fn checked(
+        ctx: &Context,
+        image: &Image,
+        name: &TopicPartition,
+        (offset, leader_epoch): (i64, i32),
+        metadata: Option<&str>,
+    ) -> Result<Self, KafkaError> {
+        let metadata = metadata.unwrap_or_default();
+        if image.partition(name).is_none() {
+            return Err(KafkaError::UnknownTopicOrPartition);
+        }
+        if metadata.len() > MAX_METADATA_BYTES {
+            return Err(KafkaError::OffsetMetadataTooLarge);
+        }
+        let topic_id = image.topics[&name.topic].id;
+        Ok(Self { offset, leader_epoch, metadata: metadata.into(), at: ctx.now.calendar, topic_id })
+    }
 }
 
 pub(super) fn commit_response(request: &OffsetCommitRequest) -> OffsetCommitResponse {
@@ -57,7 +79,11 @@ impl Group {
         let mut only_these = None;
         // An empty group takes commits from anyone. That is how a tool resets its offsets.
         if generation >= 0 || !self.is_empty() {
-            let member = self.committer(ctx, request)?;
+            let names = request.topics.iter().flat_map(|topic| {
+                topic.partitions.iter().map(|asked| TopicPartition::new(&topic.name, asked.partition_index))
+            });
+            let identity = (request.member_id.as_str(), request.group_instance_id.as_deref());
+            let member = self.committer(ctx, identity, generation, &names.collect::<Vec<_>>())?;
             only_these = operation.settings.commit_requires_ownership.then(|| member.owned.clone());
         }
         // The member has the new generation, but does not know its partitions in it yet.
@@ -68,25 +94,30 @@ impl Group {
         for (topic, answers) in request.topics.iter().zip(&mut response.topics) {
             for (asked, answer) in topic.partitions.iter().zip(&mut answers.partitions) {
                 let name = TopicPartition::new(&topic.name, asked.partition_index);
-                answer.error_code = code(&self.commit_one(ctx, operation, name, asked, only_these.as_deref()));
+                let position = (asked.committed_offset, asked.committed_leader_epoch);
+                let outcome =
+                    Committed::checked(ctx, operation.image, &name, position, asked.committed_metadata.as_deref())
+                        .and_then(|committed| self.commit_one(ctx, operation, name, committed, only_these.as_deref()));
+                answer.error_code = code(&outcome);
             }
         }
         operation.reply_after_commit(caller.clone(), response);
         Ok(())
     }
 
-    fn committer(&mut self, ctx: &Context, request: &OffsetCommitRequest) -> Result<&Member, KafkaError> {
-        let (instance_id, mut generation) =
-            (request.group_instance_id.as_deref(), request.generation_id_or_member_epoch);
-        if let Some(member) = self.consumer().and_then(|consumer| consumer.members.get(request.member_id.as_str())) {
-            let mut names = request.topics.iter().flat_map(|topic| {
-                topic.partitions.iter().map(|asked| TopicPartition::new(&topic.name, asked.partition_index))
-            });
-            if names.all(|name| member.may_commit(generation, &name)) {
-                generation = member.progress.epoch;
-            }
+    pub(super) fn committer(
+        &mut self,
+        ctx: &Context,
+        (member_id, instance_id): (&str, Option<&str>),
+        mut generation: i32,
+        names: &[TopicPartition],
+    ) -> Result<&Member, KafkaError> {
+        if let Some(member) = self.consumer().and_then(|consumer| consumer.members.get(member_id))
+            && names.iter().all(|name| member.may_commit(generation, name))
+        {
+            generation = member.progress.epoch;
         }
-        self.hear_from(ctx.now.live, &request.member_id, instance_id, generation)
+        self.hear_from(ctx.now.live, member_id, instance_id, generation)
     }
 
     fn commit_one(
@@ -94,30 +125,34 @@ impl Group {
         ctx: &mut Context,
         operation: &mut Operation,
         name: TopicPartition,
-        asked: &OffsetCommitRequestPartition,
+        committed: Committed,
         only_these: Option<&[TopicPartition]>,
     ) -> Result<(), KafkaError> {
-        let metadata = asked.committed_metadata.as_deref().unwrap_or_default();
-        if operation.image.partition(&name).is_none() {
-            return Err(KafkaError::UnknownTopicOrPartition);
-        }
-        if metadata.len() > MAX_METADATA_BYTES {
-            return Err(KafkaError::OffsetMetadataTooLarge);
-        }
         if only_these.is_some_and(|owned| !owned.contains(&name)) {
             return Err(NOT_THE_OWNER);
         }
-        let committed = Committed {
-            offset: asked.committed_offset,
-            leader_epoch: asked.committed_leader_epoch,
-            metadata: metadata.into(),
-            at: ctx.now.calendar,
-            topic_id: operation.image.topics[&name.topic].id,
-        };
-        self.offsets.insert(name.clone(), committed);
-        operation.records.push(self.offset_record(&name));
-        ctx.emit(Event::OffsetCommitted { group: self.id.clone(), partition: name, offset: asked.committed_offset });
+        ctx.emit(Event::OffsetCommitted { group: self.id.clone(), partition: name.clone(), offset: committed.offset });
+        self.write_offset(operation, name, Some(committed));
         Ok(())
+    }
+
+    /// `None` removes the offset.
+    fn write_offset(&mut self, operation: &mut Operation, name: TopicPartition, committed: Option<Committed>) {
+        operation.records.push(self.offset_record(&name, committed.as_ref()));
+        self.set_offset(name, committed);
+    }
+
+    fn set_offset(&mut self, name: TopicPartition, committed: Option<Committed>) {
+        match committed {
+            Some(committed) => {
+                self.supersede_pending(&name, self.pending_offsets.len());
+                self.offsets.insert(name, committed);
+            }
+            None => {
+                self.pending_offsets.retain(|pending| pending.partition != name);
+                self.offsets.remove(&name);
+            }
+        }
     }
 
     pub(super) fn fetch_offsets(&self, request: &OffsetFetchRequest) -> OffsetFetchResponse {
@@ -127,8 +162,13 @@ impl Group {
         };
         let topics = asked.into_iter().map(|(topic, indexes)| {
             let partitions = indexes.iter().map(|index| {
-                let committed = self.offsets.get(&TopicPartition::new(&topic, *index));
+                let name = TopicPartition::new(&topic, *index);
+                // The partition's last owner may be about to commit. Starting from the older offset would process its
+                // records a second time, so the new owner must wait (KIP-447).
+                let is_unstable = request.require_stable && self.has_pending_offset(&name);
+                let committed = self.offsets.get(&name).filter(|_| !is_unstable);
                 OffsetFetchResponsePartition::default()
+                    .with_error_code(if is_unstable { KafkaError::UnstableOffsetCommit.code() } else { 0 })
                     .with_partition_index(*index)
                     .with_committed_offset(committed.map_or(-1, |committed| committed.offset))
                     .with_metadata(Some(text(committed.map_or("", |committed| &committed.metadata))))
@@ -143,8 +183,9 @@ impl Group {
         if !self.is_empty() {
             return Err(KafkaError::NonEmptyGroup);
         }
-        for name in std::mem::take(&mut self.offsets).keys() {
-            operation.records.push(self.offset_record(name));
+        let pending = self.pending_offsets.iter().map(|pending| &pending.partition);
+        for name in Set::from_iter(self.offsets.keys().chain(pending).cloned()).into_vec() {
+            self.write_offset(operation, name, None);
         }
         self.forget_protocol(operation);
         Ok(())
@@ -154,7 +195,7 @@ impl Group {
     /// group's all count from when it emptied (KIP-211), and a consumer group's each from its last commit.
     pub fn offset_expiry(&self, name: &TopicPartition, settings: &BrokerSettings) -> Option<i64> {
         let committed_at = self.offsets.get(name)?.at;
-        if self.members().any(|member| member.topics.contains(&name.topic)) {
+        if self.members().any(|member| member.topics.contains(&name.topic)) || self.has_pending_offset(name) {
             return None;
         }
         let since = match &self.protocol {
@@ -176,9 +217,8 @@ impl Group {
         for (partitions, last_heard) in std::mem::take(&mut consumer.departed) {
             let last_heard_at = ctx.now.calendar - (ctx.now.live - last_heard);
             for name in partitions {
-                if let Some(committed) = self.offsets.get_mut(&name).filter(|old| old.at + MINUTE < last_heard_at) {
-                    committed.at = last_heard_at;
-                    operation.records.push(self.offset_record(&name));
+                if let Some(old) = self.offsets.get(&name).filter(|old| old.at + MINUTE < last_heard_at).cloned() {
+                    self.write_offset(operation, name, Some(Committed { at: last_heard_at, ..old }));
                 }
             }
         }
@@ -204,24 +244,23 @@ impl Group {
             expired += usize::from(has_expired);
         }
         for name in gone {
-            self.offsets.remove(&name);
-            operation.records.push(self.offset_record(&name));
+            self.write_offset(operation, name, None);
         }
         if expired > 0 {
             let minutes = operation.settings.offsets_retention_minutes;
             ctx.emit(Event::OffsetsExpired { group: self.id.clone(), count: expired, minutes });
         }
         // With neither members nor offsets, nothing of a group is worth keeping.
-        if self.offsets.is_empty() && self.generation() > 0 && self.is_empty() && ctx.due_on(check_from(0)) {
+        if self.has_no_offsets() && self.generation() > 0 && self.is_empty() && ctx.due_on(check_from(0)) {
             self.forget_protocol(operation);
             ctx.emit(Event::GroupDeleted { group: self.id.clone() });
             ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
         }
     }
 
-    /// A tombstone, if the group has no offset for the partition.
-    fn offset_record(&self, name: &TopicPartition) -> CoordinatorRecord {
-        let value = self.offsets.get(name).map(|committed| {
+    /// Without an offset, it is a tombstone.
+    pub(super) fn offset_record(&self, name: &TopicPartition, committed: Option<&Committed>) -> CoordinatorRecord {
+        let value = committed.map(|committed| {
             let mut out = Encoder::flexible();
             out.i16(RECORD_VERSION).i64(committed.offset).i32(committed.leader_epoch);
             out.string(&committed.metadata).i64(committed.at);
@@ -230,10 +269,15 @@ impl Group {
         (start_key(OFFSET_COMMIT, &self.id).string(&name.topic).i32(name.partition).finish(), value)
     }
 
-    pub(super) fn replay_offset(&mut self, key: &mut Decoder, value: Option<&[u8]>) -> logarium_log::Result<()> {
+    pub(super) fn replay_offset(
+        &mut self,
+        key: &mut Decoder,
+        value: Option<&[u8]>,
+        producer_id: Option<i64>,
+    ) -> logarium_log::Result<()> {
         let name = TopicPartition::new(&key.string()?, key.reader.i32()?);
         let Some(value) = value else {
-            self.offsets.remove(&name);
+            self.set_offset(name, None);
             return Ok(());
         };
         let from = &mut Decoder::flexible(value);
@@ -246,7 +290,10 @@ impl Group {
             topic_id: Uuid::nil(),
         };
         from.tags(|_, field| field.uuid().map(|id| committed.topic_id = id))?;
-        self.offsets.insert(name, committed);
+        match producer_id {
+            Some(producer_id) => self.add_pending_offset(producer_id, name, committed),
+            None => self.set_offset(name, Some(committed)),
+        }
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use kafka_protocol::messages::*;
 
 use super::consumer::JOINING;
 use super::offsets::commit_response;
+use super::transactional_offsets::txn_commit_response;
 use super::{ConsumerGroup, Group, GroupCoordinator, Protocol};
 use crate::coordinator::{Operation, PartitionWriter};
 use crate::message::text;
@@ -18,6 +19,7 @@ pub(crate) fn group_id(request: &Request) -> Option<&str> {
         Request::LeaveGroup(request) => &request.group_id,
         Request::ConsumerGroupHeartbeat(request) => &request.group_id,
         Request::OffsetCommit(request) => &request.group_id,
+        Request::TxnOffsetCommit(request) => &request.group_id,
         Request::OffsetFetch(request) => &request.group_id,
         _ => return None,
     })
@@ -26,7 +28,7 @@ pub(crate) fn group_id(request: &Request) -> Option<&str> {
 fn needs_write(request: &Request) -> bool {
     match request {
         Request::ConsumerGroupHeartbeat(request) => request.member_epoch == JOINING,
-        _ => matches!(request, Request::JoinGroup(_) | Request::OffsetCommit(_)),
+        _ => matches!(request, Request::JoinGroup(_) | Request::OffsetCommit(_) | Request::TxnOffsetCommit(_)),
     }
 }
 
@@ -105,6 +107,7 @@ impl Group {
             }
             Request::ConsumerGroupHeartbeat(request) => self.consumer_heartbeat(ctx, operation, caller, request)?,
             Request::OffsetCommit(request) => self.commit(ctx, operation, caller, request)?,
+            Request::TxnOffsetCommit(request) => self.commit_in_transaction(ctx, operation, caller, request)?,
             Request::OffsetFetch(request) => operation.reply_after_commit(caller.clone(), self.fetch_offsets(request)),
             _ => ctx.hang_up(caller.clone()),
         }
@@ -181,7 +184,7 @@ impl Group {
     }
 }
 
-fn refuse(ctx: &mut Context, caller: Caller, request: &Request, error: KafkaError) {
+pub(crate) fn refuse(ctx: &mut Context, caller: Caller, request: &Request, error: KafkaError) {
     let response = match request {
         Request::JoinGroup(_) => JoinGroupResponse::default().into(),
         Request::SyncGroup(_) => SyncGroupResponse::default().into(),
@@ -192,6 +195,7 @@ fn refuse(ctx: &mut Context, caller: Caller, request: &Request, error: KafkaErro
             ConsumerGroupHeartbeatResponse::default().with_error_message(has_pattern(request).then(|| text(why))).into()
         }
         Request::OffsetCommit(request) => commit_response(request).into(),
+        Request::TxnOffsetCommit(request) => txn_commit_response(request).into(),
         Request::OffsetFetch(_) => OffsetFetchResponse::default().into(),
         _ => return ctx.hang_up(caller),
     };
@@ -208,6 +212,11 @@ pub(super) fn with_error(mut response: Response, error: KafkaError) -> Response 
         Response::ConsumerGroupHeartbeat(response) => response.error_code = code,
         Response::OffsetFetch(response) => response.error_code = code,
         Response::OffsetCommit(response) => {
+            for answer in response.topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
+                answer.error_code = code;
+            }
+        }
+        Response::TxnOffsetCommit(response) => {
             for answer in response.topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
                 answer.error_code = code;
             }

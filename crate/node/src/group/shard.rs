@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use logarium_log::Result;
 use logarium_log::collections::Map;
+use logarium_log::{Marker, Record, Result};
 
 use super::records::RecordKey;
 use super::requests::with_error;
 use super::{Group, Protocol};
-use crate::coordinator::{Operation, Runtime, Shard};
-use crate::ids::java_hash;
+use crate::coordinator::{Operation, Runtime, Shard, partition_for_key};
 use crate::metadata::{Image, OFFSETS_TOPIC};
 use crate::settings::BrokerSettings;
 use crate::time::next_run;
@@ -17,11 +16,8 @@ use crate::{Context, Event, KafkaError, Response, TopicPartition};
 
 pub type GroupCoordinator = Runtime<GroupShard>;
 
-/// Java's `String.hashCode`, made positive, modulo the partition count.
 pub fn partition_for_group(image: &Image, group: &str) -> Option<TopicPartition> {
-    let (topic, state) = image.topics.get_key_value(OFFSETS_TOPIC)?;
-    let hash = java_hash(group).checked_abs().unwrap_or(0);
-    Some(TopicPartition { topic: topic.clone(), partition: hash % state.partitions.len() as i32 })
+    partition_for_key(image, OFFSETS_TOPIC, group)
 }
 
 #[derive(Clone)]
@@ -37,16 +33,31 @@ impl GroupShard {
         let id: Rc<str> = id.into();
         self.groups.entry(id.clone()).or_insert_with(|| Group::new(id))
     }
+
+    /// For a marker that the broker has just appended to the shard's partition.
+    pub(crate) fn on_marker(&mut self, ctx: &mut Context, marker: Marker) {
+        for group in self.groups.values_mut() {
+            for (partition, offset) in group.end_transaction(marker) {
+                ctx.emit(Event::OffsetCommitted { group: group.id.clone(), partition, offset });
+            }
+        }
+    }
 }
 
 impl Shard for GroupShard {
-    fn new(ctx: &Context) -> Self {
+    fn new(ctx: &Context, _leader_epoch: i32) -> Self {
         Self { groups: Map::new(), loaded_at: ctx.now.calendar }
     }
 
-    fn replay(&mut self, image: &Image, key: &[u8], value: Option<&[u8]>) -> Result<()> {
-        let key = RecordKey::read(key)?;
-        self.group(&key.group).replay(image, key, value)
+    fn replay(&mut self, image: &Image, record: &Record, producer_id: Option<i64>) -> Result<()> {
+        let key = RecordKey::read(record.key.unwrap_or_default())?;
+        self.group(&key.group).replay(image, key, record.value, producer_id)
+    }
+
+    fn replay_marker(&mut self, marker: Marker) {
+        for group in self.groups.values_mut() {
+            group.end_transaction(marker);
+        }
     }
 
     fn on_loaded(&mut self, ctx: &mut Context, settings: &BrokerSettings, name: &TopicPartition, outcome: Result<()>) {

@@ -7,7 +7,7 @@ use logarium_log::collections::Map;
 use super::member::validated;
 use super::offsets::Committed;
 use super::records::{CLASSIC_GROUP, MEMBER, MEMBER_PROGRESS, MEMBER_TARGET, OFFSET_COMMIT, RecordKey};
-use super::{ClassicGroup, ClassicState, ConsumerGroup, Member};
+use super::{ClassicGroup, ClassicState, ConsumerGroup, Member, PendingOffset};
 use crate::coordinator::Operation;
 use crate::event::RebalanceCause;
 use crate::metadata::Image;
@@ -18,6 +18,8 @@ pub struct Group {
     pub id: Rc<str>,
     /// They outlast the members, and a change of protocol.
     pub offsets: Map<TopicPartition, Committed>,
+    /// Those of open transactions, in the order of their records.
+    pub pending_offsets: Vec<PendingOffset>,
     pub protocol: Protocol,
 }
 
@@ -30,7 +32,12 @@ pub enum Protocol {
 
 impl Group {
     pub(super) fn new(id: Rc<str>) -> Self {
-        Self { protocol: Protocol::Classic(ClassicGroup::new(id.clone())), id, offsets: Map::new() }
+        Self {
+            protocol: Protocol::Classic(ClassicGroup::new(id.clone())),
+            id,
+            offsets: Map::new(),
+            pending_offsets: Vec::new(),
+        }
     }
 
     pub fn classic(&self) -> Option<&ClassicGroup> {
@@ -107,9 +114,13 @@ impl Group {
         }
     }
 
+    pub(super) fn has_no_offsets(&self) -> bool {
+        self.offsets.is_empty() && self.pending_offsets.is_empty()
+    }
+
     /// Nothing is known of it, and nothing is stored.
     pub(super) fn is_dead(&self) -> bool {
-        self.offsets.is_empty() && self.classic().is_some_and(ClassicGroup::is_unused)
+        self.has_no_offsets() && self.classic().is_some_and(ClassicGroup::is_unused)
     }
 
     /// Removes an empty group's own records, so that it can change its protocol, or go. Its offsets are not touched.
@@ -132,9 +143,10 @@ impl Group {
         image: &Image,
         mut key: RecordKey,
         value: Option<&[u8]>,
+        producer_id: Option<i64>,
     ) -> logarium_log::Result<()> {
         match (key.kind, value, &mut self.protocol) {
-            (OFFSET_COMMIT, ..) => self.replay_offset(&mut key.rest, value)?,
+            (OFFSET_COMMIT, ..) => self.replay_offset(&mut key.rest, value, producer_id)?,
             (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, None, Protocol::Consumer(consumer)) => {
                 consumer.members.remove(&key.rest.string()?);
             }

@@ -10,8 +10,9 @@ pub use record::{BrokerRegistration, ConfigResource, MetadataRecord, Partition, 
 
 pub const METADATA_TOPIC: &str = "__cluster_metadata";
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
+pub const TRANSACTION_TOPIC: &str = "__transaction_state";
 
 /// Whether Kafka keeps this topic for its own use.
 pub fn is_internal(topic: &str) -> bool {
-    [OFFSETS_TOPIC, METADATA_TOPIC].contains(&topic)
+    [OFFSETS_TOPIC, TRANSACTION_TOPIC, METADATA_TOPIC].contains(&topic)
 }

@@ -155,6 +155,9 @@ impl ProducerSettings {
             }
             settings.idempotent = false;
         }
+        if settings.transactional_id.is_some() && !settings.idempotent {
+            return Err("transactional.id needs enable.idempotence=true, acks=all and retries above 0".into());
+        }
         if settings.idempotent && settings.max_in_flight > 5 {
             return Err("max.in.flight.requests.per.connection above 5 needs enable.idempotence=false".into());
         }

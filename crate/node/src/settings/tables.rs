@@ -92,6 +92,16 @@ settings! {
         consumer_max_session_timeout_ms: i64 = "group.consumer.max.session.timeout.ms", Millis(int(1)), "60000";
         consumer_min_heartbeat_interval_ms: i64 = "group.consumer.min.heartbeat.interval.ms", Millis(int(1)), "5000";
         consumer_max_heartbeat_interval_ms: i64 = "group.consumer.max.heartbeat.interval.ms", Millis(int(1)), "15000";
+        // As for the offsets topic, Kafka has 50 partitions and segments of 100 MiB.
+        transaction_partitions: i64 = "transaction.state.log.num.partitions", Number(int(1)), "3";
+        transaction_segment_bytes: i64 = "transaction.state.log.segment.bytes", Bytes(int(14)), "1048576";
+        transaction_replication_factor: i64 = "transaction.state.log.replication.factor", Number(int(1)), "3";
+        transaction_min_isr: i64 = "transaction.state.log.min.isr", Number(int(1)), "2";
+        transaction_max_timeout_ms: i64 = "transaction.max.timeout.ms", Millis(int(1)), "900000";
+        transaction_timeout_check_interval_ms: i64 = "transaction.abort.timed.out.transaction.cleanup.interval.ms", Millis(int(1)), "10000";
+        transactional_id_expiration_ms: i64 = "transactional.id.expiration.ms", Millis(int(1)), "604800000";
+        transactional_id_expiration_check_interval_ms: i64 = "transaction.remove.expired.transaction.cleanup.interval.ms", Millis(int(1)), "3600000";
+        verifies_transactions: bool = "transaction.partition.verification.enable", Flag, "true";
         // Kafka has neither of these.
         scale: i64 = "scale", Number(int(1)), "1";
         commit_requires_ownership: bool = "group.commit.requires.ownership", Flag, "false";
@@ -99,10 +109,11 @@ settings! {
 }
 
 settings! {
-    #[derive(Copy)]
     ProducerSettings for Producer {
         acks: Acks = "acks", Choice(&["0", "1", "all", "-1"]), "all";
         idempotent: bool = "enable.idempotence", Flag, "true";
+        transactional_id: Word = "transactional.id", Name, "";
+        transaction_timeout_ms: i64 = "transaction.timeout.ms", Millis(int(1)), "60000";
         batch_size: i64 = "batch.size", Bytes(int(0)), "16384";
         linger_ms: i64 = "linger.ms", Millis(int(0)), "5";
         compression: Compression = "compression.type", Choice(&Compression::NAMES), "none";
@@ -127,6 +138,7 @@ settings! {
         // Unless it is set, the member leaves the choice to its coordinator.
         remote_assignor: Word = "group.remote.assignor", Choice(&["uniform", "range"]), "uniform";
         instance_id: Word = "group.instance.id", Name, "";
+        read_committed: bool = "isolation.level", Choice(&["read_uncommitted", "read_committed"]), "read_uncommitted";
         check_crcs: bool = "check.crcs", Flag, "true";
         auto_commit: bool = "enable.auto.commit", Flag, "true";
         auto_commit_interval_ms: i64 = "auto.commit.interval.ms", Millis(int(0)), "5000";

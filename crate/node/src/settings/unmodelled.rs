@@ -7,7 +7,7 @@ const NAMES: &str = "\
     controller.quorum.retry.backoff.ms controller.quorum.voters controller.socket.timeout.ms default.api.timeout.ms \
     delete.topic.enable enable.metrics.push exclude.internal.topics follower.replication.throttled.replicas group.id \
     group.max.size inter.broker.listener.name interceptor.classes \
-    internal.segment.bytes isolation.level key.deserializer key.serializer leader.replication.throttled.replicas \
+    internal.segment.bytes key.deserializer key.serializer leader.replication.throttled.replicas \
     listener.security.protocol.map listeners log.dir log.dirs log.flush.start.offset.checkpoint.interval.ms \
     log.preallocate log.roll.jitter.hours log.roll.jitter.ms metadata.log.dir metadata.max.idle.interval.ms \
     metadata.max.idle.ms node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir \
@@ -22,7 +22,7 @@ const FAMILIES: &str = "\
     group.consumer.regex group.coordinator. group.share. group.streams. local.retention. \
     log.cleaner.dedupe. log.cleaner.enable log.cleaner.io. log.cleaner.threads log.local. max.connection \
     metadata.recovery. metric. metrics. partitioner. quota. reconnect. remote. sasl. security. share. socket. ssl. \
-    transaction. transactional.";
+    transaction.state.log.load. transaction.two.phase.";
 
 pub fn is_unmodelled(name: &str) -> bool {
     NAMES.split(' ').any(|known| known == name) || FAMILIES.split(' ').any(|family| name.starts_with(family))

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use super::{Processor, ProcessorApp, RoundStep};
 use crate::client::Consumer;
 use crate::client::consumer::{Errand, Fetched, Fetching, Handover, Polled};
 use crate::settings::{ConsumerSettings, Overrides};
@@ -22,12 +23,15 @@ pub struct ConsumerApp {
     pub manual: bool,
     pub received: u64,
     pub last_error: Option<i16>,
+    /// With this, it writes each record on to another topic.
+    pub processor: Option<ProcessorApp>,
 }
 
 #[derive(Clone)]
 pub struct ConsumerProgram {
     pub app: ConsumerApp,
     pub client: Consumer,
+    pub processor: Option<Box<Processor>>,
     /// Polled and not processed yet. The first record is done at `next_done_at`.
     unprocessed: VecDeque<Polled>,
     next_done_at: i64,
@@ -47,13 +51,24 @@ fn count<'a>(runs: impl IntoIterator<Item = &'a Polled>) -> usize {
 }
 
 impl ConsumerProgram {
-    pub fn new(app: ConsumerApp, bootstrap: &[NodeId], handover: Handover, now: i64) -> Self {
+    /// `sender` names this life of a processor, for the ledger.
+    pub fn new(app: ConsumerApp, bootstrap: &[NodeId], handover: Handover, now: i64, sender: u64) -> Self {
         let settings = ConsumerSettings::from(&app.settings);
         let mut client = Consumer::new(settings, app.topics.clone(), app.group.clone(), bootstrap, handover, now);
         if app.manual {
             client.fetching = Fetching::Paused;
         }
-        Self { app, client, unprocessed: VecDeque::new(), next_done_at: now, manual_poll: None, has_started: false }
+        let processor = app.processor.as_ref().zip(app.group.clone());
+        let processor = processor.map(|(app, group)| Box::new(Processor::new(app, group, bootstrap, sender)));
+        Self {
+            app,
+            client,
+            processor,
+            unprocessed: VecDeque::new(),
+            next_done_at: now,
+            manual_poll: None,
+            has_started: false,
+        }
     }
 
     /// How many records it has polled and not processed yet.
@@ -68,13 +83,17 @@ impl ConsumerProgram {
     }
 
     pub fn handover(&self) -> Handover {
-        self.client.handover(|name| self.processed_up_to(name))
+        let may_go_on = self.processor.as_ref().is_none_or(|processor| processor.has_stored_all_output());
+        self.client.handover(|name| self.processed_up_to(name).filter(|_| may_go_on))
     }
 
     /// What it has not processed is given back first, or the last commit would skip it.
     pub fn stop(&mut self, ctx: &mut Context) {
+        match &mut self.processor {
+            Some(processor) => processor.close(ctx, &self.unprocessed),
+            None => self.client.close(ctx),
+        }
         self.client.give_back(std::mem::take(&mut self.unprocessed).into());
-        self.client.close(ctx);
     }
 
     fn process(&mut self, ctx: &mut Context) {
@@ -87,6 +106,9 @@ impl ConsumerProgram {
             Vec::from_iter(self.take_one())
         };
         self.note_processed(ctx, &done);
+        if let Some(processor) = &mut self.processor {
+            processor.output.write(ctx, done);
+        }
         self.next_done_at = ctx.now.calendar + self.app.process_ms;
     }
 
@@ -98,6 +120,9 @@ impl ConsumerProgram {
 
     /// Whether the application is inside `poll`, or `close`.
     pub fn is_polling(&self) -> bool {
+        if let Some(processor) = &self.processor {
+            return processor.step == RoundStep::Polling;
+        }
         if !self.app.manual {
             return self.unprocessed.is_empty();
         }
@@ -120,6 +145,18 @@ impl ConsumerProgram {
             self.next_done_at = ctx.now.calendar + self.app.process_ms;
             ctx.due_on(self.next_done_at);
         }
+        if let Some(processor) = &mut self.processor {
+            processor.on_polled(&self.client, !self.unprocessed.is_empty());
+            self.advance_processor(ctx);
+        }
+    }
+
+    fn advance_processor(&mut self, ctx: &mut Context) {
+        if let Some(processor) = &mut self.processor
+            && let Some(error) = processor.advance(ctx, &mut self.client, &mut self.unprocessed)
+        {
+            self.app.last_error = Some(error.code());
+        }
     }
 
     fn note_processed(&mut self, ctx: &mut Context, records: &[Polled]) {
@@ -137,6 +174,7 @@ impl ConsumerProgram {
                 group,
                 epoch: first.leader_epoch,
                 offsets,
+                is_read_committed: self.client.settings.read_committed,
             });
         }
     }
@@ -168,16 +206,26 @@ impl ConsumerProgram {
 
 impl Machine for ConsumerProgram {
     fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
+        if let Some(processor) = self.processor.as_mut().filter(|processor| processor.output.has_sent(request)) {
+            return processor.output.on_response(ctx, from, request, response);
+        }
         self.client.on_response(ctx, from, request, response);
         self.app.last_error = self.client.take_error().map(|error| error.code()).or(self.app.last_error);
     }
 
-    fn on_disconnect(&mut self, _: &mut Context, from: NodeId, lane: Lane) {
-        self.client.on_disconnect(from, lane);
+    fn on_disconnect(&mut self, ctx: &mut Context, from: NodeId, lane: Lane) {
+        match (&mut self.processor, lane) {
+            (Some(processor), Lane::OutputData) => processor.output.producer.on_disconnect(ctx, from, Lane::Data),
+            (Some(processor), Lane::OutputMetadata | Lane::OutputCoordinator) => {
+                processor.output.producer.on_disconnect(ctx, from, lane)
+            }
+            _ => self.client.on_disconnect(from, lane),
+        }
     }
 
     fn poll(&mut self, ctx: &mut Context) {
         self.process(ctx);
+        self.advance_processor(ctx);
         if self.is_polling() {
             self.poll_for_records(ctx);
             if self.app.manual && !self.has_started && self.client.has_positions() {

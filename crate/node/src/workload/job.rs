@@ -146,7 +146,7 @@ impl Job {
 }
 
 /// How one finished job of many records fared under the settings that it ran with.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Trial {
     pub settings: crate::settings::ProducerSettings,
     pub records: u64,

@@ -3,8 +3,11 @@
 
 mod consumer;
 mod job;
+mod processor;
+mod processor_output;
 mod producer;
 
 pub use consumer::{ConsumerApp, ConsumerProgram};
 pub use job::{Job, JobProgress, Payload, Time, Trial, Workload};
+pub use processor::{Guarantee, Processor, ProcessorApp, RoundStep};
 pub use producer::{ProducerApp, ProducerProgram};

@@ -2,17 +2,21 @@
 
 use std::collections::VecDeque;
 
-use logarium_log::{Header, Record};
+use logarium_log::{Header, Record, TransactionResult};
 
 use super::{Job, JobProgress, Trial};
 use crate::client::Producer;
-use crate::client::producer::{Blocked, Completion, Delivered, FailureCause, Partitioner, SendFailure};
+use crate::client::producer::{
+    Blocked, Completion, Delivered, FailureCause, Partitioner, SendFailure, TransactionHandover, TransactionStage,
+};
 use crate::settings::{Overrides, ProducerSettings};
-use crate::{Context, Event, Exit, Lane, Machine, NodeId, Request, Response};
+use crate::{Context, Event, Exit, Lane, Liveness, Machine, NodeId, Request, Response};
 
 /// A job of fewer records says little about speed.
 const LEAST_TRIAL: u64 = 100;
 const KEPT_TRIALS: usize = 8;
+/// How long a producer that is closing tries to end its transaction.
+const CLOSE_TIMEOUT_MS: i64 = 30_000;
 
 /// What outlives a producer's process: its configuration, its work and its score.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +28,8 @@ pub struct ProducerApp {
     pub acked: u64,
     pub failed: u64,
     pub last_error: Option<i16>,
+    /// Only in a saved cluster. The process that starts from this takes it.
+    pub handover: Option<TransactionHandover>,
 }
 
 #[derive(Clone)]
@@ -34,6 +40,9 @@ pub struct ProducerProgram {
     pub awaited: Option<u64>,
     /// The latest, oldest first.
     pub trials: VecDeque<Trial>,
+    /// The application will commit or abort as soon as it has returned from `send`.
+    pub wanted_end: Option<TransactionResult>,
+    close_by: Option<Liveness>,
 }
 
 impl ProducerProgram {
@@ -45,7 +54,17 @@ impl ProducerProgram {
             app,
             awaited: None,
             trials: VecDeque::new(),
+            wanted_end: None,
+            close_by: None,
         }
+    }
+
+    /// For a process that is starting. Without a handover, a transactional producer fences the one before it.
+    pub fn started(mut self) -> Self {
+        if let Some(handover) = self.app.handover.take() {
+            self.client.take_over_transaction(handover);
+        }
+        self
     }
 
     /// Java's producer would have to be made anew. This one keeps its batches.
@@ -75,9 +94,39 @@ impl ProducerProgram {
         self.app.jobs.iter().map(|job| job.progress.unanswered).sum()
     }
 
+    /// With a transactional id, jobs wait while there is no transaction to send in.
+    fn may_start_burst(&self) -> bool {
+        self.wanted_end.is_none() && self.client.transaction_stage().is_none_or(|stage| stage == TransactionStage::Open)
+    }
+
+    /// Once a transaction has failed, Java's `send` throws. A job that is waited for ends there, and the others wait.
+    fn stop_sending_after_error(&mut self) {
+        let Some(error) = self.client.transaction_stage().and_then(TransactionStage::error) else { return };
+        self.app.last_error = Some(error.code());
+        for job in &mut self.app.jobs {
+            job.progress.owed = 0;
+            if Some(job.id) == self.awaited && job.remaining() > 0 {
+                let (topic, cause) = (job.workload.topic.clone(), FailureCause::TransactionFailed);
+                job.progress.failure.get_or_insert(SendFailure { topic, error, cause });
+                job.cancel();
+            }
+        }
+    }
+
+    /// A producer that is closing waits for the end of its transaction, but not for ever.
+    fn may_exit(&mut self, ctx: &mut Context) -> bool {
+        if !matches!(self.client.transaction_stage(), Some(TransactionStage::Ending(_))) {
+            return true;
+        }
+        ctx.busy();
+        ctx.due(*self.close_by.get_or_insert(ctx.now.live + CLOSE_TIMEOUT_MS))
+    }
+
     fn run_job(&mut self, ctx: &mut Context, index: usize) {
+        self.stop_sending_after_error();
+        let may_start = self.may_start_burst();
         let job = &mut self.app.jobs[index];
-        if job.progress.owed == 0 && job.remaining() > 0 && job.is_burst_due(ctx) {
+        if may_start && job.progress.owed == 0 && job.remaining() > 0 && job.is_burst_due(ctx) {
             job.progress.owed = job.workload.burst.min(job.remaining());
             job.progress.blocked_since = ctx.now.calendar;
         }
@@ -89,7 +138,9 @@ impl ProducerProgram {
         let job = &self.app.jobs[index];
         match outcome {
             // This pass may be the last of the turn, so it must ask to be woken for the next burst.
-            Ok(()) if job.workload.every_ms.is_some() && job.remaining() > 0 => drop(ctx.due_on(job.next_burst_at)),
+            Ok(()) if may_start && job.workload.every_ms.is_some() && job.remaining() > 0 => {
+                drop(ctx.due_on(job.next_burst_at))
+            }
             Ok(()) => {}
             Err(blocked) => self.wait_in_send(ctx, index, blocked),
         }
@@ -132,6 +183,7 @@ impl ProducerProgram {
                 SendFailure { topic: job.workload.topic.clone(), error, cause: FailureCause::Blocked(blocked) };
             ctx.emit(Event::SendFailed { count, failure: failure.clone() });
             self.on_failed(index, count, failure);
+            self.client.on_send_error(ctx, error);
         }
     }
 
@@ -170,7 +222,13 @@ impl ProducerProgram {
         if job.is_done() && job.progress.succeeded >= LEAST_TRIAL {
             let JobProgress { succeeded: records, batches, latency_ms, started_at, .. } = job.progress;
             let elapsed_ms = started_at.map_or(0, |start| ctx.now.calendar - start) + 1;
-            self.trials.push_back(Trial { settings: self.client.settings, records, batches, elapsed_ms, latency_ms });
+            self.trials.push_back(Trial {
+                settings: self.client.settings.clone(),
+                records,
+                batches,
+                elapsed_ms,
+                latency_ms,
+            });
             if self.trials.len() > KEPT_TRIALS {
                 self.trials.pop_front();
             }
@@ -197,12 +255,17 @@ impl Machine for ProducerProgram {
                 self.run_job(ctx, index);
             }
         }
+        let is_in_send = self.app.jobs.iter().any(|job| job.progress.owed > 0) && !self.client.is_closing();
+        if let Some(result) = self.wanted_end.take_if(|_| !is_in_send) {
+            self.client.end_transaction(result);
+        }
         self.client.run_sender(ctx);
         self.take_completions(ctx);
+        self.stop_sending_after_error();
         self.app.jobs.retain(|job| !job.is_done() || Some(job.id) == self.awaited);
         if self.pending() > 0 {
             ctx.waiting(self.client.cluster.longest_useful_wait_ms(self.client.settings.request_timeout_ms));
-        } else if self.client.is_closing() {
+        } else if self.client.is_closing() && self.may_exit(ctx) {
             ctx.exit(Exit::Clean);
         }
     }

@@ -3,6 +3,7 @@
 use kafka_protocol::messages::fetch_response;
 use logarium_log::Batch;
 use logarium_log::units::Count;
+use logarium_node::client::consumer::AbortedFilter;
 use logarium_node::message::check;
 use logarium_node::{KafkaError, NodeId, Response, TopicPartition};
 use logarium_sim::world::World;
@@ -40,9 +41,9 @@ impl Question {
                 .flat_map(|topic| &topic.partition_result)
                 .next()
                 .map(|one| admin(one.error_code, &one.error_message)),
-            (Response::Fetch(all), Question::Fetch { partition, offset, limit, .. }) => {
+            (Response::Fetch(all), Question::Fetch { partition, offset, limit, is_read_committed, .. }) => {
                 let one = all.responses.iter().flat_map(|topic| &topic.partitions).next();
-                one.map(|one| fetched(partition, *offset, *limit, one)).transpose()?
+                one.map(|one| fetched(partition, *offset, *limit, *is_read_committed, one)).transpose()?
             }
             (Response::OffsetCommit(all), Question::ResetGroup { group, .. }) => {
                 let codes: Vec<_> =
@@ -130,6 +131,7 @@ fn fetched(
     name: &TopicPartition,
     offset: i64,
     limit: Option<i64>,
+    is_read_committed: bool,
     data: &fetch_response::PartitionData,
 ) -> Result<Report, KafkaError> {
     let (start, high_watermark) = (data.log_start_offset, data.high_watermark);
@@ -153,11 +155,15 @@ fn fetched(
         None => {}
     }
     let (mut found, mut next, limit) = (Vec::new(), offset, limit.unwrap_or(i64::MAX));
+    let mut aborted = AbortedFilter::new(data.aborted_transactions.as_deref().unwrap_or_default());
+    let mut aborted_count = 0;
     let decoded = Batch::all(data.records.as_deref().unwrap_or_default()).try_for_each(|batch| {
         let batch = batch?.verified()?;
+        let is_hidden = aborted.hides(&batch);
         batch.each_record(|record| {
             let is_wanted = record.offset >= offset && !batch.header.is_control() && (found.len() as i64) < limit;
-            found.extend(is_wanted.then(|| RecordView::new(name, &record)));
+            aborted_count += i64::from(is_wanted && is_hidden);
+            found.extend((is_wanted && !is_hidden).then(|| RecordView::new(name, &record)));
             Ok(())
         })?;
         next = batch.header.next_offset();
@@ -172,10 +178,17 @@ fn fetched(
         ..Answer::with_records(records)
     };
     let mut summary = format!("{}. The high watermark is {high_watermark}.", Count(answer.count, "record"));
+    let readable_end = if is_read_committed { data.last_stable_offset } else { high_watermark };
+    if readable_end < high_watermark {
+        summary += &format!(" An open transaction holds the last stable offset at {readable_end}.");
+    }
+    if aborted_count > 0 {
+        summary += &format!(" The client dropped {}.", Count(aborted_count, "aborted record"));
+    }
     if let Some(damage) = damage {
         answer.error = Answer::failed(KafkaError::CorruptMessage).error;
         summary = format!("at offset {next}, {damage}. {summary}");
-    } else if next < high_watermark && answer.count < limit {
+    } else if next < readable_end && answer.count < limit {
         summary += &format!(" One fetch reads from one segment, and at most 1 MiB: go on at offset={next}.");
     }
     lines.insert(0, summary);

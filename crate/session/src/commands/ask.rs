@@ -40,7 +40,7 @@ fn console(world: &mut World) -> &mut Console {
 impl Question {
     fn partition(&self) -> Option<&TopicPartition> {
         match self {
-            Self::Fetch { partition, .. } | Self::Offsets(partition, _) | Self::DeleteRecords { partition, .. } => {
+            Self::Fetch { partition, .. } | Self::Offsets { partition, .. } | Self::DeleteRecords { partition, .. } => {
                 Some(partition)
             }
             _ => None,

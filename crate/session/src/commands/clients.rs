@@ -1,14 +1,15 @@
 //! Adding, changing and removing clients.
 
+use logarium_log::TransactionResult;
 use logarium_log::units::Count;
-use logarium_node::client::consumer::Handover;
+use logarium_node::client::consumer::{Errand, Handover};
 use logarium_node::settings::{ConsumerSettings, Overrides, ProducerSettings, with_changes};
 use logarium_node::workload::{ConsumerProgram, Job, ProducerApp, ProducerProgram};
 use logarium_sim::world::{Pid, Program, World};
 
-use super::consumers;
 use super::producers::{paced, produce};
 use super::task::{Status, Task};
+use super::{consumers, transactions};
 use crate::language::{ClientCommand, DEFAULT_PRODUCER, MAX_CLIENTS};
 use crate::names;
 use crate::outcome::{Refusal, Report};
@@ -18,11 +19,11 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
     match command {
         ClientCommand::AddProducer { partitioner, settings } => {
             check_conflict(settings)?;
-            add_producer(
-                world,
-                name,
-                ProducerApp { partitioner: *partitioner, settings: settings.clone(), ..ProducerApp::default() },
-            )?;
+            let app = ProducerApp { partitioner: *partitioner, settings: settings.clone(), ..ProducerApp::default() };
+            let pid = add_producer(world, name, app)?;
+            if world.processes[pid].transactional_id().is_some() {
+                return transactions::initialize(world, pid);
+            }
             done(format!("Added the producer {name}."))
         }
         ClientCommand::AlterProducer { partitioner, settings } => {
@@ -33,7 +34,7 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             let partitioner = partitioner.unwrap_or(producer.app.partitioner);
             producer.reconfigure(overrides, partitioner).map_err(|why| why + ".")?;
             world.note_fault(pid, "was given new settings".into());
-            done(format!("Changed {name}."))
+            done(changed(name, &[settings]))
         }
         ClientCommand::Produce { workload, rate, wait } => {
             let workload =
@@ -48,32 +49,68 @@ pub(crate) fn start(world: &mut World, name: &str, command: &ClientCommand) -> R
             done(format!("{name} has dropped {}. What it had taken is still sent.", Count(count as i64, "job")))
         }
         ClientCommand::AddConsumer(app) => {
-            for topic in app.topics.iter().filter(|_| !world.settings.broker.auto_create_topics) {
+            let topics = app.topics.iter().chain(app.processor.iter().map(|processor| &processor.to));
+            for topic in topics.filter(|_| !world.settings.broker.auto_create_topics) {
                 names::topic(world, topic)?;
             }
-            add(world, name, Program::Consumer(ConsumerProgram::new(app.clone(), &[], Handover::default(), 0).into()))?;
-            done(format!("Added the consumer {name}."))
+            app.processor.iter().try_for_each(|processor| check_conflict(&processor.settings))?;
+            add(
+                world,
+                name,
+                Program::Consumer(ConsumerProgram::new(app.clone(), &[], Handover::default(), 0, 0).into()),
+            )?;
+            done(format!("Added the {} {name}.", if app.processor.is_some() { "processor" } else { "consumer" }))
         }
-        ClientCommand::AlterConsumer { process_ms, settings } => {
+        ClientCommand::AlterConsumer { process_ms, settings, output_settings } => {
             let pid = names::process(world, name)?;
             let consumer = consumer_mut(world, pid)?;
             let overrides = with_changes(&consumer.app.settings, settings);
-            consumer.client.reconfigure(ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?);
+            let checked = ConsumerSettings::checked(&overrides).map_err(|why| why + ".")?;
+            if let Some(changes) = output_settings {
+                alter_output(consumer, name, changes)?;
+            }
+            consumer.client.reconfigure(checked);
             consumer.app.settings = overrides;
             consumer.app.process_ms = process_ms.unwrap_or(consumer.app.process_ms);
             world.note_fault(pid, "was given new settings".into());
-            let at_start =
-                ["group.protocol", "group.instance.id"].into_iter().find(|name| settings.contains_key(*name));
-            done(format!(
-                "Changed {name}.{}",
-                at_start.map(|setting| format!(" {setting} takes effect when it next starts.")).unwrap_or_default()
-            ))
+            done(changed(name, &[settings, output_settings.as_ref().unwrap_or(settings)]))
         }
+        ClientCommand::BeginTransaction => transactions::begin(world, name),
+        ClientCommand::EndTransaction { result: TransactionResult::Commit, wait } if is_plain_consumer(world, name) => {
+            if !wait {
+                return Err(format!("{name} is a consumer. Only a transaction's commit takes wait=false."));
+            }
+            consumers::direct(world, name, &ClientCommand::Errand(Errand::Commit(None)))
+        }
+        ClientCommand::EndTransaction { result, wait } => transactions::end(world, name, *result, *wait),
         ClientCommand::Remove => remove(world, name),
         ClientCommand::Poll { .. } | ClientCommand::Seek(..) | ClientCommand::Errand(_) => {
             consumers::direct(world, name, command)
         }
     }
+}
+
+fn changed(name: &str, changes: &[&Overrides]) -> String {
+    let read_at_start = ["group.protocol", "group.instance.id", "transaction.timeout.ms"];
+    let deferred = read_at_start.into_iter().find(|setting| changes.iter().any(|each| each.contains_key(*setting)));
+    let note = deferred.map(|setting| format!(" {setting} takes effect when it next starts.")).unwrap_or_default();
+    format!("Changed {name}.{note}")
+}
+
+fn alter_output(consumer: &mut ConsumerProgram, name: &str, changes: &Overrides) -> Result<(), Refusal> {
+    let (Some(app), Some(processor)) = (&mut consumer.app.processor, &mut consumer.processor) else {
+        return Err(format!("{name} is not a processor. Try consumer alter {name}."));
+    };
+    let overrides = with_changes(&app.settings, changes);
+    check_conflict(&overrides)?;
+    processor.output.producer.settings = ProducerSettings::checked(&overrides).map_err(|why| why + ".")?;
+    app.settings = overrides;
+    Ok(())
+}
+
+fn is_plain_consumer(world: &World, name: &str) -> bool {
+    let consumer = world.pid_named(name).and_then(|pid| world.processes[pid].consumer());
+    consumer.is_some_and(|consumer| consumer.processor.is_none())
 }
 
 /// A client that runs is closed first, so that a producer flushes and a consumer commits and leaves its group.

@@ -32,6 +32,9 @@ pub(crate) fn direct(world: &mut World, name: &str, command: &ClientCommand) -> 
     let app = consumer_mut(world, pid)?.app.clone();
     check_running(world, pid)?;
     let wait = match command {
+        ClientCommand::Errand(_) if app.processor.is_some() => {
+            return Err(format!("{name} is a processor. It commits, and takes its partitions, by itself."));
+        }
         ClientCommand::Poll { .. } if !app.manual => {
             return Err(format!("{name} polls by itself. Add a consumer with manual=true to poll by hand."));
         }

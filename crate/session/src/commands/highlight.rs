@@ -39,6 +39,7 @@ fn find(now: &Moment, Highlight { subject, last_offset, label, .. }: &Highlight)
         Subject::Group(name, partition) => ("group", name.clone(), partition.as_ref().map(ToString::to_string)),
         Subject::Producer(name) => ("producer", name.clone(), None),
         Subject::Consumer(name, _) => ("consumer", name.clone(), None),
+        Subject::Transaction(id) => ("transaction", id.clone(), None),
         Subject::Quorum => ("quorum", String::new(), None),
         Subject::Ledger => ("ledger", String::new(), None),
         Subject::Last => ("last", String::new(), None),

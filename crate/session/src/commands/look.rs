@@ -68,6 +68,9 @@ fn remarks(world: &World, subject: &Subject) -> Result<Vec<String>, Refusal> {
                 .collect()
         }
         Subject::Node(target) => view::faults(world, names::target(world, target)?),
+        Subject::Transaction(id) => {
+            world.transaction(id).iter().flat_map(|known| known.partitions.iter()).map(ToString::to_string).collect()
+        }
         Subject::Ledger => view::losses(world)
             .into_iter()
             .map(|loss| format!("{} {} {}", loss.text, Date(loss.at), loss.cause))

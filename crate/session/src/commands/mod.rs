@@ -14,6 +14,7 @@ pub(crate) mod producers;
 mod requests;
 pub(crate) mod running;
 pub(crate) mod task;
+mod transactions;
 
 use logarium_log::units::{DAY, Date};
 use logarium_node::NodeId;

@@ -8,10 +8,10 @@ use logarium_node::workload::{Job, JobProgress, Payload, Workload};
 use logarium_sim::MAX_STORED_BYTES;
 use logarium_sim::world::{Pid, Program, World};
 
-use super::END_OF_CALENDAR;
 use super::clients::{check_running, find_producer, producer_mut};
 use super::limits::DISKS_ARE_FULL;
 use super::task::{Status, Task};
+use super::{END_OF_CALENDAR, transactions};
 use crate::names;
 use crate::outcome::{Answer, Refusal, Report};
 
@@ -66,6 +66,11 @@ pub(crate) fn produce(world: &mut World, name: &str, workload: &Workload, wait: 
         return Err(format!("{name} is at work on {MAX_JOBS} produce commands, which is the limit."));
     }
     check_running(world, pid)?;
+    if world.processes[pid].transactional_id().is_some()
+        && let Some(failure) = transactions::check_may_send(world, name)?
+    {
+        return Ok(Status::Done(failure));
+    }
     let id = world.next_serial();
     world.turn(pid, |program, ctx| {
         if let Program::Producer(producer) = program {

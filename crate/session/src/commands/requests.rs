@@ -84,7 +84,7 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             let topic = DeleteRecordsTopic::default().with_name(text(&name.topic)).with_partitions(vec![partition]);
             DeleteRecordsRequest::default().with_topics(vec![topic]).with_timeout_ms(TIMEOUT_MS as i32).into()
         }
-        Question::Fetch { partition: name, offset, wait_ms, .. } => {
+        Question::Fetch { partition: name, offset, wait_ms, is_read_committed, .. } => {
             use fetch_request::{FetchPartition, FetchTopic};
             let partition = FetchPartition::default()
                 .with_partition(name.partition)
@@ -93,7 +93,12 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             let topic = FetchTopic::default()
                 .with_topic_id(world.metadata.topics[&name.topic].id)
                 .with_partitions(vec![partition]);
-            FetchRequest::default().with_max_wait_ms(*wait_ms as i32).with_min_bytes(1).with_topics(vec![topic]).into()
+            FetchRequest::default()
+                .with_max_wait_ms(*wait_ms as i32)
+                .with_min_bytes(1)
+                .with_isolation_level((*is_read_committed).into())
+                .with_topics(vec![topic])
+                .into()
         }
         Question::ResetGroup { group, topic, to } => {
             use offset_commit_request::{OffsetCommitRequestPartition, OffsetCommitRequestTopic};
@@ -108,7 +113,7 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             });
             OffsetCommitRequest::default().with_group_id(text(group)).with_topics(topics.collect()).into()
         }
-        Question::Offsets(name, query) => {
+        Question::Offsets { partition: name, query, is_read_committed } => {
             use list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
             let timestamp = match query {
                 OffsetQuery::Earliest => EARLIEST,
@@ -118,7 +123,11 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             let partition =
                 ListOffsetsPartition::default().with_partition_index(name.partition).with_timestamp(timestamp);
             let topic = ListOffsetsTopic::default().with_name(text(&name.topic)).with_partitions(vec![partition]);
-            ListOffsetsRequest::default().with_replica_id(NodeId::to_wire(None)).with_topics(vec![topic]).into()
+            ListOffsetsRequest::default()
+                .with_replica_id(NodeId::to_wire(None))
+                .with_isolation_level((*is_read_committed).into())
+                .with_topics(vec![topic])
+                .into()
         }
     };
     vec![request]

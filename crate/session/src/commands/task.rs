@@ -7,6 +7,7 @@ use logarium_node::{Liveness, TopicPartition};
 use logarium_sim::world::{Pid, Process, World};
 
 use super::ask::Asking;
+use super::transactions::TransactionWait;
 use super::{END_OF_CALENDAR, consumers, producers};
 use crate::outcome::{Refusal, Report};
 
@@ -44,6 +45,7 @@ pub(crate) enum Task {
         deadline: Liveness,
         wait: ConsumerWait,
     },
+    Transaction(TransactionWait),
 }
 
 #[derive(Clone)]
@@ -75,6 +77,7 @@ impl Task {
             Self::Produce { .. } => (END_OF_CALENDAR, false),
             Self::Stop(_) | Self::Remove(_) => (END_OF_CALENDAR, true),
             Self::Ask(asking) => (by(asking.next_deadline(world.now.live)), true),
+            Self::Transaction(wait) => (by(wait.deadline), true),
             Self::Ready { deadline } | Self::Consumer { deadline, .. } => (by(*deadline), true),
         };
         let only_calendar = world.is_real_time && matches!(self, Self::Step { exact: false, .. });
@@ -113,6 +116,7 @@ impl Task {
                 Report::say(format!("Removed {}.", world.processes[*pid].name))
             }),
             Self::Ask(asking) => asking.check(world),
+            Self::Transaction(wait) => wait.check(world)?,
             Self::Produce { pid, job } => producers::check_produce(world, *pid, *job)?,
             Self::Consumer { pid, deadline, wait } => consumers::check(world, *pid, *deadline, wait)?,
         })

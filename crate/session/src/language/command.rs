@@ -1,5 +1,6 @@
 //! Every command, once it has been read.
 
+use logarium_log::TransactionResult;
 use logarium_node::client::consumer::{Errand, Position};
 use logarium_node::client::producer::Partitioner;
 use logarium_node::settings::Overrides;
@@ -113,8 +114,13 @@ pub enum Question {
         offset: i64,
         limit: Option<i64>,
         wait_ms: i64,
+        is_read_committed: bool,
     },
-    Offsets(TopicPartition, OffsetQuery),
+    Offsets {
+        partition: TopicPartition,
+        query: OffsetQuery,
+        is_read_committed: bool,
+    },
     ResetGroup {
         group: String,
         topic: Option<String>,
@@ -153,12 +159,20 @@ pub enum ClientCommand {
     AlterConsumer {
         process_ms: Option<i64>,
         settings: Overrides,
+        /// For a processor, those of its producer.
+        output_settings: Option<Overrides>,
     },
     Poll {
         max: Option<i64>,
     },
     Seek(TopicPartition, Position),
     Errand(Errand),
+    BeginTransaction,
+    /// For a consumer, a commit is that of its positions.
+    EndTransaction {
+        result: TransactionResult,
+        wait: bool,
+    },
     Remove,
 }
 
@@ -168,6 +182,7 @@ pub enum Target {
     Leader(TopicPartition),
     QuorumLeader,
     Coordinator(String),
+    TransactionCoordinator(String),
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! What could come next on a line, for the console.
 
 use logarium_log::collections::Set;
+use logarium_node::workload::Guarantee;
 
 use super::parse_lessons::LAYERS;
 use super::subject::SUBJECTS;
@@ -41,7 +42,8 @@ fn after_subject(head: &str, words: &[String], names: &dyn Fn(&str) -> Vec<Strin
             "node" => "X",
             "group" => "G",
             "producer" => "P",
-            "consumer" => "C",
+            "consumer" | "processor" => "C",
+            "transaction" => "transactional.id",
             _ => "",
         }),
         _ => Vec::new(),
@@ -74,7 +76,7 @@ fn after_form(
     let scope = match verb {
         "producer" => Some(Scope::Producer),
         "topic" => Some(Scope::Topic),
-        "consumer" => Some(Scope::Consumer),
+        "consumer" | "processor" => Some(Scope::Consumer),
         "cluster" => Some(Scope::Cluster),
         _ => None,
     };
@@ -82,9 +84,10 @@ fn after_form(
     if let Some((name, _)) = typed.split_once('=') {
         let values = match (scope.and_then(|scope| scope.setting(name)), name) {
             (Some(setting), _) => setting.choices().iter().map(ToString::to_string).collect(),
-            (_, "topic") => names("T"),
+            (_, "topic" | "from" | "to") => names("T"),
             (_, "by") => names("P"),
             (_, "group") => names("G"),
+            (_, "guarantee") => Guarantee::NAMES.map(|(name, _)| name.to_string()).into(),
             _ => Vec::new(),
         };
         return values.iter().map(|value| format!("{name}={value}")).collect();

@@ -12,6 +12,7 @@ mod migrate;
 mod parse;
 mod parse_clients;
 mod parse_lessons;
+mod parse_processor;
 mod pasted;
 mod settings;
 mod subject;

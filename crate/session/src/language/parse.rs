@@ -1,7 +1,9 @@
 //! From the words of a line to a command.
 
+use logarium_log::TransactionResult;
 use logarium_log::units::HOUR;
 use logarium_node::controller::MAX_PARTITIONS;
+use logarium_node::metadata::{OFFSETS_TOPIC, TRANSACTION_TOPIC};
 
 use super::arguments::Arguments;
 use super::parse_clients::{MAX_COUNT, consumer, consumer_action, produce, producer};
@@ -47,10 +49,6 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
     if !words[0].sign.is_empty() {
         return Err((words[0].column, "A line starts with a command. Try help.".into()));
     }
-    if ["transaction", "txn", "begin", "abort"].iter().any(|word| words[0].value.to_ascii_lowercase().starts_with(word))
-    {
-        return Err((words[0].column, "That needs transactions, which Logarium does not model.".into()));
-    }
     let args = &mut Arguments::new(words, text.chars().count() + 1);
     let verbs: Vec<_> = VERBS.iter().map(|(verb, ..)| *verb).collect();
     let command = match args.keyword("a command", &verbs)? {
@@ -70,6 +68,12 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
         "producer" => producer(args)?,
         "produce" => produce(args)?,
         "consumer" => consumer(args)?,
+        "processor" => parse_processor::processor(args)?,
+        "begin" => Command::Client(args.client("a producer")?, ClientCommand::BeginTransaction),
+        "abort" => end_transaction(args, "a producer", TransactionResult::Abort)?,
+        "commit" if args.peek_second().is_none() => {
+            end_transaction(args, "a consumer or a producer", TransactionResult::Commit)?
+        }
         "group" => Command::Ask(reset_group(args)?),
 
         verb @ ("poll" | "seek" | "commit" | "claim" | "release") => {
@@ -115,6 +119,12 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
     Ok((command, std::mem::take(&mut args.mentions)))
 }
 
+fn end_transaction(args: &mut Arguments, what: &str, result: TransactionResult) -> Result<Command, Problem> {
+    let name = args.client(what)?;
+    let wait = args.option("wait", values::flag)?.unwrap_or(true);
+    Ok(Command::Client(name, ClientCommand::EndTransaction { result, wait }))
+}
+
 fn view(args: &mut Arguments) -> Result<ViewRequest, Problem> {
     let panels = [
         "log", "replicas", "map", "bytes", "records", "events", "ledger", "quorum", "keys", "index", "group",
@@ -143,7 +153,7 @@ fn cluster(args: &mut Arguments) -> Result<ClusterSpec, Problem> {
 fn topic(args: &mut Arguments) -> Result<Question, Problem> {
     let action = args.keyword("something to do with a topic", &["create", "alter", "delete"])?;
     let topic = if action == "create" { args.next("a name", values::topic)? } else { args.topic()? };
-    if topic == logarium_node::metadata::OFFSETS_TOPIC {
+    if [OFFSETS_TOPIC, TRANSACTION_TOPIC].contains(&topic.as_str()) {
         return Err((args.column, "The brokers manage that topic themselves.".into()));
     }
     if action == "delete" {
@@ -182,9 +192,15 @@ fn partition_question(verb: &str, args: &mut Arguments) -> Result<Question, Prob
             offset: args.required("offset", values::offset)?,
             limit: args.option("limit", number(1, MAX_COUNT))?,
             wait_ms: args.option("wait", at_most_an_hour)?.unwrap_or(0),
+            is_read_committed: is_read_committed(args)?,
         },
-        _ => Question::Offsets(partition, offset_query(args)?),
+        _ => Question::Offsets { partition, query: offset_query(args)?, is_read_committed: is_read_committed(args)? },
     })
+}
+
+fn is_read_committed(args: &mut Arguments) -> Result<bool, Problem> {
+    let levels = values::choice(&[("read_uncommitted", false), ("read_committed", true)]);
+    Ok(args.option("isolation.level", levels)?.unwrap_or(false))
 }
 
 fn offset_query(args: &mut Arguments) -> Result<OffsetQuery, Problem> {

@@ -1,5 +1,7 @@
 //! From the words of a line to a command for a producer or a consumer.
 
+use std::rc::Rc;
+
 use logarium_log::MAX_OFFSET;
 use logarium_node::client::consumer::{Errand, Position};
 use logarium_node::client::producer::Partitioner;
@@ -17,7 +19,7 @@ const MAX_VALUE_BYTES: i64 = 16 << 20;
 pub(super) const MAX_COUNT: i64 = 1_000_000_000;
 
 /// Reads `add NAME` or `alter NAME`, and also `NAME alter`. Returns the name, and whether it is new.
-fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Problem> {
+pub(super) fn client_head(args: &mut Arguments, what: &str) -> Result<(String, bool), Problem> {
     if args.peek_second().is_some_and(|word| word.eq_ignore_ascii_case("alter")) {
         return Ok((args.client(what)?, !args.accept("alter")));
     }
@@ -36,6 +38,9 @@ pub(super) fn producer(args: &mut Arguments) -> Result<Command, Problem> {
     let partitioner = args.option("partitioner", choice(&Partitioner::NAMES))?;
     if !is_new {
         let settings = args.changed_settings(Scope::Producer)?;
+        if settings.contains_key("transactional.id") {
+            return Err((args.column, "A producer keeps its transactional.id. Give it one with producer add.".into()));
+        }
         return Ok(Command::Client(name, ClientCommand::AlterProducer { partitioner, settings }));
     }
     let settings = args.settings(Scope::Producer)?;
@@ -114,26 +119,35 @@ fn in_turn(word: &Word) -> values::Parsed<Payload> {
     Ok(Payload::InTurn(texts))
 }
 
+pub(super) fn topic_list(args: &mut Arguments, option: &'static str) -> Result<Vec<Rc<str>>, Problem> {
+    let topics: Vec<String> = args.required(option, |word| {
+        word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
+    })?;
+    topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    Ok(topics.into_iter().map(Into::into).collect())
+}
+
 pub(super) fn consumer(args: &mut Arguments) -> Result<Command, Problem> {
     let (name, is_new) = client_head(args, "a consumer")?;
     let process_ms = args.option("process", duration)?;
     if !is_new {
         return Ok(Command::Client(
             name,
-            ClientCommand::AlterConsumer { process_ms, settings: args.changed_settings(Scope::Consumer)? },
+            ClientCommand::AlterConsumer {
+                process_ms,
+                settings: args.changed_settings(Scope::Consumer)?,
+                output_settings: None,
+            },
         ));
     }
-    let topics: Vec<String> = args.required("topic", |word| {
-        word.value.split(',').map(|name| values::topic(&Word { value: name.into(), ..word.clone() })).collect()
-    })?;
-    topics.iter().for_each(|topic| args.mention(Named::Topic(topic.clone())));
+    let topics = topic_list(args, "topic")?;
     args.named.retain(|word| !(word.name.eq_ignore_ascii_case("group.id") && word.is_null()));
     let groups = (args.option("group", values::group)?, args.option("group.id", values::group)?);
     if let (Some(_), Some(_)) = groups {
         return Err((args.column, "Give group= or group.id=, not both.".into()));
     }
     let app = ConsumerApp {
-        topics: topics.into_iter().map(Into::into).collect(),
+        topics,
         group: groups.0.or(groups.1).map(Into::into),
         process_ms: process_ms.unwrap_or(0),
         manual: args.option("manual", values::flag)?.unwrap_or(false),
@@ -159,7 +173,6 @@ pub(super) fn consumer_action(verb: &str, args: &mut Arguments) -> Result<Client
         "seek" => ClientCommand::Seek(args.partition()?, args.next("earliest, latest or an offset", position)?),
         "claim" => ClientCommand::Errand(Errand::Claim(args.partition()?)),
         "release" => ClientCommand::Errand(Errand::Release(args.partition()?)),
-        _ if args.peek().is_none() => ClientCommand::Errand(Errand::Commit(None)),
         _ => ClientCommand::Errand(Errand::Commit(Some((
             args.partition()?,
             args.required("offset", number(0, MAX_OFFSET))?,

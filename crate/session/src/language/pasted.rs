@@ -97,6 +97,9 @@ pub fn script_for_settings(text: &str, topics: Option<Vec<String>>) -> Option<St
                 // As in Java, the last of two wins.
                 _ if settings[at + 1..].iter().any(|(later, _)| later == name) => {}
                 _ if value == "null" => {}
+                _ if name == "transactional.id" => {
+                    left_out.push(format!("{name}, which belongs on a producer add line"))
+                }
                 _ if name == "group.id" && topic.is_none() => options[2] += &format!(" group={}", quoted(value)),
                 Some(place) if !value.is_empty() => options[place] += &format!(" {name}={}", value.replace(' ', "")),
                 _ if scopes.iter().any(|scope| scope.setting(name).is_some()) => {

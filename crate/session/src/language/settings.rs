@@ -88,9 +88,6 @@ impl Arguments<'_> {
             scopes.iter().find(|(other, _)| *other != scope && other.names().iter().any(|(known, ..)| *known == name));
         let near = suggestion(name, scope.names().iter().map(|(known, ..)| *known).chain(self.known.iter().copied()));
         match home {
-            _ if name.starts_with("transaction") || name == "isolation.level" => {
-                format!("{} needs transactions, which Logarium does not model.", quoted(name))
-            }
             _ if is_unmodelled(name) => format!("{} is a Kafka setting that Logarium does not model.", quoted(name)),
             Some((_, owner)) => format!("{} is a setting of {owner}, and is not modelled here.{near}", quoted(name)),
             None => format!("{} is not an option or setting here.{near}", quoted(name)),

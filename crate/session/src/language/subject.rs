@@ -10,8 +10,21 @@ use super::arguments::{Arguments, target};
 use super::words::Word;
 use super::{Problem, Target, quoted, suggestion, values};
 
-pub(super) const SUBJECTS: [&str; 11] =
-    ["partition", "topic", "segment", "record", "node", "quorum", "group", "producer", "consumer", "ledger", "last"];
+pub(super) const SUBJECTS: [&str; 13] = [
+    "partition",
+    "topic",
+    "segment",
+    "record",
+    "node",
+    "quorum",
+    "group",
+    "producer",
+    "consumer",
+    "processor",
+    "transaction",
+    "ledger",
+    "last",
+];
 
 #[derive(Clone, Debug)]
 pub enum Subject {
@@ -24,6 +37,8 @@ pub enum Subject {
     Group(String, Option<TopicPartition>),
     Producer(String),
     Consumer(String, Option<TopicPartition>),
+    /// By its transactional id.
+    Transaction(String),
     Ledger,
     Last,
 }
@@ -64,6 +79,7 @@ impl Subject {
                 "log-start",
                 "log-end",
                 "high-watermark",
+                "last-stable",
                 "segments",
                 "bytes",
                 "records",
@@ -71,9 +87,18 @@ impl Subject {
             ],
             Self::Topic(_) => &["partitions", "replicas", "records", "bytes"],
             Self::Segment(..) => &["active", "records", "bytes", "synced-bytes", "max-timestamp"],
-            Self::Record(..) => {
-                &["key", "value", "timestamp", "leader-epoch", "committed", "segment", "position", "compression"]
-            }
+            Self::Record(..) => &[
+                "key",
+                "value",
+                "timestamp",
+                "leader-epoch",
+                "committed",
+                "segment",
+                "position",
+                "compression",
+                "control",
+                "aborted",
+            ],
             Self::Node(_) => &["state", "fenced", "disk", "role"],
             Self::Quorum => &["leader", "epoch", "high-watermark"],
             Self::Group(_, None) => {
@@ -93,10 +118,13 @@ impl Subject {
                 "believers",
                 "committed",
             ],
-            Self::Producer(_) => &["acked", "failed", "pending", "last-error"],
+            Self::Producer(_) => &["acked", "failed", "pending", "last-error", "transaction"],
             Self::Consumer(_, None) => &["received", "partitions", "last-error"],
             Self::Consumer(_, Some(_)) => &["received", "partitions", "last-error", "position"],
-            Self::Ledger => &["acked", "lost", "duplicated", "reordered", "redelivered", "skipped"],
+            Self::Transaction(_) => &["state", "producer-id", "epoch", "partitions", "coordinator"],
+            Self::Ledger => {
+                &["acked", "lost", "duplicated", "reordered", "redelivered", "skipped", "aborted", "reprocessed"]
+            }
             Self::Last => &["error", "records", "partition", "offset", "last-offset", "high-watermark"],
         }
     }
@@ -116,6 +144,8 @@ impl Arguments<'_> {
             "group" => Subject::Group(self.next("a group", values::group)?, self.maybe_partition()?),
             "producer" => Subject::Producer(self.client("a producer")?),
             "consumer" => Subject::Consumer(self.client("a consumer")?, self.maybe_partition()?),
+            "processor" => Subject::Consumer(self.client("a processor")?, self.maybe_partition()?),
+            "transaction" => Subject::Transaction(self.next("a transactional id", values::group)?),
             "ledger" => Subject::Ledger,
             "last" => Subject::Last,
             other => return Err((self.column, format!("There is no subject {other}."))),

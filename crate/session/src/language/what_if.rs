@@ -14,7 +14,7 @@ pub fn what_if(script: &str, change: &str) -> Result<String, String> {
     let scope = match name.as_str() {
         "partitions" | "replicas" => Some(Scope::Topic),
         "partitioner" => Some(Scope::Producer),
-        "process" => Some(Scope::Consumer),
+        "process" | "guarantee" => Some(Scope::Consumer),
         "brokers" | "controllers" | "seed" => Some(Scope::Cluster),
         _ => Scope::ALL.into_iter().find(|scope| scope.setting(&name).is_some()),
     };
@@ -30,7 +30,11 @@ pub fn what_if(script: &str, change: &str) -> Result<String, String> {
             Command::Ask(Question::AlterTopic { .. }) => (Some(Scope::Topic), false),
             Command::Client(_, ClientCommand::AddProducer { .. }) => (Some(Scope::Producer), true),
             Command::Client(_, ClientCommand::AlterProducer { .. }) => (Some(Scope::Producer), false),
-            Command::Client(_, ClientCommand::AddConsumer(_)) => (Some(Scope::Consumer), true),
+            Command::Client(_, ClientCommand::AddConsumer(app)) => match (name.as_str(), &app.processor) {
+                ("guarantee", None) | ("enable.auto.commit" | "transactional.id", Some(_)) => (None, false),
+                (_, Some(_)) if scope == Scope::Producer => (Some(Scope::Producer), true),
+                _ => (Some(Scope::Consumer), true),
+            },
             Command::Client(_, ClientCommand::AlterConsumer { .. }) => (Some(Scope::Consumer), false),
             _ => (None, false),
         };

@@ -28,10 +28,14 @@ fn outcomes(moment: &mut Moment) -> Vec<String> {
         questions.extend(process.consumer().map(|_| (format!("consumer {name}"), &["received", "partitions"][..])));
     }
     for (name, _) in world.metadata.partitions().filter(|(name, _)| !is_internal(&name.topic)) {
-        questions.push((format!("partition {name}"), &["leader", "isr", "elr", "log-end", "high-watermark"]));
+        questions
+            .push((format!("partition {name}"), &["leader", "isr", "elr", "log-end", "high-watermark", "last-stable"]));
     }
     for group in world.group_names() {
         questions.push((format!("group {group}"), &["state", "members", "lag"]));
+    }
+    for id in world.transactional_ids() {
+        questions.push((format!("transaction {id}"), &["state"]));
     }
     let mut answers = Vec::new();
     for (subject, wanted) in questions {

@@ -4,10 +4,10 @@ use logarium_node::TopicPartition;
 use logarium_node::client::consumer::Stage;
 use logarium_node::metadata::Partition;
 use logarium_node::workload::ConsumerProgram;
-use logarium_sim::Happening;
 use logarium_sim::world::{State, World};
+use logarium_sim::{DEFAULT_PRODUCER, Happening};
 
-use super::Invariant::Converges;
+use super::Invariant::{Converges, TransactionsAreAtomic};
 use super::{Run, Violation, explanations, replicas, require};
 
 const MAX_CALM_EVENTS: u64 = 500;
@@ -42,14 +42,23 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     if !run.checker.premises().files_intact || !run.session.world().metadata.topics.contains_key("t") {
         return Ok(());
     }
-    let acked = run.session.world().ledger.totals().acked;
+    // After an unsafe election a transaction may hang, and hold its readers back for good.
+    let has_transactions = !run.session.world().transactional_ids().is_empty();
+    if has_transactions && !run.checker.premises().elections_safe {
+        return check_nodes(run.session.world());
+    }
+    let acked = acked_by_default_producer(run.session.world());
     run.command("produce t count=6 keys=6")?;
     run.command("step 1m")?;
     let world = run.session.world();
-    require(world.ledger.totals().acked == acked + 6, Converges, || "new records are not acknowledged".into())?;
+    require(acked_by_default_producer(world) == acked + 6, Converges, || "new records are not acknowledged".into())?;
     check_nodes(world)?;
     world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
     check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))?;
+    check_transactions(world)?;
+    if run.checker.premises().elections_safe {
+        run.checker.check_outputs(world)?;
+    }
     explanations::check_figures(&run.session.now)?;
     explanations::check_predictions(&run.session.now)
 }
@@ -107,6 +116,26 @@ fn check_nodes(world: &World) -> Result<(), Violation> {
     require(whole && world.brokers().all(|id| world.metadata.is_active(id)), Converges, || {
         "a broker is out of touch".into()
     })
+}
+
+/// Whatever its producer has left open has timed out by now.
+fn check_transactions(world: &World) -> Result<(), Violation> {
+    for id in world.transactional_ids() {
+        let state = world.transaction(id).map(|known| known.state);
+        require(state.is_none_or(|state| !state.is_unfinished()), Converges, || format!("{id} is left {state:?}"))?;
+    }
+    for (name, state) in world.metadata.partitions() {
+        let mut logs = state.replicas.iter().filter_map(|id| world.node(*id)?.log(&name));
+        let is_hanging =
+            world.ledger.has_open_transaction(&name) || logs.any(|log| !log.unstable_transactions().is_empty());
+        require(!is_hanging, TransactionsAreAtomic, || format!("a transaction hangs in {name}"))?;
+    }
+    Ok(())
+}
+
+fn acked_by_default_producer(world: &World) -> u64 {
+    let producer = world.pid_named(DEFAULT_PRODUCER).and_then(|pid| world.processes[pid].producer());
+    producer.map_or(0, |producer| producer.app.acked)
 }
 
 fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation> {

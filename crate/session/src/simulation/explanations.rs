@@ -17,7 +17,9 @@ use crate::why::{Claim, When, explain_with_claims};
 pub(super) fn check_error(entry: &Entry) -> Result<(), Violation> {
     let error = match entry.event() {
         Some(Event::SendFailed { failure, .. }) => failure.error,
-        Some(Event::Retrying { error, .. } | Event::ConsumerError { error, .. }) => *error,
+        Some(
+            Event::Retrying { error, .. } | Event::ConsumerError { error, .. } | Event::TransactionFailed { error, .. },
+        ) => *error,
         _ => return Ok(()),
     };
     require(error_cause(error).is_some(), ExplanationsAreTrue, || format!("no cause is named in: {entry}"))
@@ -30,6 +32,7 @@ fn claims(now: &Moment) -> Vec<(String, Claim)> {
     subjects.extend(world.named_processes().map(|process| format!("node {}", process.name)));
     subjects.extend(world.metadata.topics.keys().map(|topic| format!("topic {topic}")));
     subjects.extend(world.group_names().iter().map(|group| format!("group {group}")));
+    subjects.extend(world.transactional_ids().iter().map(|id| format!("transaction {id}")));
     for (name, _) in world.metadata.partitions() {
         subjects.push(format!("partition {name}"));
         let end = world.reference_log(&name).map_or(0, |(_, log)| log.end_offset());

@@ -2,6 +2,8 @@
 
 use logarium_node::Random;
 
+use super::generate_transactions::{Shape, add_transactions};
+
 struct Generator {
     random: Random,
     brokers: u64,
@@ -31,6 +33,7 @@ pub fn generate(seed: u64) -> Vec<String> {
         random,
     };
     let mut script = generator.setup(seed);
+    let setup_lines = script.len();
     for _ in 0..8 + generator.random.below(24) {
         script.push(generator.action());
         if generator.random.below(3) > 0 {
@@ -38,13 +41,25 @@ pub fn generate(seed: u64) -> Vec<String> {
                 .push(format!("step {}", generator.one_of("1ms|3ms|20ms|200ms|1s|1s|1s|3s|3s|3s|12s|12s|12s|50s|20m")));
         }
     }
-    script
+    if !has_transactions(seed) {
+        return script;
+    }
+    let Generator { brokers, replicas, is_quick, .. } = generator;
+    add_transactions(seed, script, Shape { brokers, replicas, is_quick, setup_lines })
+}
+
+pub fn has_transactions(seed: u64) -> bool {
+    seed % 3 == 2
+}
+
+/// Alternatives are parted by `|`. One may be empty, and one that is repeated is likelier.
+pub(super) fn one_of(random: &mut Random, alternatives: &'static str) -> &'static str {
+    random.pick(&alternatives.split('|').collect::<Vec<_>>()).copied().unwrap_or_default()
 }
 
 impl Generator {
-    /// Alternatives are parted by `|`. One may be empty, and one that is repeated is likelier.
     fn one_of(&mut self, alternatives: &'static str) -> &'static str {
-        self.random.pick(&alternatives.split('|').collect::<Vec<_>>()).copied().unwrap_or_default()
+        one_of(&mut self.random, alternatives)
     }
 
     fn each_of(&mut self, choices: &[&'static str]) -> String {

@@ -7,6 +7,7 @@ mod damage;
 pub mod exercise;
 mod explanations;
 mod generate;
+mod generate_transactions;
 mod replicas;
 mod safety;
 mod what_if;
@@ -20,7 +21,7 @@ use logarium_sim::world::Recorder;
 use crate::Session;
 use safety::Checker;
 
-pub use generate::generate;
+pub use generate::{generate, has_transactions};
 
 /// No command of a generated script needs nearly this many events.
 const MAX_EVENTS_PER_COMMAND: u64 = 20_000_000;
@@ -38,6 +39,10 @@ pub enum Invariant {
     OneOwnerPerGeneration,
     CompactionKeepsLastValues,
     NothingIsSkipped,
+    TransactionsAreAtomic,
+    ReadCommittedSeesOnlyCommitted,
+    OutputHasNoInputTwice,
+    OutputHasEveryInput,
     JumpingChangesNothing,
     ExplanationsAreTrue,
     NoPanic,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use logarium_node::event::LeaderChoice;
 use logarium_node::{Event, NodeId, Observation, TopicPartition, Uuid};
-use logarium_sim::ledger::RangeSet;
+use logarium_sim::ledger::{RangeSet, Totals};
 use logarium_sim::world::{Process, World};
 use logarium_sim::{Entry, Happening};
 
@@ -35,6 +35,8 @@ pub(super) struct Checker {
     owners: BTreeMap<(Rc<str>, i32, TopicPartition), Rc<str>>,
     /// Retention or deletion has taken records, which a group may then rightly skip.
     has_deleted: bool,
+    /// The offsets that each group has been given.
+    consumed: BTreeMap<(Rc<str>, TopicPartition), RangeSet>,
 }
 
 impl Checker {
@@ -79,9 +81,28 @@ impl Checker {
         require(lost == 0, AcknowledgedIsKept, || format!("{lost} records that were acknowledged by all are lost"))?;
         require(disordered == 0, IdempotenceHolds, || format!("{disordered} records are duplicated or reordered"))?;
         require(skipped == 0 || self.has_deleted, NothingIsSkipped, || format!("{skipped} records were skipped"))?;
+        check_transactions(totals)?;
         for (name, state) in world.metadata.partitions() {
             replicas::agree(world, &name, &state.replicas)?;
             replicas::keep_last_values(world, &name)?;
+        }
+        Ok(())
+    }
+
+    /// In a cluster that has converged. Input that was removed before a failed round was repeated has no result.
+    pub fn check_outputs(&self, world: &World) -> Result<(), Violation> {
+        let is_of_processors = |group: &str| {
+            let mut apps = world.processes.iter().filter_map(|process| Some(&process.consumer()?.app));
+            apps.any(|app| app.processor.is_some() && app.group.as_deref() == Some(group))
+        };
+        for ((group, name), consumed) in self.consumed.iter().filter(|((group, _), _)| is_of_processors(group)) {
+            let kept_from = world.ledger.deleted_to(name).max(world.ledger.compacted_to(name));
+            for offsets in consumed.ranges().map(|offsets| offsets.start.max(kept_from).min(offsets.end)..offsets.end) {
+                let missing = offsets.end - offsets.start - world.ledger.count_written_on(group, name, &offsets);
+                require(missing == 0, OutputHasEveryInput, || {
+                    format!("{missing} of {offsets:?} of {name} have no result in the output of {group}")
+                })?;
+            }
         }
         Ok(())
     }
@@ -142,6 +163,10 @@ impl Checker {
                 require(is_explained, ConsumersSeeInOrder, || format!("{offsets:?} of {partition} were passed over"))?;
                 self.gaps.entry(partition).or_default().insert(offsets);
             }
+            // The ledger checks that they were to be passed over.
+            Observation::Filtered { partition, offsets, .. } => {
+                drop(self.gaps.entry(partition).or_default().insert(offsets))
+            }
             Observation::GroupDeleted { group } => self.owners.retain(|(owned, ..), _| *owned != group),
             // After an unsafe election, a coordinator may have forgotten a generation and use its number again.
             Observation::Owning { group, generation, partitions } if !self.unsafe_election => {
@@ -156,7 +181,10 @@ impl Checker {
             Observation::Positioned { partition, offset, .. } => {
                 self.positions.entry((serial, partition)).or_default().push(offset)
             }
-            Observation::Consumed { partition, offsets, .. } => {
+            Observation::Consumed { partition, group, offsets, .. } => {
+                if let Some(group) = group {
+                    self.consumed.entry((group, partition.clone())).or_default().insert(offsets.clone());
+                }
                 let committed = self.committed.get(&partition).copied().unwrap_or(0);
                 require(offsets.end <= committed, ConsumersSeeOnlyCommitted, || {
                     format!("{offsets:?} of {partition} were read with the high watermark at {committed}")
@@ -174,6 +202,18 @@ impl Checker {
         }
         Ok(())
     }
+}
+
+fn check_transactions(totals: Totals) -> Result<(), Violation> {
+    let Totals { torn, read_uncommitted, filtered_wrongly, reprocessed_despite_transactions: repeated, .. } = totals;
+    require(torn == 0, TransactionsAreAtomic, || format!("{torn} batches ended otherwise than their transaction"))?;
+    require(read_uncommitted == 0, ReadCommittedSeesOnlyCommitted, || {
+        format!("{read_uncommitted} aborted or open records were delivered")
+    })?;
+    require(filtered_wrongly == 0, TransactionsAreAtomic, || {
+        format!("{filtered_wrongly} records were taken for aborted")
+    })?;
+    require(repeated == 0, OutputHasNoInputTwice, || format!("{repeated} inputs have a second committed result"))
 }
 
 fn has_recovered(world: &World, process: &Process) -> bool {

@@ -41,6 +41,7 @@ pub(super) fn compaction(world: &World, process: &Process, log: &Log) -> Option<
             Fate::Superseded { by } => format!("superseded by offset {by}"),
             Fate::TombstoneExpired => "a tombstone past delete.retention.ms".into(),
             Fate::Keyless => "without a key".into(),
+            Fate::Aborted => "part of an aborted transaction".into(),
         },
     });
     let summary = pass.map(|pass| {
@@ -70,6 +71,9 @@ pub fn outlook(process: &Process, log: &Log, now: i64) -> Option<String> {
         Err(NoCleaning::Uncleanable(damage)) => format!("The cleaner has given up until a restart: {damage}."),
         Err(NoCleaning::NothingDirty) if log.high_watermark() < log.active().base_offset => {
             "The cleaner waits until the closed segments are committed.".into()
+        }
+        Err(NoCleaning::NothingDirty) if log.last_stable_offset() < log.active().base_offset => {
+            format!("The cleaner stops at an open transaction, which begins at offset {}.", log.last_stable_offset())
         }
         Err(NoCleaning::NothingDirty) if log.segments().len() > 1 => {
             format!(

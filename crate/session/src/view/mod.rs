@@ -203,6 +203,7 @@ pub fn names(world: &World, kind: &str) -> Vec<String> {
         "T" => world.metadata.topics.keys().map(ToString::to_string).collect(),
         "T-P" => world.metadata.partitions().map(|(name, _)| name.to_string()).collect(),
         "G" => world.group_names().into_iter().map(String::from).collect(),
+        "transactional.id" => world.transactional_ids().into_iter().map(String::from).collect(),
         "X" | "Y" => processes(|_| true),
         "P" => processes(|process| process.producer().is_some()),
         "C" => processes(|process| process.consumer().is_some()),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
-use logarium_node::metadata::{OFFSETS_TOPIC, Partition};
+use logarium_node::metadata::{Partition, is_internal};
 use logarium_node::settings::TopicSettings;
 use logarium_node::{NodeId, TopicPartition};
 use logarium_sim::world::{Process, World};
@@ -98,13 +98,13 @@ pub(super) fn listed<'w>(world: &'w World, options: &ViewOptions) -> Vec<(TopicP
     let (focus, part) = (options.focus.as_deref(), options.focus.as_deref().and_then(TopicPartition::parse));
     let is_listed = |name: &TopicPartition| match focus {
         Some(focus) => focus == &*name.topic || part.as_ref() == Some(name),
-        None => options.with_internal_topics || &*name.topic != OFFSETS_TOPIC,
+        None => options.with_internal_topics || !is_internal(&name.topic),
     };
     let search = options.search.to_ascii_lowercase();
     let is_sought =
         |name: &TopicPartition| search.is_empty() || name.to_string().to_ascii_lowercase().contains(&search);
     sorted_by(world.metadata.partitions().filter(|(name, _)| is_listed(name) && is_sought(name)), |(name, _)| {
-        (&*name.topic == OFFSETS_TOPIC).into()
+        is_internal(&name.topic).into()
     })
 }
 
@@ -134,7 +134,7 @@ pub(super) fn topics(world: &World, drawn: &[(TopicPartition, &Partition)], opti
         let name = &*partitions[0].0.topic;
         TopicView {
             name: name.into(),
-            is_internal: name == OFFSETS_TOPIC,
+            is_internal: is_internal(name),
             partition_count: world.partitions_of(name).count(),
             settings: topic_settings(world, name),
             partitions: partitions.iter().map(|(name, state)| partition(world, name, state, options)).collect(),

@@ -22,6 +22,9 @@ impl<'a> Explanation<'a> {
             }
             self.membership(process, consumer, own);
         }
+        if let Some((app, processor)) = consumer.app.processor.as_ref().zip(consumer.processor.as_deref()) {
+            self.processor(process, app, processor);
+        }
         if consumer.app.manual {
             self.manual(consumer);
         }
@@ -73,6 +76,9 @@ impl<'a> Explanation<'a> {
         let is_own =
             |entry: &Entry| entry.source == process.name && entry.event().and_then(Event::partition) == Some(name);
         let is_error = |entry: &Entry| is_own(entry) && matches!(entry.event(), Some(Event::ConsumerError { .. }));
+        if cursor.error == Some(KafkaError::UnstableOffsetCommit) {
+            return self.unstable_offset(consumer, name);
+        }
         let Position::At(offset) = cursor.position else {
             self.say(format!("It has no position in {name}."), &["auto.offset.reset"]);
             self.recall(|entry| cursor.error.is_some() && is_error(entry));
@@ -87,6 +93,9 @@ impl<'a> Explanation<'a> {
                 self.recall(is_error);
                 return self.past_damage(process, name, (leader, log), offset, cursor.holds_corrupt_batch);
             }
+            if consumer.client.settings.read_committed && offset >= log.last_stable_offset() {
+                return self.last_stable_offset(name, (leader, log));
+            }
             let committed_bytes =
                 log.bytes_from(&leader.disk, offset).saturating_sub(log.bytes_from(&leader.disk, log.high_watermark()));
             return self.held_fetch(consumer, committed_bytes);
@@ -96,6 +105,15 @@ impl<'a> Explanation<'a> {
         self.recall(|entry| is_own(entry) && matches!(entry.event(), Some(Event::PositionReset { offset: 1.., .. })));
         if log.end_offset() > log.high_watermark() {
             self.watermark(name);
+        }
+    }
+
+    fn unstable_offset(&mut self, consumer: &ConsumerProgram, name: &TopicPartition) {
+        self.say(format!("It does not know where to go on in {name}. A transaction has committed an offset for it, and has not ended yet."), &[]);
+        let group = consumer.app.group.as_deref().and_then(|id| self.world.group(id));
+        let pending = group.and_then(|group| group.pending_offsets.iter().find(|pending| pending.partition == *name));
+        if let Some(id) = pending.and_then(|pending| self.world.transactional_id_of(pending.producer_id)) {
+            self.transaction(id);
         }
     }
 

@@ -6,6 +6,7 @@ use logarium_node::TopicPartition;
 use logarium_node::group::Group;
 use logarium_sim::world::Process;
 
+use super::transactions::trailing_markers;
 use super::{Explanation, When};
 
 const MAX_PARTS: usize = 6;
@@ -39,9 +40,13 @@ impl<'a> Explanation<'a> {
 
     fn lag_of(&mut self, group: &'a Group, name: &TopicPartition) -> Vec<(Part<'a>, i64)> {
         let world = self.world;
-        let Some((_, log)) = world.reference_log(name) else { return Vec::new() };
+        let Some((leader, log)) = world.reference_log(name) else { return Vec::new() };
         let end = log.high_watermark();
         let committed = group.offsets.get(name).map_or(log.start_offset(), |committed| committed.offset).min(end);
+        if let Some(count) = trailing_markers((leader, log), committed) {
+            let words = "there is nothing to read: each is a transaction's marker, which takes an offset. An application that commits the offset after its last record always stays behind the marker. Committing the consumer's position passes it.";
+            return vec![((words.into(), None, &[]), count)];
+        }
         let member = group.assignee(name).map(|member| &*member.client_id);
         let process = member.and_then(|name| world.pid_named(name)).map(|pid| &world.processes[pid]);
         let consumer = process.and_then(Process::consumer);
@@ -73,10 +78,19 @@ impl<'a> Explanation<'a> {
             }
             (_, None) => ("a real client has not committed them.".into(), &[]),
         };
+        let is_read_committed = consumer.is_some_and(|consumer| consumer.client.settings.read_committed);
+        let stable = if is_read_committed { log.last_stable_offset().clamp(kept, end) } else { end };
+        let oldest = log.unstable_transactions().first();
+        let holder = oldest.and_then(|oldest| world.transactional_id_of(oldest.producer_id));
+        let held = match holder {
+            Some(id) => format!("the transaction of {id} is still open before them. Try why transaction {id}."),
+            None => format!("a transaction is still open before them. Try why partition {name}."),
+        };
         vec![
+            ((held, member, &["isolation.level"]), end - stable),
             ((uncommitted, member, &["enable.auto.commit", "auto.commit.interval.ms"]), done - committed),
             ((deleted.into(), None, &["retention.ms"]), kept - done),
-            ((unread, member.filter(|_| !settings.is_empty()), settings), end - kept),
+            ((unread, member.filter(|_| !settings.is_empty()), settings), stable - kept),
         ]
     }
 }

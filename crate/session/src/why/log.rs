@@ -8,6 +8,7 @@ use logarium_sim::world::Process;
 
 use super::compaction::Judged;
 use super::{Explanation, When};
+use crate::transaction_status::BatchStatus;
 use crate::view;
 
 pub(super) type Replica<'a> = (&'a Process, &'a Log);
@@ -90,9 +91,11 @@ impl Explanation<'_> {
 
     pub(super) fn record(&mut self, name: &TopicPartition, (process, log): Replica, offset: i64) {
         let mut found = None;
+        let mut status = BatchStatus::NotTransactional;
         let read = log.scan(&process.disk, offset..offset + 1, |batch| {
             batch.each_record(|record| {
                 if record.offset == offset {
+                    status = BatchStatus::of(log, &process.disk, &batch);
                     found = Some(Judged {
                         offset,
                         key: record.key.map(Vec::from),
@@ -128,7 +131,7 @@ impl Explanation<'_> {
             self.say(format!("It cannot be read: {damage}."), &[]);
         } else if found.is_none() {
             self.say(
-                "Compaction removed it: a later record had the same key, or it was an old tombstone.",
+                "Compaction removed it: a later record had the same key, or it was aborted, or it was an old tombstone or marker.",
                 &["cleanup.policy", "delete.retention.ms"],
             );
         } else if offset >= log.high_watermark() {
@@ -140,7 +143,13 @@ impl Explanation<'_> {
                 &[],
             );
             self.watermark(name);
-        } else if let Some(record) = found.filter(|_| log.config.compact) {
+        } else if !self.transactional_record(name, (process, log), offset, status) {
+            self.readable_record(name, (process, log), offset, found);
+        }
+    }
+
+    fn readable_record(&mut self, name: &TopicPartition, (process, log): Replica, offset: i64, found: Option<Judged>) {
+        if let Some(record) = found.filter(|_| log.config.compact) {
             self.say("It is committed and can be read.", &[]);
             self.compacted_record(name, (process, log), &record);
         } else {

@@ -11,6 +11,7 @@ mod log;
 mod nodes;
 mod partitions;
 mod producers;
+mod transactions;
 
 use logarium_log::collections::Set;
 use logarium_log::units::Span;
@@ -90,6 +91,10 @@ impl<'a> Explanation<'a> {
     }
 
     fn lever(&self, name: &str) -> Option<Lever> {
+        // A client keeps the one that it was added with.
+        if name == "transactional.id" {
+            return None;
+        }
         let world = self.world;
         let of = |scope: Scope, overrides: &Overrides, command: String| {
             let setting = scope.setting(name)?;
@@ -103,7 +108,12 @@ impl<'a> Explanation<'a> {
             (Some(producer), _) => {
                 of(Scope::Producer, &producer.app.settings, format!("producer alter {}", process.name))
             }
-            (_, consumer) => of(Scope::Consumer, &consumer?.app.settings, format!("consumer alter {}", process.name)),
+            (_, consumer) => {
+                let app = &consumer?.app;
+                of(Scope::Consumer, &app.settings, format!("consumer alter {}", process.name)).or_else(|| {
+                    of(Scope::Producer, &app.processor.as_ref()?.settings, format!("processor alter {}", process.name))
+                })
+            }
         });
         let topic = || {
             let setting = view::topic_settings(world, self.topic).into_iter().find(|setting| setting.name == name)?;
@@ -133,6 +143,7 @@ pub(crate) fn explain_with_claims(now: &Moment, subject: &Subject) -> Result<(Ve
                     let copy = copy.ok();
                     answer.partition(name, on.as_ref().and(copy).and_then(|(process, _)| process.node_id()));
                     if let Some(copy) = copy {
+                        answer.last_stable_offset(name, copy);
                         answer.oldest_segment(name, copy);
                     }
                 }
@@ -154,6 +165,10 @@ pub(crate) fn explain_with_claims(now: &Moment, subject: &Subject) -> Result<(Ve
             names::group(world, id)?;
             answer.group(id);
             answer.lag(id);
+        }
+        Subject::Transaction(id) => {
+            names::transaction(world, id)?;
+            answer.transaction(id);
         }
         Subject::Ledger => answer.ledger(),
         Subject::Last => match &now.last.error {

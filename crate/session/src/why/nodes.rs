@@ -109,6 +109,11 @@ impl<'a> Explanation<'a> {
                 "processed again: a member went on from a committed offset that was behind what had been done, or was moved back",
             ),
             (totals.skipped, "skipped: a group's position was moved or reset past records that it had not processed"),
+            (totals.aborted, "aborted: they stay in the log, and only a read_uncommitted consumer is given them"),
+            (
+                totals.reprocessed,
+                "in a processor's output twice: it had written their results and not committed their offsets, so they were read again. That is what guarantee=exactly-once prevents",
+            ),
         ];
         for (count, cause) in causes.into_iter().filter(|(count, _)| *count > 0) {
             self.say(format!("{} {cause}.", Count(count, "record")), &[]);

@@ -16,6 +16,9 @@ impl<'a> Explanation<'a> {
     pub(super) fn producer(&mut self, process: &Process, producer: &'a ProducerProgram) {
         let client = &producer.client;
         self.recall_own(process, |event| matches!(event, Event::SendFailed { .. }));
+        if let Some(manager) = &client.transactions {
+            self.transactional_producer(process, manager);
+        }
         // The later batches of a partition only wait for its first.
         let mut firsts: Vec<_> = client.batches().collect();
         firsts.dedup_by_key(|(name, _)| *name);

@@ -7,15 +7,18 @@ pub(crate) mod first_cause;
 pub(crate) mod partition;
 pub(crate) mod ranges;
 pub(crate) mod run;
+pub(crate) mod transactions;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use logarium_log::collections::{Map, Set};
+use logarium_node::metadata::is_internal;
 use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
 
 use crate::entry::{Entry, Happening};
 use partition::PartitionLedger;
+use transactions::{TransactionTotals, Verdict, Write};
 
 pub use first_cause::Mishap;
 pub use partition::{Cause, Loss, Totals};
@@ -25,6 +28,13 @@ pub use ranges::RangeSet;
 pub struct Ledger {
     /// Shared with snapshots of the world until they change.
     pub(crate) partitions: Map<TopicPartition, Rc<PartitionLedger>>,
+    pub(crate) transactions: TransactionTotals,
+    /// By producer id.
+    pub(crate) verdicts: Map<i64, Verdict>,
+}
+
+fn group_reader(group: &str) -> String {
+    format!("group {group}")
 }
 
 impl Ledger {
@@ -80,15 +90,41 @@ impl Ledger {
     /// `sends` are the ids that travelled beside the request that `observer` is handling.
     pub fn observe(&mut self, observer: &str, observation: &Observation, sends: &[SendIds]) {
         // A consumer without a group is a group of its own.
-        let reader = |group: &Option<Rc<str>>| {
-            group.as_ref().map_or_else(|| format!("consumer {observer}"), |group| format!("group {group}"))
-        };
+        let reader =
+            |group: &Option<Rc<str>>| group.as_deref().map_or_else(|| format!("consumer {observer}"), group_reader);
         match observation {
-            Observation::Stored { partition, topic_id, epoch, offsets } => {
+            Observation::Stored { partition, topic_id, epoch, offsets, transaction } => {
                 let sent = sends.iter().find(|sent| sent.partition == *partition);
                 if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent) {
                     ledger.on_stored(observer, sent, *epoch, offsets.start);
+                    if *epoch == ledger.leader_epoch && (transaction.is_some() || !sent.sources.is_empty()) {
+                        ledger.transactions.unreplicated.push(Write {
+                            offsets: offsets.clone(),
+                            leader_epoch: *epoch,
+                            producer: transaction.map(|producer| (producer.id, producer.epoch)),
+                            result: None,
+                            sources: sent.sources.clone(),
+                        });
+                    }
                 }
+            }
+            // The ledger follows no coordinator's records, so it has no use for their markers.
+            Observation::Marked { partition, .. } if is_internal(&partition.topic) => {}
+            Observation::Marked { partition, topic_id, epoch, offset, marker } => {
+                if let Some(ledger) =
+                    self.partition_of(partition, *topic_id).filter(|ledger| ledger.leader_epoch == *epoch)
+                {
+                    ledger.transactions.unreplicated.push(Write {
+                        offsets: *offset..offset + 1,
+                        leader_epoch: *epoch,
+                        producer: Some((marker.producer_id, marker.producer_epoch)),
+                        result: Some(marker.result),
+                        sources: Vec::new(),
+                    });
+                }
+            }
+            Observation::TransactionEnded { producer_id, producer_epoch, result } => {
+                self.on_verdict(*producer_id, Verdict { producer_epoch: *producer_epoch, result: *result })
             }
             Observation::Acknowledged { sends, by_all_replicas } => {
                 self.partition(&sends.partition).on_acknowledged(sends, *by_all_replicas)
@@ -99,15 +135,32 @@ impl Ledger {
                 }
             }
             Observation::Committed { partition, topic_id, epoch, offsets } => {
-                if let Some(ledger) = self.partition_of(partition, *topic_id) {
+                if let Some(ledger) =
+                    self.partition_of(partition, *topic_id).filter(|ledger| ledger.leader_epoch == *epoch)
+                {
                     ledger.on_log_start(*epoch, offsets.start);
+                    for settled in ledger.transactions.on_high_watermark(offsets.end) {
+                        self.on_settled(settled);
+                    }
                 }
             }
             Observation::Positioned { partition, group, offset } => {
                 self.partition(partition).on_consumed(reader(group), *offset..*offset)
             }
-            Observation::Consumed { partition, group, offsets, .. } => {
-                self.partition(partition).on_consumed(reader(group), offsets.clone())
+            Observation::Consumed { partition, group, offsets, is_read_committed, .. } => {
+                let ledger = self.partition(partition);
+                ledger.on_consumed(reader(group), offsets.clone());
+                if *is_read_committed {
+                    self.transactions.read_uncommitted += ledger.transactions.count_unreadable(offsets);
+                }
+            }
+            Observation::Filtered { partition, group, offsets } => {
+                let ledger = self.partition(partition);
+                ledger.on_gap(reader(group), offsets.clone());
+                // What has been deleted is forgotten.
+                let known = offsets.start.max(ledger.deleted_to).min(offsets.end)..offsets.end;
+                self.transactions.filtered_wrongly +=
+                    known.end - known.start - ledger.transactions.count_hidden(&known);
             }
             Observation::Gap { partition, group, offsets } => {
                 self.partition(partition).on_gap(reader(group), offsets.clone())
@@ -132,7 +185,35 @@ impl Ledger {
     }
 
     pub fn totals(&self) -> Totals {
-        self.partitions.values().fold(Totals::default(), |sum, ledger| sum + ledger.totals())
+        let TransactionTotals {
+            aborted,
+            reprocessed,
+            reprocessed_despite_transactions,
+            torn,
+            read_uncommitted,
+            filtered_wrongly,
+        } = self.transactions;
+        let of_transactions = Totals {
+            aborted,
+            reprocessed,
+            reprocessed_despite_transactions,
+            torn,
+            read_uncommitted,
+            filtered_wrongly,
+            ..Totals::default()
+        };
+        self.partitions.values().fold(of_transactions, |sum, ledger| sum + ledger.totals())
+    }
+
+    /// How many of these offsets of its input have their result in the output of a group of processors.
+    pub fn count_written_on(&self, group: &str, name: &TopicPartition, offsets: &Range<i64>) -> i64 {
+        let reader = self.partitions.get(name).and_then(|ledger| ledger.readers.get(&group_reader(group)));
+        reader.map_or(0, |reader| reader.written_on.overlap(offsets))
+    }
+
+    /// Whether some record there belongs to a transaction that has no committed marker.
+    pub fn has_open_transaction(&self, name: &TopicPartition) -> bool {
+        self.partitions.get(name).is_some_and(|ledger| !ledger.transactions.open.is_empty())
     }
 
     pub fn losses(&self) -> impl Iterator<Item = (&TopicPartition, Loss)> {

@@ -11,6 +11,7 @@ use logarium_node::SendIds;
 use super::first_cause::Shortening;
 use super::ranges::RangeSet;
 use super::run::Run;
+use super::transactions::PartitionTransactions;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -31,8 +32,25 @@ pub struct Totals {
     pub redelivered: i64,
     /// Between a group's first position and its furthest, yet never processed by it.
     pub skipped: i64,
+    /// Stored in a transaction that was aborted.
+    pub aborted: i64,
+    /// A processor's input whose result is in its output once more, aborted copies aside.
+    pub reprocessed: i64,
+    /// Of those, the ones that were committed in a transaction.
+    #[serde(skip)]
+    pub reprocessed_despite_transactions: i64,
+    /// Batches that ended otherwise than the rest of their transaction, or than their producer was told.
+    #[serde(skip)]
+    pub torn: i64,
+    /// Aborted or open, yet given to a `read_committed` consumer.
+    #[serde(skip)]
+    pub read_uncommitted: i64,
+    /// Neither a marker nor aborted, yet kept from an application as one.
+    #[serde(skip)]
+    pub filtered_wrongly: i64,
 }
 
+/// For the counts that each partition has of its own.
 impl Add for Totals {
     type Output = Self;
 
@@ -46,6 +64,7 @@ impl Add for Totals {
             disordered_despite_idempotence: self.disordered_despite_idempotence + other.disordered_despite_idempotence,
             redelivered: self.redelivered + other.redelivered,
             skipped: self.skipped + other.skipped,
+            ..self
         }
     }
 }
@@ -98,6 +117,8 @@ pub(crate) struct Reader {
     /// From its first position to its furthest.
     pub span: Option<Range<i64>>,
     pub redelivered: i64,
+    /// For a group of processors, the offsets whose results are in its output for good.
+    pub written_on: RangeSet,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -123,6 +144,7 @@ pub(crate) struct PartitionLedger {
     /// What the readers of earlier topics of this name came to.
     pub earlier_redelivered: i64,
     pub earlier_skipped: i64,
+    pub transactions: PartitionTransactions,
 }
 
 impl PartitionLedger {
@@ -132,6 +154,7 @@ impl PartitionLedger {
             Totals { redelivered: self.earlier_redelivered, skipped: self.earlier_skipped, .. } = self.reader_totals();
             self.readers.clear();
             self.shortenings.clear();
+            self.transactions = PartitionTransactions::default();
             self.leader_epoch = 0;
             self.compacted_to = 0;
             self.deleted_to = 0;
@@ -171,23 +194,25 @@ impl PartitionLedger {
         self.leader_epoch = epoch;
         self.deleted_to = self.deleted_to.min(offsets.end);
         // Without the epoch, it has the run no further than `otherwise`.
-        let held_up_to = |run: &Run, otherwise: i64| {
-            let end = epochs.iter().find(|entry| entry.epoch > run.epoch).map_or(offsets.end, |next| next.start_offset);
-            if epochs.iter().any(|entry| entry.epoch == run.epoch) { end } else { end.min(otherwise) }
+        let held_up_to = |written_in: i32, otherwise: i64| {
+            let end =
+                epochs.iter().find(|entry| entry.epoch > written_in).map_or(offsets.end, |next| next.start_offset);
+            if epochs.iter().any(|entry| entry.epoch == written_in) { end } else { end.min(otherwise) }
         };
+        self.transactions.unreplicated.retain(|write| write.offsets.end <= held_up_to(write.leader_epoch, 0));
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {
             // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
             // What was deleted has had its fate summed up already.
             let is_past = run.offset < self.compacted_to.max(self.deleted_to);
-            let (back, still_gone) = run.split(if is_past { 0 } else { held_up_to(&run, 0) });
+            let (back, still_gone) = run.split(if is_past { 0 } else { held_up_to(run.epoch, 0) });
             kept.push(back);
             self.gone.extend((still_gone.count > 0).then_some((still_gone, cause)));
         }
         for run in std::mem::take(&mut self.present) {
             // A replica that copied a compacted log never heard of an epoch whose records were all superseded.
-            let (held, lacking) = run.split(held_up_to(&run, self.compacted_to).max(offsets.start));
+            let (held, lacking) = run.split(held_up_to(run.epoch, self.compacted_to).max(offsets.start));
             kept.push(held);
             // Other records will take these offsets, and reading those is no repeat.
             self.readers.values_mut().filter(|_| lacking.count > 0).for_each(|reader| reader.rewind(lacking.offset));
@@ -200,6 +225,7 @@ impl PartitionLedger {
     pub fn on_log_start(&mut self, epoch: i32, start: i64) {
         if epoch == self.leader_epoch {
             self.deleted_to = self.deleted_to.max(start);
+            self.transactions.hidden.forget_before(start);
             let whole = self.present.partition_point(|run| run.end() <= start);
             self.present.drain(..whole).for_each(|run| self.retired.add(&run));
         }
@@ -271,6 +297,7 @@ impl PartitionLedger {
 impl Reader {
     fn rewind(&mut self, offset: i64) {
         self.received.remove_from(offset);
+        self.written_on.remove_from(offset);
         self.span = self.span.take().map(|span| span.start.min(offset)..span.end.min(offset));
     }
 }

@@ -35,6 +35,11 @@ impl RangeSet {
         }
     }
 
+    /// Drops the ranges that end at or before `first`.
+    pub fn forget_before(&mut self, first: i64) {
+        self.0.drain(..self.0.partition_point(|(_, end)| *end <= first));
+    }
+
     pub fn count(&self) -> i64 {
         self.ranges().map(|range| range.end - range.start).sum()
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use logarium_node::client::{consumer, producer};
 use logarium_node::settings::Overrides;
-use logarium_node::{TopicPartition, workload};
+use logarium_node::{KafkaError, TopicPartition, workload};
 
 use super::form::{Form, stored_enum, stored_struct};
 
@@ -17,6 +17,44 @@ stored_struct! {
         acked: u64,
         failed: u64,
         last_error: Option<i16>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        handover: Option<TransactionHandover>,
+    }
+}
+
+stored_struct! {
+    TransactionHandover for producer::TransactionHandover {
+        producer_id: i64,
+        epoch: i16,
+        stage: TransactionStage,
+        has_writes: bool,
+        next_sequences: Vec<(TopicPartition, i32)>,
+    }
+}
+
+stored_enum! {
+    TransactionStage for producer::TransactionStage {
+        Initializing,
+        Ready,
+        Open,
+        Ending(result: TransactionResult),
+        MustAbort(error: ErrorCode),
+        Failed(error: ErrorCode),
+    }
+}
+
+stored_enum! { pub(super) TransactionResult for logarium_log::TransactionResult { Abort, Commit } }
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct ErrorCode(i16);
+
+impl Form for ErrorCode {
+    type Live = KafkaError;
+    fn of(error: &KafkaError) -> Self {
+        Self(error.code())
+    }
+    fn into_live(self) -> KafkaError {
+        KafkaError::try_from_code(self.0).unwrap_or(KafkaError::UnknownServerError)
     }
 }
 
@@ -51,7 +89,13 @@ stored_struct! {
         manual: bool,
         received: u64,
         last_error: Option<i16>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        processor: Option<ProcessorApp>,
     }
 }
+
+stored_struct! { ProcessorApp for workload::ProcessorApp { to: Rc<str>, guarantee: Guarantee, settings: Overrides } }
+
+stored_enum! { Guarantee for workload::Guarantee { AtLeastOnce, ExactlyOnce } }
 
 stored_struct! { pub(crate) Handover for consumer::Handover { member_id: String, positions: Vec<(TopicPartition, i64)> } }

@@ -73,8 +73,9 @@ impl<K: Clone + Ord, V: Form> Form for Map<K, V> {
 
 /// Fields that are listed after `without` are not stored, and start from their defaults.
 macro_rules! stored_struct {
-    ($visibility:vis $name:ident for $live:ty { $($(#[$attribute:meta])* $field:ident: $form:ty),* $(,)? } $(without $($unstored:ident),+)?) => {
+    ($(#[$derived:meta])* $visibility:vis $name:ident for $live:ty { $($(#[$attribute:meta])* $field:ident: $form:ty),* $(,)? } $(without $($unstored:ident),+)?) => {
         #[derive(serde::Serialize, serde::Deserialize)]
+        $(#[$derived])*
         $visibility struct $name {
             $($(#[$attribute])* $field: $form,)*
         }

@@ -7,12 +7,18 @@ use logarium_log::collections::Map;
 use logarium_node::TopicPartition;
 use serde::{Deserialize, Serialize};
 
+use super::clients::TransactionResult;
 use super::form::{Form, stored_enum, stored_struct};
-use crate::ledger::{self, first_cause, partition, ranges, run};
+use crate::ledger::{self, first_cause, partition, ranges, run, transactions};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ledger {
     partitions: Map<TopicPartition, PartitionLedger>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    transactions: TransactionTotals,
+    /// Each with its producer id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    verdicts: Vec<(i64, Verdict)>,
 }
 
 impl Form for Ledger {
@@ -24,11 +30,17 @@ impl Form for Ledger {
                 .iter()
                 .map(|(name, ledger)| (name.clone(), PartitionLedger::of(ledger)))
                 .collect(),
+            transactions: Form::of(&live.transactions),
+            verdicts: live.verdicts.iter().map(|(id, verdict)| (*id, Form::of(verdict))).collect(),
         }
     }
     fn into_live(self) -> ledger::Ledger {
         let partitions = self.partitions.into_iter().map(|(name, ledger)| (name, Rc::new(ledger.into_live())));
-        ledger::Ledger { partitions: partitions.collect() }
+        ledger::Ledger {
+            partitions: partitions.collect(),
+            transactions: self.transactions.into_live(),
+            verdicts: self.verdicts.into_live().into_iter().collect(),
+        }
     }
 }
 
@@ -49,7 +61,50 @@ stored_struct! {
         readers: Map<String, Reader>,
         earlier_redelivered: i64,
         earlier_skipped: i64,
+        #[serde(default, skip_serializing_if = "PartitionTransactions::is_empty")]
+        transactions: PartitionTransactions,
     }
+}
+
+stored_struct! {
+    #[derive(Default)]
+    PartitionTransactions for transactions::PartitionTransactions { unreplicated: Vec<Write>, open: Vec<Write>, hidden: RangeSet }
+}
+
+impl PartitionTransactions {
+    fn is_empty(&self) -> bool {
+        self.unreplicated.is_empty() && self.open.is_empty() && is_default(&self.hidden)
+    }
+}
+
+stored_struct! {
+    Write for transactions::Write {
+        offsets: Range<i64>,
+        leader_epoch: i32,
+        producer: Option<(i64, i16)>,
+        result: Option<TransactionResult>,
+        sources: Vec<Source>,
+    }
+}
+
+stored_struct! { Source for logarium_node::Source { group: Rc<str>, partition: TopicPartition, offsets: Range<i64> } }
+
+stored_struct! { Verdict for transactions::Verdict { producer_epoch: i16, result: TransactionResult } }
+
+stored_struct! {
+    #[derive(Default, PartialEq)]
+    TransactionTotals for transactions::TransactionTotals {
+        aborted: i64,
+        reprocessed: i64,
+        reprocessed_despite_transactions: i64,
+        torn: i64,
+        read_uncommitted: i64,
+        filtered_wrongly: i64,
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 stored_struct! {
@@ -64,9 +119,17 @@ stored_struct! {
     Stored for partition::Stored { ids: Map<u64, RangeSet>, duplicated: i64, reordered: i64, despite_idempotence: i64 }
 }
 
-stored_struct! { Reader for partition::Reader { received: RangeSet, span: Option<Range<i64>>, redelivered: i64 } }
+stored_struct! {
+    Reader for partition::Reader {
+        received: RangeSet,
+        span: Option<Range<i64>>,
+        redelivered: i64,
+        #[serde(default, skip_serializing_if = "is_default")]
+        written_on: RangeSet,
+    }
+}
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 struct RangeSet(Vec<(i64, i64)>);
 
 impl Form for RangeSet {

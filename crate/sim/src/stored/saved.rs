@@ -75,7 +75,12 @@ impl World {
         let role = match &process.program {
             Program::Producer(producer) => {
                 let app = &producer.app;
-                Role::Producer(Form::of(&ProducerApp { failed: app.failed + producer.pending(), ..app.clone() }))
+                let handover = producer.client.transaction_handover().filter(|_| !process.is_down());
+                Role::Producer(Form::of(&ProducerApp {
+                    failed: app.failed + producer.pending(),
+                    handover,
+                    ..app.clone()
+                }))
             }
             Program::Consumer(consumer) => {
                 Role::Consumer { app: Form::of(&consumer.app), handover: Form::of(&consumer.handover()) }
@@ -202,7 +207,7 @@ fn stopped_process(stored: super::Process, saved: &Saved, now: i64, seed: u64) -
         Role::Producer(app) => Program::Producer(ProducerProgram::new(app.into_live(), &[], 0).into()),
         Role::Consumer { app, handover } => {
             revival.handover = handover.into_live();
-            Program::Consumer(ConsumerProgram::new(app.into_live(), &[], Handover::default(), now).into())
+            Program::Consumer(ConsumerProgram::new(app.into_live(), &[], Handover::default(), now, 0).into())
         }
     };
     let mut process = Process::new(seed, &stored.name, program);

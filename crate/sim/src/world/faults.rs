@@ -50,10 +50,10 @@ impl World {
                 Program::Offline(id, _) => Broker::open(ctx, cluster_id, *id, &voters, settings, incarnation)
                     .map(|broker| Program::Broker(broker.into())),
                 Program::Producer(old) => {
-                    Ok(Program::Producer(ProducerProgram::new(old.app.clone(), &brokers, serial).into()))
+                    Ok(Program::Producer(ProducerProgram::new(old.app.clone(), &brokers, serial).started().into()))
                 }
                 Program::Consumer(old) => Ok(Program::Consumer(
-                    ConsumerProgram::new(old.app.clone(), &brokers, handover, ctx.now.calendar).into(),
+                    ConsumerProgram::new(old.app.clone(), &brokers, handover, ctx.now.calendar, serial).into(),
                 )),
                 _ => return,
             };

@@ -158,8 +158,8 @@ impl World {
     pub fn buffered_bytes(&self) -> u64 {
         self.processes
             .iter()
-            .filter_map(Process::producer)
-            .map(|producer| producer.client.buffered_bytes() as u64)
+            .filter_map(Process::producer_client)
+            .map(|producer| producer.buffered_bytes() as u64)
             .sum()
     }
 }

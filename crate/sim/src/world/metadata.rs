@@ -21,8 +21,15 @@ impl World {
         });
         let limits: logarium_log::collections::Map<_, _> = limits.collect();
         for process in &mut self.processes {
-            if let Program::Producer(producer) = &mut process.program {
-                producer.client.batch_limits = limits.clone();
+            let producer = match &mut process.program {
+                Program::Producer(producer) => Some(&mut producer.client),
+                Program::Consumer(consumer) => {
+                    consumer.processor.as_mut().map(|processor| &mut processor.output.producer)
+                }
+                _ => None,
+            };
+            if let Some(producer) = producer {
+                producer.batch_limits = limits.clone();
             }
         }
     }

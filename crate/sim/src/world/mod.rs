@@ -13,6 +13,7 @@ mod recorder;
 mod remote;
 mod script;
 mod tap;
+mod transactions;
 mod turn;
 
 use std::rc::Rc;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use logarium_log::collections::Map;
 use logarium_log::{Log, MemoryDisk};
 use logarium_node::broker::Broker;
+use logarium_node::client::Producer;
 use logarium_node::controller::Controller;
 use logarium_node::raft::Raft;
 use logarium_node::workload::{ConsumerProgram, ProducerProgram};
@@ -154,6 +155,16 @@ impl Process {
 
     pub fn consumer(&self) -> Option<&ConsumerProgram> {
         if let Program::Consumer(consumer) = &self.program { Some(consumer) } else { None }
+    }
+
+    /// The producer client in it: a producer's own, or the one that writes a processor's output.
+    pub fn producer_client(&self) -> Option<&Producer> {
+        let of_processor = || Some(&self.consumer()?.processor.as_ref()?.output.producer);
+        self.producer().map(|producer| &producer.client).or_else(of_processor)
+    }
+
+    pub fn transactional_id(&self) -> Option<&str> {
+        Some(&self.producer_client()?.transactions.as_ref()?.transactional_id)
     }
 
     pub fn remote(&self) -> Option<&Remote> {

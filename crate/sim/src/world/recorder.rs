@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use logarium_log::{Batch, Marker, TransactionResult};
 use logarium_node::{Observation, TopicPartition};
 
 use super::{Message, Process};
@@ -30,7 +31,32 @@ pub struct Recorder {
 pub struct Table {
     read_to: i64,
     /// Each key's last offset, and whether that record has a value.
-    pub last: BTreeMap<Vec<u8>, (i64, bool)>,
+    pub last: Offsets,
+    /// The same for each open transaction, by its producer id.
+    open: BTreeMap<i64, Offsets>,
+}
+
+type Offsets = BTreeMap<Vec<u8>, (i64, bool)>;
+
+impl Table {
+    fn read(&mut self, batch: Batch) -> logarium_log::Result<()> {
+        let header = batch.header;
+        self.read_to = header.next_offset();
+        if let Some(marker) = Marker::read(&batch) {
+            let ended = self.open.remove(&marker.producer_id).filter(|_| marker.result == TransactionResult::Commit);
+            for (key, newer) in ended.unwrap_or_default() {
+                let last = self.last.entry(key).or_insert(newer);
+                *last = newer.max(*last);
+            }
+            return Ok(());
+        }
+        let offsets =
+            if header.is_transactional() { self.open.entry(header.producer.id).or_default() } else { &mut self.last };
+        batch.each_record(|record| {
+            offsets.insert(record.key.unwrap_or_default().into(), (record.offset, record.value.is_some()));
+            Ok(())
+        })
+    }
 }
 
 impl Recorder {
@@ -40,13 +66,8 @@ impl Recorder {
         {
             let table = self.tables.entry(partition.clone()).or_default();
             // A damaged log is not held to any invariant.
-            let _ = log.scan(&process.disk, table.read_to.max(log.start_offset())..offsets.end, |batch| {
-                table.read_to = batch.header.next_offset();
-                batch.each_record(|record| {
-                    table.last.insert(record.key.unwrap_or_default().into(), (record.offset, record.value.is_some()));
-                    Ok(())
-                })
-            });
+            let _ =
+                log.scan(&process.disk, table.read_to.max(log.start_offset())..offsets.end, |batch| table.read(batch));
         }
         self.observations.push((process.serial, process.name.clone(), observation));
     }

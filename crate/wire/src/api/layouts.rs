@@ -16,6 +16,19 @@ pub const OFFSET_FOR_LEADER_EPOCH: &str = "replicaId:i32@3+
 pub const DELETE_RECORDS: &str = "topics:[{name:str partitions:[{partitionIndex:i32 offset:i64}]}] timeoutMs:i32";
 pub const INIT_PRODUCER_ID: &str =
     "transactionalId:str transactionTimeoutMs:i32 producerId:i64@3+ producerEpoch:i16@3+";
+pub const ADD_PARTITIONS_TO_TXN: &str =
+    "transactionalId:str producerId:i64 producerEpoch:i16 topics:[{name:str partitions:[i32]}]";
+pub const ADD_OFFSETS_TO_TXN: &str = "transactionalId:str producerId:i64 producerEpoch:i16 groupId:str";
+pub const TXN_OFFSET_COMMIT: &str = "transactionalId:str groupId:str producerId:i64 producerEpoch:i16
+    generationId:i32@3+ memberId:str@3+ groupInstanceId:str@3+
+    topics:[{name:str partitions:[{partitionIndex:i32 committedOffset:i64 committedLeaderEpoch:i32@2+
+        committedMetadata:str}]}]";
+pub const END_TXN: &str = "transactionalId:str producerId:i64 producerEpoch:i16 committed:bool";
+pub const WRITE_TXN_MARKERS: &str = "markers:[{producerId:i64 producerEpoch:i16 transactionResult:bool
+    topics:[{name:str partitionIndexes:[i32]}] coordinatorEpoch:i32}]";
+pub const DESCRIBE_PRODUCERS: &str = "topics:[{name:str partitionIndexes:[i32]}]";
+pub const DESCRIBE_TRANSACTIONS: &str = "transactionalIds:[str]";
+pub const LIST_TRANSACTIONS: &str = "stateFilters:[str] producerIdFilters:[i64] durationFilter:i64@1+";
 
 pub const METADATA: &str = "topics:[{topicId:uuid@10+ name:str}] allowAutoTopicCreation:bool@4+
     includeClusterAuthorizedOperations:bool@8-10 includeTopicAuthorizedOperations:bool@8+";

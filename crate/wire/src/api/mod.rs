@@ -6,6 +6,7 @@ mod distinct;
 mod groups;
 mod layouts;
 mod records;
+mod transactions;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -46,7 +47,15 @@ apis! {
     ListOffsets 1..=6, LIST_OFFSETS, unchanged::<ListOffsetsRequest>;
     OffsetForLeaderEpoch 2..=4, OFFSET_FOR_LEADER_EPOCH, unchanged::<OffsetForLeaderEpochRequest>;
     DeleteRecords 0..=2, DELETE_RECORDS, unchanged::<DeleteRecordsRequest>;
-    InitProducerId 0..=4, INIT_PRODUCER_ID, unchanged::<InitProducerIdRequest>;
+    InitProducerId 0..=5, INIT_PRODUCER_ID, transactions::init_producer_id;
+    AddPartitionsToTxn 0..=3, ADD_PARTITIONS_TO_TXN, transactions::add_partitions;
+    AddOffsetsToTxn 0..=4, ADD_OFFSETS_TO_TXN, transactions::add_offsets;
+    TxnOffsetCommit 0..=5, TXN_OFFSET_COMMIT, unchanged::<TxnOffsetCommitRequest>;
+    EndTxn 0..=5, END_TXN, transactions::end;
+    WriteTxnMarkers 1..=1, WRITE_TXN_MARKERS, unchanged::<WriteTxnMarkersRequest>;
+    DescribeProducers 0..=0, DESCRIBE_PRODUCERS, transactions::describe_producers;
+    DescribeTransactions 0..=0, DESCRIBE_TRANSACTIONS, transactions::describe;
+    ListTransactions 0..=1, LIST_TRANSACTIONS, unchanged::<ListTransactionsRequest>;
     Metadata 0..=12, METADATA, discovery::metadata;
     DescribeCluster 0..=1, DESCRIBE_CLUSTER, discovery::describe_cluster;
     FindCoordinator 0..=3, FIND_COORDINATOR, discovery::find_coordinator;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use logarium_log::{Batch, Error, Result};
 
-use super::{Cursor, Position};
+use super::{AbortedFilter, Cursor, Position};
 
 /// Records of one batch, with no gap between their offsets.
 #[derive(Clone, Debug)]
@@ -31,25 +31,41 @@ impl Fetched {
     }
 }
 
+/// The offsets of a fetch that the application is given no record for.
+#[derive(Default)]
+pub(super) struct PassedOver {
+    /// Compaction has left nothing there.
+    pub gaps: Vec<Range<i64>>,
+    /// Markers, and aborted records.
+    pub filtered: Vec<Range<i64>>,
+}
+
 impl Cursor {
-    /// Buffers the records from `offset` on, up to the first bad batch, and notes the offsets that hold no record.
+    /// Buffers the records from `offset` on, up to the first bad batch.
     pub(super) fn take_in(
         &mut self,
         bytes: &Bytes,
         offset: i64,
         check_crcs: bool,
-        gaps: &mut Vec<Range<i64>>,
+        mut aborted: AbortedFilter,
+        PassedOver { gaps, filtered }: &mut PassedOver,
     ) -> Result<()> {
         let mut next = offset;
         let decoded = Batch::all(bytes).try_for_each(|batch| {
             let batch = if check_crcs { batch?.verified()? } else { batch? };
             let (header, whole) = (batch.header, bytes.slice_ref(batch.bytes));
+            if aborted.hides(&batch) && next < header.next_offset() {
+                gaps.extend((next < header.base_offset).then_some(next..header.base_offset));
+                filtered.push(next.max(header.base_offset)..header.next_offset());
+                next = header.next_offset();
+                return Ok(());
+            }
             batch.each_record(|record| {
                 if record.offset > header.last_offset() {
                     return Err(Error::Corrupt("a record's offset lies outside its batch"));
                 }
                 // The response starts at a batch's start, which may be before the offset that was asked for.
-                if record.offset >= next && !header.is_control() {
+                if record.offset >= next {
                     gaps.extend((next < record.offset).then_some(next..record.offset));
                     next = record.offset + 1;
                     match self.buffer.back_mut() {

@@ -6,7 +6,8 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
-use super::{Consumer, Fetching, Position};
+use super::fetched::PassedOver;
+use super::{AbortedFilter, Consumer, Fetching, Position};
 use crate::message::{EARLIEST, LATEST, NO_OFFSET_FOR_PARTITION, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
@@ -69,11 +70,14 @@ impl Consumer {
             cursor.in_flight = Some(leader);
         }
         stranded.iter().for_each(|name| self.report(ctx, Some(name), NO_OFFSET_FOR_PARTITION));
+        let isolation_level = i8::from(settings.read_committed);
         for (leader, partitions) in resets {
             let topics = by_topic(partitions)
                 .map(|(name, list)| ListOffsetsTopic::default().with_name(text(&name)).with_partitions(list));
-            let request =
-                ListOffsetsRequest::default().with_replica_id(NodeId::to_wire(None)).with_topics(topics.collect());
+            let request = ListOffsetsRequest::default()
+                .with_replica_id(NodeId::to_wire(None))
+                .with_isolation_level(isolation_level)
+                .with_topics(topics.collect());
             ctx.send(leader, Lane::Metadata, request, settings.request_timeout_ms);
         }
         for (leader, partitions) in fetches {
@@ -85,6 +89,7 @@ impl Consumer {
                 } else {
                     settings.fetch_max_wait_ms.max(1) as i32
                 })
+                .with_isolation_level(isolation_level)
                 .with_min_bytes(settings.fetch_min_bytes as i32)
                 .with_max_bytes(settings.fetch_max_bytes as i32)
                 .with_topics(topics.collect());
@@ -156,10 +161,15 @@ impl Consumer {
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
         cursor.validated_in = Some(asked.current_leader_epoch);
-        let mut gaps = Vec::new();
-        let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, &mut gaps);
+        let mut passed_over = PassedOver::default();
+        let aborted = AbortedFilter::new(answer.aborted_transactions.as_deref().unwrap_or_default());
+        let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, aborted, &mut passed_over);
         cursor.fetched_at = ctx.now.live;
-        for offsets in gaps {
+        for offsets in passed_over.filtered {
+            self.moved_at = ctx.now.live;
+            ctx.observe(Observation::Filtered { partition: name.clone(), group: self.group.clone(), offsets });
+        }
+        for offsets in passed_over.gaps {
             ctx.observe(Observation::Gap { partition: name.clone(), group: self.group.clone(), offsets });
         }
         // The good records before a bad batch are delivered first. The next fetch then meets it again.

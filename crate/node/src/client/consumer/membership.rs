@@ -231,6 +231,7 @@ impl Consumer {
                 group.member_id.clear();
             }
             KafkaError::UnknownTopicOrPartition => self.cluster.refresh(),
+            KafkaError::UnstableOffsetCommit => {}
             _ if error.is_retriable() => group.coordinator = None,
             KafkaError::StaleMemberEpoch => {}
             _ if is_about_joining || error == KafkaError::FencedInstanceId => {

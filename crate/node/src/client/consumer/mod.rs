@@ -1,5 +1,6 @@
 //! The consumer: which partitions it has, and where it is in each. Kafka's counterpart is `ClassicKafkaConsumer`.
 
+mod aborted;
 mod classic;
 mod consumer_protocol;
 mod fetched;
@@ -19,6 +20,7 @@ use crate::context::Gate;
 use crate::settings::{ConsumerSettings, OffsetReset};
 use crate::{Context, Event, KafkaError, Lane, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};
 
+pub use aborted::AbortedFilter;
 pub use fetched::Fetched;
 pub use membership::{Membership, Stage};
 pub use ownership::Errand;

@@ -121,8 +121,9 @@ impl Consumer {
         let topics: Vec<_> = topics
             .map(|(name, list)| OffsetFetchRequestTopic::default().with_name(text(name)).with_partition_indexes(list))
             .collect();
-        (!topics.is_empty())
-            .then(|| OffsetFetchRequest::default().with_group_id(text(&group.group)).with_topics(Some(topics)).into())
+        // Whatever its isolation level, Java's consumer waits for offsets that a transaction has yet to decide.
+        let request = OffsetFetchRequest::default().with_require_stable(true);
+        (!topics.is_empty()).then(|| request.with_group_id(text(&group.group)).with_topics(Some(topics)).into())
     }
 
     pub(super) fn on_committed_offsets(
@@ -131,6 +132,7 @@ impl Consumer {
         response: &OffsetFetchResponse,
     ) -> Result<(), KafkaError> {
         check(response.error_code)?;
+        let mut outcome = Ok(());
         for topic in &response.topics {
             for answer in &topic.partitions {
                 let name = TopicPartition::new(&topic.name, answer.partition_index);
@@ -138,6 +140,11 @@ impl Consumer {
                 else {
                     continue;
                 };
+                cursor.error = check(answer.error_code).err();
+                if let Some(error) = cursor.error {
+                    outcome = Err(error);
+                    continue;
+                }
                 cursor.committed = Some(answer.committed_offset).filter(|offset| *offset >= 0);
                 let position = cursor.committed.map_or(Position::Reset(self.settings.offset_reset), Position::At);
                 self.seek(ctx, &name, position);
@@ -145,6 +152,21 @@ impl Consumer {
                 self.resume(ctx, &name);
             }
         }
-        Ok(())
+        outcome
+    }
+
+    /// The positions that differ from the committed offsets, each with the epoch of the last record before it.
+    pub fn uncommitted_positions(&self) -> Vec<(TopicPartition, i64, i32)> {
+        let moved = self.cursors.iter().filter_map(|(name, cursor)| {
+            Some((name.clone(), cursor.uncommitted_position().filter(|offset| *offset > 0)?, cursor.last_epoch))
+        });
+        moved.collect()
+    }
+
+    /// Goes back to the group's committed offsets, so that all that was read since is read again.
+    pub fn seek_to_committed(&mut self, ctx: &mut Context) {
+        for name in self.cursors.keys().cloned().collect::<Vec<_>>() {
+            self.seek(ctx, &name, Position::Committed);
+        }
     }
 }

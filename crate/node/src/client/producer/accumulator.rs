@@ -56,7 +56,13 @@ impl PendingBatch {
 
     pub(super) fn send_ids(&self, sender: u64, partition: TopicPartition) -> SendIds {
         let ids = self.first_id..self.first_id + i64::from(self.builder.count());
-        SendIds { sender, partition, ids, is_idempotent: self.stamp.is_some() && !self.is_renumbered }
+        SendIds {
+            sender,
+            partition,
+            ids,
+            is_idempotent: self.stamp.is_some() && !self.is_renumbered,
+            sources: Vec::new(),
+        }
     }
 }
 
@@ -68,9 +74,9 @@ pub(super) struct Queue {
     /// When it last got somewhere: its first batch came, a batch was or may have been stored, or it learned of a new leader.
     pub progress_at: Liveness,
     pub leader_epoch: i32,
-    next_id: i64,
+    pub next_id: i64,
     epoch: i16,
-    next_sequence: i32,
+    pub next_sequence: i32,
 }
 
 impl Queue {
@@ -143,7 +149,9 @@ impl Queue {
         (index == 0 || !must_go_alone).then_some(index)
     }
 
-    pub fn stamp(&mut self, index: usize, producer_id: i64) -> ProducerStamp {
+    /// A transactional producer has its epoch from the coordinator. An idempotent one raises its own after a gap.
+    pub fn stamp(&mut self, index: usize, producer_id: i64, given_epoch: Option<i16>) -> ProducerStamp {
+        self.epoch = given_epoch.unwrap_or(self.epoch);
         if self.has_gap && self.batches[index].stamp.is_none() {
             self.restart_sequence();
         }

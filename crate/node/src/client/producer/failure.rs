@@ -30,6 +30,8 @@ pub enum FailureCause {
         batch_bytes: usize,
     },
     OutOfRetries,
+    /// Its transaction was aborted, or could not commit any more.
+    TransactionFailed,
     /// `delivery.timeout.ms` has passed.
     Expired(Obstacle),
 }
@@ -52,7 +54,7 @@ impl SendFailure {
             FailureCause::RecordTooLarge { setting, .. } => vec![setting],
             FailureCause::Blocked(Blocked::BufferFull) => vec!["max.block.ms", "buffer.memory"],
             FailureCause::Blocked(_) => vec!["max.block.ms"],
-            FailureCause::Refused { .. } => of(self.error).into(),
+            FailureCause::Refused { .. } | FailureCause::TransactionFailed => of(self.error).into(),
             FailureCause::OutOfRetries => [&["retries"], of(self.error)].concat(),
             FailureCause::Expired(Obstacle::Error(error)) => [&["delivery.timeout.ms"], of(error)].concat(),
             FailureCause::Expired(_) => vec!["delivery.timeout.ms"],
@@ -78,6 +80,7 @@ impl Display for SendFailure {
             FailureCause::Refused { batch_bytes } => {
                 write!(f, "The leader refused a batch of {batch_bytes} bytes. {}", of(self.error))
             }
+            FailureCause::TransactionFailed => f.write_str(of(self.error)),
             FailureCause::OutOfRetries => write!(f, "{}. The producer's retries were used up", of(self.error)),
             FailureCause::Expired(obstacle) => {
                 f.write_str("delivery.timeout.ms ran out while ")?;

@@ -11,6 +11,8 @@ mod partitioner;
 mod producer_id;
 mod send;
 mod sender;
+mod transaction_requests;
+mod transactions;
 
 use std::rc::Rc;
 
@@ -23,6 +25,7 @@ pub use failure::{FailureCause, Obstacle, SendFailure};
 pub use keyless::Sticky;
 pub use partitioner::Partitioner;
 pub use send::{Blocked, TopicSender};
+pub use transactions::{TransactionHandover, TransactionManager, TransactionStage};
 
 use super::Cluster;
 use crate::settings::ProducerSettings;
@@ -63,6 +66,8 @@ pub struct Producer {
     connections: Map<NodeId, Connection>,
     pub sticky: Map<Rc<str>, Sticky>,
     producer_id: ProducerId,
+    /// Only with a transactional id, which is read once, when the process starts.
+    pub transactions: Option<TransactionManager>,
     /// Since the sender last ran, `send` has found no room in `buffer.memory`.
     is_exhausted: bool,
     completions: Vec<Completion>,
@@ -72,6 +77,7 @@ pub struct Producer {
 impl Producer {
     pub fn new(settings: ProducerSettings, partitioner: Partitioner, bootstrap: &[NodeId], sender: u64) -> Self {
         Self {
+            transactions: settings.transactional_id.clone().map(TransactionManager::new),
             settings,
             partitioner,
             cluster: Cluster::new(bootstrap),
@@ -105,11 +111,15 @@ impl Producer {
     /// Sends whatever is ready.
     pub fn run_sender(&mut self, ctx: &mut Context) {
         let is_exhausted = std::mem::take(&mut self.is_exhausted);
+        if self.transactions.is_some() {
+            self.poll_transaction(ctx);
+        }
         if self.awaits_producer_id() {
             self.obtain_producer_id(ctx);
         } else {
-            // Nothing lingers when the producer is closing, or when the application is waiting for room.
-            self.send_ready_batches(ctx, self.is_closing || is_exhausted);
+            // Nothing lingers when the producer is closing or committing, or when the application is waiting for room.
+            let is_committing = matches!(self.transaction_stage(), Some(TransactionStage::Ending(_)));
+            self.send_ready_batches(ctx, self.is_closing || is_committing || is_exhausted);
         }
         // With nothing to send, it refreshes old metadata in its next `send`.
         if self.batches().next().is_some() {
@@ -121,7 +131,11 @@ impl Producer {
     pub fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
         match request {
             Request::Metadata(_) => self.cluster.on_response(ctx, from, response, self.settings.retry_backoff_ms),
-            Request::InitProducerId(_) => self.on_producer_id(ctx, response),
+            Request::InitProducerId(_) if self.transactions.is_none() => self.on_producer_id(ctx, response),
+            Request::InitProducerId(_)
+            | Request::FindCoordinator(_)
+            | Request::TxnOffsetCommit(_)
+            | Request::EndTxn(_) => self.on_transaction_response(ctx, request, response),
             Request::ApiVersions(_) if response.is_some() => self.connection(from).on_api_versions(ctx),
             Request::Produce(_) if request.expects_response() => self.on_produce_response(ctx, from, response),
             // `on_disconnect` comes next.
@@ -138,6 +152,10 @@ impl Producer {
 
     fn connection(&mut self, broker: NodeId) -> &mut Connection {
         self.connections.entry(broker).or_default()
+    }
+
+    pub fn producer_id(&self) -> Option<i64> {
+        self.producer_id.id
     }
 
     pub fn batches(&self) -> impl Iterator<Item = (&TopicPartition, &PendingBatch)> {
@@ -177,9 +195,11 @@ impl Producer {
 
     /// `callbacks` says how many of the records were sent with each.
     fn fail(&mut self, ctx: &mut Context, callbacks: &[(u64, u64)], failure: SendFailure) {
+        let error = failure.error;
         for &(callback, count) in callbacks {
             self.completions.push(Completion { callback, count, outcome: Err(failure.clone()) });
         }
         ctx.emit(Event::SendFailed { count: callbacks.iter().map(|(_, count)| count).sum(), failure });
+        self.on_send_error(ctx, error);
     }
 }

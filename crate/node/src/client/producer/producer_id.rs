@@ -23,8 +23,9 @@ pub(super) struct ProducerId {
 }
 
 impl Producer {
+    /// A transactional producer takes no record until it has its id, so none of its batches waits for one.
     pub fn awaits_producer_id(&self) -> bool {
-        self.settings.idempotent && self.producer_id.id.is_none()
+        self.settings.idempotent && self.transactions.is_none() && self.producer_id.id.is_none()
     }
 
     /// If it hangs for want of an id, the last error that it got in asking.

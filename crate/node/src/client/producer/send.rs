@@ -104,8 +104,17 @@ impl TopicSender<'_> {
             queue.begin_batch(ctx.now, self.batch_limit, allocation, settings.compression);
         }
         let added = queue.push(ctx.now, record, callback) as i64;
+        if let Some(manager) = &mut self.producer.transactions {
+            manager.has_writes = true;
+        }
         self.sticky = sticky.map(|sticky| Sticky { bytes: sticky.bytes + added, ..sticky }).or(self.sticky);
         Ok(())
+    }
+
+    /// The partition of the record that was sent last, and that record's number there. See [`crate::SendIds`].
+    pub(crate) fn last_sent(&self) -> (TopicPartition, i64) {
+        let next_id = self.producer.queues.get(&self.destination).map_or(0, |queue| queue.next_id);
+        (self.destination.clone(), next_id - 1)
     }
 
     /// A record that no request or buffer could hold fails without reaching a broker.

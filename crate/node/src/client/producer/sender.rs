@@ -11,7 +11,7 @@ use logarium_log::units::MINUTE;
 use super::accumulator::PendingBatch;
 use super::connection::Connection;
 use super::{Completion, Delivered, FailureCause, Obstacle, Producer, SendFailure};
-use crate::message::{by_topic, check, text};
+use crate::message::{by_topic, check, is_retriable, text};
 use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Observation, Outgoing, Output, Response, TopicPartition};
 
 /// An idempotent batch that has been retried for this long is taken to be stuck, however long its delivery timeout is.
@@ -85,18 +85,19 @@ impl Producer {
         let (mut sends, mut data) = (Vec::new(), Vec::new());
         for (partition, index) in batches {
             let Some(queue) = self.queues.get_mut(&partition) else { continue };
-            let stamp = self
-                .producer_id
-                .id
-                .filter(|_| self.settings.idempotent)
-                .map_or(ProducerStamp::NONE, |id| queue.stamp(index, id));
+            let stamp = self.producer_id.id.filter(|_| self.settings.idempotent).map_or(ProducerStamp::NONE, |id| {
+                queue.stamp(index, id, self.transactions.as_ref().map(|manager| manager.epoch))
+            });
             let batch = &mut queue.batches[index];
             batch.close();
             batch.in_flight = true;
             batch.leader_epoch = queue.leader_epoch;
             batch.attempts += 1;
-            let bytes =
-                batch.builder.build(if ctx.is_bug_planted(Bug::ForgetSequences) { ProducerStamp::NONE } else { stamp });
+            let bytes = match self.transactions {
+                Some(_) => batch.builder.build_transactional(stamp),
+                None if ctx.is_bug_planted(Bug::ForgetSequences) => batch.builder.build(ProducerStamp::NONE),
+                None => batch.builder.build(stamp),
+            };
             // As in Java, the estimate improves slowly and worsens quickly.
             let (estimate, seen) = (
                 self.compression_estimates.entry(partition.topic.clone()).or_insert(1000),
@@ -114,6 +115,7 @@ impl Producer {
             .map(|(topic, list)| TopicProduceData::default().with_name(text(&topic)).with_partition_data(list));
         let (acks, timeout_ms) = (self.settings.acks.code(), self.settings.request_timeout_ms);
         let request = ProduceRequest::default()
+            .with_transactional_id(self.transactions.as_ref().map(|manager| text(&manager.transactional_id)))
             .with_acks(acks)
             .with_timeout_ms(timeout_ms as i32)
             .with_topic_data(topics.collect());
@@ -180,7 +182,9 @@ impl Producer {
         }
         let batch = &mut queue.batches[index];
         let out_of_order = error == KafkaError::OutOfOrderSequenceNumber;
-        if !error.is_retriable() && !out_of_order {
+        // Only the coordinator can give a transactional producer the new epoch that closes a gap, so it must abort.
+        let may_close_gap = out_of_order && (index > 0 || self.transactions.is_none());
+        if !is_retriable(error) && !may_close_gap {
             let cause = FailureCause::Refused { batch_bytes: batch.builder.held_bytes() };
             return self.give_up(ctx, name, index, error, cause);
         }
@@ -216,7 +220,7 @@ impl Producer {
         }
     }
 
-    fn give_up(
+    pub(super) fn give_up(
         &mut self,
         ctx: &mut Context,
         name: &TopicPartition,
@@ -226,7 +230,7 @@ impl Producer {
     ) {
         let Some(queue) = self.queues.get_mut(name) else { return };
         let Some(batch) = queue.batches.remove(index) else { return };
-        queue.has_gap |= batch.stamp.is_some();
+        queue.has_gap |= batch.stamp.is_some() && self.transactions.is_none();
         self.fail(ctx, &batch.callbacks, SendFailure { topic: name.topic.clone(), error, cause });
     }
 

@@ -36,6 +36,7 @@ macro_rules! texts {
 mod admin;
 mod requests;
 mod responses;
+mod transactions;
 
 pub fn message_fields(metadata: &Image, message: &Message) -> Vec<(&'static str, String)> {
     let mut out = Fields { metadata, lines: Vec::new() };

@@ -2,11 +2,12 @@
 
 use logarium_node::Request;
 
-use super::{Fields, admin};
+use super::{Fields, transactions};
 
 pub(super) fn add_fields(out: &mut Fields, request: &Request) {
     match request {
         Request::Produce(produce) => {
+            produce.transactional_id.iter().for_each(|id| out.add("transactional_id", &id.as_str()));
             numbers!(out, produce => acks, timeout_ms);
             for topic in &produce.topic_data {
                 for data in &topic.partition_data {
@@ -17,7 +18,7 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
         }
         Request::Fetch(fetch) => {
             out.add("replica_id", &fetch.replica_state.replica_id.0);
-            numbers!(out, fetch => max_wait_ms, min_bytes, max_bytes);
+            numbers!(out, fetch => max_wait_ms, min_bytes, max_bytes, isolation_level);
             for topic in &fetch.topics {
                 for asked in &topic.partitions {
                     out.partition_by_id(topic.topic_id, asked.partition);
@@ -107,11 +108,7 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
             }
         }
         Request::AllocateProducerIds(allocate) => numbers!(out, allocate => broker_epoch),
-        Request::InitProducerId(init) => {
-            out.add("producer_id", &init.producer_id.0);
-            numbers!(out, init => producer_epoch);
-        }
         Request::ApiVersions(versions) => texts!(out, versions => client_software_name),
-        other => admin::add_request_fields(out, other),
+        other => transactions::add_request_fields(out, other),
     }
 }

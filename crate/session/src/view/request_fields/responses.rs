@@ -2,7 +2,7 @@
 
 use logarium_node::Response;
 
-use super::{Fields, admin};
+use super::{Fields, transactions};
 
 pub(super) fn add_fields(out: &mut Fields, response: &Response) {
     match response {
@@ -20,7 +20,14 @@ pub(super) fn add_fields(out: &mut Fields, response: &Response) {
                 for answer in &topic.partitions {
                     out.partition_by_id(topic.topic_id, answer.partition_index);
                     out.error(answer.error_code);
-                    numbers!(out, answer => high_watermark, log_start_offset);
+                    numbers!(out, answer => high_watermark, last_stable_offset, log_start_offset);
+                    for aborted in answer.aborted_transactions.iter().flatten() {
+                        let (producer_id, first_offset) = (aborted.producer_id.0, aborted.first_offset);
+                        out.add(
+                            "aborted_transaction",
+                            &format_args!("producer {producer_id}, from offset {first_offset}"),
+                        );
+                    }
                     out.records(answer.records.as_deref());
                 }
             }
@@ -127,6 +134,6 @@ pub(super) fn add_fields(out: &mut Fields, response: &Response) {
             numbers!(out, allocate => producer_id_len);
         }
         Response::ApiVersions(versions) => out.error(versions.error_code),
-        other => admin::add_response_fields(out, other),
+        other => transactions::add_response_fields(out, other),
     }
 }
