@@ -9,7 +9,7 @@ use crate::{Inspector, Spot, Step, Wanted};
 
 const SEGMENT: &str = "t-0/00000000000000000000.log";
 
-pub const FILE_NAMES: [&str; 13] = [
+pub const FILE_NAMES: [&str; 14] = [
     SEGMENT,
     "alone.log",
     "__consumer_offsets-0/00000000000000000000.log",
@@ -23,6 +23,7 @@ pub const FILE_NAMES: [&str; 13] = [
     "meta.properties",
     "quorum-state",
     "__share_group_state-0/00000000000000000000.log",
+    "__transaction_state-0/00000000000000000000.log",
 ];
 
 /// For files that are at hand.
@@ -58,6 +59,7 @@ pub fn file(path: &str, bytes: &[u8]) {
         let spot = Spot { inner: Some(position / 2), depth: 99, ..Spot::at(path, position) };
         assert_tiles(&answered(|| inspector.fields(&spot)), 0..size);
         answered(|| inspector.page(&spot));
+        answered(|| inspector.transaction(&spot));
     }
     for json in [false, true] {
         let text = String::from_utf8(answered(|| inspector.dump(path, 0, json)).output).expect("a dump is text");

@@ -2,7 +2,7 @@
 
 use logarium_log::{AnyBatch, CLOCK_LAG_FILE, MAX_OFFSET};
 use logarium_node::TopicPartition;
-use logarium_node::metadata::{METADATA_TOPIC, OFFSETS_TOPIC};
+use logarium_node::metadata::{METADATA_TOPIC, OFFSETS_TOPIC, TRANSACTION_TOPIC};
 
 use crate::annotate::{Table, TextKind, Topic};
 
@@ -85,6 +85,7 @@ pub(super) fn topic(path: &str) -> Topic {
     match TopicPartition::parse(&folder) {
         _ if folder.starts_with(OFFSETS_TOPIC) => Topic::ConsumerOffsets,
         _ if folder.starts_with(SHARE_STATE_TOPIC) => Topic::ShareGroupState,
+        _ if folder.starts_with(TRANSACTION_TOPIC) => Topic::TransactionState,
         _ if folder.starts_with(METADATA_TOPIC) => Topic::ClusterMetadata,
         Some(_) => Topic::Plain,
         None => Topic::Unknown,

@@ -15,6 +15,8 @@ mod page;
 mod record_text;
 mod source;
 mod survey;
+mod surveyed_transactions;
+mod transaction;
 mod verdict;
 
 use std::ops::Range;
@@ -28,6 +30,7 @@ pub use find::{Searched, Spot};
 pub use lookup::{Lookup, LookupStep, Wanted};
 pub use page::{FieldView, FileView, HexView};
 pub use record_text::{Data, HeaderView, record_line};
+pub use transaction::TransactionExtent;
 pub use verdict::{Finding, Verdict};
 
 use annotate::Table;

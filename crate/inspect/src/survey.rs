@@ -9,11 +9,13 @@ use logarium_log::codec::Reader;
 use logarium_log::collections::Map;
 use logarium_log::legacy::Message;
 use logarium_log::{AnyBatch, Error};
+use logarium_node::transaction::{self, TransactionMetadata};
 
 use super::Step;
 use super::kind::Kind;
 use super::source::Source;
-use crate::annotate::{self, EVERYWHERE, Field, Table, TextKind};
+use super::surveyed_transactions::{SurveyedTransactions, TransactionalBatch};
+use crate::annotate::{self, EVERYWHERE, Field, Table, TextKind, Topic};
 
 pub(super) const MAX_BATCH_BYTES: u64 = 32 << 20;
 const SIGNPOST_BYTES: u64 = 64 << 10;
@@ -66,6 +68,11 @@ pub(super) struct Survey {
     pub fails_recovery: bool,
     /// Of a checkpoint file, the offset of each partition, by the name of its folder.
     pub checkpointed: Map<String, i64>,
+    pub transactions: SurveyedTransactions,
+    /// That of the last batch of records. A marker's is left out, since it comes from another clock.
+    pub last_timestamp: Option<i64>,
+    /// Of a segment of `__transaction_state`, each producer id's transactional id and latest state.
+    pub coordinated: Map<i64, (String, TransactionMetadata)>,
     /// A flaw whose end is still being looked for.
     open: Option<Flaw>,
     wasted: u64,
@@ -76,12 +83,15 @@ struct Sound {
     records: u64,
     offsets: Range<i64>,
     max_timestamp: i64,
+    is_control: bool,
+    transactional: Option<TransactionalBatch>,
+    coordinated: Vec<(String, TransactionMetadata)>,
 }
 
 /// What is wrong, and the batch's size if it could be read at all.
 type Unsound = (Error, Option<u64>);
 
-fn examine(source: &Source, path: &str, position: u64) -> Step<Result<Sound, Unsound>> {
+fn examine(source: &Source, path: &str, position: u64, topic: Topic) -> Step<Result<Sound, Unsound>> {
     let start = source.read(path, position..position + AnyBatch::PEEK as u64)?;
     let size = match AnyBatch::claimed_size(&start) {
         _ if start.len() < AnyBatch::PEEK => return Ok(Err((TORN, None))),
@@ -98,14 +108,26 @@ fn examine(source: &Source, path: &str, position: u64) -> Step<Result<Sound, Uns
             return Err((Error::Corrupt("the checksum is wrong"), Some(size)));
         }
         let (mut records, mut first, mut max_timestamp) = (0, None, batch.max_timestamp());
+        let mut coordinated = Vec::new();
         let counted = batch.each_record(&mut |record| {
+            if topic == Topic::TransactionState
+                && let Ok(id) = transaction::read_key(record.key.unwrap_or_default())
+                && let Ok(metadata) = transaction::read_value(record.value.unwrap_or_default())
+            {
+                coordinated.push((id, metadata));
+            }
             records += 1;
             first = first.or(Some(record.offset));
             max_timestamp = record.timestamp.max(max_timestamp);
             Ok(())
         });
         let offsets = first.unwrap_or(batch.last_offset())..batch.last_offset() + 1;
-        counted.map(|()| Sound { size, records, offsets, max_timestamp }).map_err(|why| (why, Some(size)))
+        let (is_control, transactional) = match &batch {
+            AnyBatch::Current(batch) => (batch.header.is_control(), TransactionalBatch::of(batch)),
+            AnyBatch::Legacy(_) => (false, None),
+        };
+        counted.map_err(|why| (why, Some(size)))?;
+        Ok(Sound { size, records, offsets, max_timestamp, is_control, transactional, coordinated })
     }))
 }
 
@@ -174,8 +196,8 @@ impl Survey {
         let size = source.size(path);
         match kind {
             _ if self.open.is_some() && source.has_only_zeros_from(path, self.position) => self.position = size,
-            Kind::Batches(_) if self.open.is_some() => self.search(source, path)?,
-            Kind::Batches(_) => self.next_batch(source, path)?,
+            Kind::Batches(topic) if self.open.is_some() => self.search(source, path, topic)?,
+            Kind::Batches(topic) => self.next_batch(source, path, topic)?,
             Kind::Table(table) => self.next_entries(source, path, table)?,
             Kind::Foreign => self.position = size,
             _ => {
@@ -207,8 +229,8 @@ impl Survey {
         self.flaws.extend(self.open.take().map(|flaw| Flaw { range: flaw.range.start..self.position, ..flaw }));
     }
 
-    fn next_batch(&mut self, source: &Source, path: &str) -> Step<()> {
-        let (why, size) = match examine(source, path, self.position)? {
+    fn next_batch(&mut self, source: &Source, path: &str, topic: Topic) -> Step<()> {
+        let (why, size) = match examine(source, path, self.position, topic)? {
             Ok(batch) => {
                 self.take_in(batch);
                 return Ok(());
@@ -253,13 +275,20 @@ impl Survey {
         } else {
             self.batches += 1;
             self.records += batch.records;
+            self.last_timestamp = if batch.is_control { self.last_timestamp } else { Some(batch.max_timestamp) };
+            if let Some((transactional, signpost)) = batch.transactional.zip(self.signposts.last()) {
+                self.transactions.take_in(transactional, self.position, signpost.position);
+            }
+            for (id, metadata) in batch.coordinated {
+                self.coordinated.insert(metadata.producer_id, (id, metadata));
+            }
         }
         self.offsets = Some(known.start..batch.offsets.end);
         self.position += batch.size;
         self.max_timestamp = self.max_timestamp.max(batch.max_timestamp);
     }
 
-    fn search(&mut self, source: &Source, path: &str) -> Step<()> {
+    fn search(&mut self, source: &Source, path: &str, topic: Topic) -> Step<()> {
         let (from, size) = (self.position, source.size(path));
         let window = source.read(path, from..from + SIGNPOST_BYTES + AnyBatch::PEEK as u64)?;
         let length = window.len().min(SIGNPOST_BYTES as usize);
@@ -281,7 +310,7 @@ impl Survey {
                 continue;
             };
             self.position = position;
-            if let Ok(batch) = examine(source, path, position)? {
+            if let Ok(batch) = examine(source, path, position, topic)? {
                 self.open = self.open.take().map(|flaw| Flaw {
                     why: if flaw.why == TORN { Error::Corrupt("the batch's length is wrong") } else { flaw.why },
                     ..flaw

@@ -1,10 +1,13 @@
 //! A batch in any of Kafka's three formats, for reading files that other brokers wrote.
 //! All three start with an offset and a length, and have the magic byte in the same place.
 
-use crate::batch::{HEADER_SIZE, MAX_OFFSET, PREFIX_SIZE, TRANSACTIONAL};
+use crate::batch::{HEADER_SIZE, MAX_OFFSET, PREFIX_SIZE};
 use crate::codec::Reader;
 use crate::legacy::{MAGIC_AT, Message};
 use crate::{Batch, BatchBuilder, BatchHeader, Error, ProducerStamp, Record, Result};
+
+/// Far beyond any that a cluster here hands out. Added to a real id, it leaves that id's digits readable.
+const FIRST_FOREIGN_PRODUCER_ID: i64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub enum AnyBatch<'a> {
@@ -85,11 +88,14 @@ impl<'a> AnyBatch<'a> {
     }
 
     /// The same records at the same offsets, as a leader in `epoch` would hold them. Another cluster's producer ids
-    /// would clash with this one's, so they are left out.
+    /// would clash with this one's, so they are left out. A transaction needs its own, which is moved out of the way.
     pub fn adopted(&self, epoch: i32) -> Result<Vec<u8>> {
         if let Self::Current(Batch { header, bytes }) = self {
-            let (mut bytes, attributes) = (bytes.to_vec(), header.attributes & !TRANSACTIONAL);
-            BatchHeader { leader_epoch: epoch, producer: ProducerStamp::NONE, attributes, ..*header }.seal(&mut bytes);
+            let id = FIRST_FOREIGN_PRODUCER_ID + header.producer.id.rem_euclid(FIRST_FOREIGN_PRODUCER_ID);
+            let producer =
+                if header.is_transactional() { ProducerStamp { id, ..header.producer } } else { ProducerStamp::NONE };
+            let mut bytes = bytes.to_vec();
+            BatchHeader { leader_epoch: epoch, producer, ..*header }.seal(&mut bytes);
             return Ok(bytes);
         }
         let mut copy: Option<BatchBuilder> = None;

@@ -87,6 +87,7 @@ fn the_typescript_types_are_current() {
         Searched,
         Lookup,
         LookupStep,
+        TransactionExtent,
         Verdict,
         Finding
     );

@@ -63,6 +63,11 @@ impl Inspector {
         answer(self.0.page(&spot.into()))
     }
 
+    #[wasm_bindgen(unchecked_return_type = "T.TransactionExtent | null")]
+    pub fn transaction(&mut self, spot: &ChosenSpot) -> Answer {
+        answer(self.0.transaction(&spot.into()))
+    }
+
     #[wasm_bindgen(unchecked_return_type = "T.Verdict")]
     pub fn verdict(&mut self, folder: Option<String>) -> Answer {
         answer(self.0.verdict(folder.as_deref()))

@@ -2,7 +2,7 @@
 
 import type { Inspector } from "../../engine/logarium.js";
 import { messageOf } from "../engine/errors.js";
-import type { FileView, LookupStep, Searched, Spot, Verdict } from "../engine/types.js";
+import type { FileView, LookupStep, Searched, Spot, TransactionExtent, Verdict } from "../engine/types.js";
 import { type FileSources, Files } from "../inspector/files.js";
 import type { Scene } from "./scene.js";
 
@@ -22,6 +22,8 @@ export class Inspection {
   spot = spotAt("");
   /** `null` if the file is gone. */
   page: FileView | null | undefined;
+  /** The one that the spot belongs to. */
+  transaction: TransactionExtent | null = null;
   verdict: Verdict | undefined;
   verifying: AbortController | undefined;
   /** The steps of the last lookup, and the one that is shown. */
@@ -89,6 +91,10 @@ export class Inspection {
         const isElsewhere = this.node && (!this.spot.path || folderOf(found.path) !== folderOf(this.spot.path));
         [this.page, this.spot] = [await ask((inspector) => inspector.page(found)), found];
         if (isElsewhere) void this.verify();
+        // Its marker may be a gigabyte further on, so the bytes are shown first.
+        this.transaction = null;
+        this.scene.redraw();
+        this.transaction = await ask((inspector) => inspector.transaction(found));
       }
     } catch (error) {
       if (!asking.signal.aborted) this.#onError(error);

@@ -98,7 +98,11 @@ fn header(walk: &mut Walk, batch: Batch) -> Result<()> {
     )?;
     walk.timestamp("maxTimestamp", "The greatest timestamp in the batch, which rolling and retention go by.")?;
     walk.number("producerId", 8, "Names an idempotent or transactional producer, or is -1.")?;
-    walk.number("producerEpoch", 2, "Rises when the producer starts its sequence numbers again.")?;
+    walk.number(
+        "producerEpoch",
+        2,
+        "Rises when the producer starts its sequence numbers again. A lower one is then refused.",
+    )?;
     walk.number("baseSequence", 4, "The first record's number in the producer's count, which exposes retries.")?;
     walk.number("recordCount", 4, "How many records follow.").map(drop)
 }

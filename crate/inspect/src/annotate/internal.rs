@@ -1,9 +1,11 @@
-//! The records that Kafka writes for itself: groups and offsets, metadata, and control records.
+//! The records that Kafka writes for itself: groups and offsets, transactions, metadata, and control records.
 
 use logarium_log::codec::Reader;
 use logarium_log::{Error, Record, Result};
 
-use super::layouts::{CONTROL, GROUPS, METADATA, SHARE_STATE, SHARE_STATE_KEY, Type, group_key};
+use super::layouts::{
+    CONTROL, GROUPS, METADATA, SHARE_STATE, SHARE_STATE_KEY, TRANSACTION_KEY, TRANSACTIONS, Type, group_key,
+};
 use super::schema::{Format, read_struct};
 use super::walk::{Walk, shown};
 use super::{Field, meanings, schema_registry};
@@ -17,6 +19,7 @@ pub enum Topic {
     Plain,
     ConsumerOffsets,
     ShareGroupState,
+    TransactionState,
     ClusterMetadata,
     Control,
     /// The file came without its folder. A record is decoded only if it fits a known type to the last byte.
@@ -42,8 +45,11 @@ fn read(walk: &mut Walk, record: &Record, topic: Topic, is_value: bool) -> Resul
             true => read_struct(walk, schema, Format { version, flexible }),
             false => Err(UNKNOWN),
         };
-    let is_share_state = topic == Topic::ShareGroupState;
-    let coordinator_types = if is_share_state { SHARE_STATE } else { GROUPS };
+    let coordinator_types = match topic {
+        Topic::ShareGroupState => SHARE_STATE,
+        Topic::TransactionState => TRANSACTIONS,
+        _ => GROUPS,
+    };
     match (topic, is_value) {
         (Topic::ClusterMetadata, true) => {
             let frame = walk.unsigned_varint("frameVersion", "The format of these three numbers.")?;
@@ -51,16 +57,25 @@ fn read(walk: &mut Walk, record: &Record, topic: Topic, is_value: bool) -> Resul
             let (name, version) = (named(walk, kind), walk.unsigned_varint("version", version_meaning)? as i64);
             Ok(format!("{name} {}", body(walk, kind, version, true)?))
         }
-        (Topic::ConsumerOffsets | Topic::ShareGroupState, false) => {
+        (Topic::ConsumerOffsets | Topic::ShareGroupState | Topic::TransactionState, false) => {
             let kind = find(coordinator_types, walk.number("type", 2, TYPE)?)?;
-            let schema = if is_share_state { SHARE_STATE_KEY } else { group_key(kind.0) };
+            let schema = match topic {
+                Topic::ShareGroupState => SHARE_STATE_KEY,
+                Topic::TransactionState => TRANSACTION_KEY,
+                _ => group_key(kind.0),
+            };
             Ok(format!("{} {}", named(walk, kind), read_struct(walk, schema, Format { version: 0, flexible: false })?))
         }
-        (Topic::ConsumerOffsets | Topic::ShareGroupState, true) => {
+        (Topic::ConsumerOffsets | Topic::ShareGroupState | Topic::TransactionState, true) => {
             let kind = find(coordinator_types, key.i16()?.into())?;
             let version = walk.number("version", 2, version_meaning)?;
-            // Only offset commits and classic groups are older than flexible versions.
-            body(walk, kind, version, is_share_state || kind.0 > 2 || version >= 4)
+            // Only transactions, offset commits and classic groups are older than flexible versions.
+            let first_flexible = match topic {
+                Topic::TransactionState => 1,
+                Topic::ConsumerOffsets if kind.0 <= 2 => 4,
+                _ => 0,
+            };
+            body(walk, kind, version, version >= first_flexible)
         }
         (Topic::Control, false) => {
             walk.number("version", 2, version_meaning)?;
@@ -88,7 +103,9 @@ fn decode(record: &Record, topic: Topic, is_value: bool, origin: u64) -> Result<
 /// `None` for a record that is not one of Kafka's own.
 fn settle(record: &Record, topic: Topic) -> Option<Topic> {
     let guesses: &[Topic] = match (topic, record.key, record.value) {
-        (Topic::Unknown, Some([0, ..]), _) => &[Topic::ConsumerOffsets, Topic::ShareGroupState],
+        (Topic::Unknown, Some([0, ..]), _) => {
+            &[Topic::ConsumerOffsets, Topic::ShareGroupState, Topic::TransactionState]
+        }
         (Topic::Unknown, None, Some([1, ..])) => &[Topic::ClusterMetadata],
         (Topic::Plain | Topic::Unknown, ..) => return None,
         _ => return Some(topic),

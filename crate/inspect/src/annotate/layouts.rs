@@ -83,6 +83,14 @@ pub(super) const SHARE_STATE: &[Type] = &[
 
 pub(super) const SHARE_STATE_KEY: &str = "group:str topicId:uuid partition:i32";
 
+/// In `__transaction_state`, each record has the whole state of one transactional id (KIP-98).
+#[rustfmt::skip]
+pub(super) const TRANSACTIONS: &[Type] = &[
+    (0, "TransactionLog", 1, "producerId:i64 producerEpoch:i16 transactionTimeout:i32 transactionState:i8 transactionPartitions:[{topic:str partitions:[i32]}] lastUpdateTimestamp:time startTimestamp:time previousProducerId:i64@1+#0 successorProducerId:i64@1+#1 transactionVersion:i16@1+#2 successorProducerEpoch:i16@1+#3"),
+];
+
+pub(super) const TRANSACTION_KEY: &str = "transactionalId:str";
+
 #[rustfmt::skip]
 pub(super) const CONTROL: &[Type] = &[
     (0, "ABORT", 0, "coordinatorEpoch:i32"),
@@ -101,7 +109,7 @@ mod tests {
 
     #[test]
     fn every_field_of_every_schema_has_a_meaning() {
-        for (.., schema) in [METADATA, GROUPS, SHARE_STATE, CONTROL].concat() {
+        for (.., schema) in [METADATA, GROUPS, SHARE_STATE, TRANSACTIONS, CONTROL].concat() {
             logarium_log::layout::parse(schema);
             for name in schema.split([' ', '{']).filter_map(|word| Some(word.split_once(':')?.0)) {
                 assert!(meanings::find(name).is_some(), "{name}");

@@ -4,6 +4,7 @@ use logarium_log::codec::Reader;
 use logarium_log::layout::{self, Field, Fixed, Type};
 use logarium_log::units::{Date, base64_id};
 use logarium_log::{Error, Result};
+use logarium_node::transaction::TransactionState;
 
 use super::meanings;
 use super::walk::{Walk, shown};
@@ -71,7 +72,12 @@ fn read_value(walk: &mut Walk, name: &'static str, kind: &Type, format: Format) 
     let meaning = meanings::of(name);
     match kind {
         Type::Fixed(fixed) => {
-            let value = read_fixed(&mut walk.reader, *fixed)?;
+            let mut value = read_fixed(&mut walk.reader, *fixed)?;
+            if name == "transactionState"
+                && let Some(state) = value.parse().ok().and_then(|number: usize| TransactionState::ALL.get(number))
+            {
+                value += &format!(" ({})", state.name());
+            }
             walk.name(name, &value, meaning);
             Ok(value)
         }

@@ -83,7 +83,7 @@ impl Table {
                 let first = walk.number("firstOffset", 8, "Its first record in this partition.")?;
                 let last = walk.number("lastOffset", 8, "Its abort marker.")?;
                 walk.number("lastStableOffset", 8, "Every transaction below this offset had ended by then.")?;
-                (format!("producer {producer} aborted offsets {first} to {last}"), Place::Offset(first))
+                (format!("producer {producer} aborted offsets {first} to {last}"), Place::Offset(last))
             }
         })
     }

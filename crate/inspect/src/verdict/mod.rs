@@ -1,6 +1,7 @@
 //! Whether a set of files is healthy. If not: where the damage starts, what it costs, and what Kafka would do.
 
 mod findings;
+mod hanging;
 mod unseen;
 
 use logarium_log::units::Count;
@@ -123,9 +124,14 @@ impl Inspector {
             }
         }
         // Damage to records comes first, since it matters most.
+        let mut open_transactions = Vec::new();
         for log in &logs {
             self.find_in_segments(log, &mut damage)?;
-            self.note_unseen_offsets(log, &mut unseen);
+            let lacks_offsets = self.note_unseen_offsets(log, &mut unseen);
+            // Otherwise a marker may lie in what could not be read.
+            if !lacks_offsets && !log.iter().any(|segment| self.is_damaged(segment)) {
+                open_transactions.extend(self.open_transactions(log));
+            }
         }
         for log in &logs {
             self.find_in_indexes(log, &mut damage);
@@ -135,15 +141,21 @@ impl Inspector {
             self.note_unseen_file(path, paths, &mut unseen);
         }
         self.note_unread(&mut unseen);
+        let hanging = open_transactions.iter().filter_map(|open| self.judge_open_transaction(open, paths, &mut unseen));
+        let hanging: Vec<_> = hanging.take(MAX_FINDINGS).collect();
 
         let contents = self.contents(paths);
-        let (health, summary) = match damage.files {
+        let (health, mut summary) = match damage.files {
             0 if unseen.is_incomplete() => {
                 ("incomplete", format!("Incomplete, but no damage was found in {contents}."))
             }
             0 => ("healthy", format!("Healthy: {contents}.")),
             count => ("damaged", format!("Damaged: {count} of {contents}.")),
         };
+        if !hanging.is_empty() {
+            summary += " A transaction seems to hang.";
+        }
+        damage.findings.extend(hanging);
         let mut notes = Vec::new();
         if damage.is_in_a_replica {
             notes.push(findings::COPY_FROM_THE_LEADER.into());

@@ -17,6 +17,7 @@ enum Sort {
     IndexWithoutSegment,
     // The sorts from here on leave a verdict healthy.
     CompactedOffsets,
+    OpenTransaction,
     MissingIndex,
     ForeignFile,
 }
@@ -27,6 +28,11 @@ pub(super) struct Unseen([Vec<String>; Sort::ForeignFile as usize + 1]);
 impl Unseen {
     fn note(&mut self, sort: Sort, text: String) {
         self.0[sort as usize].push(text);
+    }
+
+    /// Its marker may have come after the copy was made.
+    pub fn note_open_transaction(&mut self, text: String) {
+        self.note(Sort::OpenTransaction, text);
     }
 
     pub fn is_incomplete(&self) -> bool {
@@ -48,8 +54,9 @@ impl Inspector {
         unseen.0[Sort::UnreadFile as usize].extend_from_slice(&self.unread);
     }
 
-    /// The offsets between one segment of a log and the next, and those after the last.
-    pub(super) fn note_unseen_offsets(&self, log: &[&str], unseen: &mut Unseen) {
+    /// The offsets between one segment of a log and the next, and those after the last. Returns whether any are missing.
+    pub(super) fn note_unseen_offsets(&self, log: &[&str], unseen: &mut Unseen) -> bool {
+        let missing_before = unseen.0[Sort::MissingOffsets as usize].len();
         let folder = kind::split(log[0]).0;
         let base_offset = |segment| named_offset(segment).unwrap_or(0);
         let end_offset = |segment| self.survey(segment).offsets.as_ref().map_or(base_offset(segment), |held| held.end);
@@ -77,6 +84,7 @@ impl Inspector {
             let place = if folder.is_empty() { "this folder" } else { folder };
             unseen.note(sort, format!("No segment in {place} has {}. {reason}", offsets(end, due)));
         }
+        unseen.0[Sort::MissingOffsets as usize].len() > missing_before
     }
 
     /// `all_paths` are in order.

@@ -3,6 +3,7 @@ mod compaction;
 mod compression;
 mod model;
 mod rules;
+mod transactions;
 
 use logarium_log::*;
 

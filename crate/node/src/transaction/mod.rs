@@ -22,6 +22,7 @@ mod state;
 
 pub(crate) use markers::BUMPS_EPOCH_TAG;
 pub use metadata::TransactionMetadata;
+pub use records::{read_key, read_value};
 pub(crate) use requests::transactional_id;
 pub use shard::{TransactionCoordinator, TransactionShard, partition_for_transaction};
 pub use state::{TransactionState, TransactionVersion};

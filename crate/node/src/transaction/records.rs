@@ -40,16 +40,19 @@ fn write_value(metadata: &TransactionMetadata) -> Vec<u8> {
 }
 
 /// The transactional id.
-pub(super) fn read_key(key: &[u8]) -> Result<String> {
+pub fn read_key(key: &[u8]) -> Result<String> {
     let mut from = Decoder::classic(key);
     if from.reader.i16()? == KEY_TYPE { from.string() } else { Err(UNKNOWN_RECORD) }
 }
 
-pub(super) fn read_value(value: &[u8]) -> Result<TransactionMetadata> {
-    let mut from = Decoder::flexible(value);
-    if from.reader.i16()? != VALUE_VERSION {
-        return Err(UNKNOWN_RECORD);
-    }
+/// Version 0 is what Kafka writes at `transaction.version` 0. It has the same fields, but for the tagged ones.
+pub fn read_value(value: &[u8]) -> Result<TransactionMetadata> {
+    let mut from = Decoder::classic(value);
+    from.flexible = match from.reader.i16()? {
+        0 => false,
+        VALUE_VERSION => true,
+        _ => return Err(UNKNOWN_RECORD),
+    };
     let mut metadata = TransactionMetadata::new(from.reader.i64()?);
     metadata.epoch = from.reader.i16()?;
     metadata.timeout_ms = from.reader.i32()?;
@@ -59,10 +62,13 @@ pub(super) fn read_value(value: &[u8]) -> Result<TransactionMetadata> {
         for partition in from.array(|from| from.reader.i32())? {
             metadata.partitions.insert(TopicPartition::new(&topic, partition));
         }
-        from.skip_tags()
+        if from.flexible { from.skip_tags() } else { Ok(()) }
     })?;
     metadata.updated_at = from.reader.i64()?;
     metadata.started_at = from.reader.i64()?;
+    if !from.flexible {
+        return Ok(metadata);
+    }
     from.tags(|tag, field| {
         match tag {
             0 => metadata.previous_producer_id = field.reader.i64()?,

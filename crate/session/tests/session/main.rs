@@ -5,6 +5,7 @@ mod digest;
 mod futures;
 mod input;
 mod inspector;
+mod inspector_transactions;
 mod jumping;
 mod ledger;
 mod lesson_language;

@@ -56,7 +56,7 @@ fn on_message(message: &Message) {
 }
 
 /// No simulated client asks these. The tests of `wire` do, in every version.
-const OF_REAL_CLIENTS: [&str; 9] = [
+const OF_REAL_CLIENTS: [&str; 13] = [
     "DescribeCluster",
     "OffsetForLeaderEpoch",
     "ListGroups",
@@ -66,6 +66,10 @@ const OF_REAL_CLIENTS: [&str; 9] = [
     "DescribeConfigs",
     "AlterConfigs",
     "ListPartitionReassignments",
+    "AddOffsetsToTxn",
+    "DescribeProducers",
+    "DescribeTransactions",
+    "ListTransactions",
 ];
 
 #[test]

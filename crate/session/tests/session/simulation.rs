@@ -44,7 +44,7 @@ fn only_a_corrupted_base_offset_excuses_a_run_from_calming_down() {
     assert!(!is_excused("index", 0));
 }
 
-const PLANTED: [(Bug, Invariant); 15] = [
+const PLANTED: [(Bug, Invariant); 20] = [
     (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
     (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
     (Bug::DecideSilently, Invariant::ElectionsAreTold),
@@ -56,6 +56,11 @@ const PLANTED: [(Bug, Invariant); 15] = [
     (Bug::AssignTwice, Invariant::OneOwnerPerGeneration),
     (Bug::CompactTooMuch, Invariant::CompactionKeepsLastValues),
     (Bug::CommitTooFar, Invariant::NothingIsSkipped),
+    (Bug::AbortInOnePartition, Invariant::TransactionsAreAtomic),
+    (Bug::ServeOpenTransactions, Invariant::ReadCommittedSeesOnlyCommitted),
+    (Bug::HideAbortedTransactions, Invariant::ReadCommittedSeesOnlyCommitted),
+    (Bug::CommitOutputWithoutOffsets, Invariant::OutputHasNoInputTwice),
+    (Bug::GoOnAfterAbort, Invariant::OutputHasEveryInput),
     (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing),
     (Bug::DeleteOneCheckLate, Invariant::ExplanationsAreTrue),
     (Bug::NeverRejoinIsr, Invariant::Converges),

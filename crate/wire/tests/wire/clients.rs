@@ -9,7 +9,13 @@ use logarium_wire::{Reply, Server};
 use crate::server;
 
 /// `None` if the server hangs up.
-fn ask<R: Request>(server: &mut Server, client: &str, broker: i32, version: i16, request: &R) -> Option<R::Response> {
+pub fn ask<R: Request>(
+    server: &mut Server,
+    client: &str,
+    broker: i32,
+    version: i16,
+    request: &R,
+) -> Option<R::Response> {
     let header = RequestHeader::default().with_request_api_key(R::KEY).with_request_api_version(version);
     let mut frame = Vec::new();
     header.with_client_id(Some(text(client))).encode(&mut frame, R::header_version(version)).unwrap();
@@ -27,7 +33,7 @@ fn ask<R: Request>(server: &mut Server, client: &str, broker: i32, version: i16,
     Some(R::Response::decode(&mut bytes, version).unwrap())
 }
 
-fn run(server: &mut Server, script: &str) {
+pub fn run(server: &mut Server, script: &str) {
     server.session.submit(script, false).unwrap();
     assert_eq!(
         std::iter::repeat_with(|| server.tick(5, Default::default())).find(|progress| progress.done).unwrap().failure,

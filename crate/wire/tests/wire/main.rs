@@ -1,6 +1,7 @@
 mod clients;
 mod frames;
 mod layouts;
+mod transactions;
 
 use bytes::BufMut;
 use logarium_log::layout::{self, Field, Type};

@@ -1,7 +1,7 @@
 // The inspector: a file's bytes beside their fields, each leading to the other.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { FileView } from "../../engine/types.js";
+import type { FileView, Spot } from "../../engine/types.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import { INNERMOST, type Inspection, spotAt } from "../inspection.js";
@@ -23,6 +23,7 @@ export function bytes(frame: Frame<Scene>): TemplateResult {
   const about = page && [page.about, frame.fileNote].filter(Boolean).join(" ");
   return html`${verdict(frame, inspection)}${recovery(frame)}${toolbar(frame, inspection)}
     <div class="note" role="status">${guidance} ${questions(frame, inspection)} ${guidance ? nothing : page === null ? `${node} no longer has ${spot.path}.` : about}</div>
+    ${page ? transaction(inspection) : nothing}
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
@@ -35,6 +36,14 @@ function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): D
     record &&
     html` · <button class="link why" @click=${() => scene.dispatch(actions.select(record, "journey"))}>Follow record ${record.offset}</button>`;
   return html`${whyButton(scene, segment, "Why is it still here?")}${follow}<br />`;
+}
+
+function transaction(inspection: Inspection): Drawn {
+  if (!inspection.transaction) return nothing;
+  const { text, firstBatch, marker } = inspection.transaction;
+  const link = (label: string, spot: Spot | null) =>
+    spot && html`<button class="link" @click=${() => inspection.go(spot)}>${label}</button>`;
+  return html`<p class="note transaction">${text} ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}</p>`;
 }
 
 function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
