@@ -15,7 +15,7 @@ const FOLDERS = ["web/lessons/course", "web/lessons/incidents", "tests/scenarios
 const ALWAYS = [
   "web/lessons/course/01-what-kafka-is-for.scenario",
   "web/lessons/course/02-offsets.scenario",
-  "web/lessons/course/17-recovery.scenario",
+  "web/lessons/course/20-recovery.scenario",
   "web/lessons/incidents/11-retries.scenario",
 ];
 

@@ -12,7 +12,7 @@ use super::survey::Survey;
 use super::surveyed_transactions::{SurveyedTransactions, TransactionPart, TransactionalBatch};
 use super::{Inspector, Spot, Step, Wanted};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct TransactionExtent {

@@ -42,6 +42,8 @@ pub struct Caller {
     pub version: i16,
     /// It is a program on the host, at the other end of a socket.
     pub is_real: bool,
+    /// For the ledger, what a Produce request's records are. The broker only hands these on with [`Observation::Stored`].
+    pub sends: Vec<SendIds>,
 }
 
 /// A machine keeps separate connections for separate jobs, so that a parked fetch does not hold up a heartbeat.

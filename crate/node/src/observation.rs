@@ -9,7 +9,7 @@ use uuid::Uuid;
 use crate::TopicPartition;
 
 /// A producer numbers the records that it sends to each partition. The numbers travel beside a batch, not in it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SendIds {
     /// Names one life of one producer.
     pub sender: u64,
@@ -22,7 +22,7 @@ pub struct SendIds {
 }
 
 /// Records that a processor of this group has read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub group: Rc<str>,
     pub partition: TopicPartition,
@@ -39,6 +39,7 @@ pub enum Observation {
         offsets: Range<i64>,
         /// Its producer, if the batch is transactional.
         transaction: Option<ProducerStamp>,
+        sent: Option<SendIds>,
     },
     /// A leader stored a marker.
     Marked {

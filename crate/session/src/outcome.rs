@@ -47,6 +47,8 @@ pub enum Detail {
     /// A part of the page to open, and for `bytes` perhaps a node, the path of its file and an offset in that.
     View {
         panel: String,
+        /// The only one whose logs are drawn.
+        topic: Option<String>,
         node: Option<String>,
         path: Option<String>,
         offset: Option<i64>,

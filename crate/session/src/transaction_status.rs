@@ -23,6 +23,17 @@ impl BatchStatus {
         }
     }
 
+    pub fn name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::NotTransactional => return None,
+            Self::Open => "open",
+            Self::Ended(TransactionResult::Commit) => "committed",
+            Self::Ended(TransactionResult::Abort) => "aborted",
+            Self::Marker(TransactionResult::Commit) => "commit-marker",
+            Self::Marker(TransactionResult::Abort) => "abort-marker",
+        })
+    }
+
     pub fn of(log: &Log, disk: &dyn Disk, batch: &Batch) -> Self {
         let offsets = batch.header.base_offset..batch.header.next_offset();
         Self::among(log, &AbortedSet::new(log.aborted_transactions(disk, offsets)), batch)

@@ -72,6 +72,7 @@ fn the_typescript_types_are_current() {
         Summary,
         Arrow,
         Dot,
+        TransactionView,
         Hop,
         Link,
         MessageView,

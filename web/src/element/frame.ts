@@ -99,11 +99,12 @@ function subjectOfBytes(selected: Subject | undefined, inspected: InspectedFile 
 /** What is asked for depends on the answer, so it goes by the last one, and asks again if that has misled it. */
 async function readView(
   { source, ui }: Controls,
-  { focus, trackWidth, width }: Layout,
+  { focus: ownFocus, trackWidth, width }: Layout,
   { speed, before }: Circumstances,
   wantsFollowers: boolean,
   isBare: boolean,
 ): Promise<{ view: ClusterView; drawsAllFollowers: boolean }> {
+  const focus = (isBare ? ui.onlyTopic : null) ?? ownFocus;
   const optionsAfter = (known: ClusterView | undefined): ViewOptions => {
     const hasRoom = width >= WIDTH_FOR_FOLLOWERS && (known?.health.length ?? 0) <= MOST_PARTITIONS_WITH_FOLLOWERS;
     const window = windowFor(trackWidth, narrowCell(known));

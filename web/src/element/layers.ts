@@ -23,13 +23,14 @@ export type Layer =
   | "consumers"
   | "brokers"
   | "controllers"
+  | "transactions"
   | "legend"
   | "clock"
   | "time";
 
 const OF_LOGS: Layer[] = ["logs", "segments", "watermark", "positions"];
 const OF_CLUSTER: Layer[] = ["brokers", "controllers"];
-const OF_PLAYGROUND: Layer[] = [...OF_LOGS, ...OF_CLUSTER, "producers", "send", "consumers", "legend", "time"];
+const OF_PLAYGROUND: Layer[] = [...OF_LOGS, ...OF_CLUSTER, "transactions", "producers", "send", "consumers", "legend", "time"];
 const OF_VIEW: Record<string, Layer[]> = {
   log: [...OF_LOGS, "settings"],
   map: [...OF_LOGS, "settings", "producers", "consumers"],
@@ -76,6 +77,8 @@ function waysToDraw({ kind, name, other }: HighlightTarget, namesBrokers: boolea
       return [["consumers"], ["group"]];
     case "group":
       return other ? [["group"]] : [["consumers"], ["group"]];
+    case "transaction":
+      return [["transactions"]];
     case "quorum":
       return [["quorum"], ["controllers"]];
     case "ledger":

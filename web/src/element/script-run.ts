@@ -65,7 +65,7 @@ export class ScriptRun {
         keeper.hasOwnWork = hasOwnWork;
         scene.story = story;
         scene.lesson = lesson;
-        scene.dispatch(actions.chooseLayers(ui.layers));
+        scene.dispatch(actions.chooseLayers(ui.layers), actions.drawOnly(ui.onlyTopic));
       }
       if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) this.#noteAct();
       throw error;
@@ -88,7 +88,7 @@ export class ScriptRun {
       if (!isAuthors) scene.lesson = undefined;
       scene.keeper.hasOwnWork = false;
       scene.forgetAnswers();
-      scene.dispatch(actions.chooseLayers(undefined));
+      scene.dispatch(actions.chooseLayers(undefined), actions.drawOnly(null));
     }
     if (isPage) {
       scene.story = onNewPage(scene.story);

@@ -24,6 +24,7 @@ export const TABS = {
   producer: ["faults", "why", "settings", "keys", "metadata", "requests"],
   consumer: ["faults", "why", "metadata", "requests"],
   group: ["group", "why", "settings"],
+  transaction: ["why"],
   topic: ["settings", "why", "keys"],
   partition: ["why", "records", "index", "settings"],
   segment: ["bytes", "why"],
@@ -46,6 +47,7 @@ export interface Subject {
 export function titleOf({ kind, name, offset, other }: Subject): string {
   if (kind === "link") return `${name} and ${other}`;
   if (kind === "group") return `Group ${name}`;
+  if (kind === "transaction") return `Transaction ${name}`;
   if (kind === "record") return `${name}, offset ${offset}`;
   if (kind === "segment") return `${name}, segment ${offset}`;
   return other ? `${name} on ${other}` : name;

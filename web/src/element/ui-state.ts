@@ -39,6 +39,8 @@ export type UiState = Readonly<{
   highlights: readonly HighlightTarget[];
   /** What the prose around a figure points at. It hides the highlights for that long. */
   pointedAt: readonly HighlightTarget[];
+  /** The only topic that is drawn, if a script has chosen one. */
+  onlyTopic: string | null;
   search: string;
   firstPartition: number;
   /** A partition that is yet to be brought into view. */
@@ -85,6 +87,7 @@ export const INITIAL_UI_STATE: UiState = {
   showsEverything: false,
   highlights: [],
   pointedAt: [],
+  onlyTopic: null,
   search: "",
   firstPartition: 0,
   toReveal: undefined,
@@ -138,6 +141,9 @@ export const actions = {
   arrange:
     (arrangement: Arrangement): Action =>
     () => ({ arrangement }),
+  drawOnly:
+    (onlyTopic: string | null): Action =>
+    () => ({ onlyTopic }),
   search:
     (search: string): Action =>
     () => ({ search, firstPartition: 0 }),

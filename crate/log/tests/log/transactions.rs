@@ -90,7 +90,7 @@ fn append(log: &mut Log, disk: &mut MemoryDisk, entry: Entry) {
     match entry {
         Entry::Record { producer, key } => write(log, disk, producer, key),
         Entry::Marker { producer, result } => {
-            drop(log.append_marker(disk, marker(producer, result), false, 0, 0).unwrap())
+            log.append_marker(disk, marker(producer, result), false, 0, 0).unwrap();
         }
     }
 }

@@ -51,7 +51,6 @@ impl Broker {
         request: &ProduceRequest,
         refusals: &Refusals,
     ) {
-        let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
         let lack_of_room = (caller.is_real && ctx.host.is_out_of_room).then_some(KafkaError::KafkaStorageError);
         let mut writes = Vec::new();
         for topic in &request.topic_data {
@@ -63,7 +62,7 @@ impl Broker {
                 let mut write = Write { name, answer, awaiting: None };
                 let batch = data.records.as_deref().unwrap_or_default();
                 if let Some(error) =
-                    refusal.or_else(|| self.append(ctx, &mut write, batch, request.acks, clock_lag_ms).err())
+                    refusal.or_else(|| self.append(ctx, &caller, &mut write, batch, request.acks).err())
                 {
                     write.answer.error_code = error.code();
                 }
@@ -85,10 +84,10 @@ impl Broker {
     fn append(
         &mut self,
         ctx: &mut Context,
+        caller: &Caller,
         write: &mut Write,
         batch: &[u8],
         acks: i16,
-        clock_lag_ms: i64,
     ) -> Result<(), KafkaError> {
         if !(-1..=1).contains(&acks) {
             return Err(KafkaError::InvalidRequiredAcks);
@@ -100,6 +99,7 @@ impl Broker {
         if acks == -1 && replica.is_under_min_isr() {
             return Err(KafkaError::NotEnoughReplicas);
         }
+        let clock_lag_ms = if caller.is_real { ctx.host.clock_lag_ms } else { 0 };
         let appended = replica.append(ctx, batch, clock_lag_ms)?;
         let (partition, offsets, epoch) =
             (write.name.clone(), appended.base_offset..appended.next_offset, replica.leader_epoch);
@@ -109,7 +109,15 @@ impl Broker {
             ctx.emit(Event::Appended { partition: partition.clone(), offsets: offsets.clone() });
             let transaction =
                 BatchHeader::read(batch).ok().filter(BatchHeader::is_transactional).map(|header| header.producer);
-            ctx.observe(Observation::Stored { partition, topic_id: replica.topic_id, epoch, offsets, transaction });
+            let sent = caller.sends.iter().find(|sent| sent.partition == partition).cloned();
+            ctx.observe(Observation::Stored {
+                partition,
+                topic_id: replica.topic_id,
+                epoch,
+                offsets,
+                transaction,
+                sent,
+            });
         }
         write.answer.base_offset = appended.base_offset;
         write.answer.log_start_offset = replica.log.start_offset();

@@ -139,7 +139,7 @@ impl ProducerProgram {
         match outcome {
             // This pass may be the last of the turn, so it must ask to be woken for the next burst.
             Ok(()) if may_start && job.workload.every_ms.is_some() && job.remaining() > 0 => {
-                drop(ctx.due_on(job.next_burst_at))
+                ctx.due_on(job.next_burst_at);
             }
             Ok(()) => {}
             Err(blocked) => self.wait_in_send(ctx, index, blocked),

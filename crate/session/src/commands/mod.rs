@@ -112,7 +112,7 @@ fn view(world: &World, request: &ViewRequest) -> Result<Detail, Refusal> {
         names::file(world, pid, path).map(|_| (world.processes[pid].name.to_string(), path.clone()))
     });
     let (node, path) = file.transpose()?.unzip();
-    Ok(Detail::View { panel: request.panel.into(), node, path, offset: request.offset })
+    Ok(Detail::View { panel: request.panel.into(), topic: request.topic.clone(), node, path, offset: request.offset })
 }
 
 /// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,

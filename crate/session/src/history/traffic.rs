@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use logarium_log::BatchHeader;
 use logarium_log::collections::sorted_by;
+use logarium_node::{Request, Response, TopicPartition};
 use logarium_sim::world::{Message, Process};
 
 /// How many are kept of those that concern records, of keep-alives, and of the rest.
 const KEPT: [usize; 3] = [1500, 300, 200];
 const KEPT_BYTES: usize = 4 << 20;
 
+#[derive(Clone)]
 pub struct Heard {
     /// Counts the messages in the order of their arrival.
     pub serial: u64,
@@ -34,6 +37,7 @@ impl Traffic {
             true => 1,
             false => 2,
         };
+        self.note_late_append(&message);
         let [from, to] = [message.from, message.to].map(|pid| processes[pid].name.clone());
         let kept = &mut self.kinds[kind];
         self.record_bytes += message.record_bytes();
@@ -42,6 +46,33 @@ impl Traffic {
         while kept.len() > KEPT[kind] || self.record_bytes > KEPT_BYTES {
             let Some(oldest) = kept.pop_front() else { break };
             self.record_bytes -= oldest.message.record_bytes();
+        }
+    }
+
+    /// A transaction's first batch is appended only once its coordinator has been asked. So where it went is not known
+    /// as it arrives, and is taken from the answer.
+    fn note_late_append(&mut self, answer: &Message) {
+        let (Request::Produce(request), Some(Response::Produce(response))) =
+            (&*answer.envelope.request, &answer.response)
+        else {
+            return;
+        };
+        if request.transactional_id.is_none() {
+            return;
+        }
+        let is_asked = |heard: &&mut Rc<Heard>| Rc::ptr_eq(&heard.message.envelope.request, &answer.envelope.request);
+        let Some(asked) = self.kinds[0].iter_mut().rfind(is_asked) else { return };
+        let stored = &mut Rc::make_mut(asked).message.stored;
+        stored.clear();
+        for (topic, answers) in request.topic_data.iter().zip(&response.responses) {
+            for (data, answer) in topic.partition_data.iter().zip(&answers.partition_responses) {
+                if let (0, Ok(header)) =
+                    (answer.error_code, BatchHeader::read(data.records.as_deref().unwrap_or_default()))
+                {
+                    let offsets = answer.base_offset..answer.base_offset + i64::from(header.record_count);
+                    stored.push((TopicPartition::new(&topic.name, data.index), offsets));
+                }
+            }
         }
     }
 

@@ -224,6 +224,8 @@ pub enum Look {
 #[derive(Clone, Debug)]
 pub struct ViewRequest {
     pub panel: &'static str,
+    /// The only one whose logs are drawn.
+    pub topic: Option<String>,
     pub file: Option<(Target, String)>,
     pub offset: Option<i64>,
 }

@@ -97,7 +97,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("hint", "\"…\" [COMMAND [then COMMAND…]|NAME=V]", "In a figure, help with the task"),
     (
         "view",
-        "log|replicas|map|records|events|ledger|quorum|keys|index|group|requests|console | bytes [X FILE] [offset=N]",
+        "log|replicas|map [T] | records|events|ledger|quorum|keys|index|group|requests|console | bytes [X FILE] [offset=N]",
         "In a figure, open a part of the page",
     ),
     ("help", "[COMMAND]", "List the commands, or show the forms of one"),

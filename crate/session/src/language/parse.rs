@@ -131,7 +131,12 @@ fn view(args: &mut Arguments) -> Result<ViewRequest, Problem> {
         "requests", "console",
     ];
     let panel = args.keyword("something to view", &panels)?;
-    let mut request = ViewRequest { panel, file: None, offset: None };
+    let mut request = ViewRequest { panel, topic: None, file: None, offset: None };
+    if ["log", "replicas", "map"].contains(&panel) && args.peek().is_some() {
+        let topic = args.next("a topic", values::topic)?;
+        args.mention(Named::Topic(topic.clone()));
+        request.topic = Some(topic);
+    }
     if panel == "bytes" && args.peek().is_some() {
         request.file = Some((args.target()?, args.next("a file", values::text)?));
         request.offset = args.option("offset", values::offset)?;

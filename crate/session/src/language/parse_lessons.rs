@@ -9,7 +9,7 @@ use super::*;
 use crate::outcome::Detail;
 
 /// What the page can draw or leave out.
-pub(super) const LAYERS: [&str; 20] = [
+pub(super) const LAYERS: [&str; 21] = [
     "logs",
     "followers",
     "segments",
@@ -22,6 +22,7 @@ pub(super) const LAYERS: [&str; 20] = [
     "consumers",
     "brokers",
     "controllers",
+    "transactions",
     "group",
     "quorum",
     "keys",

@@ -165,7 +165,7 @@ impl Checker {
             }
             // The ledger checks that they were to be passed over.
             Observation::Filtered { partition, offsets, .. } => {
-                drop(self.gaps.entry(partition).or_default().insert(offsets))
+                self.gaps.entry(partition).or_default().insert(offsets);
             }
             Observation::GroupDeleted { group } => self.owners.retain(|(owned, ..), _| *owned != group),
             // After an unsafe election, a coordinator may have forgotten a generation and use its number again.

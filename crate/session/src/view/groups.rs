@@ -50,6 +50,9 @@ views! {
         pub is_joining: bool,
         pub is_manual: bool,
         pub is_leader: bool,
+        pub is_read_committed: bool,
+        /// For a processor, the topic that it writes to, and its guarantee.
+        pub output: Option<(String, &'static str)>,
         pub received: u64,
         pub last_error: Option<String>,
         /// Until the coordinator expels it.
@@ -135,6 +138,8 @@ pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
             is_leader: membership
                 .zip(group.and_then(Group::classic))
                 .is_some_and(|(own, group)| group.leader_id.as_ref() == Some(&own.member_id)),
+            is_read_committed: consumer.client.settings.read_committed,
+            output: consumer.app.processor.as_ref().map(|app| (app.to.to_string(), app.guarantee.name())),
             received: consumer.app.received,
             last_error: last_error(consumer.app.last_error),
             session,

@@ -21,13 +21,15 @@ views! {
         pub to: String,
         #[cfg_attr(
             test,
-            ts(type = r#""produce" | "copy" | "confirm" | "deliver" | "ack" | "refusal" | "commit" | "join" | "vote""#)
+            ts(type = r#""produce" | "copy" | "confirm" | "deliver" | "ack" | "refusal" | "commit" | "join" | "vote" | "end" | "marker""#)
         )]
         pub kind: &'static str,
         pub partition: Option<String>,
         /// The offsets of the records that it carries. The end is not among them.
         pub first: i64,
         pub end: i64,
+        /// If it goes to or comes from a transaction's coordinator, that transaction's producer id.
+        pub producer_id: Option<i64>,
     }
 }
 
@@ -53,11 +55,20 @@ pub(super) fn hops(Moment { world, history, .. }: &Moment, since: u64) -> Vec<Ho
         for (kind, name, offsets) in parts(world, heard) {
             if !name.as_ref().is_some_and(|name| is_internal(&name.topic)) {
                 let (from, to, partition) = (from.clone(), to.clone(), name.map(|name| name.to_string()));
-                hops.push(Hop { at, from, to, kind, partition, first: offsets.start, end: offsets.end });
+                let producer_id = coordinated_producer(&heard.message.envelope.request);
+                hops.push(Hop { at, from, to, kind, partition, first: offsets.start, end: offsets.end, producer_id });
             }
         }
     }
     hops.split_off(hops.len().saturating_sub(MAX_HOPS))
+}
+
+fn coordinated_producer(request: &Request) -> Option<i64> {
+    match request {
+        Request::EndTxn(end) => Some(end.producer_id.0),
+        Request::WriteTxnMarkers(write) => write.markers.first().map(|marker| marker.producer_id.0),
+        _ => None,
+    }
 }
 
 fn parts(world: &World, Heard { message, .. }: &Heard) -> Vec<Part> {
@@ -88,7 +99,12 @@ fn parts(world: &World, Heard { message, .. }: &Heard) -> Vec<Part> {
                 }
             }
         }
-        (Request::OffsetCommit(_), None) => return plain("commit"),
+        (Request::OffsetCommit(_) | Request::TxnOffsetCommit(_), None) => return plain("commit"),
+        (Request::EndTxn(_), None) => return plain("end"),
+        (_, Some(Response::EndTxn(end))) => return plain(if end.error_code == 0 { "ack" } else { "refusal" }),
+        (Request::WriteTxnMarkers(_), None) => {
+            parts.extend(message.stored.iter().map(|(name, offsets)| ("marker", Some(name.clone()), offsets.clone())));
+        }
         (Request::JoinGroup(_) | Request::SyncGroup(_), _) => return plain("join"),
         (Request::Vote(_), None) => return plain("vote"),
         (_, Some(Response::Vote(vote))) => {

@@ -16,6 +16,7 @@ mod requests;
 pub(crate) mod segments;
 pub(crate) mod topics;
 mod trace;
+mod transactions;
 
 use logarium_log::collections::sorted_by;
 use logarium_log::units::{Count, Span};
@@ -44,6 +45,7 @@ pub use requests::{MessageView, requests};
 pub use segments::{SegmentView, segment_note, segments};
 pub use topics::{TopicView, topic_settings};
 pub use trace::{Arrow, Dot, trace};
+pub use transactions::TransactionView;
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -96,6 +98,7 @@ views! {
         pub groups: Vec<GroupView>,
         /// Those that are in no group.
         pub consumers: Vec<ConsumerView>,
+        pub transactions: Vec<TransactionView>,
         pub losses: Vec<LossView>,
         /// Whether `heal` would mend anything.
         pub can_heal: bool,
@@ -184,7 +187,7 @@ pub fn cluster(now: &Moment, options: &ViewOptions) -> ClusterView {
         producers: producers::producers(world),
         groups: groups::groups(world, &history.lag),
         consumers: groups::consumers(world, None),
-
+        transactions: transactions::transactions(world),
         losses: losses(world),
         can_heal: !world.network.cuts.is_empty()
             || world.processes.iter().any(|process| is_impaired(process.conditions)),
@@ -239,6 +242,9 @@ fn due(world: &World, view: &ClusterView) -> Vec<String> {
             Some((late(&member.session)?, format!("{} is expelled from {}", member.node.name, group.id)))
         }));
     }
+    due.extend(view.transactions.iter().filter_map(|transaction| {
+        Some((transaction.timeout.as_ref()?.left_ms, format!("the transaction of {} times out", transaction.id)))
+    }));
     for partition in view.topics.iter().flat_map(|topic| &topic.partitions) {
         let name = &partition.name;
         due.extend(partition.replicas.iter().filter_map(|replica| {

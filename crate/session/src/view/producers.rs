@@ -8,6 +8,7 @@ use logarium_sim::world::World;
 use super::cache::{CacheView, cache};
 use super::nodes::{NodeView, last_error, node};
 use crate::plain_data::views;
+use crate::transaction_status::stage_name;
 
 const MAX_BATCHES: usize = 6;
 
@@ -26,6 +27,13 @@ views! {
         pub batches: Vec<BatchView>,
         pub cache: CacheView,
         pub trials: Vec<TrialView>,
+        /// Only with a transactional id.
+        #[cfg_attr(
+            test,
+            ts(type = r#""initializing" | "ready" | "open" | "committing" | "aborting" | "must-abort" | "failed" | null"#)
+        )]
+        pub transaction: Option<&'static str>,
+        pub epoch: Option<i16>,
     }
 
     pub struct BatchView {
@@ -78,6 +86,8 @@ pub(super) fn producers(world: &World) -> Vec<ProducerView> {
             jobs: jobs.collect(),
             batches: if process.is_down() { Vec::new() } else { batches(world, producer) },
             cache: cache(world, &producer.client.cluster, world.clock_of(process)),
+            transaction: producer.client.transaction_stage().map(stage_name),
+            epoch: producer.client.transactions.as_ref().map(|manager| manager.epoch).filter(|epoch| *epoch >= 0),
             trials: producer.trials.iter().map(trial).collect(),
         })
     });

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use logarium_log::Log;
 use logarium_log::collections::sorted_by;
 use logarium_log::units::Literal;
+use logarium_log::{AbortedSet, Log};
 use logarium_node::metadata::{Partition, is_internal};
 use logarium_node::settings::TopicSettings;
 use logarium_node::{NodeId, TopicPartition};
@@ -14,6 +14,7 @@ use super::compaction::{CompactionView, compaction};
 use super::segments::{SegmentView, segments};
 use super::{Countdown, ViewOptions};
 use crate::plain_data::views;
+use crate::transaction_status::BatchStatus;
 
 pub(super) const MAX_PARTITIONS_DRAWN: usize = 12;
 /// Keys are not read from a log whose records are so large that drawing it would mean reading more than this.
@@ -65,6 +66,7 @@ views! {
         pub start: i64,
         pub end: i64,
         pub high_watermark: i64,
+        pub last_stable: i64,
         pub bytes: u64,
         /// From here on it holds records that the leader does not, and will truncate.
         pub diverges_at: Option<i64>,
@@ -80,6 +82,8 @@ views! {
         pub is_tombstone: bool,
         /// `diverged`, `deleted` or `uncommitted`. Consumers can read only a record that has none.
         pub state: Option<&'static str>,
+        #[cfg_attr(test, ts(type = r#""open" | "committed" | "aborted" | "commit-marker" | "abort-marker" | null"#))]
+        pub transaction: Option<&'static str>,
     }
 }
 
@@ -227,15 +231,16 @@ fn cells(process: &Process, log: &Log, window: Range<i64>) -> Vec<Option<Cell>> 
     let (mut next, mut put) = (offsets.start, |offset: i64, cell| {
         usize::try_from(offset - from).ok().and_then(|index| cells.get_mut(index)).map(|slot| *slot = cell)
     });
+    let aborted = AbortedSet::new(log.aborted_transactions(&process.disk, offsets.clone()));
     let scanned = log.scan(&process.disk, offsets, |batch| {
+        let transaction = BatchStatus::among(log, &aborted, &batch).name();
         batch.each_record(|record| {
             for gap in next..record.offset.min(to) {
                 put(gap, None);
             }
-            put(
-                record.offset,
-                Some(Cell { key: record.key.map(key_label), is_tombstone: record.value.is_none(), state: None }),
-            );
+            // A marker's key only says which kind it is.
+            let key = record.key.filter(|_| !batch.header.is_marker()).map(key_label);
+            put(record.offset, Some(Cell { key, is_tombstone: record.value.is_none(), state: None, transaction }));
             next = next.max(record.offset.saturating_add(1));
             Ok(())
         })
@@ -275,6 +280,7 @@ fn replica(
         start: log.map_or(0, Log::start_offset),
         end: log.map_or(0, Log::end_offset),
         high_watermark: log.map_or(0, Log::high_watermark),
+        last_stable: log.map_or(0, Log::last_stable_offset),
         bytes: log.map_or(0, |log| log.size() * log.config.scale),
         diverges_at: log
             .zip(leader.and_then(|leader| leader.log(name)))

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use logarium_log::collections::{Map, Set};
 use logarium_node::metadata::is_internal;
-use logarium_node::{Event, Observation, SendIds, TopicPartition, Uuid};
+use logarium_node::{Event, Observation, TopicPartition, Uuid};
 
 use crate::entry::{Entry, Happening};
 use partition::PartitionLedger;
@@ -87,15 +87,13 @@ impl Ledger {
         }
     }
 
-    /// `sends` are the ids that travelled beside the request that `observer` is handling.
-    pub fn observe(&mut self, observer: &str, observation: &Observation, sends: &[SendIds]) {
+    pub fn observe(&mut self, observer: &str, observation: &Observation) {
         // A consumer without a group is a group of its own.
         let reader =
             |group: &Option<Rc<str>>| group.as_deref().map_or_else(|| format!("consumer {observer}"), group_reader);
         match observation {
-            Observation::Stored { partition, topic_id, epoch, offsets, transaction } => {
-                let sent = sends.iter().find(|sent| sent.partition == *partition);
-                if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent) {
+            Observation::Stored { partition, topic_id, epoch, offsets, transaction, sent } => {
+                if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent.as_ref()) {
                     ledger.on_stored(observer, sent, *epoch, offsets.start);
                     if *epoch == ledger.leader_epoch && (transaction.is_some() || !sent.sources.is_empty()) {
                         ledger.transactions.unreplicated.push(Write {

@@ -17,7 +17,7 @@ pub struct Message {
     pub response: Option<Response>,
     /// It carries records, acknowledges them, or commits an offset.
     pub concerns_records: bool,
-    /// For a Produce request, where its batches went.
+    /// For a Produce or WriteTxnMarkers request, where its batches went.
     pub stored: Vec<(TopicPartition, Range<i64>)>,
 }
 

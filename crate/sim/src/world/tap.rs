@@ -17,12 +17,18 @@ pub struct Tap {
     acknowledging: Vec<(Pid, Pid)>,
 }
 
+/// A group's offsets, a transaction's outcome and its markers are records too.
+fn writes_records(request: &Request) -> bool {
+    use Request::*;
+    matches!(request, Produce(_) | OffsetCommit(_) | TxnOffsetCommit(_) | EndTxn(_) | WriteTxnMarkers(_))
+}
+
 impl World {
     /// The news from `first_news` on came of this request.
     pub(super) fn tap_request(&mut self, from: Pid, to: Pid, envelope: &Envelope, first_news: usize) {
         let concerns_records = match &*envelope.request {
             Request::Fetch(_) => self.tap.acknowledging.extract_if(.., |pair| *pair == (from, to)).count() > 0,
-            other => matches!(other, Request::Produce(_) | Request::OffsetCommit(_)),
+            other => writes_records(other),
         };
         if self.is_heard(envelope, concerns_records) {
             let (at, stored) = (self.now.calendar, self.stored_since(first_news));
@@ -34,7 +40,7 @@ impl World {
         // The metadata log is fetched too, but its records are nobody's to follow.
         let has_records =
             self.processes[from].node_id().is_some_and(|id| !id.is_controller()) && response.record_bytes() > 0;
-        let concerns_records = has_records || matches!(response, Response::Produce(_) | Response::OffsetCommit(_));
+        let concerns_records = has_records || writes_records(&envelope.request);
         if !self.is_heard(envelope, concerns_records) {
             return;
         }
@@ -62,6 +68,7 @@ impl World {
             Event::Appended { partition, offsets } | Event::RetryRecognised { partition, offsets } => {
                 Some((partition.clone(), offsets.clone()))
             }
+            Event::MarkerWritten { partition, offset, .. } => Some((partition.clone(), *offset..offset + 1)),
             _ => None,
         });
         stored.collect()

@@ -1,8 +1,6 @@
 //! Giving a process a turn, and carrying out what it asked for.
 
-use logarium_node::{
-    Caller, Context, Envelope, Exit, Now, Observation, Outgoing, Output, Purpose, Request, Response, SendIds,
-};
+use logarium_node::{Caller, Context, Envelope, Exit, Now, Observation, Outgoing, Output, Purpose, Request, Response};
 
 use super::network::{Delivery, Dispatch, Trip};
 use super::{Pid, Program, State, World};
@@ -20,7 +18,7 @@ impl World {
     /// Lets a process act, and then do whatever is due. Nothing happens unless it is up.
     pub fn turn(&mut self, pid: Pid, act: impl FnOnce(&mut Program, &mut Context)) {
         let mut act = Some(act);
-        self.take_turn(pid, &[], &mut |program, ctx| {
+        self.take_turn(pid, &mut |program, ctx| {
             if let Some(act) = act.take() {
                 act(program, ctx);
             }
@@ -28,10 +26,10 @@ impl World {
     }
 
     pub(super) fn wake(&mut self, pid: Pid) {
-        self.take_turn(pid, &[], &mut |_, _| {});
+        self.take_turn(pid, &mut |_, _| {});
     }
 
-    fn take_turn(&mut self, pid: Pid, sends: &[SendIds], act: &mut dyn FnMut(&mut Program, &mut Context)) {
+    fn take_turn(&mut self, pid: Pid, act: &mut dyn FnMut(&mut Program, &mut Context)) {
         let process = &mut self.processes[pid];
         if !process.is_up() {
             return;
@@ -62,10 +60,10 @@ impl World {
             self.hold_for_messages();
         }
         self.follow_metadata(pid);
-        self.carry_out(pid, outputs, sends, disk_ms);
+        self.carry_out(pid, outputs, disk_ms);
     }
 
-    fn carry_out(&mut self, pid: Pid, outputs: Vec<Output>, sends: &[SendIds], disk_ms: i64) {
+    fn carry_out(&mut self, pid: Pid, outputs: Vec<Output>, disk_ms: i64) {
         // A clean exit waits for its last messages to leave.
         let disk_ms = if outputs.iter().any(|output| matches!(output, Output::Exit(_))) { 0 } else { disk_ms };
         for output in outputs {
@@ -80,7 +78,7 @@ impl World {
                 Output::HangUp(caller) => self.reply(pid, &caller, None, disk_ms),
                 Output::Event(event) => self.tell(pid, Happening::Event(event)),
                 Output::Decision(decision) => self.decisions.push((pid, decision)),
-                Output::Observation(observation) => self.observe(pid, observation, sends),
+                Output::Observation(observation) => self.observe(pid, observation),
                 Output::Exit(Exit::Clean) => return self.shut_down(pid, State::Down, Happening::Stopped),
                 Output::Exit(Exit::Fatal(error)) => {
                     self.processes[pid].halted = Some(error.to_string());
@@ -128,8 +126,7 @@ impl World {
         self.network.reply(caller.connection, trip, response);
     }
 
-    /// `sends` came with the request being handled. The broker never sees them.
-    fn observe(&mut self, pid: Pid, observation: Observation, sends: &[SendIds]) {
+    fn observe(&mut self, pid: Pid, observation: Observation) {
         if let Observation::MetadataApplied { offsets, epoch, .. } = &observation {
             self.tell_decisions(offsets.end, *epoch);
         }
@@ -138,7 +135,7 @@ impl World {
             self.hold_for_records();
         }
         let process = &self.processes[pid];
-        self.ledger.observe(&process.name, &observation, sends);
+        self.ledger.observe(&process.name, &observation);
         if let Some(recorder) = &mut self.recorder {
             recorder.observe(process, observation);
         }
@@ -149,19 +146,20 @@ impl World {
             match delivery {
                 Delivery::Request { server, client, envelope, sends } => {
                     let is_real = self.processes[client].remote().is_some();
-                    let caller = Caller {
+                    let mut caller = Some(Caller {
                         connection: id,
                         client_id: envelope.client_id.clone(),
                         version: envelope.version,
                         is_real,
-                    };
+                        sends,
+                    });
                     self.host.is_out_of_room = is_real && !self.has_room_for(&envelope.request);
                     self.host.pauses_replication =
                         self.is_real_time && self.stored_bytes() > MAX_STORED_BYTES + ROOM_FOR_REPLICATION;
                     let first_news = self.news.len();
-                    self.take_turn(server, &sends, &mut |program, ctx| {
-                        if let Some(machine) = program.machine() {
-                            machine.on_request(ctx, caller.clone(), &envelope.request);
+                    self.take_turn(server, &mut |program, ctx| {
+                        if let Some((machine, caller)) = program.machine().zip(caller.take()) {
+                            machine.on_request(ctx, caller, &envelope.request);
                         }
                     });
                     self.tap_request(client, server, &envelope, first_news);

@@ -25,6 +25,12 @@ export const TERMS = {
     "Being assigned a partition is a plan. A member owns it from when it takes it up until it lets go. While the two differ, nobody may be reading it.",
   tombstone: "A record with a null value. It tells compaction to drop its key, and is dropped itself some time later.",
   gap: "An offset whose record compaction has removed. Offsets never change, so readers simply pass over it.",
+  open: "Its transaction has no marker here yet. Only a consumer with isolation.level=read_uncommitted, the default, is given it.",
+  aborted: "Its transaction was aborted. It stays in the log, and a read_committed consumer passes over it.",
+  marker:
+    "The record that commits or aborts a transaction in one partition. It takes an offset, but no application is given it.",
+  "last stable offset":
+    "The first offset of the oldest open transaction, or else the high watermark. A read_committed consumer reads only up to here.",
   scaled:
     "Each byte here stands for many. Byte settings and traffic are shrunk together, and sizes are shown as they would be in production. Offsets and record counts are not.",
   epoch: "A numbered reign with at most one leader. Textbook Raft calls it a term.",

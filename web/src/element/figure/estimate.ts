@@ -48,6 +48,7 @@ export function pictureHeight(layout: Layout, outline: ScriptOutline): number {
   const panel = panelHeight(layout, outline);
   return total([
     has("brokers", "cluster") ? pick(48, 90) : 0,
+    has("transactions") ? 60 : 0,
     width >= STACKS_STAGE ? Math.max(logs, producers, consumers) : logs + producers + consumers,
     ...diagrams.map((name) => (name === "ledger" ? 50 : heightOfPanel(name, width, outline) - 40)),
     panel,

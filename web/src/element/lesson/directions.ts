@@ -11,8 +11,9 @@ export function directionsOf(outcome: Outcome): Action[] | undefined {
     return [outcome.target ? actions.highlight(outcome.target) : actions.endHighlights()];
   if (outcome.kind !== "view") return undefined;
   const { panel } = outcome;
-  if (panel === "replicas") return [actions.arrange("partition"), actions.showFollowers()];
+  const topics = actions.drawOnly(outcome.topic);
+  if (panel === "replicas") return [topics, actions.arrange("partition"), actions.showFollowers()];
   const opening = actions.openPanel(PANELS.find((name) => name === panel));
-  if (panel === "log" || panel === "map") return [opening, actions.arrange(panel === "map" ? "broker" : "partition")];
+  if (panel === "log" || panel === "map") return [opening, topics, actions.arrange(panel === "map" ? "broker" : "partition")];
   return [opening];
 }

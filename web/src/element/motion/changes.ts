@@ -14,6 +14,8 @@ export interface RowChange {
   replica: ReplicaView;
   before: { partition: PartitionView; replica: ReplicaView };
   appended: number[];
+  /** The offsets of the records whose transaction has ended. */
+  decided: number[];
   gone: GoneRecord[];
   /** The base offsets of the segments that are new. */
   rolled: number[];
@@ -33,6 +35,8 @@ export function changesBetween(before: ClusterView, now: ClusterView): RowChange
         return fate ? [{ offset, key: cell.key, fate }] : [];
       });
       const isReplaced = (offset: number) => gone.some((old) => old.offset === offset && old.fate === "truncated");
+      const hasEnded = (offset: number, at: number) =>
+        oldReplica.cells[offset - oldPartition.from]?.transaction === "open" && replica.cells[at]?.transaction !== "open";
       const bases = replica.segments.map(({ base }) => base);
       return {
         row: rowName(partition.name, replica.broker),
@@ -40,6 +44,7 @@ export function changesBetween(before: ClusterView, now: ClusterView): RowChange
         replica,
         before: { partition: oldPartition, replica: oldReplica },
         appended: offsets.filter((offset) => offset >= oldReplica.end || isReplaced(offset)),
+        decided: offsets.filter(hasEnded),
         gone,
         rolled: bases.filter((base) => base >= oldReplica.end && !oldReplica.segments.some((old) => old.base === base)),
       };

@@ -1,6 +1,8 @@
 // Messages travelling from their senders to their receivers, along the wires.
+import type { Cell } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import { cellWidth, partitionsOf, rowName } from "../stage/axis.js";
+import { transactionAnchor } from "../stage/transactions.js";
 import { hue } from "../words.js";
 import { type Boxes, boxOf, centre, type Point } from "./geometry.js";
 import { pointAlong } from "./routes.js";
@@ -9,6 +11,7 @@ import { along, type Look, showToken } from "./tokens.js";
 import type { Wire } from "./wires.js";
 
 const CURVE_POINTS = 16;
+const CARRY_RECORDS: Flight["kind"][] = ["produce", "copy", "deliver", "marker"];
 const SIGNS: Partial<Record<Flight["kind"], string>> = { ack: "✓", refusal: "✕", vote: "?" };
 
 export interface Picture {
@@ -16,6 +19,13 @@ export interface Picture {
   layer: Element;
   boxes: Boxes;
   wires: Wire[];
+}
+
+interface Endpoint {
+  /** The anchors by which a wire may lead to it. */
+  names: (string | undefined)[];
+  point: Point | undefined;
+  isRow: boolean;
 }
 
 /** The middle of a record's place in a row, or the nearest place that is drawn. */
@@ -29,7 +39,7 @@ export function placeInRow({ element, boxes }: Picture, row: string, index: numb
 export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Flight): void {
   const { kind, first, end } = flight;
   const partition = partitionsOf(view).find(({ name }) => name === flight.partition);
-  const endpoint = (node: string) => {
+  const endpoint = (node: string): Endpoint => {
     const row = partition && rowName(partition.name, node);
     const inRow =
       row &&
@@ -38,10 +48,14 @@ export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Fligh
     const box = picture.boxes.get(node);
     return { names: [node, row], point: inRow || (box && centre(box)), isRow: !!inRow };
   };
-  const [from, to] = [endpoint(flight.from), endpoint(flight.to)];
+  // A coordinator is its transaction's box, where that is drawn.
+  const box = flight.producerId === null ? undefined : picture.boxes.get(transactionAnchor(flight.producerId));
+  const coordinator = box && { names: [], point: centre(box), isRow: false };
+  const from = (kind !== "end" && coordinator) || endpoint(flight.from);
+  const to = (kind === "end" && coordinator) || endpoint(flight.to);
   if (!from.point || !to.point || (from.point.x === to.point.x && from.point.y === to.point.y)) return;
 
-  const joins = (wire: Wire, one: typeof from, other: typeof from) =>
+  const joins = (wire: Wire, one: Endpoint, other: Endpoint) =>
     one.names.includes(wire.from) && other.names.includes(wire.to);
   const wire = picture.wires.find((each) => joins(each, from, to) || joins(each, to, from));
   const onWire = wire
@@ -55,15 +69,16 @@ export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Fligh
       ? [from.point, to.point]
       : [from.isRow ? [from.point] : [], onWire, to.isRow ? [to.point] : []].flat();
 
-  const carriesRecords = kind === "produce" || kind === "copy" || kind === "deliver";
-  const key = partition?.replicas[0]?.cells[end - 1 - partition.from]?.key;
-  const look: Look = carriesRecords
-    ? {
-        kind: "batch",
-        className: kind,
-        text: end - first > 1 ? `×${end - first}` : "",
-        hue: key ? hue(key) : undefined,
-      }
-    : { kind: "signal", className: kind, text: SIGNS[kind] };
+  const look = lookOf(flight, partition?.replicas[0]?.cells[end - 1 - partition.from]);
   showToken(picture.layer, look, along(points), flight.departs, flight.arrives - flight.departs);
+}
+
+/** `last` is the last record that it carries. */
+function lookOf({ kind, first, end }: Flight, last: Cell | null | undefined): Look {
+  if (kind === "end") return { kind: "handover", text: "end" };
+  if (!CARRY_RECORDS.includes(kind)) return { kind: "signal", className: kind, text: SIGNS[kind] };
+  if (end - first === 1 && last?.transaction?.endsWith("marker"))
+    return { kind: "batch", className: `${kind} ${last.transaction}`, text: last.transaction.replace("-marker", "") };
+  const text = end - first > 1 ? `×${end - first}` : "";
+  return { kind: "batch", className: kind, text, hue: last?.key ? hue(last.key) : undefined };
 }

@@ -10,6 +10,7 @@ import { fly, type Picture } from "./flights.js";
 import { type Boxes, boxOf, measure } from "./geometry.js";
 import { animateHandover, type Handover, Holders } from "./handovers.js";
 import { drawInFlight } from "./in-flight.js";
+import { animatePhases } from "./phases.js";
 import { WIRE_OBSTACLES } from "./routes.js";
 import { animateRow, changedElements } from "./rows.js";
 import { type Flight, schedule } from "./schedule.js";
@@ -74,6 +75,7 @@ export class Motion {
       const changes = changesBetween(last.view, view).filter((change) => !isLongWork || isRare(change));
       for (const picture of pictures) for (const flight of flights) fly(frame, picture, flight);
       if (stage) for (const change of changes) animateRow(stage, change, flights, now.cell, last.cell);
+      if (stage) animatePhases(stage, view, flights);
       if (stage) animateStage(stage, last, now, handovers);
     }
   }

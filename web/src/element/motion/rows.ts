@@ -9,6 +9,8 @@ const SLIDE_MS = 260;
 const FALL_MS = 700;
 /** Each animation is a layer to the browser. So when more records come or go at once, they do it more plainly. */
 const MOST_SINGLE_RECORDS = 4;
+const MOST_DECIDED_RECORDS = 12;
+const STILL_OPEN = { border: "1.5px dashed var(--warn)", background: "none", textDecoration: "none", color: "inherit" };
 const FLASH = { outline: ["3px solid var(--accent)", "3px solid transparent"] };
 /** How a record leaves: it falls away, shrinks to nothing, or is pushed off the end. */
 const DEPARTURES: Record<GoneRecord["fate"], string> = {
@@ -44,6 +46,9 @@ export function animateRow(
     record?.animate({ scale: [0, 1] }, { delay: arrivalOf(offset), duration: 120, fill: "backwards" });
     if (commitsAt > arrivalOf(offset)) record?.animate({ opacity: [0.5, 0.5] }, commitsAt);
   }
+  // A record is open until its marker has come.
+  for (const offset of change.decided.slice(-MOST_DECIDED_RECORDS))
+    element.querySelector(`[data-offset="${offset}"]`)?.animate([STILL_OPEN, STILL_OPEN], lastArrival);
   for (const base of change.rolled.slice(-1)) {
     const [segment, delay] = [element.querySelector(`[data-base="${base}"]`), arrivalOf(base)];
     segment?.animate(
@@ -63,6 +68,7 @@ export function animateRow(
         );
   };
   slide(".watermark", before.replica.highWatermark - replica.highWatermark, commitsAt);
+  slide(".last-stable", before.replica.lastStable - replica.lastStable, commitsAt);
   // What is left closes up only once the deleted records are out of its way.
   slide(".strip", partition.from - before.partition.from, change.gone.length > 0 ? FALL_MS / 3 : 0);
 
@@ -89,10 +95,10 @@ export function animateRow(
 /** In place of the motion, for those who prefer none: what has changed in a row. */
 export function changedElements(
   { boxes }: Picture,
-  { row, appended, rolled, gone, replica, before }: RowChange,
+  { row, appended, decided, rolled, gone, replica, before }: RowChange,
 ): Element[] {
   const selectors = [
-    ...appended.map((offset) => `[data-offset="${offset}"]`),
+    ...[...appended, ...decided].map((offset) => `[data-offset="${offset}"]`),
     ...rolled.map((base) => `[data-base="${base}"]`),
     ...(gone.length > 0 ? [".track"] : []),
     ...(replica.role === before.replica.role ? [] : [".role"]),

@@ -31,7 +31,7 @@ export function schedule(hops: Hop[], legMs: number): Flight[] {
   });
 }
 
-/** The high watermark releases the acknowledgement and the consumers' fetches at once. */
+/** The high watermark releases the acknowledgement and the consumers' fetches at once, or a coordinator's markers. */
 const STEPS: Record<Hop["kind"], string> = {
   produce: "produce",
   copy: "copy",
@@ -42,4 +42,6 @@ const STEPS: Record<Hop["kind"], string> = {
   commit: "commit",
   join: "join",
   vote: "vote",
+  end: "end",
+  marker: "answer",
 };

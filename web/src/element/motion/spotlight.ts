@@ -9,7 +9,7 @@ const LABEL_GAP = 3;
 export const HOSTS = ".run, .detail .drawing, .detail .books";
 /** What a label should not hide. */
 export const OBSTACLES = `.record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown, .size, .about > *, .notes > *,
-  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small, .share > *, .readers span`;
+  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small, .share > *, .readers span, .commit-phases li`;
 
 /** An element of the page, or of a picture that is drawn without one. */
 interface Part<Self> {
@@ -45,6 +45,8 @@ function selectorsOf({ kind, name, offsets, other }: HighlightTarget): string[] 
       return [".election", ".controllers"];
     case "group":
       return [other ? `${is("group", name)} .share${is("partition", other)}` : is("group", name)];
+    case "transaction":
+      return [is("transaction", name)];
     case "ledger":
       return [".tallies", ".totals"];
     case "last":

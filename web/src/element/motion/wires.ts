@@ -76,8 +76,8 @@ export function wiresOf(
         join([node.name, leader], [node.name, leaderRow]);
     }
     for (const { broker } of replicas) join([leader, broker], [leaderRow, rowName(name, broker)], INNER_BULGE);
-    for (const { node, partitions } of consumers) {
-      if (partitions.includes(name)) join([leader, node.name], [leaderRow, node.name]);
+    for (const { node, partitions, output } of consumers) {
+      if (partitions.includes(name) || (output && `${output[0]}-` === topic)) join([leader, node.name], [leaderRow, node.name]);
     }
   }
   // Among many brokers, a client is connected to nearly all, and wires to them all would only hide each other.

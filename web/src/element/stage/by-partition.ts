@@ -8,9 +8,10 @@ import { scriptedLayers } from "../layers.js";
 import { actions } from "../ui-state.js";
 import { size } from "../words.js";
 import { cellWidth, rowName } from "./axis.js";
+import { readers } from "./readers.js";
 import { nameButton, select } from "./selecting.js";
 import { noTopic, topicHead } from "./topic-head.js";
-import { type Axis, readers, replica } from "./track.js";
+import { type Axis, replica } from "./track.js";
 
 export function byPartition(frame: Frame): TemplateResult {
   const cell = cellWidth(frame.view, frame.trackWidth);
@@ -58,7 +59,7 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
       ({ broker }) => broker,
       (each, at) => replica(frame, axis, each, each.broker, at === 0),
     )}
-    ${layers.has("positions") ? readers(frame, axis) : html`<div class="readers"></div>`}
+    ${readers(frame, axis)}
   </div>`;
 }
 

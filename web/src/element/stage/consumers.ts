@@ -56,10 +56,13 @@ function group(frame: Frame, { id, state, lag, members, partitions }: GroupView)
 }
 
 export function consumer(scene: Controls, shown: ConsumerView): TemplateResult {
-  const { node, partitions, isJoining, received, lastError, session, cache } = shown;
+  const { node, partitions, isJoining, received, lastError, session, cache, output, isReadCommitted } = shown;
   const listed =
     partitions.length > MOST_NAMED_PARTITIONS ? count(partitions.length, "partition") : partitions.join(", ");
-  const reads = [partitions.length > 0 && `reads ${listed}`, isJoining && "joining…"].filter(Boolean).join("; ");
+  const isolation = isReadCommitted && !output ? ", committed only" : "";
+  const writes = output && node.state !== "down" && `writes to ${output[0]}, ${output[1].replaceAll("-", " ")}`;
+  const doings = [partitions.length > 0 && `reads ${listed}${isolation}`, writes, isJoining && "joining…"];
+  const reads = doings.filter(Boolean).join("; ");
   return html`<div class="client box ${healthOf(node)}" role="group" aria-label=${node.name} data-anchor=${node.name} data-client=${node.name}>
     <div class="row">${chip(scene, "consumer", node)}<small class="tally">${received.toLocaleString("en")} received</small>${session?.isLate ? countdown(session, "expelled") : nothing}</div>
     <p>${reads || (node.state === "down" ? "is not running" : "reads nothing")}</p>

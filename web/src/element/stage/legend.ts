@@ -5,6 +5,7 @@ import { type TERMS, term } from "../cards/glossary.js";
 import type { Frame } from "../frame.js";
 import type { Drawn } from "../views/widgets.js";
 import { partitionsOf } from "./axis.js";
+import { hasTransactions } from "./track.js";
 
 export function legend({ scene, view, isBare, arrangement, layers }: Frame): Drawn {
   const partitions = partitionsOf(view);
@@ -19,6 +20,12 @@ export function legend({ scene, view, isBare, arrangement, layers }: Frame): Dra
     entry("record gap", "gap", "left by compaction"),
     entry("record tombstone", "tombstone", "deletes its key"),
   ];
+  const ofTransactions = [
+    entry("record open", "open", "in a transaction that has not ended"),
+    entry("record aborted", "aborted", "hidden from read_committed"),
+    entry("record commit-marker", "marker", "ends a transaction"),
+    entry("last-stable", "last stable offset", "read_committed stops here"),
+  ];
   return html`<div class="legend">
     ${entry("record", "record", "numbered by offset, coloured by key")}
     ${entry("segment", "segment", "one file, with its name, fill and age")}
@@ -26,6 +33,7 @@ export function legend({ scene, view, isBare, arrangement, layers }: Frame): Dra
     ${(isBare ? isReplicated : hasUncommitted) ? entry("record uncommitted", "uncommitted", "not on all copies yet") : nothing}
     ${isRead ? entry("arrow", "committed offset", "where a group would resume") : nothing}
     ${some(({ compaction }) => compaction) ? compacted : nothing}
+    ${some(({ replicas }) => replicas.some(hasTransactions)) ? ofTransactions : nothing}
     ${isReplicated && !isBare ? html`<span><span><b>leader</b> takes the writes, and each <b>follower</b> copies them</span></span>` : nothing}
     ${some(({ inSync, replicas }) => inSync < replicas.length) ? html`<span><span>a replica is <b>in sync</b> while it keeps up</span></span>` : nothing}
   </div>`;

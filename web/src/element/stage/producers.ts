@@ -8,8 +8,8 @@ import type { Controls } from "../controls.js";
 import { send } from "../draft.js";
 import type { Frame } from "../frame.js";
 import { actions } from "../ui-state.js";
-import { bar, choice, type Drawn, form } from "../views/widgets.js";
-import { count, hue } from "../words.js";
+import { action, bar, choice, type Drawn, form } from "../views/widgets.js";
+import { capitalised, count, hue, quoted } from "../words.js";
 import { chip, foremost, healthOf, others, staleMetadata } from "./selecting.js";
 
 const MOST_DRAWN = 3;
@@ -18,6 +18,17 @@ const ACKS: Record<string, string> = {
   all: "waits for in-sync copies",
   1: "waits for the leader",
   0: "waits for nobody",
+};
+
+/** What a transactional producer is doing, and the commands that it takes then. */
+const IN_TRANSACTION: Record<NonNullable<ProducerView["transaction"]>, [string, ...string[]]> = {
+  initializing: ["asks for an epoch"],
+  ready: ["no transaction", "begin"],
+  open: ["in a transaction", "commit", "abort"],
+  committing: ["committing…"],
+  aborting: ["aborting…"],
+  "must-abort": ["must abort", "abort"],
+  failed: ["cannot go on"],
 };
 
 export function producers(frame: Frame): TemplateResult {
@@ -83,13 +94,22 @@ function producer({ scene, view, isBare }: Frame, shown: ProducerView | undefine
   const name = shown?.node.name;
   // One broker needs no word of copies.
   const waiting =
-    shown && !(isBare && view.brokers.length === 1 && shown.acks === "all")
+    shown && !shown.transaction && !(isBare && view.brokers.length === 1 && shown.acks === "all")
       ? html`<small title="acks=${shown.acks}">${ACKS[shown.acks]}</small>`
       : nothing;
   return html`<div class="client box ${shown ? healthOf(shown.node) : ""}" role="group" aria-label=${name ?? "Send"} data-anchor=${name ?? nothing} data-client=${name ?? nothing}>
-    ${shown ? html`<div class="row">${chip(scene, "producer", shown.node)}${waiting}</div>` : nothing}
+    ${shown ? html`<div class="row">${chip(scene, "producer", shown.node)}${waiting}${transaction(scene, shown, !isBare || sendingForm !== nothing)}</div>` : nothing}
     ${sendingForm} ${shown ? progress(scene, shown) : nothing}
   </div>`;
+}
+
+function transaction(scene: Controls, { node, transaction, epoch }: ProducerView, hasButtons: boolean): Drawn {
+  if (!transaction || node.state === "down") return nothing;
+  const [words, ...verbs] = IN_TRANSACTION[transaction];
+  const isTrouble = transaction === "must-abort" || transaction === "failed";
+  const buttons = verbs.map((verb) => action(scene, capitalised(verb), `${verb} ${quoted(node.name)}`));
+  return html`<small class=${isTrouble ? "bad" : ""}>${words}${epoch === null ? "" : `, epoch ${epoch}`}</small>
+    ${hasButtons && buttons.length > 0 ? html`<span class="verbs">${buttons}</span>` : nothing}`;
 }
 
 function progress(

@@ -12,6 +12,7 @@ import { cluster } from "./cluster.js";
 import { consumers } from "./consumers.js";
 import { overview } from "./overview.js";
 import { producers } from "./producers.js";
+import { transactions } from "./transactions.js";
 
 /** The column of the brokers and their logs. No node can have this name. */
 export const LOGS_ANCHOR = ":logs";
@@ -19,6 +20,7 @@ export const LOGS_ANCHOR = ":logs";
 export interface StageParts {
   hasProducers: boolean;
   hasCluster: boolean;
+  hasTransactions: boolean;
   hasLogs: boolean;
   hasConsumers: boolean;
   /** Each replica's row says which broker has it. */
@@ -32,6 +34,7 @@ export function stagePartsOf({ scene, view, layers, isBare, arrangement, drawsAl
   return {
     hasProducers: layers.has("send") || (layers.has("producers") && (keepsRoom || view.producers.length > 0)),
     hasCluster: (layers.has("brokers") || layers.has("controllers")) && view.brokers.length > 0,
+    hasTransactions: layers.has("transactions") && view.transactions.length > 0,
     hasLogs: layers.has("logs"),
     hasConsumers: layers.has("consumers") && (keepsRoom || consumersOf(view).length > 0),
     namesBrokers:
@@ -45,16 +48,17 @@ export function stagePartsOf({ scene, view, layers, isBare, arrangement, drawsAl
 
 export function stage(frame: Frame): Drawn {
   const { view, arrangement, layers, isBare } = frame;
-  const { hasProducers, hasCluster, hasLogs, hasConsumers, namesBrokers } = stagePartsOf(frame);
-  if (!hasLogs && !hasCluster && !hasProducers && !hasConsumers) return nothing;
+  const { hasProducers, hasCluster, hasTransactions, hasLogs, hasConsumers, namesBrokers } = stagePartsOf(frame);
+  const hasBrokers = hasCluster || hasTransactions || hasLogs;
+  if (!hasBrokers && !hasProducers && !hasConsumers) return nothing;
   const logs =
     () => html`<div class="log ${namesBrokers ? "" : "unnamed"} ${layers.has("segments") ? "" : "unsegmented"}" role="group" aria-label="Topics">
     ${overview(frame)} ${arrangement === "broker" ? byBroker(frame) : byPartition(frame)}
   </div>`;
-  const isOneLog = isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster;
+  const isOneLog = isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster && !hasTransactions;
   return html`<div class="stage picture by-${arrangement} ${isBare ? "bare" : ""} ${isOneLog ? "one-log" : ""}">
     ${hasProducers ? producers(frame) : nothing}
-    ${hasLogs || hasCluster ? html`<div class="brokers" data-anchor=${LOGS_ANCHOR}>${hasCluster ? cluster(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}
+    ${hasBrokers ? html`<div class="brokers" data-anchor=${LOGS_ANCHOR}>${hasCluster ? cluster(frame) : nothing}${hasTransactions ? transactions(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}
     ${hasConsumers ? consumers(frame) : nothing}
     <svg class="wires" aria-hidden="true"></svg>
     <div class="motion" aria-hidden="true"></div><div class="in-flight" aria-hidden="true"></div>

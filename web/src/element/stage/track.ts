@@ -1,7 +1,7 @@
-// One replica's row of segments and records, and the readers' marks below.
+// One replica's row of segments and records.
 import { repeat } from "lit/directives/repeat.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
-import type { Cell, ClusterView, PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
+import type { Cell, PartitionView, ReplicaView, SegmentView } from "../../engine/types.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import type { Subject } from "../subject.js";
@@ -16,7 +16,8 @@ const SEGMENT_PADDING = 5;
 /** The active segment is drawn this wide, if its row has the room, so that its label fits. */
 const LABEL_WIDTH = 132;
 const NARROW_LABEL = 100;
-const MOST_READERS = 3;
+/** A marker has this in place of a key. */
+const MARKERS: Record<string, string> = { "commit-marker": "commit", "abort-marker": "abort" };
 
 export interface Axis {
   partition: PartitionView;
@@ -32,7 +33,7 @@ interface Row extends Axis {
 export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unknown, isMain: boolean): TemplateResult {
   const { partition, cell } = axis;
   const { from, to } = partition;
-  const { broker, role, highWatermark, divergesAt, isRunning, segments } = shown;
+  const { broker, role, highWatermark, lastStable, divergesAt, isRunning, segments } = shown;
   const isWell = role === "leader" || role === "in sync";
   // One that is down and has left the ISR is grey. If its broker is drawn, that says why.
   const hasBroker = frame.layers.has("brokers") || frame.arrangement === "broker";
@@ -41,7 +42,10 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
     .join(", ");
   const subject: Subject = { kind: "partition", name: partition.name, other: broker };
   const shownRole = role === "in sync" ? "follower" : role;
-  const watermark = html`<i class="watermark" .style=${`left:${(highWatermark - from) * cell}px`}></i>`;
+  const line = (kind: string, offset: number) =>
+    offset >= from && offset <= to && segments.length > 0
+      ? html`<i class=${kind} .style=${`left:${(offset - from) * cell}px`}></i>`
+      : nothing;
   const notes = [
     troubles ? html`<small class="warn">${troubles}</small>` : nothing,
     shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
@@ -56,12 +60,17 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
           ({ base }) => base,
           (each) => segment(frame, { ...axis, replica: shown, isMain }, each),
         )}
-        ${frame.layers.has("watermark") && highWatermark >= from && highWatermark <= to && segments.length > 0 ? watermark : nothing}
+        ${hasTransactions(shown) ? line("last-stable", lastStable) : nothing}
+        ${frame.layers.has("watermark") ? line("watermark", highWatermark) : nothing}
       </div>
       ${shown.end < from ? html`<small>‹ ends at offset ${shown.end}</small>` : nothing}
     </div>
     ${notes.length > 0 ? html`<div class="notes">${notes}</div>` : nothing}
   </div>`;
+}
+
+export function hasTransactions({ lastStable, highWatermark, cells }: ReplicaView): boolean {
+  return lastStable < highWatermark || cells.some((cell) => cell?.transaction);
 }
 
 function segment(frame: Frame, row: Row, shown: SegmentView): Drawn {
@@ -116,35 +125,11 @@ export function record(
   showsKey: boolean,
 ): TemplateResult {
   if (!content) return html`<span class="record gap"></span>`;
-  const { key, isTombstone, state } = content;
+  const { key, isTombstone, state, transaction } = content;
   const { sent } = scene.ui;
   const isSent = sent?.partition === partition && sent.offset === offset;
   const isSelected = subject?.kind === "record" && subject.name === partition && subject.offset === offset;
-  const shownKey = showsKey ? key?.replace(/^"|"$/g, "") : undefined;
-  return html`<span class="record ${state ?? ""} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""} ${isSent ? "sent" : ""} ${isSelected ? "picked" : ""}"
+  const shownKey = showsKey ? (MARKERS[transaction ?? ""] ?? key?.replace(/^"|"$/g, "")) : undefined;
+  return html`<span class="record ${state ?? ""} ${transaction ?? ""} ${key ? "keyed" : ""} ${isTombstone ? "tombstone" : ""} ${isSent ? "sent" : ""} ${isSelected ? "picked" : ""}"
     data-offset=${offset} data-key=${shownKey ?? nothing} .style=${`--hue:${hue(key ?? "")}`}>${offset}</span>`;
-}
-
-export function readers({ view, trackWidth }: Frame, { partition, cell }: Axis): Drawn {
-  const names = new Map<number, string[]>();
-  for (const [name, offset] of partition.readers) names.set(offset, [...(names.get(offset) ?? []), name]);
-  const marks = [...names].slice(0, MOST_READERS).map(([offset, all]) => {
-    const shown = Math.min(Math.max(offset, partition.from), partition.to);
-    const left = (shown - partition.from) * cell;
-    const text = html`<span>${readersInWords(view, all, offset)}</span>`;
-    const arrow = html`<i class="arrow" aria-hidden="true">${offset < shown ? "◀" : offset > shown ? "▶" : "▲"}</i>`;
-    return left > trackWidth / 2
-      ? html`<div .style=${`text-align:right;padding-right:${trackWidth - left - 3}px`}>${text} ${arrow}</div>`
-      : html`<div .style=${`margin-left:${Math.max(0, left - 6)}px`}>${arrow} ${text}</div>`;
-  });
-  return html`<div class="readers">${marks}${names.size > MOST_READERS ? `and others at ${names.size - MOST_READERS} more offsets` : nothing}</div>`;
-}
-
-/** A group's mark is its committed offset, and its members may have read further. A lone consumer's is its position. */
-function readersInWords(view: ClusterView, names: string[], offset: number): string {
-  if (names.length > MOST_READERS) return `${names.length} readers at ${offset}`;
-  const consumers = names.filter((name) => view.consumers.some(({ node }) => node.name === name));
-  const groups = names.filter((name) => !consumers.includes(name));
-  const phrase = (who: string[], verb: string) => (who.length > 0 ? [`${who.join(", ")} ${verb} ${offset}`] : []);
-  return [...phrase(groups, "committed"), ...phrase(consumers, "at")].join("; ");
 }

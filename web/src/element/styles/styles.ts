@@ -12,11 +12,12 @@ import scene from "./scene.css";
 import stage from "./stage.css";
 import time from "./time.css";
 import trace from "./trace.css";
+import transactions from "./transactions.css";
 
 let sheet: CSSStyleSheet | undefined;
 
 export function styleText(): string {
-  return [base, layout, stage, log, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join(
+  return [base, layout, stage, log, transactions, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join(
     "\n",
   );
 }

@@ -43,7 +43,7 @@ function transaction(inspection: Inspection): Drawn {
   const { text, firstBatch, marker } = inspection.transaction;
   const link = (label: string, spot: Spot | null) =>
     spot && html`<button class="link" @click=${() => inspection.go(spot)}>${label}</button>`;
-  return html`<p class="note transaction">${text} ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}</p>`;
+  return html`<p class="note extent">${text} ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}</p>`;
 }
 
 function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {

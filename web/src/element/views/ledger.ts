@@ -14,10 +14,17 @@ export const COUNTS: [keyof Totals, string, string][] = [
   ["reordered", "reordered", "Stored after one that was sent later."],
   ["redelivered", "redelivered", "Given to one group more than once."],
   ["skipped", "skipped", "Passed over by a group."],
+  ["aborted", "aborted", "Stored in a transaction that was aborted."],
+  ["reprocessed", "reprocessed", "A processor's input whose result is in its output once more."],
 ];
 
+/** Most runs have neither a transaction nor a processor, so those counts are listed only above 0. */
+function countsOf(...all: Totals[]): typeof COUNTS {
+  return COUNTS.filter(([name]) => (name !== "aborted" && name !== "reprocessed") || all.some((each) => each[name] > 0));
+}
+
 function figure(totals: Totals, name: keyof Totals): TemplateResult {
-  return html`<b class=${name !== "acked" && totals[name] > 0 ? "bad" : ""}>${totals[name].toLocaleString("en")}</b>`;
+  return html`<b class=${name !== "acked" && name !== "aborted" && totals[name] > 0 ? "bad" : ""}>${totals[name].toLocaleString("en")}</b>`;
 }
 
 /** The ledger as a layer: one line, without the counts that are no news. */
@@ -45,7 +52,7 @@ export function ledger({ scene, view, totals }: Frame<Scene>): TemplateResult {
     "books",
     html`<div>
         <p class="hint">The ledger watches from outside the cluster, and follows every record from its producer to its consumers.</p>
-        <ul class="totals">${COUNTS.map(total)}</ul><ol class="list">${view.losses.map(loss)}</ol>
+        <ul class="totals">${countsOf(totals).map(total)}</ul><ol class="list">${view.losses.map(loss)}</ol>
       </div>
       <div class="what-if">
         ${form("Rerun", field("What if this run had had…", "change", "acks=all"), (read) => rerunWith(scene, read("change").trim()))}
@@ -67,7 +74,7 @@ function comparison(
       async () =>
         void scene.switcher.go({ run: scene.workspace.bindings.encodeLink(script ?? "", '{"panel":"ledger"}') }),
     );
-  const rows = COUNTS.map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
+  const rows = countsOf(actual, other).map(([name, label]) => [label, figure(actual, name), figure(other, name)]);
   return html`${table(["Records", "As it was", `With ${change}`], rows)}<button class="link" @click=${open}>Open that run</button>
     <small>Both as of ${when}.</small>`;
 }

@@ -3,10 +3,13 @@ import { guard } from "lit/directives/guard.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { overviewOf } from "../../engine/cluster-source.js";
 import type { Data, RecordView } from "../../engine/types.js";
+import { ISOLATION_LEVELS } from "../cards/clients.js";
 import { runFromPanel } from "../details/offers.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
-import { clock, quoted } from "../words.js";
+import { partitionsOf } from "../stage/axis.js";
+import { hasTransactions } from "../stage/track.js";
+import { clock, option, quoted } from "../words.js";
 import { choice, field, form, scroller, table } from "./widgets.js";
 
 const MAX_ROWS = 200;
@@ -24,13 +27,18 @@ export function records({ scene, view, subject }: Frame<Scene>): TemplateResult 
   const partitions = guard([[topicNames, partitionCounts, internal].join()], () =>
     choice("Partition", "partition", [...topicNames.flatMap(namesOf), ...internal], chosen),
   );
-  const fields = [subject ? nothing : partitions, field("From offset", "offset", "", "the first")];
+  const asksLevel = view.transactions.length > 0 || partitionsOf(view).some(({ replicas }) => replicas.some(hasTransactions));
+  const fields = [
+    subject ? nothing : partitions,
+    field("From offset", "offset", "", "the first"),
+    asksLevel ? choice("isolation.level", "level", ISOLATION_LEVELS) : nothing,
+  ];
   const fetch = async (read: (name: string) => string) => {
     const name = subject?.name ?? read("partition");
     const first = (await overviewOf(scene.source, name)).topics[0]?.partitions[0]?.replicas[0]?.start ?? 0;
     return runFromPanel(
       scene,
-      `fetch ${name} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}`,
+      `fetch ${name} offset=${quoted(read("offset").trim() || String(first))} limit=${MAX_ROWS}${option("isolation.level", asksLevel ? read("level") : "")}`,
     );
   };
   const row = ({ offset, timestamp, key, value, headers }: RecordView) => [
