@@ -6,10 +6,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import kafkajs from "kafkajs";
 import { scratch } from "../node/helpers.mjs";
-import { ask, until } from "../node/wire.mjs";
+import { ask, askAbout, batch, until } from "../node/wire.mjs";
 import { Broker } from "./advice/broker.mjs";
 import { Partition, SMALL_SEGMENTS, verdictOn } from "./advice/partition.mjs";
-import { tool } from "./java.mjs";
+import { leaveHanging } from "./hanging.mjs";
+import { tableRows, tool } from "./java.mjs";
 
 const ONLY_WHEN_FULL = { skip: !process.env.LOGARIUM_FULL && "LOGARIUM_FULL is not set" };
 
@@ -229,6 +230,44 @@ test("a wrong or missing .txnindex misleads read_committed, and the advice repai
   assert.ok(await broker.start());
   assert.deepEqual(counts(), right);
   for (const partition of partitions) assert.equal(partition.verdict.health, "healthy");
+});
+
+test("a hanging transaction is told from one that is only open, and the advice ends it", async (context) => {
+  const broker = await Broker.started(context);
+  const configs = [{ name: "transaction.partition.verification.enable", value: "false" }];
+  await ask(broker.address, "AlterConfigs", { resources: [{ type: 4, name: "", configs }] });
+  for (const topic of ["stuck", "busy"]) await broker.create(topic);
+  const write = (topic) => askAbout(broker.address, "Produce", topic, { records: batch([["key", "plain"]]) });
+  await write("stuck");
+  const producerId = await leaveHanging([broker.address], "stuck");
+  await write("stuck");
+  const client = new kafkajs.Kafka({ brokers: [broker.address], logLevel: 0, retry: { retries: 20 } });
+  const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
+  const producer = client.producer({ transactionalId: "sound", transactionTimeout: 600_000, createPartitioner });
+  await producer.connect();
+  await (await producer.transaction()).send({ topic: "busy", messages: [{ value: "open" }] });
+  await producer.disconnect();
+  const lastStable = async () =>
+    (await askAbout(broker.address, "ListOffsets", "stuck", { time: -1 }, { isolation: 1 })).offset;
+
+  const { findings, text } = verdictOn(broker.logDir);
+  assert.equal(findings.length, 1, text);
+  assert.match(text, /It hangs, .* has careless as Empty, with no marker due to stuck-0/);
+  assert.match(text, /busy-0.* has no marker\. That is usual/);
+  assert.match(text, /The last stable offset stays at 1\./);
+  assert.equal(await lastStable(), 1);
+  // Without the coordinator's log, the hour between the two last batches is the sign.
+  assert.match(new Partition(broker, "stuck").verdict.text, /It probably hangs/);
+
+  const [, find, abort] = /If kafka-transactions (.*) lists it too, end it with kafka-transactions (.*)\./.exec(text);
+  const command = (line) => tool("TransactionsCommand", ["--bootstrap-server", broker.address, ...line.split(" ")]);
+  assert.deepEqual(
+    tableRows(command(find)).map((row) => [row.ProducerId, row.StartOffset]),
+    [[String(producerId), "1"]],
+  );
+  command(abort);
+  assert.equal(await lastStable(), 4);
+  assert.deepEqual(verdictOn(broker.logDir).findings, []);
 });
 
 test("where the verdict warns that a broker may not start, it does not", ONLY_WHEN_FULL, async (context) => {

@@ -181,25 +181,9 @@ test("Java's kafka-topics, kafka-configs and kafka-consumer-groups", async (cont
   assert.equal((await topics("--list")).trim(), "__consumer_offsets");
 });
 
-test("a topic is created on first use, and a transactional producer is told that there are no transactions", async (context) => {
+test("a topic is created on first use", async (context) => {
   const server = await Server.start({ brokers: 1 });
   context.after(() => server.close());
   await program("kcat", ["-P", "-b", server.brokers[0], "-t", "unheard-of"], "one\n");
   await server.run("expect topic unheard-of records=1\nexpect producer rdkafka acked=1");
-  const flags = [
-    "--topic",
-    "unheard-of",
-    "--num-records",
-    "1",
-    "--record-size",
-    "1",
-    "--throughput",
-    "-1",
-    "--transactional-id",
-    "x",
-  ];
-  await assert.rejects(
-    toolBeside("ProducerPerformance", [...flags, "--bootstrap-server", server.brokers[0]]),
-    /Logarium has no transactions/,
-  );
 });

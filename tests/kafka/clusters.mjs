@@ -19,6 +19,7 @@ export const SHORT_TIMERS = {
   "log.initial.task.delay.ms": 0,
   "log.cleaner.backoff.ms": 500,
   "offsets.topic.num.partitions": 3,
+  "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
   "auto.leader.rebalance.enable": false,
 };
 const BROKERS = [1, 2, 3];

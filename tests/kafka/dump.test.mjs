@@ -30,6 +30,11 @@ const exported = logarium(
   consumer add c2 topic=orders group=modern group.protocol=consumer
   topic create packed assignment=2 cleanup.policy=compact segment.bytes=600
   ${["gzip", "snappy", "lz4", "zstd"].map((codec) => `producer add ${codec} compression.type=${codec}\nproduce packed by=${codec} keys=5 count=15 burst=3\nproduce packed by=${codec} key=${codec}`).join("\n")}
+  topic create bills assignment=2
+  producer add bank transactional.id=pay
+  ${["commit", "abort"].map((ending) => `begin bank\nproduce bills by=bank count=2\n${ending} bank`).join("\n")}
+  topic create copies assignment=2
+  processor add copier from=bills to=copies group=copying guarantee=exactly-once
   step 20m`,
 );
 assert.equal(exported.status, 0, exported.stderr);
@@ -92,6 +97,46 @@ test("the offsets topic decodes", () => {
     text,
     /"protocol":"range".*"clientId":"c1".*"assignedPartitions":\[\{"topic":"orders","partitions":\[0\]/,
   );
+});
+
+test("a transaction's batches, markers and .txnindex decode, and so do offsets that were committed in one", () => {
+  const text = dump(
+    [".log", ".txnindex"].flatMap((extension) => filesIn("broker-2/bills-0", extension)),
+    "--print-data-log",
+  );
+  assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  assert.match(text, /baseOffset: 3 .* producerEpoch: 1 .* isTransactional: true isControl: false/);
+  assert.match(text, /offset: 2 .* endTxnMarker: COMMIT coordinatorEpoch: \d+\n/);
+  assert.match(text, /offset: 5 .* endTxnMarker: ABORT coordinatorEpoch: \d+\n/);
+  assert.match(text, /^version: 0 producerId: \d+ firstOffset: 3 lastOffset: 5 lastStableOffset: 6$/m);
+  const offsets = [0, 1, 2].flatMap((partition) => filesIn(`broker-2/__consumer_offsets-${partition}`, ".log"));
+  assert.match(
+    dump(offsets, "--offsets-decoder"),
+    /isTransactional: true .*\n.*"group":"copying","topic":"bills".*\n.*isControl: true .*\n.*endTxnMarker: COMMIT/,
+  );
+});
+
+test("the transaction coordinator's log decodes", () => {
+  const files = [0, 1, 2].flatMap((partition) => filesIn(`broker-2/__transaction_state-${partition}`, ".log"));
+  const text = dump(files, "--transaction-log-decoder");
+  assert.equal(COMPLAINT.exec(text)?.[0], undefined);
+  const values = [...text.matchAll(/"transactionalId":"pay".* payload: (.*)/g)].map(
+    ([, json]) => JSON.parse(json).data,
+  );
+  const bills = [{ topic: "bills", partitionIds: [0] }];
+  assert.deepEqual(
+    values.map((value) => [value.transactionStatus, value.producerEpoch, value.transactionPartitions]),
+    [
+      [0, 0, null],
+      [1, 0, bills],
+      [2, 1, bills],
+      [4, 1, []],
+      [1, 1, bills],
+      [3, 2, bills],
+      [5, 2, []],
+    ],
+  );
+  assert.deepEqual([values[2].transactionTimeoutMs, values[2].clientTransactionVersion], [60_000, 2]);
 });
 
 test("the metadata log and its snapshots decode", () => {

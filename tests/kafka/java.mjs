@@ -25,3 +25,10 @@ export async function program(name, args, input = "") {
   running.child.stdin.on("error", () => {}).end(input);
   return (await running).stdout;
 }
+
+/** Of a table whose cells a tool has set apart with tabs, each as an object by the headings. */
+export function tableRows(text) {
+  const lines = text.split("\n").filter((line) => line.includes("\t"));
+  const [headings, ...rows] = lines.map((line) => line.trim().split(/\s*\t\s*/));
+  return rows.map((cells) => Object.fromEntries(headings.map((heading, at) => [heading, cells[at]])));
+}

@@ -7,6 +7,8 @@ import { FAULTS } from "./oracle/faults.mjs";
 import { FILES } from "./oracle/files.mjs";
 import { GROUPS } from "./oracle/groups.mjs";
 import { readsKafkasFiles, servesOurPartition } from "./oracle/handover.mjs";
+import { STATE_LOG } from "./oracle/state-log.mjs";
+import { TRANSACTIONS, TRANSACTIONS_UNDER_FAULTS } from "./oracle/transactions.mjs";
 
 const [kafka, logarium] = [new Kafka(), new Logarium()];
 before(async () => {
@@ -28,7 +30,10 @@ function trial(name, [expected, run], options = {}) {
 for (const [name, each] of Object.entries(FILES)) trial(`same files: ${name}`, each);
 for (const [name, each] of Object.entries(ANSWERS)) trial(`same answer: ${name}`, each);
 for (const [name, each] of Object.entries(GROUPS)) trial(`same outcome: ${name}`, each);
+for (const [name, each] of Object.entries(TRANSACTIONS)) trial(`same answers and files: ${name}`, each);
+trial("same records in __transaction_state", STATE_LOG);
 test("dump reads Kafka's compressed, transactional and preallocated files", () => readsKafkasFiles(kafka));
 test("the way out: Kafka serves a partition that Logarium exported", () => servesOurPartition(kafka));
 const skip = !process.env.LOGARIUM_FULL && "restarts brokers: npm run test:kafka -- --full";
 for (const [name, each] of Object.entries(FAULTS)) trial(`same outcome: ${name}`, each, { skip });
+for (const [name, each] of Object.entries(TRANSACTIONS_UNDER_FAULTS)) trial(`same answers: ${name}`, each, { skip });

@@ -3,16 +3,18 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import crc32c from "kafkajs/src/protocol/recordBatch/crc32C/index.js";
 
-// The notation is that of crate/log/src/layout.rs. Each API has one version here.
+// The notation is that of crate/log/src/layout.rs. Each API has its key, the version that is sent unless a request names
+// another, and the layouts of its request and its response.
 const topics = (fields) => `topics:[{topic:str partitions:[{partition:i32 ${fields}}]}]`;
 const outcomes = "throttle:i32 topics:[{topic:str error:i16 message:str}]";
 const member = "group:str generation:i32 member:str instance:str";
+const producer = "transaction:str id:i64 epoch:i16";
 const APIS = {
   Produce: [
     0,
     7,
     `transaction:str acks:i16 timeout:i32 ${topics("records:bytes")}`,
-    topics("error:i16 offset:i64 time:i64 start:i64"),
+    topics("error:i16 offset:i64 time:i64 start:i64 faults:[{index:i32 message:str}]@8+ message:str@8+"),
   ],
   Fetch: [
     1,
@@ -41,7 +43,7 @@ const APIS = {
   OffsetFetch: [
     9,
     5,
-    "group:str topics:[{topic:str partitions:[i32]}]",
+    "group:str topics:[{topic:str partitions:[i32]}] stable:i8@7+",
     `throttle:i32 ${topics("offset:i64 epoch:i32 metadata:str error:i16")} error:i16`,
   ],
   FindCoordinator: [10, 2, "key:str type:i8", "throttle:i32 error:i16 message:str id:i32"],
@@ -73,7 +75,32 @@ const APIS = {
   ],
   DeleteTopics: [20, 3, "topics:[str] timeout:i32", "throttle:i32 topics:[{topic:str error:i16}]"],
   DeleteRecords: [21, 1, `${topics("offset:i64")} timeout:i32`, `throttle:i32 ${topics("start:i64 error:i16")}`],
-  InitProducerId: [22, 1, "transaction:str timeout:i32", "throttle:i32 error:i16 id:i64 epoch:i16"],
+  InitProducerId: [
+    22,
+    1,
+    "transaction:str timeout:i32 id:i64@3+ epoch:i16@3+",
+    "throttle:i32 error:i16 id:i64 epoch:i16",
+  ],
+  AddPartitionsToTxn: [
+    24,
+    3,
+    `${producer} topics:[{topic:str partitions:[i32]}]`,
+    `throttle:i32 ${topics("error:i16")}`,
+  ],
+  AddOffsetsToTxn: [25, 3, `${producer} group:str`, "throttle:i32 error:i16"],
+  EndTxn: [26, 3, `${producer} commit:i8`, "throttle:i32 error:i16 id:i64@5+ epoch:i16@5+"],
+  WriteTxnMarkers: [
+    27,
+    1,
+    "markers:[{id:i64 epoch:i16 commit:i8 topics:[{topic:str partitions:[i32]}] coordinatorEpoch:i32}]",
+    `markers:[{id:i64 ${topics("error:i16")}}]`,
+  ],
+  TxnOffsetCommit: [
+    28,
+    3,
+    `transaction:str group:str id:i64 epoch:i16 generation:i32 member:str instance:str ${topics("offset:i64 epoch:i32 metadata:str")}`,
+    `throttle:i32 ${topics("error:i16")}`,
+  ],
   CreatePartitions: [
     37,
     1,
@@ -93,21 +120,64 @@ const APIS = {
     "resources:[{type:i8 name:str configs:[{name:str operation:i8 value:str}]}] dry:i8",
     "throttle:i32 resources:[{error:i16 message:str type:i8 name:str}]",
   ],
+  DescribeProducers: [
+    61,
+    0,
+    "topics:[{topic:str partitions:[i32]}]",
+    `throttle:i32 ${topics("error:i16 message:str producers:[{id:i64 epoch:i32 sequence:i32 time:i64 coordinatorEpoch:i32 openSince:i64}]")}`,
+  ],
+  DescribeTransactions: [
+    65,
+    0,
+    "transactions:[str]",
+    "throttle:i32 transactions:[{error:i16 transaction:str state:str timeout:i32 startedAt:i64 id:i64 epoch:i16 topics:[{topic:str partitions:[i32]}]}]",
+  ],
+  ListTransactions: [
+    66,
+    0,
+    "states:[str] ids:[i64]",
+    "throttle:i32 error:i16 unknownStates:[str] transactions:[{transaction:str id:i64 state:str}]",
+  ],
 };
+/** From this version on, lengths are varints and each struct ends in tagged fields (KIP-482). */
+const FIRST_FLEXIBLE = {
+  Produce: 9,
+  OffsetFetch: 6,
+  InitProducerId: 2,
+  AddPartitionsToTxn: 3,
+  AddOffsetsToTxn: 3,
+  EndTxn: 3,
+  WriteTxnMarkers: 1,
+  TxnOffsetCommit: 3,
+  DescribeProducers: 0,
+  DescribeTransactions: 0,
+  ListTransactions: 0,
+};
+const NO_TAGS = Buffer.of(0);
 const DEFAULTS = { timeout: 10_000, replica: -1, epoch: -1, sessionEpoch: -1, start: -1, max: 1 << 20 };
 
 /** A type is a word, `{ element }` for an array, or `{ fields }` for a struct. */
-function parse(layout) {
-  const words = `{${layout}}`.match(/\w+|[[\]{}]/g);
+function parse(layout, version) {
+  const words = `{${layout}}`.match(/@?\w+|[[\]{}]/g);
   const type = () => {
     const word = words.shift();
     if (word !== "[" && word !== "{") return word;
     const parsed = word === "[" ? { element: type() } : { fields: [] };
-    while (word === "{" && words[0] !== "}") parsed.fields.push([words.shift(), type()]);
+    while (word === "{" && words[0] !== "}") {
+      const field = [words.shift(), type()];
+      const firstVersion = words[0].startsWith("@") ? Number(words.shift().slice(1)) : 0;
+      if (version >= firstVersion) parsed.fields.push(field);
+    }
     words.shift();
     return parsed;
   };
   return type();
+}
+
+function formOf(api, request) {
+  const [key, usualVersion, requestLayout, responseLayout] = APIS[api];
+  const version = request.version ?? usualVersion;
+  return { key, version, requestLayout, responseLayout, isFlexible: version >= FIRST_FLEXIBLE[api] };
 }
 
 const sizeOf = (type) => ({ str: 2, bytes: 4 })[type] ?? Number(type.slice(1)) / 8;
@@ -118,44 +188,96 @@ export function integer(value, size) {
   return bytes.subarray(8 - size);
 }
 
-function encode(type, value) {
-  if (type.fields)
-    return type.fields.flatMap(([name, field]) =>
-      encode(field, value[name] === undefined && /^i/.test(field) ? DEFAULTS[name] : value[name]),
+function unsignedVarint(number) {
+  const bytes = [];
+  for (let rest = BigInt(number); bytes.length === 0 || rest > 0; rest >>= 7n) {
+    bytes.push(Number(rest & 127n) | (rest > 127 ? 128 : 0));
+  }
+  return Buffer.from(bytes);
+}
+
+function encode(type, value, isFlexible) {
+  const length = (count, size) => (isFlexible ? unsignedVarint(count + 1) : integer(count, size));
+  if (type.fields) {
+    const fields = type.fields.flatMap(([name, field]) =>
+      encode(field, value[name] === undefined && /^i/.test(field) ? DEFAULTS[name] : value[name], isFlexible),
     );
+    return isFlexible ? [...fields, NO_TAGS] : fields;
+  }
   if (type.element) {
     return [
-      integer(value === null ? -1 : (value?.length ?? 0), 4),
-      ...(value ?? []).flatMap((item) => encode(type.element, item)),
+      length(value === null ? -1 : (value?.length ?? 0), 4),
+      ...(value ?? []).flatMap((item) => encode(type.element, item, isFlexible)),
     ];
   }
   if (type !== "str" && type !== "bytes") return [integer(value ?? 0, sizeOf(type))];
-  return [integer(value == null ? -1 : Buffer.byteLength(value), sizeOf(type)), Buffer.from(value ?? "")];
+  return [length(value == null ? -1 : Buffer.byteLength(value), sizeOf(type)), Buffer.from(value ?? "")];
 }
 
-function decode(type, from) {
-  const take = (size) => {
-    from.at += size;
-    return from.bytes.subarray(from.at - size, from.at);
-  };
-  const number = (size) => (size === 8 ? Number(take(8).readBigInt64BE()) : take(size).readIntBE(0, size));
-  if (type.fields) return Object.fromEntries(type.fields.map(([name, field]) => [name, decode(field, from)]));
-  if (type.element) return Array.from({ length: Math.max(0, number(4)) }, () => decode(type.element, from));
-  const value = number(sizeOf(type));
-  if (type === "str") return String(take(Math.max(0, value)));
-  return type === "bytes" ? take(Math.max(0, value)) : value;
+class Decoder {
+  #at = 0;
+
+  constructor(bytes, isFlexible) {
+    Object.assign(this, { bytes, isFlexible });
+  }
+
+  read(type) {
+    if (type.fields) {
+      const struct = Object.fromEntries(type.fields.map(([name, field]) => [name, this.read(field)]));
+      this.skipTags();
+      return struct;
+    }
+    if (type.element) return Array.from({ length: this.#length(4) }, () => this.read(type.element));
+    if (type === "str") return String(this.#take(this.#length(2)));
+    return type === "bytes" ? this.#take(this.#length(4)) : this.#integer(sizeOf(type));
+  }
+
+  skipTags() {
+    for (let left = this.isFlexible ? this.#unsignedVarint() : 0; left > 0; left--) {
+      this.#unsignedVarint();
+      this.#take(this.#unsignedVarint());
+    }
+  }
+
+  #take(size) {
+    this.#at += size;
+    return this.bytes.subarray(this.#at - size, this.#at);
+  }
+
+  #integer(size) {
+    return size === 8 ? Number(this.#take(8).readBigInt64BE()) : this.#take(size).readIntBE(0, size);
+  }
+
+  #unsignedVarint() {
+    const [byte] = this.#take(1);
+    return byte < 128 ? byte : byte - 128 + 128 * this.#unsignedVarint();
+  }
+
+  /** Null is read as empty. */
+  #length(size) {
+    return Math.max(0, this.isFlexible ? this.#unsignedVarint() - 1 : this.#integer(size));
+  }
 }
 
 export function frame(api, request) {
-  const [key, version, layout] = APIS[api];
+  const { key, version, requestLayout, isFlexible } = formOf(api, request);
   const body = Buffer.concat([
     integer(key, 2),
     integer(version, 2),
     integer(1, 4),
     Buffer.from("\0\x04test"),
-    ...encode(parse(layout), request),
+    ...(isFlexible ? [NO_TAGS] : []),
+    ...encode(parse(requestLayout, version), request, isFlexible),
   ]);
   return Buffer.concat([integer(body.length, 4), body]);
+}
+
+function readResponse(api, request, bytes) {
+  const { version, responseLayout, isFlexible } = formOf(api, request);
+  // Its size and its correlation id come first.
+  const decoder = new Decoder(bytes.subarray(8), isFlexible);
+  decoder.skipTags();
+  return decoder.read(parse(responseLayout, version));
 }
 
 export async function dial(address) {
@@ -172,8 +294,7 @@ export async function ask(address, api, request) {
   let bytes = Buffer.alloc(0);
   for await (const chunk of socket) {
     bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length >= 4 && bytes.length === 4 + bytes.readUInt32BE())
-      return decode(parse(APIS[api][3]), { bytes, at: 8 });
+    if (bytes.length >= 4 && bytes.length === 4 + bytes.readUInt32BE()) return readResponse(api, request, bytes);
   }
   throw new Error(`${address} hung up on ${api}`);
 }
@@ -184,14 +305,7 @@ export async function askAbout(address, api, topic, partition, request = {}) {
   return answer.topics[0].partitions[0];
 }
 
-function varint(number) {
-  const bytes = [];
-  for (let rest = BigInt(number < 0 ? -2 * number - 1 : 2 * number); bytes.length === 0 || rest > 0; rest >>= 7n) {
-    bytes.push(Number(rest & 127n) | (rest > 127 ? 128 : 0));
-  }
-  return Buffer.from(bytes);
-}
-
+const varint = (number) => unsignedVarint(number < 0 ? -2 * number - 1 : 2 * number);
 const sized = (text) => (text == null ? [varint(-1)] : [varint(Buffer.byteLength(text)), Buffer.from(text)]);
 
 /** Records are [key, value], a millisecond apart. */

@@ -8,14 +8,14 @@ const MINUTE = 60_000;
 const START = Date.now() - 600 * MINUTE;
 
 /** Kafka preallocates the indexes of the active segment, so theirs are read up to the last entry. */
-function files({ folder }, topic, broker = 1) {
+export function files({ folder }, topic, broker = 1) {
   const path = join(folder, `broker-${broker}`, `${topic}-0`);
   const names = readdirSync(path)
-    .filter((name) => /\.(log|index|timeindex)$/.test(name))
+    .filter((name) => /\.(log|index|timeindex|txnindex)$/.test(name))
     .sort();
   const read = (name) => {
     const [bytes, entry] = [readFileSync(join(path, name)), name.endsWith(".index") ? 8 : 12];
-    const isPadded = !name.endsWith(".log") && name.slice(0, 20) === names.at(-1).slice(0, 20);
+    const isPadded = /\.(index|timeindex)$/.test(name) && name.slice(0, 20) === names.at(-1).slice(0, 20);
     let end = isPadded ? 0 : bytes.length;
     while (end < bytes.length && bytes.subarray(end, end + entry).some(Boolean)) end += entry;
     return bytes.toString("hex", 0, end);
@@ -37,7 +37,7 @@ async function fill(cluster, topic, settings) {
 }
 
 /** Until they differ from `before`, and have stayed the same for two checks of retention. */
-function changed(cluster, topic, before) {
+export function changed(cluster, topic, before) {
   return until(async () => {
     const now = JSON.stringify(files(cluster, topic));
     await new Promise((resolve) => setTimeout(resolve, 1500));

@@ -4,7 +4,7 @@ const SIGNALS = ["stop", "kill", "freeze", "wipe"];
 const FILE_DAMAGE = ["corrupt", "truncate"];
 const NETWORK_FAULTS = ["cut", "isolate", "slow", "drop-response"];
 
-export const isNode = (name) => /^(broker-\d|controller-\d|leader:|coordinator:)/.test(name);
+export const isNode = (name) => /^(broker-\d|controller-\d|leader:|coordinator:|transaction-coordinator:)/.test(name);
 const isController = (name) => /^(controller-\d|leader:quorum$)/.test(name);
 const isChosenAtRunTime = (name) => name.includes(":");
 
@@ -44,7 +44,12 @@ export class Cast {
   }
 
   get hasGroups() {
-    return this.lines.some(({ verb, options }) => verb === "consumer add" && (options.group ?? options["group.id"]));
+    const added = this.lines.filter(({ verb }) => verb === "consumer add" || verb === "processor add");
+    return added.some(({ options }) => options.group ?? options["group.id"]);
+  }
+
+  get hasTransactions() {
+    return this.lines.some(({ options }) => options["transactional.id"] || options.guarantee === "exactly-once");
   }
 
   get usesConsumerProtocol() {

@@ -1,11 +1,14 @@
 // A scenario's producers and consumers: their processes, and what they have reported.
 import { randomUUID } from "node:crypto";
-import { duration, inTurn, payload, size } from "./parse.mjs";
+import { duration, inTurn, payload, size, unquoted } from "./parse.mjs";
 import { consumerSettings, producerSettings } from "./settings.mjs";
+import { waitFor } from "./wait.mjs";
 
 /** How long `poll`, `seek` and `commit` wait: Kafka's default.api.timeout.ms. */
 const COMMAND_TIMEOUT_MS = 60_000;
 const LONG_ENOUGH_TO_FLUSH_MS = 120_000;
+/** `commit` and `abort` wait for the markers too, which Java's methods do not. */
+const MARKER_WAIT_MS = 2000;
 const DEFAULT_MAX_POLL_RECORDS = 500;
 
 class Client {
@@ -21,13 +24,16 @@ class Client {
     return this.host.ask(verb, { ...request, guest: this.guest });
   }
 
+  get identity() {
+    return { "bootstrap.servers": this.run.cluster.bootstrap, "client.id": this.name };
+  }
+
   async launch(verb, settings, request) {
     if (this.state !== "down") return;
     if (!this.host?.isRunning) this.host = this.run.hostFor(this.name);
     this.guest = randomUUID();
     this.host.listen(this.guest, (event) => this.hear(event));
-    const identity = { "bootstrap.servers": this.run.cluster.bootstrap, "client.id": this.name };
-    await this.ask(verb, { ...request, settings: { ...settings, ...identity } });
+    await this.ask(verb, { ...request, settings: { ...settings, ...this.identity } });
     this.state = "up";
   }
 
@@ -66,9 +72,31 @@ export class Producer extends Client {
   records = [];
   #jobs = [];
 
-  start() {
+  get transactionalId() {
+    return this.options["transactional.id"] && unquoted(this.options["transactional.id"]);
+  }
+
+  /** With a transactional id, it gives the answer to `initTransactions`. */
+  async start() {
+    if (this.state !== "down") return undefined;
     const settings = producerSettings(this.options, this.run.timescale);
-    return this.launch("add-producer", settings, { nextNumber: this.records.length });
+    await this.launch("add-producer", settings, { nextNumber: this.records.length });
+    return this.transactionalId && this.transact("init");
+  }
+
+  /** `call` is `init`, `begin`, `commit` or `abort`. */
+  async transact(call) {
+    const answer = await this.ask("transact", { call });
+    this.lastError = answer.error ?? this.lastError;
+    return answer;
+  }
+
+  async endTransaction(call) {
+    const answer = await this.transact(call);
+    const hasMarkers = async () =>
+      !(await this.run.cluster.transaction(this.transactionalId)).state?.startsWith("Prepare");
+    if (!answer.error) await waitFor(hasMarkers, MARKER_WAIT_MS);
+    return answer;
   }
 
   hear({ event, guest, number, ...fields }) {
@@ -146,12 +174,14 @@ export class Consumer extends Client {
     return this.state === "down" ? [] : this.held;
   }
 
-  start() {
+  /** `output` is what a processor has besides. */
+  start(output) {
     const { topic, group, process = "0", manual, ...settings } = this.options;
     if (this.group) settings["group.id"] = this.group;
     const { timescale } = this.run;
     if (this.state === "down") Object.assign(this, { held: [], positions: {} });
     return this.launch("add-consumer", consumerSettings(settings, timescale), {
+      output,
       topics: this.topics,
       manual: manual === "true",
       processMs: timescale.interval(duration(process)),

@@ -12,6 +12,7 @@ import { nodeSettings } from "./settings.mjs";
 import { waitFor } from "./wait.mjs";
 
 export const OFFSETS_TOPIC = "__consumer_offsets";
+export const TRANSACTION_TOPIC = "__transaction_state";
 const ADMIN_TIMEOUT_MS = 30_000;
 const SPREAD_TIMEOUT_MS = 10_000;
 
@@ -95,12 +96,13 @@ export class Cluster {
     await node.ask(mayBeKeptWaiting ? "await-registering" : "await-serving");
   }
 
-  /** The node that a scenario means by a name, `leader:…` or `coordinator:…`. Undefined for a client's name. */
+  /** The node that a scenario means by a name, or by a role such as `leader:…`. Undefined for a client's name. */
   async find(target) {
     const [kind, of] = target.split(":");
     if (of === undefined) return this.nodes.find(({ name }) => name === target);
     let node;
     if (kind === "coordinator") node = await this.coordinator(of);
+    else if (kind === "transaction-coordinator") node = await this.transactionCoordinator(of);
     else node = of === "quorum" ? (await this.quorum()).leader : await this.leader(of);
     if (!node) throw new Error(`There is no ${target}.`);
     return node;
@@ -141,10 +143,25 @@ export class Cluster {
     return this.brokers.find(({ id }) => id === leader);
   }
 
-  /** Whoever leads the group's partition of the offsets topic, which Java's String.hashCode picks. */
-  async coordinator(group) {
-    const partitions = await this.partitionsOf(OFFSETS_TOPIC);
-    const hash = group.split("").reduce((sum, letter) => (Math.imul(31, sum) + letter.charCodeAt(0)) | 0, 0);
+  coordinator(group) {
+    return this.#leaderForKey(OFFSETS_TOPIC, group);
+  }
+
+  transactionCoordinator(id) {
+    return this.#leaderForKey(TRANSACTION_TOPIC, id);
+  }
+
+  /** What its coordinator knows of a transactional id. Without one that has loaded, it has no `state`. */
+  async transaction(id) {
+    const coordinator = await this.transactionCoordinator(id);
+    const known = coordinator?.state === "up" ? await coordinator.ask("transaction", { transactionalId: id }) : {};
+    return { ...known, coordinator };
+  }
+
+  /** Whoever leads the key's partition of a coordinator's topic, which Java's String.hashCode picks. */
+  async #leaderForKey(topic, key) {
+    const partitions = await this.partitionsOf(topic);
+    const hash = key.split("").reduce((sum, letter) => (Math.imul(31, sum) + letter.charCodeAt(0)) | 0, 0);
     return partitions.length > 0 ? this.leader(partitions[Math.abs(hash) % partitions.length]) : undefined;
   }
 

@@ -1,7 +1,8 @@
 // What each command of docs/scenarios.md does on Kafka. A command that asks the cluster returns the subject `last`.
 import { Consumer, Producer } from "./clients.mjs";
-import { OFFSETS_TOPIC } from "./cluster.mjs";
+import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "./cluster.mjs";
 import { brokerList, duration, size, topicPartition } from "./parse.mjs";
+import { Processor } from "./processor.mjs";
 import { brokerChanges, topicChanges, topicSettings } from "./settings.mjs";
 import { partitionsOfGroup } from "./subjects.mjs";
 import { waitFor } from "./wait.mjs";
@@ -26,9 +27,14 @@ async function placeInOrder(run, partitions, replicas) {
   const brokers = Object.keys(fenced).map(Number);
   const active = brokers.filter((id) => !fenced[id]);
   if (active.length === 0 || replicas > brokers.length) return undefined;
-  // What the warm-up made does not count. In the scenario, the first member of a group brings the offsets topic.
-  const counts = (name) =>
-    name !== WARM_UP_TOPIC && (name !== OFFSETS_TOPIC || run.consumers.some(({ group }) => group));
+  // What the warm-up made does not count. In the scenario, the first member of a group brings the offsets topic,
+  // and the first transactional producer the other coordinator's.
+  const isInScenario = {
+    [WARM_UP_TOPIC]: false,
+    [OFFSETS_TOPIC]: run.consumers.some(({ group }) => group),
+    [TRANSACTION_TOPIC]: run.hasTransactionalClients,
+  };
+  const counts = (name) => isInScenario[name] !== false;
   const placed = Object.entries(topics).flatMap(([name, each]) => (counts(name) ? each : [])).length;
   return Array.from({ length: partitions }, (_, index) => {
     const first = (placed + index) % active.length;
@@ -92,6 +98,13 @@ async function resetGroup(run, [group, end], { time, topic }) {
   return {};
 }
 
+const isolationOf = (options) => (options["isolation.level"] ?? "read_uncommitted").toUpperCase();
+
+function offsets(run, [name, end], { time, ...options }) {
+  const at = offsetsAt(run, end, time);
+  return run.cluster.admin("offsets", { ...topicPartition(name), at, isolation: isolationOf(options) });
+}
+
 const ofRecords = (records) => ({
   records: records.length,
   partition: records[0]?.partition,
@@ -106,8 +119,9 @@ async function produce(run, [topic], { by = "default", wait, ...options }) {
   return { ...ofRecords(records.filter(({ error }) => !error)), error: records.findLast(({ error }) => error)?.error };
 }
 
-async function fetch({ cluster, timescale }, [name], { offset, limit = Infinity, wait = "0" }) {
-  const request = { ...topicPartition(name), offset: Number(offset), waitMs: timescale.step(duration(wait)) };
+async function fetch({ cluster, timescale }, [name], { offset, limit = Infinity, wait = "0", ...options }) {
+  const waitMs = timescale.step(duration(wait));
+  const request = { ...topicPartition(name), offset: Number(offset), waitMs, isolation: isolationOf(options) };
   let answer;
   await waitFor(async () => {
     const leader = await cluster.leader(name);
@@ -127,9 +141,15 @@ async function poll(run, [name], { max }) {
   return { ...ofRecords(records), error };
 }
 
-async function commit(run, [name, partition], { offset }) {
-  const consumer = await run.find(name);
-  return partition ? consumer.ask("commit-offset", { ...topicPartition(partition), offset }) : consumer.ask("commit");
+function endTransaction(producer, call, wait) {
+  const ending = producer.endTransaction(call);
+  return wait === "false" ? void ending.catch(() => {}) : ending;
+}
+
+async function commit(run, [name, partition], { offset, wait }) {
+  const client = await run.find(name);
+  if (client instanceof Producer) return endTransaction(client, "commit", wait);
+  return partition ? client.ask("commit-offset", { ...topicPartition(partition), offset }) : client.ask("commit");
 }
 
 async function start(run, [target]) {
@@ -163,8 +183,7 @@ export const COMMANDS = {
   elect: (run, [name, type]) => changeMetadata(run, "elect", { ...topicPartition(name), type: type.toUpperCase() }),
   "delete-records": (run, [name], { before }) =>
     run.cluster.admin("delete-records", { ...topicPartition(name), before }),
-  offsets: (run, [name, end], { time }) =>
-    run.cluster.admin("offsets", { ...topicPartition(name), at: offsetsAt(run, end, time) }),
+  offsets,
   "group reset": resetGroup,
   fetch,
 
@@ -172,9 +191,13 @@ export const COMMANDS = {
   "producer alter": on((producer, { options }) => producer.alter(options)),
   produce,
   cancel: on((producer, { words }) => producer.cancel(words[0] === "all")),
+  begin: async (run, [name]) => (await run.find(name)).transact("begin"),
+  abort: async (run, [name], { wait }) => endTransaction(await run.find(name), "abort", wait),
 
   "consumer add": (run, [name], options) => run.addClient(new Consumer(run, name, { ...options })),
   "consumer alter": on((consumer, { options }) => consumer.alter(options)),
+  "processor add": (run, [name], options) => run.addClient(new Processor(run, name, options)),
+  "processor alter": on((processor, { options }) => processor.alter(options)),
   poll,
   seek: async (run, [name, partition, to]) => (await run.find(name)).ask("seek", { ...topicPartition(partition), to }),
   commit,

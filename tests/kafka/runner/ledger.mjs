@@ -3,7 +3,7 @@
 /** A header of our own would change the log's bytes, so a record is known by what it has anyway. */
 const identity = ({ key, value, timestamp }) => `${key} ${value} ${timestamp}`;
 
-const NOTHING = { acked: 0, lost: 0, duplicated: 0, reordered: 0, redelivered: 0, skipped: 0 };
+const NOTHING = { acked: 0, lost: 0, duplicated: 0, reordered: 0, redelivered: 0, skipped: 0, aborted: 0 };
 
 export class Ledger {
   #accounts = new Map();
@@ -52,8 +52,11 @@ export class Ledger {
   async totals() {
     const open = await Promise.all([...this.#accounts.keys()].map((partition) => this.#totalsOf(partition)));
     const totals = { ...NOTHING };
-    for (const each of [...this.#closed, ...open]) for (const field in totals) totals[field] += each[field];
-    return totals;
+    const all = [...this.#closed, ...open];
+    for (const each of all) for (const field in totals) totals[field] += each[field];
+    // A processor may write the two results of one input to different partitions.
+    const sources = all.flatMap((each) => each.sources);
+    return { ...totals, reprocessed: sources.length - new Set(sources).size };
   }
 }
 
@@ -73,8 +76,14 @@ class Account {
     const isLost = (record) => !stored.has(record) && !wasDeleted(record);
 
     const present = new Set(log.records.map(({ offset }) => offset));
-    const isGap = (offset) => log.isCompacted && offset >= log.start && !present.has(offset);
+    const hidden = new Set(
+      log.records.filter(({ control, aborted }) => control || aborted).map(({ offset }) => offset),
+    );
+    const isGap = (offset) => hidden.has(offset) || (log.isCompacted && offset >= log.start && !present.has(offset));
     const totals = { ...NOTHING, acked: acked.length, lost: acked.filter(isLost).length, duplicated, reordered };
+    totals.aborted = log.records.filter(({ aborted }) => aborted).length;
+    const visible = [...stored].filter(([, { aborted, isOpen }]) => !aborted && !isOpen);
+    totals.sources = visible.map(([{ source }]) => source).filter(Boolean);
     for (const reader of this.#readers.values()) {
       totals.redelivered += reader.redelivered;
       totals.skipped += reader.passedOver().filter((offset) => !isGap(offset)).length;
@@ -93,7 +102,8 @@ function wasCompactedAway({ key, value, offset }, acked, log) {
 function match(sent, records) {
   const candidates = new Map();
   for (const record of sent) candidates.set(identity(record), [...(candidates.get(identity(record)) ?? []), record]);
-  const stored = new Set();
+  /** From the record that was sent to the one in the log. */
+  const stored = new Map();
   const latestOfProducer = new Map();
   let [duplicated, reordered] = [0, 0];
   for (const record of records) {
@@ -104,7 +114,7 @@ function match(sent, records) {
       if (alike.length > 0) duplicated++;
       continue;
     }
-    stored.add(original);
+    stored.set(original, record);
     if (latestOfProducer.get(original.producer) > original.number) reordered++;
     else latestOfProducer.set(original.producer, original.number);
   }

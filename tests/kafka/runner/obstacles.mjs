@@ -1,7 +1,7 @@
 // Decides from a scenario's text whether it can be carried out on Kafka.
 import { branches } from "./branches.mjs";
 import { Cast } from "./cast.mjs";
-import { OFFSETS_TOPIC } from "./cluster.mjs";
+import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "./cluster.mjs";
 import { COMMANDS } from "./commands.mjs";
 import { size } from "./parse.mjs";
 import { isDynamic } from "./settings.mjs";
@@ -24,6 +24,7 @@ const FIELDS = {
   segment: { "synced-bytes": "the page cache does not show what is synced" },
   node: { disk: "Kafka preallocates its indexes", role: "the runner does not read it" },
   quorum: { "high-watermark": "Kafka's idle controller writes no-op records" },
+  transaction: { "producer-id": "the runner's warm-up takes producer ids too" },
 };
 const SETTINGS = {
   scale: "Kafka has no such setting",
@@ -34,6 +35,11 @@ const SETTINGS = {
   "log.roll.hours": "only times in milliseconds are scaled",
 };
 
+function producesInBackground(name, lines) {
+  const own = lines.filter(({ verb, options }) => verb === "produce" && (options.by ?? "default") === name);
+  return own.some(({ options }) => options.wait === "false" || options.count === "forever");
+}
+
 function obstacleInLine({ verb, words, options }, lines) {
   const names = Object.keys(options);
   if (verb in VERBS) return `${verb === "restart" ? "restart all" : verb}: ${VERBS[verb]}`;
@@ -42,11 +48,10 @@ function obstacleInLine({ verb, words, options }, lines) {
   if (verb === "slow" && options.disk) return `slow disk: ${VERBS.disk}`;
   const option = verb === "produce" && names.find((name) => !PRODUCE_OPTIONS.test(name));
   if (option) return `${option}: the runner's produce has no such option`;
-  const isProducer = (name) =>
-    name === "default" || lines.some((line) => line.verb === "producer add" && line.words[0] === name);
-  if (verb === "start" && isProducer(words[0])) return "start of a producer: the runner does not resume its work";
-  if (verb === "expect" && words[1]?.startsWith(OFFSETS_TOPIC))
-    return `${OFFSETS_TOPIC}: the runner's warm-up writes there too`;
+  if (verb === "start" && producesInBackground(words[0], lines))
+    return "start of a producer: the runner does not resume its work";
+  const internal = verb === "expect" && [OFFSETS_TOPIC, TRANSACTION_TOPIC].find((topic) => words[1]?.startsWith(topic));
+  if (internal) return `${internal}: the runner's warm-up writes there too`;
   if (verb === "expect") {
     const field = names.find((name) => FIELDS[words[0]]?.[name]);
     return field && `${field}: ${FIELDS[words[0]][field]}`;

@@ -5,7 +5,7 @@ const OPTION = /^([\w.-]+)(!=|<=|>=|=|<|>)(.*)$/s;
 const MILLISECONDS = { "": 1, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const BYTES = { "": 1, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB: 1e6, GB: 1e9 };
 /** Verbs whose second word says what to do. */
-const NOUNS = ["topic", "producer", "consumer", "broker", "group", "cluster"];
+const NOUNS = ["topic", "producer", "consumer", "processor", "broker", "group", "cluster"];
 const ACTIONS = ["create", "alter", "delete", "add", "reset"];
 /** They show something to a reader, and change nothing. A button does nothing until it is pressed. */
 const PRESENTATION = [

@@ -38,7 +38,12 @@ export class Run {
     // A scenario that sets up the offsets topic may be about its creation, which a group here would bring forward.
     const inGroup = cast.hasGroups && !("offsets.topic.replication.factor" in cast.settings);
     const hosts = [this.jvm.shared, ...this.#clientHosts.map(({ host }) => host)];
-    const request = { topic: WARM_UP_TOPIC, bootstrap: cluster.bootstrap, inGroup };
+    const request = {
+      topic: WARM_UP_TOPIC,
+      bootstrap: cluster.bootstrap,
+      inGroup,
+      inTransaction: cast.hasTransactions,
+    };
     // Each protocol has a consumer of its own inside KafkaConsumer.
     for (const protocol of cast.usesConsumerProtocol ? ["classic", "consumer"] : ["classic"])
       await Promise.all(hosts.map((host) => host.ask("warm-up", { ...request, protocol })));
@@ -75,7 +80,7 @@ export class Run {
 
   async addClient(client) {
     this.#clients.set(client.name, client);
-    await client.start();
+    return client.start();
   }
 
   /** A node or a client. The default producer is made when it is first named. */
@@ -98,9 +103,14 @@ export class Run {
     return this.consumers.filter((consumer) => consumer.group === group);
   }
 
+  get hasTransactionalClients() {
+    return [...this.#clients.values()].some(({ transactionalId }) => transactionalId);
+  }
+
   #sentTo(topic) {
-    const producers = [...this.#clients.values()].filter((client) => client instanceof Producer);
-    return producers.flatMap(({ records }) => records).filter((record) => record.topic === topic);
+    return [...this.#clients.values()]
+      .flatMap(({ records = [] }) => records)
+      .filter((record) => record.topic === topic);
   }
 
   async close() {

@@ -27,6 +27,10 @@ const BROKER_TIMERS = {
   "group.consumer.min.heartbeat.interval.ms": "5s",
   "group.consumer.max.heartbeat.interval.ms": "15s",
   "group.consumer.assignment.interval.ms": "1s",
+  "transaction.max.timeout.ms": "15m",
+  "transaction.abort.timed.out.transaction.cleanup.interval.ms": "10s",
+  "transactional.id.expiration.ms": "7d",
+  "transaction.remove.expired.transaction.cleanup.interval.ms": "1h",
 };
 /** These notice a node's failure. Where no node fails they are left alone, or a busy machine might set them off. */
 const FAILURE_TIMERS = {
@@ -54,7 +58,12 @@ const CLIENT_TIMERS = {
   "socket.connection.setup.timeout.ms": "10s",
   "socket.connection.setup.timeout.max.ms": "30s",
 };
-const PRODUCER_TIMERS = { ...CLIENT_TIMERS, "delivery.timeout.ms": "2m", "max.block.ms": "1m" };
+const PRODUCER_TIMERS = {
+  ...CLIENT_TIMERS,
+  "delivery.timeout.ms": "2m",
+  "max.block.ms": "1m",
+  "transaction.timeout.ms": "1m",
+};
 const CONSUMER_TIMERS = {
   ...CLIENT_TIMERS,
   "auto.commit.interval.ms": "5s",
@@ -159,6 +168,9 @@ export function nodeSettings(cast, timescale) {
     "auto.create.topics.enable": false,
     "offsets.topic.num.partitions": 3,
     "offsets.topic.replication.factor": Math.min(3, cast.brokers),
+    "transaction.state.log.num.partitions": 3,
+    "transaction.state.log.replication.factor": Math.min(3, cast.brokers),
+    "transaction.state.log.min.isr": Math.min(2, cast.brokers),
     // Many nodes run at once, so each takes less memory and fewer threads.
     "log.cleaner.dedupe.buffer.size": 2 * MIB,
     "num.network.threads": 1,

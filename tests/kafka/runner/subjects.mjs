@@ -3,6 +3,7 @@
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const bytesOf = (log) => sum(log.segments.map(({ bytes }) => bytes));
+const withoutMarkers = (records) => records?.filter(({ control }) => !control);
 const listOrNone = (items) => (items.length > 0 ? items.join() : null);
 const ascending = (ids) => [...ids].sort((one, other) => one - other);
 
@@ -23,9 +24,10 @@ async function partition(run, [name], on) {
     "log-start": ofLog(({ start }) => start),
     "log-end": ofLog(({ end }) => end),
     "high-watermark": ofLog(({ highWatermark }) => highWatermark),
+    "last-stable": ofLog(({ lastStable }) => lastStable),
     segments: ofLog(({ segments }) => segments.length),
     bytes: ofLog(bytesOf),
-    records: ofLog(({ records }) => records?.length),
+    records: ofLog(({ records }) => withoutMarkers(records)?.length),
     "first-dirty": ofLog(({ isCompacted, firstDirty }) => (isCompacted === false ? null : firstDirty)),
   };
 }
@@ -36,7 +38,7 @@ async function topic({ cluster }, [name]) {
   return {
     partitions: partitions.length,
     replicas: (await cluster.partition(`${name}-0`)).replicas.length,
-    records: sum(logs.map((log) => log.records.length)),
+    records: sum(logs.map((log) => withoutMarkers(log.records).length)),
     bytes: sum(logs.map(bytesOf)),
   };
 }
@@ -47,7 +49,7 @@ async function segment(run, [name, base], on) {
   if (!found) throw new Error(`${name} has no segment ${base}.`);
   return {
     active: found === log.segments.at(-1),
-    records: log.records.filter((each) => each.segment === found.base).length,
+    records: withoutMarkers(log.records).filter((each) => each.segment === found.base).length,
     bytes: found.bytes,
     "max-timestamp": found.maxTimestamp < 0 ? found.maxTimestamp : run.timescale.scenarioTimestamp(found.maxTimestamp),
   };
@@ -114,14 +116,37 @@ async function group(run, [id, name]) {
   };
 }
 
+async function transaction({ cluster }, [id]) {
+  const { state = null, epoch = null, partitions = null, coordinator } = await cluster.transaction(id);
+  return { state, epoch, partitions, coordinator: coordinator?.name ?? null };
+}
+
+/** By the states of Java's TransactionManager. */
+const STAGES = {
+  INITIALIZING: "initializing",
+  READY: "ready",
+  IN_TRANSACTION: "open",
+  COMMITTING_TRANSACTION: "committing",
+  ABORTING_TRANSACTION: "aborting",
+  ABORTABLE_ERROR: "must-abort",
+  FATAL_ERROR: "failed",
+};
+
+async function stageOf(producer) {
+  if (!producer.transactionalId) return null;
+  return producer.state === "up" ? STAGES[await producer.ask("stage")] : undefined;
+}
+
 async function producer(run, [name]) {
-  const { records, lastError } = await run.find(name);
+  const found = await run.find(name);
+  const { records, lastError } = found;
   const count = (test) => records.filter(test).length;
   return {
     acked: count(({ offset }) => offset >= 0),
     failed: count(({ error }) => error),
     pending: count(({ offset, error }) => offset === undefined && !error),
     "last-error": lastError,
+    transaction: await stageOf(found),
   };
 }
 
@@ -138,4 +163,18 @@ function last(run) {
 
 const ledger = (run) => run.ledger.totals();
 
-export const SUBJECTS = { partition, topic, segment, record, node, quorum, group, producer, consumer, ledger, last };
+export const SUBJECTS = {
+  partition,
+  topic,
+  segment,
+  record,
+  node,
+  quorum,
+  group,
+  transaction,
+  producer,
+  consumer,
+  processor: consumer,
+  ledger,
+  last,
+};

@@ -16,8 +16,9 @@ const LEAST_LONG_STEP = 5 * MINUTE;
 const LONGEST_TIMEOUT = 2 * MINUTE;
 const DEFAULT_START = "2026-01-01";
 
-/** The settings that say when a log's contents are old, and how often a broker looks. */
-const AGES_A_LOG = /(retention|segment|roll|compaction\.lag|message\.timestamp|initial\.task|id\.expiration)\..*ms$/;
+/** The settings that say when a log's contents or an id are old, and how often a broker looks. */
+const AGES_A_LOG =
+  /(retention|segment|roll|compaction\.lag|message\.timestamp|initial\.task|id\.expiration|remove\.expired)\..*ms$/;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 

@@ -12,6 +12,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 
@@ -66,7 +68,8 @@ class AdminCommands {
                 answer.put("offset", deleted.lowWatermark());
             }
             case "offsets" -> {
-                var found = admin.listOffsets(Map.of(partition, offsetSpec(request.get("at")))).all().get();
+                var options = new ListOffsetsOptions(isolation(request));
+                var found = admin.listOffsets(Map.of(partition, offsetSpec(request.get("at"))), options).all().get();
                 answer.put("offset", found.get(partition).offset());
             }
             case "set-group-offset" -> {
@@ -99,6 +102,10 @@ class AdminCommands {
             changes.add(new AlterConfigOp(new ConfigEntry(name.asText(), null), OpType.DELETE));
         }
         admin.incrementalAlterConfigs(Map.of(resource, changes)).all().get();
+    }
+
+    static IsolationLevel isolation(JsonNode request) {
+        return IsolationLevel.valueOf(request.path("isolation").asText("READ_UNCOMMITTED"));
     }
 
     private static OffsetSpec offsetSpec(JsonNode at) {

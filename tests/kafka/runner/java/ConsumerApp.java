@@ -16,6 +16,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
@@ -34,6 +35,8 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
 
     private final String guest;
     private final KafkaConsumer<byte[], byte[]> consumer;
+    /** Null, unless it is a processor. */
+    private final ProcessorOutput output;
     private final List<String> topics = new ArrayList<>();
     private final boolean isInGroup;
     private final boolean isManual;
@@ -59,6 +62,7 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
         isManual = request.get("manual").asBoolean();
         processNanos = (long) (request.get("processMs").asDouble() * 1e6);
         commandTimeoutMs = request.get("commandTimeoutMs").asLong();
+        output = request.has("output") ? new ProcessorOutput(guest, request.get("output")) : null;
         consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         if (isInGroup) consumer.subscribe(topics, this);
         thread.start();
@@ -85,6 +89,8 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
                 for (var command = commands.poll(); command != null; command = commands.poll()) command.run();
                 if (isManual && hasStarted) {
                     pause(IDLE_NANOS);
+                } else if (output != null) {
+                    runRound();
                 } else {
                     poll();
                     process();
@@ -100,17 +106,47 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
             }
         }
         giveBackUnprocessed();
+        if (output != null) output.close();
         consumer.close();
         onPartitionsRevoked(List.copyOf(held));
     }
 
-    private void poll() {
+    private void runRound() {
+        // A position also moves past markers, and then there are offsets to commit but no records.
+        var offsets = new HashMap<>(poll().nextOffsets());
+        if (offsets.isEmpty()) return;
+        try {
+            output.beginRound();
+            process();
+            // One that is closing commits only what it has processed.
+            unprocessed.descendingIterator().forEachRemaining(
+                record -> offsets.put(partitionOf(record), new OffsetAndMetadata(record.offset())));
+            output.commitRound(consumer, offsets);
+        } catch (KafkaException failure) {
+            unprocessed.clear();
+            output.abortRound();
+            seekToCommitted();
+            throw failure;
+        }
+    }
+
+    private void seekToCommitted() {
+        var committed = consumer.committed(consumer.assignment());
+        for (TopicPartition partition : consumer.assignment()) {
+            if (committed.get(partition) == null) consumer.seekToBeginning(List.of(partition));
+            else consumer.seek(partition, committed.get(partition));
+        }
+    }
+
+    private ConsumerRecords<byte[], byte[]> poll() {
         if (!isInGroup) assignAllPartitions();
         // A manual consumer has to poll to join its group, but must read nothing by that.
         if (isManual && !isPollingByHand) consumer.pause(consumer.assignment());
-        consumer.poll(POLL_TIMEOUT).forEach(unprocessed::add);
+        var records = consumer.poll(POLL_TIMEOUT);
+        records.forEach(unprocessed::add);
         reportPositions();
         hasStarted |= isAssigned && reportedPositions.size() == held.size();
+        return records;
     }
 
     private void assignAllPartitions() {
@@ -129,7 +165,9 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
             doneAt += processNanos;
             sleepUntil(doneAt);
             if (isClosing) return;
-            reportProcessed(unprocessed.remove());
+            var record = unprocessed.remove();
+            reportProcessed(record);
+            if (output != null) output.write(record);
         }
     }
 

@@ -3,6 +3,7 @@ import java.util.HexFormat;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 
@@ -12,6 +13,13 @@ class Describe {
 
     static ObjectNode record(byte[] key, byte[] value, long timestamp) {
         return Host.object().put("key", bytes(key)).put("value", bytes(value)).put("timestamp", timestamp);
+    }
+
+    static ObjectNode answer(RecordMetadata stored, Exception exception) {
+        if (exception != null) return Host.object().put("error", error(exception));
+        ObjectNode answer = Host.object().put("partition", stored.partition()).put("offset", stored.offset());
+        // Under LogAppendTime the broker has replaced it.
+        return answer.put("timestamp", stored.timestamp());
     }
 
     /** A numbered value differs from the next in its first bytes, so its padding need not travel. */
@@ -31,6 +39,9 @@ class Describe {
             if (cause instanceof CommitFailedException) return Errors.UNKNOWN_MEMBER_ID.name();
             // Of a CorruptRecordException it passes on only the message.
             if (String.valueOf(cause.getMessage()).contains("is corrupt")) return Errors.CORRUPT_MESSAGE.name();
+            // So does the producer of this error.
+            Errors tooLong = Errors.INVALID_TRANSACTION_TIMEOUT;
+            if (String.valueOf(cause.getMessage()).endsWith(tooLong.message())) return tooLong.name();
         }
         return exception.toString();
     }

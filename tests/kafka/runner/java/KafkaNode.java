@@ -11,6 +11,7 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.image.MetadataImage;
@@ -82,7 +83,20 @@ class KafkaNode implements Host.Guest {
             case "quorum" -> quorum();
             case "log" -> Logs.describeLive(broker().logManager(), partition(request));
             case "group" -> Groups.describe(broker().groupCoordinator(), request.get("group").asText());
+            case "transaction" -> transaction(request.get("transactionalId").asText());
             default -> throw new IllegalArgumentException(what);
+        };
+    }
+
+    private JsonNode transaction(String id) throws Exception {
+        var known = broker().transactionCoordinator().handleDescribeTransactions(id);
+        return switch (Errors.forCode(known.errorCode())) {
+            case NONE -> Host.object()
+                .put("state", known.transactionState())
+                .put("epoch", known.producerEpoch())
+                .put("partitions", known.topics().stream().mapToInt(topic -> topic.partitions().size()).sum());
+            case TRANSACTIONAL_ID_NOT_FOUND -> Host.object().put("state", "Dead");
+            default -> Host.object();
         };
     }
 

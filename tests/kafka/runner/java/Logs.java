@@ -28,7 +28,7 @@ class Logs {
         if (manager.getLog(name, false).isEmpty()) return null;
         UnifiedLog log = manager.getLog(name, false).get();
         ObjectNode description = describe(log).put("highWatermark", log.highWatermark());
-        description.put("isCompacted", log.config().compact);
+        description.put("lastStable", log.lastStableOffset()).put("isCompacted", log.config().compact);
         long cleanedUpTo = manager.cleaner().cleanerManager().allCleanerCheckpoints().getOrDefault(name, 0L);
         return description.put("firstDirty", Math.max(cleanedUpTo, log.logStartOffset()));
     }
@@ -60,7 +60,8 @@ class Logs {
         }
         try {
             ArrayNode records = description.putArray("records");
-            for (LogSegment segment : log.logSegments()) addRecords(segment, records);
+            TransactionFates fates = new TransactionFates(log);
+            for (LogSegment segment : log.logSegments()) addRecords(segment, fates, records);
         } catch (KafkaException damage) {
             // Its records cannot be counted, but its offsets and its segments are known all the same.
             description.remove("records");
@@ -68,7 +69,7 @@ class Logs {
         return description;
     }
 
-    private static void addRecords(LogSegment segment, ArrayNode records) {
+    private static void addRecords(LogSegment segment, TransactionFates fates, ArrayNode records) {
         for (var batch : segment.log().batches()) {
             // Kafka would read it as an older format, and make up records.
             if (batch.magic() != RecordBatch.CURRENT_MAGIC_VALUE) throw new CorruptRecordException("Bad magic byte.");
@@ -77,6 +78,9 @@ class Logs {
                 byte[] value = Utils.toNullableArray(record.value());
                 records.add(Describe.record(key, value, record.timestamp())
                     .put("offset", record.offset())
+                    .put("control", batch.isControlBatch() ? TransactionFates.ofMarker(record) : null)
+                    .put("aborted", fates.isAborted(batch))
+                    .put("isOpen", fates.isOpen(batch))
                     .put("leaderEpoch", batch.partitionLeaderEpoch())
                     .put("compression", batch.compressionType().name)
                     .put("segment", segment.baseOffset())

@@ -12,8 +12,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** The application in front of a KafkaProducer. It carries out `produce` commands, and reports each record's fate. */
@@ -37,6 +39,14 @@ class ProducerApp implements Host.Guest {
         switch (verb) {
             case "produce" -> produce(request);
             case "cancel" -> cancelledJobs.add(request.get("job").asInt());
+            case "transact" -> {
+                return transact(request.get("call").asText());
+            }
+            case "stage" -> {
+                Object manager = KafkaNode.privateField(producer, "transactionManager");
+                Object state = KafkaNode.privateField(manager, "currentState");
+                return Host.tree(state.toString());
+            }
             case "close" -> {
                 isClosing = true;
                 producer.close(Duration.ofMillis(request.get("waitMs").asLong()));
@@ -44,6 +54,21 @@ class ProducerApp implements Host.Guest {
             default -> throw new IllegalArgumentException(verb);
         }
         return null;
+    }
+
+    private JsonNode transact(String call) {
+        try {
+            switch (call) {
+                case "init" -> producer.initTransactions();
+                case "begin" -> producer.beginTransaction();
+                case "commit" -> producer.commitTransaction();
+                case "abort" -> producer.abortTransaction();
+                default -> throw new IllegalArgumentException(call);
+            }
+            return Host.object();
+        } catch (KafkaException refusal) {
+            return Host.object().put("error", Describe.error(refusal));
+        }
     }
 
     /** Returns when every record is answered. */
@@ -82,18 +107,16 @@ class ProducerApp implements Host.Guest {
         }
         for (int index = 0; index < size; index++) {
             long number = firstNumber + index;
-            producer.send(records.get(index), (stored, exception) -> {
-                ObjectNode answer = Host.object().put("number", number);
-                if (exception == null) {
-                    answer.put("partition", stored.partition()).put("offset", stored.offset());
-                    // Under LogAppendTime the broker has replaced it.
-                    answer.put("timestamp", stored.timestamp());
-                } else {
-                    answer.put("error", Describe.error(exception));
-                }
-                Host.report(guest, "answered", answer);
+            Callback onAnswer = (stored, exception) -> {
+                Host.report(guest, "answered", Describe.answer(stored, exception).put("number", number));
                 answers.release();
-            });
+            };
+            try {
+                producer.send(records.get(index), onAnswer);
+            } catch (KafkaException refusal) {
+                // Once a transaction has failed, `send` throws, and calls no callback.
+                onAnswer.onCompletion(null, refusal);
+            }
         }
     }
 

@@ -5,10 +5,14 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
@@ -31,14 +35,22 @@ class SingleFetch {
         var wanted = new FetchRequest.PartitionData(Uuid.ZERO_UUID, from, -1, MAX_BYTES, Optional.empty());
         FetchRequest fetch = FetchRequest.Builder
             .forConsumer(VERSION, request.get("waitMs").asInt(), 1, Map.of(KafkaNode.partition(request), wanted))
+            .isolationLevel(AdminCommands.isolation(request))
             .build(VERSION);
         PartitionData data = exchange(request.get("port").asInt(), fetch).data().responses().get(0).partitions().get(0);
 
         ObjectNode answer = Host.object().put("highWatermark", data.highWatermark());
         var offsets = answer.put("error", Errors.forCode(data.errorCode()).name()).putArray("offsets");
+        List<AbortedTransaction> aborted = new ArrayList<>();
+        if (data.abortedTransactions() != null) aborted.addAll(data.abortedTransactions());
         try {
             for (RecordBatch batch : FetchResponse.recordsOrFail(data).batches()) {
                 batch.ensureValid();
+                // An aborted transaction goes from its first offset to its producer's next marker.
+                Predicate<AbortedTransaction> hasBatch =
+                    each -> each.producerId() == batch.producerId() && each.firstOffset() <= batch.lastOffset();
+                if (batch.isControlBatch()) aborted.removeIf(hasBatch);
+                if (batch.isControlBatch() || aborted.stream().anyMatch(hasBatch)) continue;
                 // The first batch may begin before the offset that was asked for.
                 for (Record record : batch) if (record.offset() >= from) offsets.add(record.offset());
             }

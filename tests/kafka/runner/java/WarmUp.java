@@ -37,5 +37,21 @@ class WarmUp {
             else consumer.assign(List.of(new TopicPartition(topic, 0)));
             if (consumer.poll(Duration.ofMinutes(2)).isEmpty()) throw new IllegalStateException("Nothing came back.");
         }
+        if (request.get("inTransaction").asBoolean()) transact(request.get("bootstrap").asText(), topic);
+    }
+
+    private static void transact(String bootstrap, String topic) {
+        Map<String, Object> settings = Map.of(
+            "bootstrap.servers", bootstrap,
+            "transactional.id", "warm-up-" + UUID.randomUUID(),
+            // The broker's transaction.max.timeout.ms is scaled, and may be below the default of a minute.
+            "transaction.timeout.ms", 30_000);
+        var asBytes = new ByteArraySerializer();
+        try (var producer = new KafkaProducer<>(settings, asBytes, asBytes)) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>(topic, new byte[1]));
+            producer.commitTransaction();
+        }
     }
 }
