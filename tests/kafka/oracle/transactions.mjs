@@ -325,12 +325,13 @@ async function listed(trial) {
   await trial.expect(described(open), [600_000, true, []]);
 }
 
-/** The decision is logged, and the broker that must write the marker is down. */
+/** The decision is logged, and the partition has too few replicas in sync to take the marker. */
 async function whileAMarkerWaits(trial) {
   const { cluster, topic } = trial;
   const producer = await trial.producer("a");
   await trial.expect(producer.write(), 0);
-  await cluster.fault("stop", 1);
+  await cluster.fault("stop", 2);
+  await cluster.settled(topic, ({ isr }) => isr === "1");
   await producer.findCoordinator();
   const retry = producer.copy();
   await trial.expect(producer.end(true), "NONE");
@@ -340,9 +341,15 @@ async function whileAMarkerWaits(trial) {
   await trial.expect(producer.addPartitions(), "CONCURRENT_TRANSACTIONS");
   await trial.expect(producer.sendOffset(topic, 1), "CONCURRENT_TRANSACTIONS");
   await trial.expect(producer.init(), "CONCURRENT_TRANSACTIONS");
-  await cluster.fault("start", 1);
+  await cluster.fault("start", 2);
   await producer.markersWritten();
   await trial.expect(trial.lastStableOffset(), 2);
+}
+
+function createTopicFor(story, cluster, topic) {
+  if (story === whileAMarkerWaits) return cluster.create(topic, [1, 2], { "min.insync.replicas": 2 });
+  const hasSmallSegments = story === acrossSegments || story === compacted;
+  return cluster.create(topic, [1], hasSmallSegments ? { [cluster.segmentBytes]: SMALL_SEGMENT_BYTES } : {});
 }
 
 function answeredAsExpected({ answers }) {
@@ -360,8 +367,7 @@ function inBothVersions(stories, conclude) {
     for (const protocol of [1, 2]) {
       const run = async (cluster) => {
         const topic = `${story.name}-v${protocol}`;
-        const hasSmallSegments = [acrossSegments, compacted].includes(story);
-        await cluster.create(topic, [1], hasSmallSegments ? { [cluster.segmentBytes]: SMALL_SEGMENT_BYTES } : {});
+        await createTopicFor(story, cluster, topic);
         await cluster.coordinator(topic);
         const trial = new TransactionTrial(cluster, protocol, topic);
         await story(trial);
