@@ -58,7 +58,7 @@ pub fn note_response(
                 remote.last_error = Some(data.error_code).filter(|code| *code != 0).or(remote.last_error);
                 let Some(name) = image.name(topic.topic_id, data.partition_index) else { continue };
                 for batch in Batch::all(data.records.as_deref().unwrap_or_default()).flatten() {
-                    remote.received += i64::from(batch.header.record_count);
+                    remote.received += if batch.header.is_control() { 0 } else { batch.header.record_count.into() };
                     remote.positions.insert(name.clone(), batch.header.next_offset());
                 }
             }

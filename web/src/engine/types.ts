@@ -10,9 +10,17 @@ export type Outcome = { line: number, command: string,
 /**
  * The result in words.
  */
-text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, });
+text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, 
+/**
+ * The only one whose logs are drawn.
+ */
+topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, });
 
-export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, };
+export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, 
+/**
+ * The only one whose logs are drawn.
+ */
+topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, };
 
 export type Answer = { 
 /**
@@ -40,7 +48,7 @@ options: Array<string>, range: SliderRange | null, };
 
 export type SliderRange = { min: number, max: number, step: number, at: number, unit: string, };
 
-export type HighlightTarget = { kind: "partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "ledger" | "last", 
+export type HighlightTarget = { kind: "partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "last", 
 /**
  * For a segment or a record, its partition's.
  */
@@ -114,7 +122,7 @@ shares: Array<[number, number]>, producers: Array<ProducerView>, groups: Array<G
 /**
  * Those that are in no group.
  */
-consumers: Array<ConsumerView>, losses: Array<LossView>, 
+consumers: Array<ConsumerView>, transactions: Array<TransactionView>, losses: Array<LossView>, 
 /**
  * Whether `heal` would mend anything.
  */
@@ -174,7 +182,7 @@ replicas: Array<ReplicaView>,
  */
 readers: Array<[string, number]>, };
 
-export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, bytes: number, 
+export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligible" | "out of sync", isRunning: boolean, start: number, end: number, highWatermark: number, lastStable: number, bytes: number, 
 /**
  * From here on it holds records that the leader does not, and will truncate.
  */
@@ -210,7 +218,7 @@ export type Cell = { key: string | null, isTombstone: boolean,
 /**
  * `diverged`, `deleted` or `uncommitted`. Consumers can read only a record that has none.
  */
-state: string | null, };
+state: string | null, transaction: "open" | "committed" | "aborted" | "commit-marker" | "abort-marker" | null, };
 
 export type CompactionView = { outlook: string, 
 /**
@@ -228,7 +236,11 @@ jobs: Array<string>,
 /**
  * The first few that it holds.
  */
-batches: Array<BatchView>, cache: CacheView, trials: Array<TrialView>, };
+batches: Array<BatchView>, cache: CacheView, trials: Array<TrialView>, 
+/**
+ * Only with a transactional id.
+ */
+transaction: "initializing" | "ready" | "open" | "committing" | "aborting" | "must-abort" | "failed" | null, epoch: number | null, };
 
 export type BatchView = { partition: string, records: number, bytes: number, limit: number, 
 /**
@@ -288,7 +300,11 @@ export type ConsumerView = { node: NodeView,
 /**
  * Those that it believes it owns.
  */
-partitions: Array<string>, isJoining: boolean, isManual: boolean, isLeader: boolean, received: number, lastError: string | null, 
+partitions: Array<string>, isJoining: boolean, isManual: boolean, isLeader: boolean, isReadCommitted: boolean, 
+/**
+ * For a processor, the topic that it writes to, and its guarantee.
+ */
+output: [string, string] | null, received: number, lastError: string | null, 
 /**
  * Until the coordinator expels it.
  */
@@ -306,7 +322,15 @@ reordered: number, redelivered: number,
 /**
  * Between a group's first position and its furthest, yet never processed by it.
  */
-skipped: number, };
+skipped: number, 
+/**
+ * Stored in a transaction that was aborted.
+ */
+aborted: number, 
+/**
+ * A processor's input whose result is in its output once more, aborted copies aside.
+ */
+reprocessed: number, };
 
 export type LossView = { text: string, at: number, cause: string, event: number | null, };
 
@@ -386,11 +410,33 @@ fields: Array<[string, string]>, };
 
 export type Dot = { from: string, to: string, elapsedMs: number, totalMs: number, api: string, hasRecords: boolean, };
 
-export type Hop = { at: number, from: string, to: string, kind: "produce" | "copy" | "confirm" | "deliver" | "ack" | "refusal" | "commit" | "join" | "vote", partition: string | null, 
+export type TransactionView = { id: string, coordinator: string | null, 
+/**
+ * These are `None` while no coordinator knows the id.
+ */
+state: string | null, producerId: number | null, epoch: number | null, 
+/**
+ * How far its latest transaction has come: 1 open, 2 decided, 3 with all its markers. Otherwise 0.
+ */
+step: number, result: "commit" | "abort" | null, 
+/**
+ * Those that have no marker yet.
+ */
+partitions: Array<string>, 
+/**
+ * Until the coordinator aborts it.
+ */
+timeout: Countdown | null, };
+
+export type Hop = { at: number, from: string, to: string, kind: "produce" | "copy" | "confirm" | "deliver" | "ack" | "refusal" | "commit" | "join" | "vote" | "end" | "marker", partition: string | null, 
 /**
  * The offsets of the records that it carries. The end is not among them.
  */
-first: number, end: number, };
+first: number, end: number, 
+/**
+ * If it goes to or comes from a transaction's coordinator, that transaction's producer id.
+ */
+producerId: number | null, };
 
 export type Link = { ends: [string, string], 
 /**
@@ -503,6 +549,8 @@ next: number | null, };
 export type Lookup = { steps: Array<LookupStep>, };
 
 export type LookupStep = { text: string, spot: Spot, };
+
+export type TransactionExtent = { text: string, firstBatch: Spot | null, marker: Spot | null, };
 
 export type Verdict = { 
 /**

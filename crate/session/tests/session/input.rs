@@ -15,7 +15,7 @@ fn a_mistake_is_named_with_its_place_and_nothing_runs() {
         ("topic alter orders retension.ms=1h", 20, r#"Did you mean "retention.ms"?"#),
         ("topic alter orders preallocate=true", 20, "a Kafka setting that Logarium does not model"),
         ("topic alter orders segment.bytes=big", 20, r#"segment.bytes must be a whole number"#),
-        ("producer add p transactional.id=x acks=1", 1, "acks"),
+        ("producer add p transactional.id=x acks=1", 14, "acks"),
         ("produce orders value=\"open", 16, "never closed"),
         ("produce orders count=999999999999", 16, "from 0 to 1000000000"),
         ("step 9999999d", 6, "at most 36500d"),

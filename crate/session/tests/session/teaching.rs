@@ -63,7 +63,7 @@ fn a_record_is_followed_from_its_producer_to_its_commit() {
 fn the_console_completes_each_kind_of_word() {
     let session = run("topic create orders\nproducer add p");
     let cases = [
-        ("pro", "produce producer"),
+        ("pro", "processor produce producer"),
         ("produce o", "orders"),
         ("produce orders ke", "key= keys="),
         ("topic alter orders retention.", "retention.bytes= retention.ms="),

@@ -22,7 +22,9 @@ use ledger::Ledger;
 pub use json::{Mismatch, from_json};
 pub use saved::Saved;
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FIRST_FORMAT: u32 = 1;
+/// It adds transactions and processors, which an older build would drop without a word.
+pub(crate) const NEWEST_FORMAT: u32 = 2;
 
 /// What every format has.
 #[derive(Deserialize)]

@@ -15,7 +15,7 @@ use logarium_node::workload::{ConsumerProgram, ProducerApp, ProducerProgram};
 use logarium_node::{Context, Streams, Uuid};
 
 use super::form::Form;
-use super::{FORMAT, KnownReplay, Manifest, ReplayResult, Role, Versioned, from_json};
+use super::{FIRST_FORMAT, KnownReplay, Manifest, NEWEST_FORMAT, ReplayResult, Role, Versioned, from_json};
 use crate::ledger::Mishap;
 use crate::world::{CONSOLE, Pid, Process, Program, Replayability, State, World};
 
@@ -45,12 +45,18 @@ impl Saved {
 }
 
 impl World {
+    fn needs_newest_format(&self) -> bool {
+        let is_processor = |process: &Process| process.consumer().is_some_and(|consumer| consumer.processor.is_some());
+        self.metadata.topics.contains_key(logarium_node::metadata::TRANSACTION_TOPIC)
+            || self.processes.iter().any(|process| process.transactional_id().is_some() || is_processor(process))
+    }
+
     /// Cheap, since the files share their chunks with the live ones.
     pub fn save(&self) -> Saved {
         let mut files = BTreeMap::new();
         let name = |pid: &Pid| self.processes[*pid].name.clone();
         let manifest = Manifest {
-            format: FORMAT,
+            format: if self.needs_newest_format() { NEWEST_FORMAT } else { FIRST_FORMAT },
             engine: crate::ENGINE_VERSION.into(),
             seed: self.seed,
             start: self.start,
@@ -176,7 +182,7 @@ fn read_manifest(text: &str) -> Result<Manifest, String> {
     let damaged = |error: &dyn Display| format!("The saved cluster's manifest is damaged: {error}");
     let json = serde_json::from_str(text).map_err(|error| damaged(&error))?;
     let Versioned { format } = from_json(&json).map_err(|error| damaged(&error))?;
-    if format != FORMAT {
+    if !(FIRST_FORMAT..=NEWEST_FORMAT).contains(&format) {
         return Err(format!("The saved cluster has format {format}, and needs a newer Logarium."));
     }
     from_json(&json).map_err(|error| damaged(&error))
