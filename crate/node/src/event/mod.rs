@@ -356,7 +356,9 @@ impl Event {
             TransactionEnded { .. } | TransactionDecided { result: TransactionResult::Commit, .. } => Weight::Routine,
             TransactionDecided { cause: DecisionCause::ProducerAsked, .. } => Weight::Notable,
             ProducerInitialized { .. } | TransactionalIdExpired { .. } => Weight::Notable,
-            TransactionFailed { .. } | ProcessorRewound { .. } => Weight::Notable,
+            TransactionFailed { .. } => Weight::Notable,
+            // Each new try may write the round's output once more, so none may be jumped over.
+            ProcessorRewound { .. } => Weight::Upset,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
             Retrying { .. } | SendFailed { .. } | PositionReset { .. } | TruncationNoticed { .. } => Weight::Notable,
             ConsumerError { .. }
