@@ -47,11 +47,17 @@ for (const [name, [[program, ...args], alwaysMatch]] of Object.entries(BROWSERS)
     const records = () => run(`return all(".track .record").filter((each) => each.offsetWidth > 8).length`);
 
     await open("post.html");
-    await until(async () => (await records()) === 20);
-    await run(
-      `const later = all("button").find((each) => each.textContent === "+6 hours"); later.click(); later.click();`,
-    );
-    await until(async () => (await records()) === 14);
+    // A figure plays only once it is in sight.
+    await run(`figure.scrollIntoView()`);
+    const playedTo = (time) =>
+      until(() => run(`return all("time")[0].textContent.includes("${time}") && all(".cancel").length === 0`));
+    await playedTo("day 1, 19:00");
+    await until(async () => (await records()) === 10);
+    for (const time of ["day 2, 01:00", "day 2, 07:00"]) {
+      await run(`all("button").find((each) => each.textContent === "+6 hours").click()`);
+      await playedTo(time);
+    }
+    await until(async () => (await records()) === 6);
     await run(`all(".segment")[0].click()`);
     await until(() => run(`return /crc 0x\\w+, valid/.test(all(".fields")[0].textContent.replace(/\\s+/g, " "))`));
 
