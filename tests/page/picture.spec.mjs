@@ -60,6 +60,26 @@ test.describe("on a laptop", () => {
     expect(Math.hypot(produce.x - box.x - box.width / 2, produce.y - box.y - box.height / 2)).toBeLessThan(6);
   });
 
+  test("a follower's high watermark is never seen ahead of its leader's", async ({ page, app }) => {
+    await run(page, "cancel shop all\nstep 1s");
+    await settled(page);
+    await app.group("orders-0").evaluate((partition) => {
+      const placeOf = (watermark) => watermark.getBoundingClientRect().x;
+      const watch = () => {
+        const furthest = Math.max(...[...partition.querySelectorAll(".watermark")].map(placeOf));
+        const lead = furthest - placeOf(partition.querySelector(".leader .watermark"));
+        window.greatestLead = Math.max(window.greatestLead ?? 0, lead);
+        requestAnimationFrame(watch);
+      };
+      watch();
+    });
+    await app.press("Send", "produce");
+    await run(page, "step 600ms");
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    await settled(page);
+    expect(await page.evaluate(() => window.greatestLead)).toBeLessThan(1);
+  });
+
   test("an hour is a time-lapse that says what it changed, and leaves the bytes of one step", async ({ page, app }) => {
     await run(page, "mark before");
     await watchTokens(page);

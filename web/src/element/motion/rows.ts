@@ -1,4 +1,6 @@
 // A row's changes, in motion. The row is already drawn as it is now, so each animation starts from how it was.
+import type { PartitionView } from "../../engine/types.js";
+import { rowName } from "../stage/axis.js";
 import { hue } from "../words.js";
 import type { GoneRecord, RowChange } from "./changes.js";
 import { type Picture, placeInRow } from "./flights.js";
@@ -62,7 +64,10 @@ export function animateRow(
           { delay, duration: SLIDE_MS, fill: "backwards", easing: "ease-out", composite: "add" },
         );
   };
-  slide(".watermark", before.replica.highWatermark - replica.highWatermark, commitsAt);
+  const advance = replica.highWatermark - before.replica.highWatermark;
+  // A follower learns the high watermark from its next fetch, when the leader's may not yet have been seen to move.
+  const learnsAt = advance > 0 && replica.role !== "leader" ? leaderWatermarkDelay(picture, partition) : 0;
+  slide(".watermark", -advance, Math.max(commitsAt, learnsAt));
   // What is left closes up only once the deleted records are out of its way.
   slide(".strip", partition.from - before.partition.from, change.gone.length > 0 ? FALL_MS / 3 : 0);
 
@@ -84,6 +89,15 @@ export function animateRow(
     ];
     showToken(picture.layer, look, keyframes, 0, FALL_MS);
   }
+}
+
+/** How long it is until the leader's high watermark starts its last slide. */
+function leaderWatermarkDelay({ boxes }: Picture, { name, replicas }: PartitionView): number {
+  const leader = replicas.find(({ role }) => role === "leader");
+  const row = leader && boxes.get(rowName(name, leader.broker));
+  const slides = row?.element.querySelector(".watermark")?.getAnimations() ?? [];
+  const delays = slides.map(({ effect, currentTime }) => (effect?.getTiming().delay ?? 0) - Number(currentTime));
+  return Math.max(0, ...delays);
 }
 
 /** In place of the motion, for those who prefer none: what has changed in a row. */
