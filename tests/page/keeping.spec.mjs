@@ -474,6 +474,7 @@ test("a second tab of work in a link stands for that work, and starts over as th
   await playground(second).button("Back to my cluster").click();
   await expect(name(second)).toHaveText("playground");
   await goThere(second, "A shared link");
+  await expect(second.locator(".visit-bar h2")).toBeVisible();
   await playground(second).choose("More", "Start over");
   await expect(playground(second).group("kept-0")).toHaveCount(0);
   await expect(playground(second).group("shared-0")).toBeVisible();
