@@ -15,7 +15,10 @@ export function animatePhases({ boxes }: Picture, { transactions }: ClusterView,
       const phase = boxes.get(transactionAnchor(producerId))?.element.querySelector(`[data-step="${step}"]`);
       if (causes.length > 0) phase?.animate([UNREACHED, UNREACHED], Math.max(...causes.map(({ arrives }) => arrives)));
     };
-    holdBack(DECIDED, own.filter(({ kind }) => kind === "end"));
+    holdBack(
+      DECIDED,
+      own.filter(({ kind }) => kind === "end"),
+    );
     holdBack(COMPLETE, [...own, ...confirmations]);
   }
 }

@@ -55,7 +55,8 @@ export function stage(frame: Frame): Drawn {
     () => html`<div class="log ${namesBrokers ? "" : "unnamed"} ${layers.has("segments") ? "" : "unsegmented"}" role="group" aria-label="Topics">
     ${overview(frame)} ${arrangement === "broker" ? byBroker(frame) : byPartition(frame)}
   </div>`;
-  const isOneLog = isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster && !hasTransactions;
+  const isOneLog =
+    isBare && arrangement === "partition" && partitionsOf(view).length === 1 && !hasCluster && !hasTransactions;
   return html`<div class="stage picture by-${arrangement} ${isBare ? "bare" : ""} ${isOneLog ? "one-log" : ""}">
     ${hasProducers ? producers(frame) : nothing}
     ${hasBrokers ? html`<div class="brokers" data-anchor=${LOGS_ANCHOR}>${hasCluster ? cluster(frame) : nothing}${hasTransactions ? transactions(frame) : nothing}${hasLogs ? logs() : nothing}</div>` : nothing}

@@ -17,9 +17,23 @@ import transactions from "./transactions.css";
 let sheet: CSSStyleSheet | undefined;
 
 export function styleText(): string {
-  return [base, layout, stage, log, transactions, clients, motion, panels, diagrams, bytes, trace, time, cards, scene, guide].join(
-    "\n",
-  );
+  return [
+    base,
+    layout,
+    stage,
+    log,
+    transactions,
+    clients,
+    motion,
+    panels,
+    diagrams,
+    bytes,
+    trace,
+    time,
+    cards,
+    scene,
+    guide,
+  ].join("\n");
 }
 
 /** One constructed sheet for every element. Unlike a <style> tag, a strict Content-Security-Policy allows it. */

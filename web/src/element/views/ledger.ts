@@ -20,7 +20,9 @@ export const COUNTS: [keyof Totals, string, string][] = [
 
 /** Most runs have neither a transaction nor a processor, so those counts are listed only above 0. */
 function countsOf(...all: Totals[]): typeof COUNTS {
-  return COUNTS.filter(([name]) => (name !== "aborted" && name !== "reprocessed") || all.some((each) => each[name] > 0));
+  return COUNTS.filter(
+    ([name]) => (name !== "aborted" && name !== "reprocessed") || all.some((each) => each[name] > 0),
+  );
 }
 
 function figure(totals: Totals, name: keyof Totals): TemplateResult {
