@@ -30,7 +30,16 @@ export type Layer =
 
 const OF_LOGS: Layer[] = ["logs", "segments", "watermark", "positions"];
 const OF_CLUSTER: Layer[] = ["brokers", "controllers"];
-const OF_PLAYGROUND: Layer[] = [...OF_LOGS, ...OF_CLUSTER, "transactions", "producers", "send", "consumers", "legend", "time"];
+const OF_PLAYGROUND: Layer[] = [
+  ...OF_LOGS,
+  ...OF_CLUSTER,
+  "transactions",
+  "producers",
+  "send",
+  "consumers",
+  "legend",
+  "time",
+];
 const OF_VIEW: Record<string, Layer[]> = {
   log: [...OF_LOGS, "settings"],
   map: [...OF_LOGS, "settings", "producers", "consumers"],

@@ -14,6 +14,7 @@ export function directionsOf(outcome: Outcome): Action[] | undefined {
   const topics = actions.drawOnly(outcome.topic);
   if (panel === "replicas") return [topics, actions.arrange("partition"), actions.showFollowers()];
   const opening = actions.openPanel(PANELS.find((name) => name === panel));
-  if (panel === "log" || panel === "map") return [opening, topics, actions.arrange(panel === "map" ? "broker" : "partition")];
+  if (panel === "log" || panel === "map")
+    return [opening, topics, actions.arrange(panel === "map" ? "broker" : "partition")];
   return [opening];
 }

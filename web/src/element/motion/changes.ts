@@ -36,7 +36,8 @@ export function changesBetween(before: ClusterView, now: ClusterView): RowChange
       });
       const isReplaced = (offset: number) => gone.some((old) => old.offset === offset && old.fate === "truncated");
       const hasEnded = (offset: number, at: number) =>
-        oldReplica.cells[offset - oldPartition.from]?.transaction === "open" && replica.cells[at]?.transaction !== "open";
+        oldReplica.cells[offset - oldPartition.from]?.transaction === "open" &&
+        replica.cells[at]?.transaction !== "open";
       const bases = replica.segments.map(({ base }) => base);
       return {
         row: rowName(partition.name, replica.broker),

@@ -27,7 +27,8 @@ export function records({ scene, view, subject }: Frame<Scene>): TemplateResult 
   const partitions = guard([[topicNames, partitionCounts, internal].join()], () =>
     choice("Partition", "partition", [...topicNames.flatMap(namesOf), ...internal], chosen),
   );
-  const asksLevel = view.transactions.length > 0 || partitionsOf(view).some(({ replicas }) => replicas.some(hasTransactions));
+  const asksLevel =
+    view.transactions.length > 0 || partitionsOf(view).some(({ replicas }) => replicas.some(hasTransactions));
   const fields = [
     subject ? nothing : partitions,
     field("From offset", "offset", "", "the first"),
