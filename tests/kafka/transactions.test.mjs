@@ -57,8 +57,9 @@ test("kcat commits, aborts when it is interrupted, and reads only what is commit
 
   const interrupted = spawn("kcat", producing, { stdio: ["pipe", "ignore", "ignore"] });
   context.after(() => interrupted.kill("SIGKILL"));
-  // It reads its input a KiB at a time, so the line is sent once more has come.
-  interrupted.stdin.write(`aborted\n${"-".repeat(4096)}`);
+  // It reads its input a KiB at a time.
+  const aborted = "aborted".padEnd(1023, ".");
+  interrupted.stdin.write(`${aborted}\n`);
   await until(() => server.run("expect partition t-0 high-watermark=3 last-stable=2"));
   await server.run("produce t value=plain");
   assert.deepEqual(await read(server, "t", "read_committed"), ["first"]);
@@ -70,7 +71,7 @@ test("kcat commits, aborts when it is interrupted, and reads only what is commit
   await program("kcat", producing, "last\n");
   await until(() => server.run("expect transaction x state=CompleteCommit epoch=2"));
   assert.deepEqual(await read(server, "t", "read_committed"), ["first", "plain", "last"]);
-  assert.deepEqual((await read(server, "t", "read_uncommitted")).slice(0, 3), ["first", "aborted", "plain"]);
+  assert.deepEqual(await read(server, "t", "read_uncommitted"), ["first", aborted, "plain", "last"]);
 });
 
 test("kafkajs aborts, and commits records and offsets across its coordinator's restart", async (context) => {
@@ -81,8 +82,6 @@ test("kafkajs aborts, and commits records and offsets across its coordinator's r
   const consumer = client.consumer({ groupId: "reader", maxWaitTimeInMs: 200, readUncommitted: false });
   const got = [];
   try {
-    await consumer.subscribe({ topic: "out", fromBeginning: true });
-    await consumer.run({ eachMessage: async ({ message }) => got.push(`${message.offset} ${message.value}`) });
     await producer.connect();
     const begun = async (value, offset) => {
       const transaction = await producer.transaction();
@@ -91,7 +90,10 @@ test("kafkajs aborts, and commits records and offsets across its coordinator's r
       await transaction.sendOffsets({ consumerGroupId: "g", topics });
       return transaction;
     };
+    // No group has a coordinator yet, so AddOffsetsToTxn comes before there is an offsets topic.
     await (await begun("aborted", "1")).abort();
+    await consumer.subscribe({ topic: "out", fromBeginning: true });
+    await consumer.run({ eachMessage: async ({ message }) => got.push(`${message.offset} ${message.value}`) });
     const open = await begun("committed", "2");
     await server.run("expect group g in-0 committed=none");
     const { id } = await ask(server.brokers[0], "FindCoordinator", { key: "x", type: 1 });

@@ -212,6 +212,55 @@ async function wrongRequests(trial) {
   await trial.expect(producer.abort(), "NONE");
 }
 
+/** None of these begins a transaction. */
+async function wrongPartitions(trial) {
+  const { cluster, topic: group } = trial;
+  const producer = await trial.producer("a");
+  const [unknown, internal] = ["unknown", "__consumer_offsets"].map((topic) => producer.copy({ topic }));
+  await trial.expect(internal.addPartitions(), "TOPIC_AUTHORIZATION_FAILED");
+  await trial.expect(unknown.produce("key"), "UNKNOWN_TOPIC_OR_PARTITION");
+  await trial.expect(producer.produce("key", { broker: 2 }), "NOT_LEADER_OR_FOLLOWER");
+  await trial.expect(unknown.commitOffset(group, 1), "UNKNOWN_TOPIC_OR_PARTITION");
+  await trial.expect(producer.state(), "Empty 0");
+  unknown.coordinator = cluster.brokers.find((address) => address !== producer.coordinator);
+  await trial.expect(unknown.addPartitions(), "UNKNOWN_TOPIC_OR_PARTITION");
+}
+
+async function oddRequests(trial) {
+  const { cluster, topic: group } = trial;
+  const producer = await trial.producer("a");
+  await trial.expect(producer.addPartitions([0, 0]), "NONE");
+  await trial.expect(producer.produce("key", { acks: 1 }), 0);
+  await trial.expect(producer.copy({ epoch: 1, sequence: 0 }).produce("early"), "INVALID_PRODUCER_EPOCH");
+  await trial.expect(producer.copy({ sequence: -1 }).produce("unnumbered"), "INVALID_RECORD");
+  await trial.expect(producer.sendOffset(group, 1, { metadata: "m".repeat(5000) }), "OFFSET_METADATA_TOO_LARGE");
+  await trial.expect(producer.commitOffset("", 1), trial.byVersion("INVALID_GROUP_ID", "INVALID_GROUP_ID"));
+  await trial.expect(producer.produce("key", { transaction: "" }), 1);
+  await trial.expect(producer.commit(), "NONE");
+  await trial.expect(producer.produce("outside", { attributes: 0 }), 3);
+  await trial.expect(producer.produce("key", { transaction: "" }), "INVALID_REQUEST");
+  await trial.expect(producer.copy({ id: -1, epoch: -1, sequence: -1 }).produce("nobody's"), 4);
+  await trial.expect(trial.lastStableOffset(), 5);
+  await trial.expect(ask(cluster.any, "DescribeTransactions", { transactions: [""] }).then((x) => x.transactions[0].error), 42);
+  await trial.expect(askAbout(cluster.at(2), "DescribeProducers", group, 0).then((x) => x.error), 6);
+  await trial.expect(askAbout(cluster.at(2), "DescribeProducers", "unknown", 0).then((x) => x.error), 3);
+}
+
+async function deletedMeanwhile(trial) {
+  const { cluster, topic: group } = trial;
+  const producer = await trial.producer("a");
+  await trial.expect(producer.sendOffset(group, 5), "NONE");
+  const { groups } = await ask(await cluster.coordinator(group), "DeleteGroups", { groups: [group] });
+  await trial.expect(errorName(groups[0].error), "NONE");
+  await trial.expect(trial.committedOffset({ stable: true }), -1);
+  const doomed = producer.copy({ topic: `${trial.topic}-doomed` });
+  await cluster.create(doomed.topic, [1]);
+  await until(async () => (await doomed.write()) === 0);
+  await ask(cluster.at(1), "DeleteTopics", { topics: [doomed.topic] });
+  await trial.expect(producer.commit(), "NONE");
+  await trial.expect(trial.committedOffset({ stable: true }), -1);
+}
+
 /** Only under version 2 must a producer that the partition does not know start at sequence 0. */
 async function firstSequence(trial) {
   const producer = (await trial.producer("a")).copy({ sequence: 5 });
@@ -303,6 +352,7 @@ async function markersByHand(trial) {
   await trial.expect(producer.copy({ epoch: 3 }).writeAbortMarker(5), "NONE");
   await trial.expect(producer.writeAbortMarker(5), "INVALID_PRODUCER_EPOCH");
   await trial.expect(producer.copy({ topic: "unknown" }).writeAbortMarker(5), "UNKNOWN_TOPIC_OR_PARTITION");
+  await trial.expect(producer.writeAbortMarker(5, 2), "UNKNOWN_TOPIC_OR_PARTITION");
 }
 
 async function listed(trial) {
@@ -392,6 +442,9 @@ export const TRANSACTIONS = inBothVersions(
     "retries of Produce and EndTxn": retries,
     "EndTxn with nothing to end": nothingToEnd,
     "wrong requests": wrongRequests,
+    "wrong partitions": wrongPartitions,
+    "odd requests": oddRequests,
+    "a group and a topic that are deleted meanwhile": deletedMeanwhile,
     "a first sequence that is not 0": firstSequence,
     "unverified writes": unverified,
     "offsets in a transaction": offsets,

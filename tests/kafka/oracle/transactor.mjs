@@ -15,11 +15,16 @@ const VERSIONS = {
 const ERRORS = {
   0: "NONE",
   3: "UNKNOWN_TOPIC_OR_PARTITION",
+  6: "NOT_LEADER_OR_FOLLOWER",
+  12: "OFFSET_METADATA_TOO_LARGE",
   14: "COORDINATOR_LOAD_IN_PROGRESS",
   15: "COORDINATOR_NOT_AVAILABLE",
   16: "NOT_COORDINATOR",
+  17: "INVALID_TOPIC_EXCEPTION",
   22: "ILLEGAL_GENERATION",
+  24: "INVALID_GROUP_ID",
   25: "UNKNOWN_MEMBER_ID",
+  29: "TOPIC_AUTHORIZATION_FAILED",
   42: "INVALID_REQUEST",
   45: "OUT_OF_ORDER_SEQUENCE_NUMBER",
   47: "INVALID_PRODUCER_EPOCH",
@@ -31,6 +36,7 @@ const ERRORS = {
   53: "TRANSACTIONAL_ID_AUTHORIZATION_FAILED",
   55: "OPERATION_NOT_ATTEMPTED",
   82: "FENCED_INSTANCE_ID",
+  87: "INVALID_RECORD",
   88: "UNSTABLE_OFFSET_COMMIT",
   90: "PRODUCER_FENCED",
   105: "TRANSACTIONAL_ID_NOT_FOUND",
@@ -108,11 +114,11 @@ export class Transactor {
   }
 
   /** Only the Produce request. */
-  async produce(key, { attributes = TRANSACTIONAL, ...fields } = {}) {
+  async produce(key, { attributes = TRANSACTIONAL, broker = 1, ...fields } = {}) {
     const { id, epoch, sequence } = this;
     const records = batch([[key, `in epoch ${epoch}`]], { time: START, id, epoch, sequence, attributes });
     const request = { version: VERSIONS[this.protocol].Produce, transaction: this.transaction, ...fields };
-    const { error, offset } = await askAbout(this.cluster.at(1), "Produce", this.topic, { records }, request);
+    const { error, offset } = await askAbout(this.cluster.at(broker), "Produce", this.topic, { records }, request);
     if (error) return errorName(error);
     this.sequence++;
     return offset;
@@ -129,11 +135,11 @@ export class Transactor {
   }
 
   /** Only the TxnOffsetCommit request. */
-  async commitOffset(group, offset, { topic = this.topic, ...fields } = {}) {
+  async commitOffset(group, offset, { topic = this.topic, metadata = "", ...fields } = {}) {
     const version = VERSIONS[this.protocol].TxnOffsetCommit;
     const request = { version, ...this.#identity, group, generation: -1, member: "", ...fields };
     const address = await this.cluster.coordinator(group);
-    return errorName((await askAbout(address, "TxnOffsetCommit", topic, { offset, metadata: "" }, request)).error);
+    return errorName((await askAbout(address, "TxnOffsetCommit", topic, { offset, metadata }, request)).error);
   }
 
   /** As a client does. */
@@ -159,9 +165,9 @@ export class Transactor {
   }
 
   /** As a coordinator does, or `kafka-transactions abort`. */
-  async writeAbortMarker(coordinatorEpoch) {
+  async writeAbortMarker(coordinatorEpoch, broker = 1) {
     const marker = { ...this.#identity, coordinatorEpoch, topics: [{ topic: this.topic, partitions: [0] }] };
-    const { markers } = await ask(this.cluster.at(1), "WriteTxnMarkers", { markers: [marker] });
+    const { markers } = await ask(this.cluster.at(broker), "WriteTxnMarkers", { markers: [marker] });
     return errorName(markers[0].topics[0].partitions[0].error);
   }
 }
