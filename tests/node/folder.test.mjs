@@ -46,6 +46,8 @@ test("a folder in format 1 opens, even with a journal left in it", async (contex
     ["first", "from the journal"],
   );
   assert.ok(!existsSync(join(data, "logarium.journal")));
+  await server.run("producer add tx transactional.id=x\nbegin tx\nproduce kept by=tx\ncommit tx");
+  await server.run("expect record kept-0 3 control=commit");
   await server.close();
 });
 

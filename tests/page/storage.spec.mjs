@@ -219,6 +219,17 @@ test("after a panic, it says so, offers the script and restarts from the last sa
 });
 
 // Every later build must open these. They are never made again.
+test("format 2 of the zip has its open transaction, its zombie and its processor", async ({ page, app }) => {
+  await app.button("Inspect files").click();
+  await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-2.zip").pathname);
+  await expect(page).toHaveURL(/workspace=workspace-2/);
+  await run(
+    page,
+    `expect producer zombie transaction=failed\nexpect producer p transaction=open\nexpect ledger aborted=1 reprocessed=0
+    expect partition in-0 last-stable=4\ncommit p\nstep 1m\nexpect record out-0 2 value=OPEN\nexpect topic out records=2`,
+  );
+});
+
 test.describe("format 1", () => {
   const isWhole = async (page, ledger = "acked=2 lost=0") => {
     expect(await values(page)).toEqual(["first", "zipped"]);
@@ -238,6 +249,8 @@ test.describe("format 1", () => {
     );
     expect((await values(page, "big-0", 1)).map((value) => value.length)).toEqual([102_400, 102_400]);
     expect((await run(page, "why ledger")).text).toContain("leader of lossy-0");
+    await run(page, "start broker-2\nstart broker-3\nstep 30s\ntopic create new\nproducer add tx transactional.id=x");
+    await run(page, "begin tx\nproduce new by=tx\ncommit tx\nexpect record new-0 1 control=commit");
   };
 
   /** Bytes are in base64. */

@@ -23,6 +23,7 @@ mod log_tasks;
 mod metadata;
 mod offsets;
 mod produce;
+mod real_clients;
 mod replica;
 mod replicas;
 mod transactional_writes;
@@ -31,7 +32,6 @@ mod write_txn_markers;
 
 use std::rc::Rc;
 
-use kafka_protocol::messages::{ConsumerGroupDescribeResponse, DescribeGroupsResponse, DescribeTransactionsResponse};
 use logarium_log::Result;
 use logarium_log::collections::{Map, Set};
 
@@ -225,27 +225,7 @@ impl Machine for Broker {
             | Request::EndTxn(_) => self.on_transaction_request(ctx, caller, request),
             Request::TxnOffsetCommit(commit) => self.on_txn_offset_commit(ctx, (caller, request), commit),
             Request::WriteTxnMarkers(request) => self.on_write_txn_markers(ctx, caller, request),
-            Request::DescribeProducers(request) => ctx.reply(caller, self.describe_producers(request)),
-            Request::ListTransactions(request) => ctx.reply(caller, self.transactions.list(request, ctx.now.calendar)),
-            Request::DescribeTransactions(request) => {
-                let states = request.transactional_ids.iter().map(|id| self.transactions.describe(&self.image, id));
-                ctx.reply(caller, DescribeTransactionsResponse::default().with_transaction_states(states.collect()));
-            }
             Request::ApiVersions(_) => ctx.reply(caller, self.api_versions()),
-            Request::DescribeCluster(_) => ctx.reply(caller, self.describe_cluster()),
-            Request::OffsetForLeaderEpoch(request) => ctx.reply(caller, self.ends_of_epochs(request)),
-            Request::ListPartitionReassignments(request) => ctx.reply(caller, self.list_reassignments(request)),
-            Request::DescribeConfigs(request) => ctx.reply(caller, self.describe_configs(request)),
-            Request::ListGroups(request) => ctx.reply(caller, self.groups.list(request)),
-            Request::DescribeGroups(request) => {
-                let groups = request.groups.iter().map(|id| self.groups.describe_classic(&self.image, id));
-                ctx.reply(caller, DescribeGroupsResponse::default().with_groups(groups.collect()));
-            }
-            Request::ConsumerGroupDescribe(request) => {
-                let groups = request.group_ids.iter().map(|id| self.groups.describe_consumer(&self.image, id));
-                ctx.reply(caller, ConsumerGroupDescribeResponse::default().with_groups(groups.collect()));
-            }
-            Request::DeleteGroups(request) => self.on_delete_groups(ctx, caller, request),
             // Only the controller changes metadata, and clients never talk to it (KIP-590).
             Request::CreateTopics(_)
             | Request::CreatePartitions(_)
@@ -256,6 +236,7 @@ impl Machine for Broker {
             | Request::AlterPartitionReassignments(_) => {
                 self.forwarding.push(ctx, Some(caller), Request::clone(request))
             }
+            other if cfg!(feature = "real-clients") => self.on_real_clients_request(ctx, caller, other),
             other => self.on_group_request(ctx, caller, other),
         }
     }
@@ -290,7 +271,9 @@ impl Machine for Broker {
         self.answer_parked_markers(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
-        self.answer_parked_group_deletions(ctx);
+        if cfg!(feature = "real-clients") {
+            self.answer_parked_group_deletions(ctx);
+        }
         self.answer_parked_metadata(ctx);
         self.poll_fetchers(ctx);
         self.forwarding.poll(ctx, self.raft.leader());

@@ -353,8 +353,7 @@ impl Event {
             Appended { .. } | Replicated { .. } | HighWatermarkMoved { .. } | OffsetCommitted { .. } => Weight::Routine,
             Acknowledged { .. } | Processed { .. } | SnapshotTaken { .. } => Weight::Routine,
             AddedToTransaction { .. } | MarkerWritten { .. } | TransactionCompleted { .. } => Weight::Routine,
-            TransactionEnded { .. } | TransactionDecided { result: TransactionResult::Commit, .. } => Weight::Routine,
-            TransactionDecided { cause: DecisionCause::ProducerAsked, .. } => Weight::Notable,
+            TransactionEnded { .. } | TransactionDecided { cause: DecisionCause::ProducerAsked, .. } => Weight::Routine,
             ProducerInitialized { .. } | TransactionalIdExpired { .. } => Weight::Notable,
             TransactionFailed { .. } => Weight::Notable,
             // Each new try may write the round's output once more, so none may be jumped over.

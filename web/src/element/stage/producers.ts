@@ -103,9 +103,14 @@ function producer({ scene, view, isBare }: Frame, shown: ProducerView | undefine
   </div>`;
 }
 
-function transaction(scene: Controls, { node, transaction, epoch }: ProducerView, hasButtons: boolean): Drawn {
+function transaction(
+  scene: Controls,
+  { node, transaction, epoch, lastError }: ProducerView,
+  hasButtons: boolean,
+): Drawn {
   if (!transaction || node.state === "down") return nothing;
-  const [words, ...verbs] = IN_TRANSACTION[transaction];
+  const [doing, ...verbs] = IN_TRANSACTION[transaction];
+  const words = transaction === "failed" && lastError === "PRODUCER_FENCED" ? "fenced" : doing;
   const isTrouble = transaction === "must-abort" || transaction === "failed";
   const buttons = verbs.map((verb) => action(scene, capitalised(verb), `${verb} ${quoted(node.name)}`));
   return html`<small class=${isTrouble ? "bad" : ""}>${words}${epoch === null ? "" : `, epoch ${epoch}`}</small>

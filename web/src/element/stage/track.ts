@@ -16,6 +16,8 @@ const SEGMENT_PADDING = 5;
 /** The active segment is drawn this wide, if its row has the room, so that its label fits. */
 const LABEL_WIDTH = 132;
 const NARROW_LABEL = 100;
+/** At the first offset, the row's edge would cut this line off. */
+const LAST_STABLE_WIDTH = 4;
 /** A marker has this in place of a key. */
 const MARKERS: Record<string, string> = { "commit-marker": "commit", "abort-marker": "abort" };
 
@@ -42,9 +44,9 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
     .join(", ");
   const subject: Subject = { kind: "partition", name: partition.name, other: broker };
   const shownRole = role === "in sync" ? "follower" : role;
-  const line = (kind: string, offset: number) =>
+  const line = (kind: string, offset: number, leastLeft = 0) =>
     offset >= from && offset <= to && segments.length > 0
-      ? html`<i class=${kind} .style=${`left:${(offset - from) * cell}px`}></i>`
+      ? html`<i class=${kind} .style=${`left:${Math.max(leastLeft, (offset - from) * cell)}px`}></i>`
       : nothing;
   const notes = [
     troubles ? html`<small class="warn">${troubles}</small>` : nothing,
@@ -60,7 +62,7 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
           ({ base }) => base,
           (each) => segment(frame, { ...axis, replica: shown, isMain }, each),
         )}
-        ${hasTransactions(shown) ? line("last-stable", lastStable) : nothing}
+        ${hasTransactions(shown) ? line("last-stable", lastStable, LAST_STABLE_WIDTH) : nothing}
         ${frame.layers.has("watermark") ? line("watermark", highWatermark) : nothing}
       </div>
       ${shown.end < from ? html`<small>‹ ends at offset ${shown.end}</small>` : nothing}

@@ -20,10 +20,9 @@ export function bytes(frame: Frame<Scene>): TemplateResult {
   if (!inspection) return html``;
   const { page, node, spot } = inspection;
   const guidance = guide(inspection);
-  const about = page && [page.about, frame.fileNote].filter(Boolean).join(" ");
+  const about = page && (transaction(inspection) ?? [page.about, frame.fileNote].filter(Boolean).join(" "));
   return html`${verdict(frame, inspection)}${recovery(frame)}${toolbar(frame, inspection)}
     <div class="note" role="status">${guidance} ${questions(frame, inspection)} ${guidance ? nothing : page === null ? `${node} no longer has ${spot.path}.` : about}</div>
-    ${page ? transaction(inspection) : nothing}
     ${page ? halves(frame, inspection, page) : nothing}`;
 }
 
@@ -38,12 +37,12 @@ function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): D
   return html`${whyButton(scene, segment, "Why is it still here?")}${follow}<br />`;
 }
 
-function transaction(inspection: Inspection): Drawn {
-  if (!inspection.transaction) return nothing;
+function transaction(inspection: Inspection): TemplateResult | undefined {
+  if (!inspection.transaction) return undefined;
   const { text, firstBatch, marker } = inspection.transaction;
   const link = (label: string, spot: Spot | null) =>
-    spot && html`<button class="link" @click=${() => inspection.go(spot)}>${label}</button>`;
-  return html`<p class="note extent">${text} ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}</p>`;
+    spot && html`<button class="link why" @click=${() => inspection.go(spot)}>${label}</button>`;
+  return html`<span>${text}</span> ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}`;
 }
 
 function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
