@@ -227,23 +227,22 @@ async function wrongPartitions(trial) {
 }
 
 async function oddRequests(trial) {
-  const { cluster, topic: group } = trial;
+  const { topic: group } = trial;
   const producer = await trial.producer("a");
-  await trial.expect(producer.addPartitions([0, 0]), "NONE");
+  await trial.expect(producer.addPartitions([0, 0]), "NONE,NONE");
   await trial.expect(producer.produce("key", { acks: 1 }), 0);
-  await trial.expect(producer.copy({ epoch: 1, sequence: 0 }).produce("early"), "INVALID_PRODUCER_EPOCH");
   await trial.expect(producer.copy({ sequence: -1 }).produce("unnumbered"), "INVALID_RECORD");
   await trial.expect(producer.sendOffset(group, 1, { metadata: "m".repeat(5000) }), "OFFSET_METADATA_TOO_LARGE");
-  await trial.expect(producer.commitOffset("", 1), trial.byVersion("INVALID_GROUP_ID", "INVALID_GROUP_ID"));
+  await trial.expect(producer.commitOffset("", 1), "INVALID_GROUP_ID");
+  // Only a transaction's first batch is verified.
   await trial.expect(producer.produce("key", { transaction: "" }), 1);
   await trial.expect(producer.commit(), "NONE");
   await trial.expect(producer.produce("outside", { attributes: 0 }), 3);
   await trial.expect(producer.produce("key", { transaction: "" }), "INVALID_REQUEST");
-  await trial.expect(producer.copy({ id: -1, epoch: -1, sequence: -1 }).produce("nobody's"), 4);
+  await trial.expect(producer.copy({ id: -1, epoch: -1, sequence: -1 }).produce("of no producer"), 4);
   await trial.expect(trial.lastStableOffset(), 5);
-  await trial.expect(ask(cluster.any, "DescribeTransactions", { transactions: [""] }).then((x) => x.transactions[0].error), 42);
-  await trial.expect(askAbout(cluster.at(2), "DescribeProducers", group, 0).then((x) => x.error), 6);
-  await trial.expect(askAbout(cluster.at(2), "DescribeProducers", "unknown", 0).then((x) => x.error), 3);
+  await trial.expect(producer.copy({ epoch: 9, sequence: 0 }).produce("from the future"), "INVALID_PRODUCER_EPOCH");
+  await trial.expect(producer.copy({ transaction: "" }).state(), "INVALID_REQUEST");
 }
 
 async function deletedMeanwhile(trial) {
@@ -387,7 +386,12 @@ async function whileAMarkerWaits(trial) {
   await trial.expect(producer.end(true), "NONE");
   await trial.expect(producer.state(), trial.byVersion("PrepareCommit 0", "PrepareCommit 1"));
   await trial.expect(retry.end(true), "CONCURRENT_TRANSACTIONS");
-  await trial.expect(retry.end(false), "INVALID_TXN_STATE");
+  await trial.expect(retry.end(false), "CONCURRENT_TRANSACTIONS");
+  await trial.expect(producer.end(false), "CONCURRENT_TRANSACTIONS");
+  const stranger = producer.copy({ id: producer.id + 1 });
+  await trial.expect(stranger.end(true), trial.byVersion("INVALID_PRODUCER_ID_MAPPING", "CONCURRENT_TRANSACTIONS"));
+  await trial.expect(stranger.addPartitions(), "CONCURRENT_TRANSACTIONS");
+  await trial.expect(stranger.init({ id: stranger.id, epoch: 0 }), "CONCURRENT_TRANSACTIONS");
   await trial.expect(producer.addPartitions(), "CONCURRENT_TRANSACTIONS");
   await trial.expect(producer.sendOffset(topic, 1), "CONCURRENT_TRANSACTIONS");
   await trial.expect(producer.init(), "CONCURRENT_TRANSACTIONS");

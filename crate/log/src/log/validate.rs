@@ -14,6 +14,9 @@ impl Log {
         }
         self.check_size(bytes)?;
         let codec = batch.verified()?.header.compression()?;
+        if header.producer.id >= 0 && header.producer.base_sequence < 0 {
+            return Err(Error::InvalidRecord("a batch with a producer id has no sequence number"));
+        }
         let other_codec = config.compression.filter(|wanted| *wanted != codec);
         let mut copy = other_codec.map(|codec| BatchBuilder::like(&header, None).compressed(codec));
         let now = arrival.now;

@@ -111,6 +111,13 @@ impl Broker {
         (caller, shared): (Caller, &Rc<Request>),
         request: &TxnOffsetCommitRequest,
     ) {
+        // With nothing to write, it must not begin a transaction.
+        let mut names = request.topics.iter().flat_map(|topic| {
+            topic.partitions.iter().map(|asked| TopicPartition::new(&topic.name, asked.partition_index))
+        });
+        if names.all(|name| self.image.partition(&name).is_none()) {
+            return refuse(ctx, caller, shared, KafkaError::UnknownTopicOrPartition);
+        }
         if request.group_id.is_empty() {
             return refuse(ctx, caller, shared, KafkaError::InvalidGroupId);
         }

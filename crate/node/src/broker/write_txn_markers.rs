@@ -7,7 +7,7 @@ use kafka_protocol::messages::write_txn_markers_response::{
 use kafka_protocol::messages::{WriteTxnMarkersRequest, WriteTxnMarkersResponse};
 use logarium_log::{Marker, TransactionResult};
 
-use super::{Broker, leader_replica_mut};
+use super::Broker;
 use crate::message::code;
 use crate::transaction::BUMPS_EPOCH_TAG;
 use crate::{Caller, Context, Event, KafkaError, Liveness, Observation, TopicPartition};
@@ -70,7 +70,8 @@ impl Broker {
         if marker.producer_id < 0 {
             return Err(KafkaError::InvalidRecord);
         }
-        let replica = leader_replica_mut(&mut self.replicas, &self.image, &name, -1)?;
+        let replica = self.replicas.get_mut(&name).ok_or(KafkaError::UnknownTopicOrPartition)?;
+        replica.check_leads(-1)?;
         if replica.is_under_min_isr() {
             return Err(KafkaError::NotEnoughReplicas);
         }

@@ -119,6 +119,12 @@ impl TransactionMetadata {
         Ok(())
     }
 
+    /// While the markers are being written, a request is told to come again before its id and epoch are looked at. Its
+    /// producer may be in its next transaction already, under an id that counts only once this one is complete.
+    pub(super) fn check_not_completing(&self) -> Result<(), KafkaError> {
+        if matches!(self.state, Prepare(_)) { Err(KafkaError::ConcurrentTransactions) } else { Ok(()) }
+    }
+
     /// Whether this producer may add partitions, or write to those that it has added.
     pub(super) fn check_writer(&self, producer_id: i64, epoch: i16) -> Result<(), KafkaError> {
         match self.state {
@@ -146,6 +152,9 @@ impl TransactionMetadata {
         version: TransactionVersion,
     ) -> Result<Ending, KafkaError> {
         let bumps_epoch = version == TransactionVersion::Two;
+        if bumps_epoch {
+            self.check_not_completing()?;
+        }
         // Under version 2 the decision raises the epoch, so a retry comes with the epoch before.
         let is_retry_of_new_id =
             bumps_epoch && producer_id == self.previous_producer_id && epoch == LAST_EPOCH && self.epoch == 0;
@@ -154,7 +163,6 @@ impl TransactionMetadata {
             return Err(KafkaError::InvalidProducerIdMapping);
         }
         let has_valid_epoch = match self.state {
-            Prepare(_) if bumps_epoch => is_retry,
             Complete(_) => is_retry || epoch == self.epoch,
             Empty | Ongoing | Prepare(_) => epoch == self.epoch,
         };
@@ -163,11 +171,11 @@ impl TransactionMetadata {
         }
         match self.state {
             Ongoing => Ok(Ending::Decide),
-            Prepare(decided) if decided == result => Err(KafkaError::ConcurrentTransactions),
+            Prepare(_) => Err(KafkaError::ConcurrentTransactions),
             Complete(decided) if decided == result && (is_retry || !bumps_epoch) => Ok(Ending::AlreadyDone),
             // The producer cannot know whether a batch that failed has begun a transaction. So it may always abort.
             Empty | Complete(_) if bumps_epoch && !is_retry && result == TransactionResult::Abort => Ok(Ending::Decide),
-            Empty | Prepare(_) | Complete(_) => Err(KafkaError::InvalidTxnState),
+            Empty | Complete(_) => Err(KafkaError::InvalidTxnState),
         }
     }
 

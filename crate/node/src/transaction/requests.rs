@@ -16,6 +16,7 @@ use crate::coordinator::{Operation, PartitionWriter};
 use crate::event::DecisionCause;
 use crate::group::partition_for_group;
 use crate::message::code;
+use crate::metadata::{Image, is_internal};
 use crate::{Caller, Context, Event, KafkaError, Request, Response, TopicPartition};
 
 /// From these versions on, each request belongs to transaction version 2. Only brokers send such an AddPartitionsToTxn.
@@ -47,6 +48,11 @@ impl TransactionCoordinator {
         if let Err(error) = validate(id, request, &operation) {
             return ctx.reply(caller, refusal(request, error));
         }
+        if let Request::AddPartitionsToTxn(add) = request
+            && let Some(response) = refuse_wrong_partitions(&add.transactions[0], caller.version, operation.image)
+        {
+            return ctx.reply(caller, response);
+        }
         let Some(partition) = partition else { return ctx.reply(caller, refusal(request, KafkaError::NotCoordinator)) };
         let only_verifies = matches!(request, Request::AddPartitionsToTxn(add) if add.transactions[0].verify_only);
         let loaded = match self.ready(partition, !only_verifies) {
@@ -75,6 +81,28 @@ fn validate(id: &str, request: &Request, operation: &Operation) -> Result<(), Ka
     } else {
         Err(KafkaError::InvalidTransactionTimeout)
     }
+}
+
+fn partitions_of(asked: &AddPartitionsToTxnTransaction) -> Vec<TopicPartition> {
+    let mut names = Vec::new();
+    for topic in &asked.topics {
+        names.extend(topic.partitions.iter().map(|partition| TopicPartition::new(&topic.name, *partition)));
+    }
+    names
+}
+
+/// One partition that cannot be added keeps all the others out.
+fn refuse_wrong_partitions(asked: &AddPartitionsToTxnTransaction, version: i16, image: &Image) -> Option<Response> {
+    let is_from_client = version < ADD_PARTITIONS_OF_VERSION_TWO;
+    let error_of = |name: &TopicPartition| {
+        if is_from_client && is_internal(&name.topic) {
+            Some(KafkaError::TopicAuthorizationFailed)
+        } else {
+            image.partition(name).is_none().then_some(KafkaError::UnknownTopicOrPartition)
+        }
+    };
+    let outcome = |name: &TopicPartition| Err(error_of(name).unwrap_or(KafkaError::OperationNotAttempted));
+    partitions_of(asked).iter().any(|name| error_of(name).is_some()).then(|| add_partitions_response(asked, &outcome))
 }
 
 impl TransactionShard {
@@ -124,6 +152,7 @@ impl TransactionShard {
             self.transactions.insert(id.into(), TransactionMetadata::new(new_producer_id()?));
         }
         let metadata = self.known(id)?;
+        metadata.check_not_completing()?;
         let own = Some((request.producer_id.0, request.producer_epoch)).filter(|(id, _)| *id != NO_PRODUCER_ID);
         if own.is_some_and(|own| !metadata.knows_producer(own)) {
             return Err(KafkaError::ProducerFenced);
@@ -132,8 +161,6 @@ impl TransactionShard {
         if metadata.state == TransactionState::Ongoing {
             let (result, version) = (TransactionResult::Abort, TransactionVersion::Two);
             decide(ctx, operation, (id, metadata), result, version, DecisionCause::Fenced);
-        }
-        if metadata.state.is_unfinished() {
             return Err(KafkaError::ConcurrentTransactions);
         }
         let own_epoch = own.map(|(_, epoch)| epoch);
@@ -151,18 +178,7 @@ impl TransactionShard {
         asked: &AddPartitionsToTxnTransaction,
         version: TransactionVersion,
     ) -> Result<Response, KafkaError> {
-        let names = asked
-            .topics
-            .iter()
-            .flat_map(|topic| topic.partitions.iter().map(|partition| TopicPartition::new(&topic.name, *partition)));
-        let names: Vec<_> = names.collect();
-        let image = operation.image;
-        if names.iter().any(|name| image.partition(name).is_none()) {
-            return Ok(add_partitions_response(asked, &|name| match image.partition(name) {
-                Some(_) => Err(KafkaError::OperationNotAttempted),
-                None => Err(KafkaError::UnknownTopicOrPartition),
-            }));
-        }
+        let names = partitions_of(asked);
         let (id, producer) = (&asked.transactional_id, (asked.producer_id.0, asked.producer_epoch));
         if !asked.verify_only {
             self.add_partitions(ctx, operation, id, producer, &names, version)?;
@@ -185,6 +201,7 @@ impl TransactionShard {
         version: TransactionVersion,
     ) -> Result<(), KafkaError> {
         let metadata = self.known(id)?;
+        metadata.check_not_completing()?;
         metadata.check_writer(producer_id, epoch)?;
         let added: Vec<_> = names.iter().filter(|name| !metadata.partitions.contains(name)).cloned().collect();
         if added.is_empty() && metadata.state == TransactionState::Ongoing {

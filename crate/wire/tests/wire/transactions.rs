@@ -20,8 +20,13 @@ struct Client {
 
 impl Client {
     fn new() -> Self {
+        Self::after("cluster brokers=1 controllers=1\ntopic create t\nproducer add first transactional.id=x")
+    }
+
+    /// Broker 1 must lead `t` and coordinate `x`.
+    fn after(script: &str) -> Self {
         let mut session = Session::new(None);
-        session.run("cluster brokers=1 controllers=1\ntopic create t\nproducer add first transactional.id=x").unwrap();
+        session.run(script).unwrap();
         let mut server = Server::new(session, 0, None);
         server.advertise("host".into(), vec![1]);
         let mut client = Self { server, id: -1, epoch: -1 };
@@ -40,13 +45,25 @@ impl Client {
     }
 
     fn add_partition(&mut self) -> Result<(), KafkaError> {
-        let topic = AddPartitionsToTxnTopic::default().with_name(text("t")).with_partitions(vec![0]);
+        self.add_partition_of("t")
+    }
+
+    fn add_partition_of(&mut self, topic: &str) -> Result<(), KafkaError> {
+        let topic = AddPartitionsToTxnTopic::default().with_name(text(topic)).with_partitions(vec![0]);
         let request = AddPartitionsToTxnRequest::default()
             .with_v3_and_below_transactional_id(text("x"))
             .with_v3_and_below_producer_id(self.id.into())
             .with_v3_and_below_producer_epoch(self.epoch)
             .with_v3_and_below_topics(vec![topic]);
         check(self.ask(3, request).results_by_topic_v3_and_below[0].results_by_partition[0].partition_error_code)
+    }
+
+    fn add_offsets(&mut self) -> Result<(), KafkaError> {
+        let request = AddOffsetsToTxnRequest::default()
+            .with_transactional_id(text("x"))
+            .with_producer_id(self.id.into())
+            .with_producer_epoch(self.epoch);
+        check(self.ask(3, request.with_group_id(text("g"))).error_code)
     }
 
     fn produce(&mut self, version: i16, base_sequence: i32) -> Result<(), KafkaError> {
@@ -123,4 +140,45 @@ fn a_producer_whose_epochs_run_out_goes_on_under_a_new_id() {
     client.produce(12, 0).unwrap();
     client.end(5, true).unwrap();
     run(&mut client.server, "expect partition t-0 last-stable=4 records=2");
+}
+
+#[test]
+fn while_a_marker_waits_every_request_is_told_to_come_again() {
+    let mut client = Client::after(
+        "cluster brokers=2 controllers=1 transaction.state.log.min.isr=1
+        topic create t assignment=1:2 min.insync.replicas=2
+        producer add first transactional.id=x
+        stop broker-2
+        start broker-2
+        step 20s",
+    );
+    client.produce(12, 0).unwrap();
+    run(&mut client.server, "stop broker-2");
+    let next = client.end(5, true).unwrap();
+    run(&mut client.server, "expect transaction x state=PrepareCommit");
+    assert_eq!(client.end(5, false), Err(ConcurrentTransactions));
+    assert_eq!(client.add_partition(), Err(ConcurrentTransactions));
+    // The producer gives up its next transaction. To call it fenced would be the end of it.
+    (client.id, client.epoch) = next;
+    assert_eq!(client.end(5, false), Err(ConcurrentTransactions));
+    run(&mut client.server, "start broker-2\nstep 20s");
+    assert_eq!(client.end(5, false), Ok((client.id, client.epoch + 1)));
+}
+
+#[test]
+fn offsets_can_be_added_before_any_group_has_a_coordinator() {
+    let mut client = Client::new();
+    assert_eq!(client.add_offsets(), Err(CoordinatorNotAvailable));
+    run(&mut client.server, "step 1s");
+    client.add_offsets().unwrap();
+    run(&mut client.server, "expect transaction x state=Ongoing partitions=1");
+}
+
+#[test]
+fn a_client_cannot_add_an_internal_partition_or_leave_out_its_sequence() {
+    let mut client = Client::new();
+    assert_eq!(client.add_partition_of("__transaction_state"), Err(TopicAuthorizationFailed));
+    assert_eq!(client.add_partition_of("unknown"), Err(UnknownTopicOrPartition));
+    run(&mut client.server, "expect transaction x state=Empty");
+    assert_eq!(client.produce(12, -1), Err(InvalidRecord));
 }
