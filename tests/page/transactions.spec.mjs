@@ -79,7 +79,7 @@ test("a commit is seen to reach the coordinator, and then its markers to reach t
   await expect(page.locator('.commit-phases [aria-current="step"]')).toHaveText("markers written");
 });
 
-test("Why names the transaction that holds a consumer back", async ({ page, app }) => {
+test("Why names the transaction that holds a consumer back", async ({ app }) => {
   const reader = "consumer add reader topic=t auto.offset.reset=earliest isolation.level=read_committed";
   await startWith(app, `${CLUSTER}\nproducer add p transactional.id=pay\nbegin p\nproduce t by=p\n${reader}\nstep 1s`);
   await app.button("reader").click();

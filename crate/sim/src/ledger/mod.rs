@@ -95,30 +95,30 @@ impl Ledger {
             Observation::Stored { partition, topic_id, epoch, offsets, transaction, sent } => {
                 if let Some((ledger, sent)) = self.partition_of(partition, *topic_id).zip(sent.as_ref()) {
                     ledger.on_stored(observer, sent, *epoch, offsets.start);
-                    if *epoch == ledger.leader_epoch && (transaction.is_some() || !sent.sources.is_empty()) {
-                        ledger.transactions.unreplicated.push(Write {
+                    if transaction.is_some() || !sent.sources.is_empty() {
+                        let write = Write {
                             offsets: offsets.clone(),
                             leader_epoch: *epoch,
                             producer: transaction.map(|producer| (producer.id, producer.epoch)),
                             result: None,
                             sources: sent.sources.clone(),
-                        });
+                        };
+                        ledger.transactions.on_written(write, ledger.leader_epoch);
                     }
                 }
             }
             // The ledger follows no coordinator's records, so it has no use for their markers.
             Observation::Marked { partition, .. } if is_internal(&partition.topic) => {}
             Observation::Marked { partition, topic_id, epoch, offset, marker } => {
-                if let Some(ledger) =
-                    self.partition_of(partition, *topic_id).filter(|ledger| ledger.leader_epoch == *epoch)
-                {
-                    ledger.transactions.unreplicated.push(Write {
+                if let Some(ledger) = self.partition_of(partition, *topic_id) {
+                    let write = Write {
                         offsets: *offset..offset + 1,
                         leader_epoch: *epoch,
                         producer: Some((marker.producer_id, marker.producer_epoch)),
                         result: Some(marker.result),
                         sources: Vec::new(),
-                    });
+                    };
+                    ledger.transactions.on_written(write, ledger.leader_epoch);
                 }
             }
             Observation::TransactionEnded { producer_id, producer_epoch, result } => {

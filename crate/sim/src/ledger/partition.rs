@@ -199,7 +199,7 @@ impl PartitionLedger {
                 epochs.iter().find(|entry| entry.epoch > written_in).map_or(offsets.end, |next| next.start_offset);
             if epochs.iter().any(|entry| entry.epoch == written_in) { end } else { end.min(otherwise) }
         };
-        self.transactions.unreplicated.retain(|write| write.offsets.end <= held_up_to(write.leader_epoch, 0));
+        self.transactions.on_new_leader(|write| write.offsets.end <= held_up_to(write.leader_epoch, 0));
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use logarium_log::TransactionResult;
+use logarium_log::collections::sorted_by;
 use logarium_node::Source;
 
 use super::RangeSet;
@@ -39,6 +40,8 @@ pub(super) struct Settled {
 pub(crate) struct PartitionTransactions {
     /// Above the high watermark, in order. A new leader may lack them.
     pub unreplicated: Vec<Write>,
+    /// Above the high watermark, and not in the leader's log. A former leader has them, and may be elected again.
+    pub stray: Vec<Write>,
     /// Batches below the high watermark, whose marker is not.
     pub open: Vec<Write>,
     /// The offsets of markers and of aborted records.
@@ -46,7 +49,18 @@ pub(crate) struct PartitionTransactions {
 }
 
 impl PartitionTransactions {
+    pub(super) fn on_written(&mut self, write: Write, leader_epoch: i32) {
+        if write.leader_epoch == leader_epoch { self.unreplicated.push(write) } else { self.stray.push(write) }
+    }
+
+    pub(super) fn on_new_leader(&mut self, is_in_its_log: impl Fn(&Write) -> bool) {
+        self.stray.append(&mut self.unreplicated);
+        self.unreplicated =
+            sorted_by(self.stray.extract_if(.., |write| is_in_its_log(write)), |write| write.offsets.start);
+    }
+
     pub(super) fn on_high_watermark(&mut self, high_watermark: i64) -> Vec<Settled> {
+        self.stray.retain(|write| write.offsets.start >= high_watermark);
         let mut settled = Vec::new();
         let replicated = self.unreplicated.partition_point(|write| write.offsets.end <= high_watermark);
         for write in self.unreplicated.drain(..replicated) {

@@ -68,12 +68,18 @@ stored_struct! {
 
 stored_struct! {
     #[derive(Default)]
-    PartitionTransactions for transactions::PartitionTransactions { unreplicated: Vec<Write>, open: Vec<Write>, hidden: RangeSet }
+    PartitionTransactions for transactions::PartitionTransactions {
+        unreplicated: Vec<Write>,
+        #[serde(default)]
+        stray: Vec<Write>,
+        open: Vec<Write>,
+        hidden: RangeSet,
+    }
 }
 
 impl PartitionTransactions {
     fn is_empty(&self) -> bool {
-        self.unreplicated.is_empty() && self.open.is_empty() && is_default(&self.hidden)
+        [&self.unreplicated, &self.stray, &self.open].iter().all(|writes| writes.is_empty()) && is_default(&self.hidden)
     }
 }
 
