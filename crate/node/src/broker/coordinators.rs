@@ -42,10 +42,6 @@ impl Broker {
 
     pub(super) fn on_transaction_request(&mut self, ctx: &mut Context, caller: Caller, request: &Request) {
         let Some(id) = transactional_id(request) else { return ctx.hang_up(caller) };
-        // A producer may add a group's offsets before anyone has looked for a group's coordinator. It will ask again.
-        if matches!(request, Request::AddOffsetsToTxn(_)) && !self.image.topics.contains_key(OFFSETS_TOPIC) {
-            self.create_coordinators_topic(ctx, OFFSETS_TOPIC);
-        }
         let replica = partition_for_transaction(&self.image, id).and_then(|name| self.replicas.get_mut(&name));
         let partition = replica.map(|replica| replica as &mut dyn PartitionWriter);
         let operation = Operation::new(&self.image, &self.settings.broker);

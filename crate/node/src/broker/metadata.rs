@@ -155,7 +155,7 @@ impl Broker {
         ctx.reply(caller, response);
     }
 
-    pub(super) fn create_coordinators_topic(&mut self, ctx: &Context, name: &str) {
+    fn create_coordinators_topic(&mut self, ctx: &Context, name: &str) {
         let settings = &self.settings.broker;
         let config =
             |name, value: &str| CreatableTopicConfig::default().with_name(text(name)).with_value(Some(text(value)));

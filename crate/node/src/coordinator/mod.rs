@@ -25,12 +25,15 @@ use crate::metadata::Image;
 use crate::settings::BrokerSettings;
 use crate::{Context, KafkaError, Request, Response, TopicPartition};
 
-/// The partition of an internal topic that a group id or a transactional id belongs to: Java's `String.hashCode`, made
-/// positive, modulo the partition count.
+/// The partition of an internal topic that a group id or a transactional id belongs to.
 pub(crate) fn partition_for_key(image: &Image, topic: &str, key: &str) -> Option<TopicPartition> {
     let (topic, state) = image.topics.get_key_value(topic)?;
-    let hash = java_hash(key).checked_abs().unwrap_or(0);
-    Some(TopicPartition { topic: topic.clone(), partition: hash % state.partitions.len() as i32 })
+    Some(TopicPartition { topic: topic.clone(), partition: index_for_key(key, state.partitions.len() as i32) })
+}
+
+/// Java's `String.hashCode`, made positive, modulo the partition count.
+pub(crate) fn index_for_key(key: &str, partitions: i32) -> i32 {
+    java_hash(key).checked_abs().unwrap_or(0) % partitions
 }
 
 /// All that a coordinator may know of a partition that its broker leads.

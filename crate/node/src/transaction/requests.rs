@@ -12,11 +12,11 @@ use super::shard::decide;
 use super::{
     TransactionCoordinator, TransactionMetadata, TransactionShard, TransactionState, TransactionVersion, records,
 };
-use crate::coordinator::{Operation, PartitionWriter};
+use crate::coordinator::{Operation, PartitionWriter, index_for_key};
 use crate::event::DecisionCause;
 use crate::group::partition_for_group;
 use crate::message::code;
-use crate::metadata::{Image, is_internal};
+use crate::metadata::{Image, OFFSETS_TOPIC, is_internal};
 use crate::{Caller, Context, Event, KafkaError, Request, Response, TopicPartition};
 
 /// From these versions on, each request belongs to transaction version 2. Only brokers send such an AddPartitionsToTxn.
@@ -83,6 +83,13 @@ fn validate(id: &str, request: &Request, operation: &Operation) -> Result<(), Ka
     }
 }
 
+/// The offsets topic may not exist yet. It is created when the producer goes on to look for the group's coordinator.
+fn offsets_partition(operation: &Operation, group: &str) -> TopicPartition {
+    partition_for_group(operation.image, group).unwrap_or_else(|| {
+        TopicPartition::new(OFFSETS_TOPIC, index_for_key(group, operation.settings.offsets_partitions as i32))
+    })
+}
+
 fn partitions_of(asked: &AddPartitionsToTxnTransaction) -> Vec<TopicPartition> {
     let mut names = Vec::new();
     for topic in &asked.topics {
@@ -122,8 +129,7 @@ impl TransactionShard {
             }
             // A group's offsets are records like any others, in its partition of `__consumer_offsets`.
             Request::AddOffsetsToTxn(add) => {
-                let name = partition_for_group(operation.image, &add.group_id);
-                let name = name.ok_or(KafkaError::CoordinatorNotAvailable)?;
+                let name = offsets_partition(operation, &add.group_id);
                 let producer = (add.producer_id.0, add.producer_epoch);
                 self.add_partitions(ctx, operation, id, producer, &[name], TransactionVersion::Original)?;
                 Ok(AddOffsetsToTxnResponse::default().into())

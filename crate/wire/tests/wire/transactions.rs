@@ -168,10 +168,10 @@ fn while_a_marker_waits_every_request_is_told_to_come_again() {
 #[test]
 fn offsets_can_be_added_before_any_group_has_a_coordinator() {
     let mut client = Client::new();
-    assert_eq!(client.add_offsets(), Err(CoordinatorNotAvailable));
-    run(&mut client.server, "step 1s");
     client.add_offsets().unwrap();
     run(&mut client.server, "expect transaction x state=Ongoing partitions=1");
+    client.end(3, false).unwrap();
+    run(&mut client.server, "expect transaction x state=CompleteAbort");
 }
 
 #[test]
