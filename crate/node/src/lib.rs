@@ -35,3 +35,6 @@ pub use observation::{Observation, SendIds, Source};
 pub use random::{Purpose, Random, Streams};
 pub use time::{Liveness, Now, earlier};
 pub use uuid::Uuid;
+
+/// False in the page's engine. The compiler then leaves out whatever this guards.
+pub const SERVES_REAL_CLIENTS: bool = cfg!(feature = "real-clients");

@@ -10,9 +10,46 @@ use kafka_protocol::protocol::StrBytes;
 pub use kafka_protocol::ResponseError as KafkaError;
 
 /// Calls a macro with every API in use: its name, request type, response type and version.
+#[cfg(feature = "real-clients")]
 #[macro_export]
 macro_rules! each_api {
     ($then:ident) => {
+        $crate::simulated_apis! { $then,
+            DescribeProducers DescribeProducersRequest DescribeProducersResponse 0,
+            DescribeTransactions DescribeTransactionsRequest DescribeTransactionsResponse 0,
+            ListTransactions ListTransactionsRequest ListTransactionsResponse 1,
+            DescribeCluster DescribeClusterRequest DescribeClusterResponse 1,
+            OffsetForLeaderEpoch OffsetForLeaderEpochRequest OffsetForLeaderEpochResponse 4,
+            ListGroups ListGroupsRequest ListGroupsResponse 5,
+            DescribeGroups DescribeGroupsRequest DescribeGroupsResponse 5,
+            ConsumerGroupDescribe ConsumerGroupDescribeRequest ConsumerGroupDescribeResponse 1,
+            DeleteGroups DeleteGroupsRequest DeleteGroupsResponse 2,
+            DescribeConfigs DescribeConfigsRequest DescribeConfigsResponse 4,
+            AlterConfigs AlterConfigsRequest AlterConfigsResponse 2,
+            ListPartitionReassignments ListPartitionReassignmentsRequest ListPartitionReassignmentsResponse 0,
+            OffsetDelete OffsetDeleteRequest OffsetDeleteResponse 0,
+            DescribeLogDirs DescribeLogDirsRequest DescribeLogDirsResponse 4,
+            DescribeQuorum DescribeQuorumRequest DescribeQuorumResponse 2,
+            DescribeAcls DescribeAclsRequest DescribeAclsResponse 3,
+            CreateAcls CreateAclsRequest CreateAclsResponse 3,
+            DeleteAcls DeleteAclsRequest DeleteAclsResponse 3,
+        }
+    };
+}
+
+/// No real client can reach the page's engine, so that is built without the APIs that only they use.
+#[cfg(not(feature = "real-clients"))]
+#[macro_export]
+macro_rules! each_api {
+    ($then:ident) => {
+        $crate::simulated_apis! { $then, }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! simulated_apis {
+    ($then:ident, $($others:tt)*) => {
         $then! {
             Produce ProduceRequest ProduceResponse 12,
             Fetch FetchRequest FetchResponse 18,
@@ -35,23 +72,11 @@ macro_rules! each_api {
             TxnOffsetCommit TxnOffsetCommitRequest TxnOffsetCommitResponse 5,
             EndTxn EndTxnRequest EndTxnResponse 5,
             WriteTxnMarkers WriteTxnMarkersRequest WriteTxnMarkersResponse 1,
-            DescribeProducers DescribeProducersRequest DescribeProducersResponse 0,
-            DescribeTransactions DescribeTransactionsRequest DescribeTransactionsResponse 0,
-            ListTransactions ListTransactionsRequest ListTransactionsResponse 1,
             CreatePartitions CreatePartitionsRequest CreatePartitionsResponse 3,
             ElectLeaders ElectLeadersRequest ElectLeadersResponse 2,
             IncrementalAlterConfigs IncrementalAlterConfigsRequest IncrementalAlterConfigsResponse 1,
             AlterPartitionReassignments AlterPartitionReassignmentsRequest AlterPartitionReassignmentsResponse 1,
             ApiVersions ApiVersionsRequest ApiVersionsResponse 4,
-            DescribeCluster DescribeClusterRequest DescribeClusterResponse 1,
-            OffsetForLeaderEpoch OffsetForLeaderEpochRequest OffsetForLeaderEpochResponse 4,
-            ListGroups ListGroupsRequest ListGroupsResponse 5,
-            DescribeGroups DescribeGroupsRequest DescribeGroupsResponse 5,
-            ConsumerGroupDescribe ConsumerGroupDescribeRequest ConsumerGroupDescribeResponse 1,
-            DeleteGroups DeleteGroupsRequest DeleteGroupsResponse 2,
-            DescribeConfigs DescribeConfigsRequest DescribeConfigsResponse 4,
-            AlterConfigs AlterConfigsRequest AlterConfigsResponse 2,
-            ListPartitionReassignments ListPartitionReassignmentsRequest ListPartitionReassignmentsResponse 0,
             Vote VoteRequest VoteResponse 2,
             BeginQuorumEpoch BeginQuorumEpochRequest BeginQuorumEpochResponse 0,
             EndQuorumEpoch EndQuorumEpochRequest EndQuorumEpochResponse 0,
@@ -60,6 +85,7 @@ macro_rules! each_api {
             BrokerRegistration BrokerRegistrationRequest BrokerRegistrationResponse 4,
             BrokerHeartbeat BrokerHeartbeatRequest BrokerHeartbeatResponse 1,
             AllocateProducerIds AllocateProducerIdsRequest AllocateProducerIdsResponse 0,
+            $($others)*
         }
     };
 }
@@ -122,9 +148,12 @@ impl Envelope {
     }
 }
 
-/// The two timestamps that have a special meaning in ListOffsets.
+/// The timestamps that have a special meaning in ListOffsets.
 pub const LATEST: i64 = -1;
 pub const EARLIEST: i64 = -2;
+pub const MAX_TIMESTAMP: i64 = -3;
+pub const EARLIEST_LOCAL: i64 = -4;
+pub const LATEST_TIERED: i64 = -5;
 
 /// The `isolation_level` of a Fetch or a ListOffsets that sees nothing beyond the last stable offset.
 pub const READ_COMMITTED: i8 = 1;
@@ -239,4 +268,17 @@ pub(crate) fn by_topic<K: PartialEq, P>(
         }
     }
     topics.into_iter()
+}
+
+/// The keys that more than one of the items has. Kafka refuses those parts of a request.
+pub fn repeated<'a, T, K: Ord>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<K> {
+    // No command names a thing twice, so the page's engine is built without the search.
+    if !crate::SERVES_REAL_CLIENTS {
+        return Vec::new();
+    }
+    let mut counts = std::collections::BTreeMap::new();
+    for item in items {
+        *counts.entry(key(item)).or_insert(0) += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count > 1).map(|(key, _)| key).collect()
 }

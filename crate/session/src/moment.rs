@@ -36,7 +36,7 @@ impl Moment {
         Self::of(World::new(1, ClusterSpec::default().start, Overrides::new()))
     }
 
-    pub(crate) fn take_news(&mut self) {
+    pub fn take_news(&mut self) {
         self.world.news.drain(..).for_each(|entry| self.history.push(entry));
         self.world.tap.heard.drain(..).for_each(|message| self.history.traffic.push(message, &self.world.processes));
     }

@@ -202,9 +202,7 @@ fn real_client(world: &World, pid: usize, subject: &Subject) -> Vec<Value> {
     let Subject::Consumer(_, partition) = subject else {
         return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error), Value::None];
     };
-    let members = world.group_names().into_iter().filter_map(|id| world.group(id)).flat_map(|group| group.members());
-    let owned: usize =
-        members.filter(|member| member.client_id == remote.client_id).map(|member| member.owned.len()).sum();
+    let owned = world.member_of(&remote).map_or(0, |(_, member)| member.owned.len());
     let position = partition.iter().map(|name| maybe(remote.positions.get(name).copied()));
     [number(remote.received), number(owned), error(remote.last_error)].into_iter().chain(position).collect()
 }

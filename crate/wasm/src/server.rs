@@ -36,6 +36,30 @@ impl Server {
         self.0.connect(socket, broker);
     }
 
+    /// Its client will send no more, though it may still wait for an answer.
+    #[wasm_bindgen(js_name = noteEnd)]
+    pub fn note_end(&mut self, socket: u32) {
+        self.0.note_end(socket);
+    }
+
+    /// For a frame that claims to be larger than any may be.
+    #[wasm_bindgen(js_name = refuseSize)]
+    pub fn refuse_size(&mut self, socket: u32, size: u32) {
+        self.0.refuse_size(socket, size);
+    }
+
+    /// From now on, the latest messages are kept for a page to show.
+    #[wasm_bindgen(js_name = keepMessages)]
+    pub fn keep_messages(&mut self) {
+        self.0.is_watched = true;
+    }
+
+    /// Lends the cluster to an engine, which can answer every question about it. A second call takes it back.
+    #[wasm_bindgen(js_name = swapCluster)]
+    pub fn swap_cluster(&mut self, engine: &mut Engine) {
+        std::mem::swap(&mut self.0.session, &mut engine.session);
+    }
+
     pub fn disconnect(&mut self, socket: u32) {
         self.0.disconnect(socket);
     }

@@ -6,9 +6,12 @@
 mod api;
 mod frame;
 mod guard;
+mod identity;
 mod memory;
 mod mirror;
+mod refusals;
 mod server;
+mod stand_ins;
 mod tally;
 
 pub use api::{APIS, Api};

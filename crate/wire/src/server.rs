@@ -9,20 +9,25 @@ use logarium_log::layout::{self, Field};
 use logarium_node::{Envelope, NodeId, Request, SendIds};
 use logarium_session::Session;
 use logarium_session::session::Progress;
-use logarium_sim::world::{Pid, Program};
+use logarium_sim::world::Program;
 use logarium_sim::{MAX_STORED_BYTES, Saved};
 
 use crate::api::{APIS, Addresses, Call, Next, Sequel};
-use crate::frame::{Frame, Header};
+use crate::frame::{Frame, Header, Unreadable};
 use crate::memory::{Held, Unread};
 use crate::mirror::{FileChange, Mirror};
-use crate::tally;
+use crate::stand_ins::StandIns;
+use crate::{refusals, tally};
 
 /// In one tick, so that the host gets to its sockets in between.
 const EVENTS_PER_TICK: u64 = 2000;
 /// What a tick stores is copied on its way to the folder. So it ends early once it has stored this much.
 const STORED_BYTES_PER_TICK: u64 = 32 << 20;
 const EVENTS_PER_SLICE: u64 = 40;
+
+/// While a page watches, so many messages with records are heard in a millisecond, and so many in one burst.
+const HEARD_PER_MS: usize = 1;
+const HEARD_AT_ONCE: usize = 500;
 
 const WELL_BELOW_THE_LIMIT: u64 = MAX_STORED_BYTES / 4 * 3;
 
@@ -37,8 +42,6 @@ struct Socket {
     broker: NodeId,
     /// The life of the broker that accepted it.
     serial: u64,
-    /// Named by the first request.
-    client: Option<Pid>,
     waiting: Option<Waiting>,
 }
 
@@ -65,7 +68,10 @@ pub struct Server {
     addresses: Addresses,
     layouts: Vec<Vec<Field>>,
     sockets: BTreeMap<u32, Socket>,
+    stand_ins: StandIns,
     replies: Vec<(u32, Reply)>,
+    /// Whether the latest messages are kept for a page to show.
+    pub is_watched: bool,
     mirror: Mirror,
     mirrored_at: [u64; 3],
     /// The process that is first to be offered room for replies.
@@ -83,7 +89,9 @@ impl Server {
             addresses: Addresses::default(),
             layouts: APIS.iter().map(|api| layout::parse(api.layout)).collect(),
             sockets: BTreeMap::new(),
+            stand_ins: StandIns::default(),
             replies: Vec::new(),
+            is_watched: false,
             mirror: stored.map(Mirror::of).unwrap_or_default(),
             mirrored_at: Default::default(),
             first_offered: 0,
@@ -98,28 +106,54 @@ impl Server {
 
     pub fn connect(&mut self, socket: u32, broker: i32) {
         let serial = self.session.world().node(NodeId(broker)).map_or(0, |process| process.serial);
-        self.sockets.insert(socket, Socket { broker: NodeId(broker), serial, client: None, waiting: None });
+        self.sockets.insert(socket, Socket { broker: NodeId(broker), serial, waiting: None });
+    }
+
+    /// Its client will send no more, though it may still wait for an answer.
+    pub fn note_end(&mut self, id: u32) {
+        self.stand_ins.note_end(id);
     }
 
     pub fn disconnect(&mut self, id: u32) {
-        if let Some(client) = self.sockets.remove(&id).and_then(|socket| socket.client) {
-            self.session.now.world.close_socket(client, id);
-        }
+        self.sockets.remove(&id);
+        self.stand_ins.release(&mut self.session.now.world, id, true);
     }
 
     /// `bytes` is a frame without its size. The reply comes from [`Self::take_replies`], after a tick.
     pub fn receive(&mut self, id: u32, bytes: Vec<u8>) {
-        let socket = self.sockets.get_mut(&id).filter(|socket| socket.waiting.is_none());
-        let frame_bytes = bytes.len();
-        let Some((socket, Frame { api, header, client_id, body })) =
-            socket.zip(Frame::read(bytes.into(), &self.layouts))
-        else {
+        if self.sockets.get(&id).is_none_or(|socket| socket.waiting.is_some()) {
             return self.hang_up(id);
+        }
+        let frame_bytes = bytes.len();
+        match Frame::read(bytes.into(), &self.layouts) {
+            Ok(Frame { api, header, client_id, body }) => {
+                match (api.adapt)(&mut Call { addresses: &self.addresses, header }, body) {
+                    Some(next) => self.go_on(id, Origin { header, client_id, frame_bytes }, |_| next),
+                    None => self.refuse_frame(id, Unreadable::Malformed(header.key, header.version)),
+                }
+            }
+            Err(why) => self.refuse_frame(id, why),
+        }
+    }
+
+    /// For a frame that claims to be larger than any may be. `size` is its first four bytes.
+    pub fn refuse_size(&mut self, id: u32, size: u32) {
+        const TLS_HANDSHAKE: u32 = 0x1603;
+        let what = match size >> 16 {
+            TLS_HANDSHAKE => "a TLS handshake. There is no TLS here, so use PLAINTEXT",
+            _ => "something that is not a Kafka request, or one of more than 100 MiB",
         };
-        socket.client.get_or_insert_with(|| self.session.now.world.remote_with_id(&client_id));
-        self.go_on(id, Origin { header, client_id, frame_bytes }, |call| {
-            (api.adapt)(call, body).unwrap_or(Next::HangUp)
-        });
+        self.refuse_frame(id, what);
+    }
+
+    fn refuse_frame(&mut self, id: u32, what: impl std::fmt::Display) {
+        let world = &mut self.session.now.world;
+        let client = self.stand_ins.of(id).and_then(|pid| world.processes.get(pid));
+        let text = format!("hung up on {}, which sent {what}", client.map_or("a client", |client| &client.name));
+        if let Some(broker) = self.sockets.get(&id).and_then(|socket| world.pid_of(socket.broker)) {
+            self.stand_ins.tell(world, broker, text, true);
+        }
+        self.hang_up(id);
     }
 
     fn hang_up(&mut self, id: u32) {
@@ -138,12 +172,13 @@ impl Server {
     fn send(&mut self, id: u32, origin: Origin, request: Rc<Request>, sequel: Sequel) {
         let Some(socket) = self.sockets.get_mut(&id) else { return };
         let world = &mut self.session.now.world;
+        let client = self.stand_ins.for_request(world, (id, socket.broker), &origin.client_id, &request);
         // A frozen client can send nothing. It connects again, and gets through after the thaw.
-        let Some(client) = socket.client.filter(|client| world.processes[*client].is_up()) else {
+        let Some(process) = world.processes.get_mut(client).filter(|process| process.is_up()) else {
             return self.hang_up(id);
         };
-        let process = &mut world.processes[client];
-        let Program::Remote(remote) = &mut process.program else { return };
+        let Program::Remote(remote) = &mut process.program else { return self.hang_up(id) };
+        tally::note_request(remote, &world.metadata, socket.broker, &request);
         let sends = tally::name_records(remote, process.serial, &world.metadata, &request);
         self.is_full |= !world.has_room_for(&request);
         let envelope = Envelope {
@@ -162,7 +197,8 @@ impl Server {
     fn release_delivered(&mut self) {
         for (id, socket) in &mut self.sockets {
             let is_delivered = |client| self.session.world().has_delivered(client, *id, socket.broker);
-            if matches!(socket.waiting, Some(Waiting::ForDelivery)) && socket.client.is_some_and(is_delivered) {
+            if matches!(socket.waiting, Some(Waiting::ForDelivery)) && self.stand_ins.of(*id).is_some_and(is_delivered)
+            {
                 socket.waiting = None;
                 self.replies.push((*id, Reply::Frame(Vec::new())));
             }
@@ -174,20 +210,29 @@ impl Server {
         self.first_offered = (self.first_offered + 1) % self.session.world().processes.len();
         let room = self.held(unread).reply_room();
         self.session.now.world.offer_reply_room(room, self.first_offered);
+        let allowance = &mut self.session.now.world.tap.allowance;
+        let refilled = allowance.unwrap_or(HEARD_AT_ONCE) + HEARD_PER_MS * elapsed_ms.clamp(0, 1000) as usize;
+        *allowance = self.is_watched.then_some(refilled.min(HEARD_AT_ONCE));
         let progress = self.keep_up(elapsed_ms);
         let world = self.session.world();
-        let is_dead = |socket: &Socket| {
+        let is_dead = |id: u32, socket: &Socket| {
             let has_ended = world.node(socket.broker).is_none_or(|process| {
                 process.refuses_connections() || (process.is_up() && process.serial != socket.serial)
             });
-            has_ended || socket.client.is_some_and(|pid| world.processes.get(pid).is_none_or(|client| client.is_down()))
+            has_ended
+                || self
+                    .stand_ins
+                    .of(id)
+                    .is_some_and(|pid| world.processes.get(pid).is_none_or(|client| client.is_down()))
         };
-        let dead: Vec<_> = self.sockets.iter().filter(|(_, socket)| is_dead(socket)).map(|(id, _)| *id).collect();
+        let dead: Vec<_> =
+            self.sockets.iter().filter(|(id, socket)| is_dead(**id, socket)).map(|(id, _)| *id).collect();
         dead.into_iter().for_each(|id| self.hang_up(id));
         while self.take_answers() {
             self.session.now.world.settle();
         }
         self.release_delivered();
+        self.session.now.take_news();
         let stored = self.session.world().stored_bytes();
         self.is_full = stored > MAX_STORED_BYTES || (self.is_full && stored > WELL_BELOW_THE_LIMIT);
         progress
@@ -233,6 +278,9 @@ impl Server {
                     tally::note_response(remote, ctx, &image, &request, sends, &response);
                 }
             });
+            if let Some(text) = refusals::in_words(&image, &request, &response) {
+                self.stand_ins.tell(world, client, text, true);
+            }
             self.go_on(id, origin, |call| sequel(call, response));
         }
         had_any

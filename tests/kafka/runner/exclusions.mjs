@@ -3,7 +3,6 @@
 /** By path from the repository's root. */
 export const EXCLUSIONS = {
   "tests/scenarios/quorum.scenario": "its exact epochs depend on the seed: on Kafka a vote is sometimes split",
-  "tests/scenarios/mixed-protocols.scenario": "Kafka can move a live group between the protocols, and Logarium cannot",
   "tests/scenarios/transaction-markers-wait.scenario":
     "Kafka 4.3.1 sends no marker to a partition that has no leader, and the transaction hangs there (KAFKA-20734)",
 };

@@ -8,12 +8,14 @@ use crate::message::text;
 use crate::transaction::TransactionVersion;
 
 impl Broker {
-    /// A producer speaks transaction version 2 only if it finds that level here. Kafka reads the level from the
-    /// metadata log. Here it is fixed, so that a cluster that was saved without it needs no upgrade.
+    /// A producer speaks transaction version 2 only if it finds that level here, and `group.version` 1 is the consumer
+    /// protocol. Kafka reads those from the metadata log. Here they are fixed, so that a cluster that was saved without
+    /// them needs no upgrade.
     pub(super) fn api_versions(&self) -> ApiVersionsResponse {
         let recorded = self.image.features.iter().map(|(name, level)| (name.as_str(), *level));
         let mut response = ApiVersionsResponse::default().with_finalized_features_epoch(self.raft.store.applied - 1);
-        for (name, level) in recorded.chain([("transaction.version", TransactionVersion::Two as i16)]) {
+        let fixed = [("group.version", 1), ("transaction.version", TransactionVersion::Two as i16)];
+        for (name, level) in recorded.chain(fixed) {
             let supported = SupportedFeatureKey::default().with_name(text(name));
             response.supported_features.push(supported.with_min_version(level).with_max_version(level));
             let finalized = FinalizedFeatureKey::default().with_name(text(name));

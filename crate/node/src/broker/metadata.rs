@@ -12,51 +12,20 @@ use crate::controller::check_topic_name;
 use crate::coordinator::partition_for_key;
 use crate::message::{GROUP_KEY, TRANSACTION_KEY, code, text};
 use crate::metadata::{OFFSETS_TOPIC, PORT, TRANSACTION_TOPIC, is_internal};
-use crate::{Caller, Context, KafkaError, Liveness, NodeId, base64_id};
+use crate::{Caller, Context, KafkaError, NodeId, base64_id};
 
 /// The client asks again for the others.
 const MAX_CREATED_AT_ONCE: usize = 100;
-/// How long a real client's Metadata waits for the topics that it has caused to be created.
-const CREATION_WAIT_MS: i64 = 10;
-
-#[derive(Clone)]
-pub(super) struct ParkedMetadata {
-    caller: Caller,
-    request: MetadataRequest,
-    awaited: Vec<TopicName>,
-    deadline: Liveness,
-}
 
 impl Broker {
     pub(super) fn on_metadata(&mut self, ctx: &mut Context, caller: Caller, request: &MetadataRequest) {
-        // Real clients get Kafka's default, which is true.
-        let is_unset = !self.settings.properties.contains_key("auto.create.topics.enable");
-        let creates_topics = self.settings.broker.auto_create_topics || (caller.is_real && is_unset);
-        let mut awaited = Vec::new();
-        if request.allow_auto_topic_creation && creates_topics {
-            awaited = self.create_missing_topics(ctx, request);
+        if request.allow_auto_topic_creation && self.settings.broker.auto_create_topics {
+            self.create_missing_topics(ctx, request);
         }
-        // Kafka answers at once, and the client asks again. Waiting spares a test suite that backoff.
-        if caller.is_real && !awaited.is_empty() {
-            let deadline = ctx.now.live + CREATION_WAIT_MS;
-            self.parked_metadata.push(ParkedMetadata { caller, request: request.clone(), awaited, deadline });
-        } else {
-            ctx.reply(caller, self.metadata_response(request));
-        }
+        ctx.reply(caller, self.metadata_response(request));
     }
 
-    pub(super) fn answer_parked_metadata(&mut self, ctx: &mut Context) {
-        for parked in std::mem::take(&mut self.parked_metadata) {
-            let are_created = parked.awaited.iter().all(|name| self.image.topics.contains_key(name.as_str()));
-            if are_created || ctx.due(parked.deadline) {
-                ctx.reply(parked.caller, self.metadata_response(&parked.request));
-            } else {
-                self.parked_metadata.push(parked);
-            }
-        }
-    }
-
-    fn metadata_response(&self, request: &MetadataRequest) -> MetadataResponse {
+    pub(super) fn metadata_response(&self, request: &MetadataRequest) -> MetadataResponse {
         let topics = match &request.topics {
             Some(topics) => topics.iter().map(|asked| self.describe_asked_topic(asked)).collect(),
             None => self.image.topics.keys().map(|name| self.describe_topic(text(name))).collect(),
@@ -75,7 +44,7 @@ impl Broker {
     }
 
     /// Returns those that it has asked the controller for.
-    fn create_missing_topics(&mut self, ctx: &Context, request: &MetadataRequest) -> Vec<TopicName> {
+    pub(super) fn create_missing_topics(&mut self, ctx: &Context, request: &MetadataRequest) -> Vec<TopicName> {
         let names = request
             .topics
             .iter()

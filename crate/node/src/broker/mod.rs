@@ -6,11 +6,7 @@
 mod alter_partition;
 mod api_versions;
 mod coordinators;
-mod delete_groups;
 mod delete_records;
-mod describe;
-mod describe_configs;
-mod describe_producers;
 mod fetch;
 mod fetcher;
 mod forwarding;
@@ -23,6 +19,7 @@ mod log_tasks;
 mod metadata;
 mod offsets;
 mod produce;
+#[cfg(feature = "real-clients")]
 mod real_clients;
 mod replica;
 mod replicas;
@@ -75,8 +72,8 @@ pub struct Broker {
     parked_markers: Vec<write_txn_markers::ParkedMarkers>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
-    parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
-    parked_metadata: Vec<metadata::ParkedMetadata>,
+    #[cfg(feature = "real-clients")]
+    real_clients: real_clients::RealClients,
 }
 
 impl Broker {
@@ -112,8 +109,8 @@ impl Broker {
             parked_markers: Vec::new(),
             parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
-            parked_group_deletions: Vec::new(),
-            parked_metadata: Vec::new(),
+            #[cfg(feature = "real-clients")]
+            real_clients: Default::default(),
         })
     }
 
@@ -163,12 +160,15 @@ impl Broker {
         if !self.lifecycle.has_caught_up || Rc::ptr_eq(&self.image, &self.raft.store.image) {
             return Ok(());
         }
+        #[cfg(feature = "real-clients")]
+        self.real_clients.note_deleted_topics(&self.image, &self.raft.store.image);
         self.image = self.raft.store.image.clone();
         let image = self.image.clone();
         self.reconsider_fetches();
         self.remove_stray_logs(ctx);
+        let defaults = image.defaults_on(self.id);
         for (topic_name, topic) in &image.topics {
-            let settings = self.settings.topic(&image.cluster_config, &topic.config);
+            let settings = self.settings.topic(&defaults, &topic.config);
             for (partition, state) in
                 (0..).zip(&topic.partitions).filter(|(_, state)| state.replicas.contains(&self.id))
             {
@@ -215,6 +215,8 @@ impl Machine for Broker {
             Request::Produce(produce) => self.on_produce(ctx, (caller, request), produce),
             Request::Fetch(_) => self.on_fetch(ctx, caller, request),
             Request::ListOffsets(request) => self.on_list_offsets(ctx, caller, request),
+            #[cfg(feature = "real-clients")]
+            Request::Metadata(request) if caller.is_real => self.on_real_clients_metadata(ctx, caller, request),
             Request::Metadata(request) => self.on_metadata(ctx, caller, request),
             Request::FindCoordinator(request) => self.on_find_coordinator(ctx, caller, request),
             Request::DeleteRecords(request) => self.on_delete_records(ctx, caller, request),
@@ -230,13 +232,14 @@ impl Machine for Broker {
             Request::CreateTopics(_)
             | Request::CreatePartitions(_)
             | Request::DeleteTopics(_)
-            | Request::AlterConfigs(_)
             | Request::IncrementalAlterConfigs(_)
             | Request::ElectLeaders(_)
             | Request::AlterPartitionReassignments(_) => {
                 self.forwarding.push(ctx, Some(caller), Request::clone(request))
             }
-            other if cfg!(feature = "real-clients") => self.on_real_clients_request(ctx, caller, other),
+            #[cfg(feature = "real-clients")]
+            other => self.on_real_clients_request(ctx, caller, other),
+            #[cfg(not(feature = "real-clients"))]
             other => self.on_group_request(ctx, caller, other),
         }
     }
@@ -271,10 +274,8 @@ impl Machine for Broker {
         self.answer_parked_markers(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
-        if cfg!(feature = "real-clients") {
-            self.answer_parked_group_deletions(ctx);
-        }
-        self.answer_parked_metadata(ctx);
+        #[cfg(feature = "real-clients")]
+        self.answer_real_clients(ctx);
         self.poll_fetchers(ctx);
         self.forwarding.poll(ctx, self.raft.leader());
     }

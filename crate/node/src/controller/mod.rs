@@ -212,6 +212,7 @@ fn is_dry_run(request: &Request) -> bool {
         Request::CreateTopics(request) => request.validate_only,
         Request::CreatePartitions(request) => request.validate_only,
         Request::IncrementalAlterConfigs(request) => request.validate_only,
+        #[cfg(feature = "real-clients")]
         Request::AlterConfigs(request) => request.validate_only,
         _ => false,
     }
@@ -226,6 +227,10 @@ impl Machine for Controller {
         if self.active.is_none() {
             return ctx.hang_up(caller);
         }
+        #[cfg(feature = "real-clients")]
+        if let Request::DescribeQuorum(request) = &**request {
+            return ctx.reply(caller, self.raft.describe(ctx.now, request));
+        }
         self.decide(ctx, |change, ctx| {
             let image_before = is_dry_run(request).then(|| change.image.clone());
             let response = match &**request {
@@ -239,6 +244,7 @@ impl Machine for Controller {
                 Request::CreatePartitions(request) => change.create_partitions(ctx, request).into(),
                 Request::DeleteTopics(request) => change.delete_topics(request).into(),
                 Request::IncrementalAlterConfigs(request) => change.alter_configs(request).into(),
+                #[cfg(feature = "real-clients")]
                 Request::AlterConfigs(request) => change.replace_configs(request).into(),
                 _ => {
                     ctx.hang_up(caller);

@@ -153,9 +153,11 @@ impl Change<'_> {
     pub(super) fn elect_leaders(&mut self, request: &ElectLeadersRequest) -> ElectLeadersResponse {
         use elect_leaders_response::{PartitionResult, ReplicaElectionResult};
         let election = if request.election_type == 0 { Election::Preferred } else { Election::Unclean };
+        // A request for all partitions gets no word of those that have such a leader already.
         let every_partition = || {
             let topics = self.image.topics.iter().map(|(name, topic)| {
-                let indexes = 0..topic.partitions.len() as i32;
+                let in_need = (0..).zip(&topic.partitions).filter(|(_, state)| needs_election(election, state));
+                let indexes = in_need.map(|(index, _)| index);
                 elect_leaders_request::TopicPartitions::default()
                     .with_topic(text(name))
                     .with_partitions(indexes.collect())

@@ -5,10 +5,9 @@ use kafka_protocol::messages::*;
 use logarium_log::collections::sorted_by;
 use uuid::Uuid;
 
-use super::configs::check_config;
 use super::{Change, Refusal, outcome, unknown_topic};
+use crate::message::repeated;
 use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition, TRANSACTION_TOPIC};
-use crate::settings::Overrides;
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
 /// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
@@ -25,12 +24,22 @@ pub fn check_topic_name(name: &str) -> Result<(), &'static str> {
     }
 }
 
+/// Kafka cannot tell which of the two was meant, so it carries out neither.
+fn check_named_once(named_twice: &[&TopicName], name: &TopicName) -> Result<(), Refusal> {
+    match named_twice.contains(&name) {
+        true => Err((KafkaError::InvalidRequest, "The request names that topic twice.".into())),
+        false => Ok(()),
+    }
+}
+
 impl Change<'_> {
     pub(super) fn create_topics(&mut self, ctx: &mut Context, request: &CreateTopicsRequest) -> CreateTopicsResponse {
+        let named_twice = repeated(&request.topics, |topic| &topic.name);
         let topics = request.topics.iter().map(|topic| {
             let id = ctx.random.of(Purpose::Ids).uuid();
-            let created =
-                self.check_case(&topic.name, ctx.host.ignores_case).and_then(|()| self.create_topic(ctx, id, topic));
+            let created = check_named_once(&named_twice, &topic.name)
+                .and_then(|()| self.check_case(&topic.name, ctx.host.ignores_case))
+                .and_then(|()| self.create_topic(ctx, id, topic));
             let (code, message) = outcome(created);
             let mut result = create_topics_response::CreatableTopicResult::default().with_name(topic.name.clone());
             if let Some(created) = self.image.topics.get(topic.name.as_str()).filter(|_| code == 0) {
@@ -38,10 +47,28 @@ impl Change<'_> {
                 result.topic_id = if request.validate_only { Uuid::nil() } else { created.id };
                 result.num_partitions = created.partitions.len() as i32;
                 result.replication_factor = created.partitions.first().map_or(0, |first| first.replicas.len() as i16);
+                #[cfg(feature = "real-clients")]
+                result.configs.get_or_insert_default().extend(self.configs_in_effect(&created.config));
             }
             result.with_error_code(code).with_error_message(message)
         });
         CreateTopicsResponse::default().with_topics(topics.collect())
+    }
+
+    /// The answer tells them, which saves a tool a DescribeConfigs (KIP-525).
+    #[cfg(feature = "real-clients")]
+    fn configs_in_effect(
+        &self,
+        own: &crate::settings::Overrides,
+    ) -> impl Iterator<Item = create_topics_response::CreatableTopicConfigs> {
+        let (cluster, properties) = (&self.image.cluster_config, &self.settings.properties);
+        let described = crate::settings::sources::Sources { broker: None, cluster, properties }.of_topic(own);
+        described.into_iter().map(|config| {
+            create_topics_response::CreatableTopicConfigs::default()
+                .with_name(config.name)
+                .with_value(config.value)
+                .with_config_source(config.config_source)
+        })
     }
 
     /// On a disk that ignores case, Kafka would create both topics, and their logs would overwrite each other.
@@ -75,12 +102,12 @@ impl Change<'_> {
         {
             return Err((KafkaError::InvalidTopicException, format!("{name} collides with the topic {colliding}.")));
         }
-        for config in &asked.configs {
-            check_config(|setting| setting.name, &config.name, config.value.as_deref())?;
+        if let Some(config) = asked.configs.iter().find(|config| config.value.is_none()) {
+            return Err((KafkaError::InvalidConfig, format!("{} has no value.", config.name.as_str())));
         }
         let configs =
             asked.configs.iter().map(|config| (config.name.to_string(), config.value.as_deref().map(String::from)));
-        self.check_conflicts(Some(&Overrides::new()), &configs.collect::<Vec<_>>())?;
+        self.check_configs(&ConfigResource::Topic(name.into()), &configs.collect::<Vec<_>>())?;
         let assignments = if asked.assignments.is_empty() {
             let or_default = |asked: i64, default: i64| if asked == -1 { default } else { asked };
             let count = or_default(asked.num_partitions.into(), self.settings.broker.num_partitions);
@@ -184,8 +211,10 @@ impl Change<'_> {
         ctx: &mut Context,
         request: &CreatePartitionsRequest,
     ) -> CreatePartitionsResponse {
+        let named_twice = repeated(&request.topics, |topic| &topic.name);
         let results = request.topics.iter().map(|topic| {
-            let (code, message) = outcome(self.grow_topic(ctx, topic));
+            let grown = check_named_once(&named_twice, &topic.name).and_then(|()| self.grow_topic(ctx, topic));
+            let (code, message) = outcome(grown);
             let result =
                 create_partitions_response::CreatePartitionsTopicResult::default().with_name(topic.name.clone());
             result.with_error_code(code).with_error_message(message)
@@ -227,9 +256,10 @@ impl Change<'_> {
     }
 
     pub(super) fn delete_topics(&mut self, request: &DeleteTopicsRequest) -> DeleteTopicsResponse {
+        let named_twice = repeated(&request.topic_names, |name| name);
         let results = request.topic_names.iter().map(|name| {
             let id = self.image.topics.get(name.as_str()).map(|topic| topic.id).ok_or_else(|| unknown_topic(name));
-            let (code, message) = outcome(id.map(|id| {
+            let (code, message) = outcome(check_named_once(&named_twice, name).and(id).map(|id| {
                 self.record(MetadataRecord::RemoveTopic { id });
                 self.events.push(Event::TopicDeleted { topic: name.as_str().into() });
             }));

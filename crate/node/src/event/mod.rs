@@ -229,6 +229,10 @@ pub enum Event {
         client: Rc<str>,
         claimed: bool,
     },
+    GroupConverted {
+        group: Rc<str>,
+        to_consumer_protocol: bool,
+    },
     GroupDeleted {
         group: Rc<str>,
     },
@@ -330,6 +334,11 @@ pub enum Event {
         partition: Option<TopicPartition>,
         error: KafkaError,
     },
+    /// Something that was seen at a socket. Only `wire` knows those, so it finds the words.
+    RealClient {
+        text: String,
+        is_refusal: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -355,7 +364,7 @@ impl Event {
             AddedToTransaction { .. } | MarkerWritten { .. } | TransactionCompleted { .. } => Weight::Routine,
             TransactionEnded { .. } | TransactionDecided { cause: DecisionCause::ProducerAsked, .. } => Weight::Routine,
             ProducerInitialized { .. } | TransactionalIdExpired { .. } => Weight::Notable,
-            TransactionFailed { .. } => Weight::Notable,
+            TransactionFailed { .. } | RealClient { .. } => Weight::Notable,
             // Each new try may write the round's output once more, so none may be jumped over.
             ProcessorRewound { .. } => Weight::Upset,
             Log { .. } | RetryRecognised { .. } | RecordsDeleted { .. } | ReplicationStuck { .. } => Weight::Notable,
@@ -389,6 +398,7 @@ impl Event {
             Rebalancing { cause, .. } => {
                 matches!(cause, RebalanceCause::SessionExpired(..) | RebalanceCause::TooSlow(_))
             }
+            RealClient { is_refusal, .. } => *is_refusal,
             BrokerFenced { silent_for_ms, .. } => silent_for_ms.is_some(),
             GroupsLoaded { groups: count, .. } | TransactionsLoaded { ids: count, .. } => count.is_err(),
             TransactionDecided { cause, .. } => *cause != DecisionCause::ProducerAsked,

@@ -190,8 +190,8 @@ impl Display for Event {
             PartitionsAdded { topic, count } => write!(f, "grew {topic} to {count} partitions"),
             TopicDeleted { topic } => write!(f, "deleted the topic {topic}"),
             ConfigChanged { resource, name, value } => {
-                let owner = if let ConfigResource::Topic(topic) = resource { topic } else { "the cluster" };
-                write!(f, "set {name}={} on {owner}", value.as_deref().unwrap_or("its default"))
+                let article = if *resource == ConfigResource::Cluster { "the " } else { "" };
+                write!(f, "set {name}={} on {article}{resource}", value.as_deref().unwrap_or("its default"))
             }
             LeaderChanged { partition, leader: Some((leader, choice)), epoch, cause } => {
                 write!(
@@ -329,6 +329,13 @@ impl Display for Event {
                     Span(minutes.saturating_mul(60_000))
                 )
             }
+            GroupConverted { group, to_consumer_protocol: true } => {
+                write!(f, "converted {group} to the consumer protocol. It now assigns for the classic members too")
+            }
+            GroupConverted { group, .. } => {
+                write!(f, "converted {group} back to the classic protocol, which all its members speak")
+            }
+            RealClient { text, .. } => f.write_str(text),
             GroupDeleted { group } => write!(f, "forgot {group}, which has no members and no offsets"),
             LeaderLearned { partition, leader } => {
                 write!(f, "refreshed its metadata and found that {leader} leads {partition}")

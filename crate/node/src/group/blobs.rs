@@ -45,6 +45,18 @@ pub(crate) fn encode_assignment(names: &[TopicPartition]) -> Bytes {
     write_partitions(Encoder::classic().i16(VERSION), names).i32(NO_USER_DATA).finish().into()
 }
 
+/// In the version of the member's own subscription, which is the latest that it can be trusted to read.
+pub(super) fn encode_assignment_for(subscription: &[u8], names: &[TopicPartition]) -> Bytes {
+    let version = Decoder::classic(subscription).reader.i16().unwrap_or(0).min(VERSION);
+    write_partitions(Encoder::classic().i16(version), names).i32(NO_USER_DATA).finish().into()
+}
+
+/// Whether an assignor has put anything of its own beside the partitions.
+pub(super) fn has_user_data(assignment: &[u8]) -> bool {
+    let from = &mut Decoder::classic(assignment.get(2..).unwrap_or_default());
+    read_partitions(from).and_then(|_| from.blob()).is_ok_and(|user_data| !user_data.is_empty())
+}
+
 pub(crate) fn decode_assignment(bytes: &[u8]) -> Vec<TopicPartition> {
     read_partitions(&mut Decoder::classic(bytes.get(2..).unwrap_or_default())).unwrap_or_default()
 }

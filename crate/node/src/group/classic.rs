@@ -21,6 +21,16 @@ use crate::event::RebalanceCause;
 use crate::message::text;
 use crate::{Caller, Context, Event, KafkaError, Liveness, Purpose};
 
+/// The protocol type of consumers. Kafka Connect's workers, for one, have another, and blobs of their own.
+pub(super) const CONSUMERS: &str = "consumer";
+
+/// The assignors that a member offers, best first, each with its subscription.
+pub(super) type Offers = Vec<(String, Bytes)>;
+
+pub(super) fn offers_in(request: &JoinGroupRequest) -> Offers {
+    request.protocols.iter().map(|offer| (offer.name.to_string(), offer.metadata.clone())).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClassicState {
     Empty,
@@ -41,6 +51,8 @@ pub enum ClassicState {
 pub struct ClassicGroup {
     pub(super) id: Rc<str>,
     pub state: ClassicState,
+    /// The first member decides it. It is empty in a group that has only had offsets committed.
+    pub(super) protocol_type: String,
     /// It goes up with each rebalance, which fences the members that missed it.
     pub generation: i32,
     pub(super) members: Members<ClassicMember>,
@@ -57,8 +69,7 @@ pub struct ClassicGroup {
 #[derive(Clone, Debug, Default)]
 pub(super) struct ClassicMember {
     pub common: Member,
-    /// The assignors that it offers, best first, each with its subscription.
-    pub offers: Vec<(String, Bytes)>,
+    pub offers: Offers,
     /// As the leader sent it.
     pub assignment: Bytes,
 }
@@ -99,11 +110,30 @@ impl ClassicMember {
     }
 }
 
+/// A member may repeat what its JoinGroup was answered, so that a proxy need not remember it (KIP-559).
+pub(super) fn check_protocol(
+    request: &SyncGroupRequest,
+    protocol_type: &str,
+    assignor: &str,
+) -> Result<(), KafkaError> {
+    let agrees = request.protocol_type.as_deref().is_none_or(|given| given == protocol_type)
+        && request.protocol_name.as_deref().is_none_or(|given| given == assignor);
+    if agrees { Ok(()) } else { Err(KafkaError::InconsistentGroupProtocol) }
+}
+
+pub(super) fn sync_response(protocol_type: &str, assignor: &str, assignment: Bytes) -> SyncGroupResponse {
+    SyncGroupResponse::default()
+        .with_protocol_type(Some(text(protocol_type)))
+        .with_protocol_name(Some(text(assignor)))
+        .with_assignment(assignment)
+}
+
 impl ClassicGroup {
     pub(super) fn new(id: Rc<str>) -> Self {
         Self {
             id,
             state: ClassicState::Empty,
+            protocol_type: String::new(),
             generation: 0,
             members: Map::new(),
             leader_id: None,
@@ -116,6 +146,11 @@ impl ClassicGroup {
 
     pub(super) fn is_unused(&self) -> bool {
         self.state == ClassicState::Empty && self.generation == 0 && self.pending.is_empty()
+    }
+
+    /// Only then can the coordinator read the subscriptions and assignments that it relays.
+    pub(super) fn has_consumers(&self) -> bool {
+        self.protocol_type == CONSUMERS
     }
 
     pub(super) fn is_preparing(&self) -> bool {
@@ -148,11 +183,15 @@ impl ClassicGroup {
         caller: &Caller,
         request: &JoinGroupRequest,
     ) -> Result<(), KafkaError> {
-        let offers: Vec<_> =
-            request.protocols.iter().map(|offer| (offer.name.to_string(), offer.metadata.clone())).collect();
+        let protocol_type = request.protocol_type.as_str();
+        if protocol_type.is_empty() || (self.state != ClassicState::Empty && protocol_type != self.protocol_type) {
+            return Err(KafkaError::InconsistentGroupProtocol);
+        }
+        let offers = offers_in(request);
         // Whoever becomes the leader must be able to run an assignor that every member understands.
         let shared = offers.iter().find(|(assignor, _)| self.all_offer(assignor));
-        let subscription = decode_subscription(&shared.ok_or(KafkaError::InconsistentGroupProtocol)?.1);
+        let (_, blob) = shared.ok_or(KafkaError::InconsistentGroupProtocol)?;
+        let subscription = decode_subscription(if protocol_type == CONSUMERS { blob } else { &[] });
         let instance_id = request.group_instance_id.as_deref();
 
         let mut id = request.member_id.to_string();
@@ -172,6 +211,7 @@ impl ClassicGroup {
         }
         let is_new = self.pending.remove(&id).is_some();
         if is_new {
+            self.protocol_type = protocol_type.into();
             let common = Member { instance_id: instance_id.map(Into::into), ..Member::default() };
             self.members.insert(id.clone(), ClassicMember { common, ..ClassicMember::default() });
             // The first to join leads.
@@ -234,7 +274,7 @@ impl ClassicGroup {
     }
 
     /// Each member votes for the first assignor on its list that all offer.
-    fn elect_assignor(&self) -> Option<String> {
+    pub(super) fn elect_assignor(&self) -> Option<String> {
         let chosen =
             self.members.values().filter_map(|member| member.offers.iter().find(|(name, _)| self.all_offer(name)));
         let votes: Vec<_> = chosen.map(|(name, _)| name).collect();
@@ -246,7 +286,7 @@ impl ClassicGroup {
         now + self.members.values().map(|member| member.common.rebalance_timeout_ms).max().unwrap_or(0).into()
     }
 
-    fn prepare_rebalance(&mut self, ctx: &mut Context, cause: RebalanceCause, initial_delay_ms: i64) {
+    pub(super) fn prepare_rebalance(&mut self, ctx: &mut Context, cause: RebalanceCause, initial_delay_ms: i64) {
         if let ClassicState::PreparingRebalance { has_newcomers, .. } = &mut self.state {
             *has_newcomers |= matches!(cause, RebalanceCause::Joined(_));
             // The others rejoin because they were told to, which is no news.
@@ -277,6 +317,7 @@ impl ClassicGroup {
         let assignor = self.assignor.as_deref().unwrap_or_default();
         let mut response = JoinGroupResponse::default()
             .with_generation_id(self.generation)
+            .with_protocol_type(Some(text(&self.protocol_type)))
             .with_protocol_name(Some(text(assignor)))
             .with_leader(text(self.leader_id.as_deref().unwrap_or_default()))
             .with_member_id(text(member_id));
@@ -340,16 +381,18 @@ impl ClassicGroup {
         caller: &Caller,
         request: &SyncGroupRequest,
     ) -> Result<(), KafkaError> {
+        check_protocol(request, &self.protocol_type, self.assignor.as_deref().unwrap_or_default())?;
         let is_completing = matches!(self.state, ClassicState::CompletingRebalance { .. });
         if !is_completing && self.state != ClassicState::Stable {
             return Err(KafkaError::RebalanceInProgress);
         }
         validated(&mut self.members, &request.member_id, None)?.park(ctx, caller);
         if is_completing && self.is_leader(&request.member_id) {
+            let has_consumers = self.has_consumers();
             for (id, member) in &mut self.members {
                 let given = request.assignments.iter().find(|given| given.member_id.as_str() == id);
                 member.assignment = given.map(|given| given.assignment.clone()).unwrap_or_default();
-                member.common.assigned = decode_assignment(&member.assignment);
+                member.common.assigned = decode_assignment(if has_consumers { &member.assignment } else { &[] });
                 member.common.owned.retain(|name| member.common.assigned.contains(name));
             }
             self.finish_rebalance(ctx, operation, ClassicState::Stable);
@@ -365,8 +408,9 @@ impl ClassicGroup {
         let mut claims = Vec::new();
         for (id, member) in &mut self.members {
             let Some(caller) = member.unpark(ctx.now.live) else { continue };
+            let assignor = self.assignor.as_deref().unwrap_or_default();
             operation
-                .reply_after_commit(caller, SyncGroupResponse::default().with_assignment(member.assignment.clone()));
+                .reply_after_commit(caller, sync_response(&self.protocol_type, assignor, member.assignment.clone()));
             claims.extend(member.common.assigned.iter().map(|name| (id.clone(), name.clone())));
         }
         for (id, name) in claims {
@@ -377,21 +421,7 @@ impl ClassicGroup {
         }
     }
 
-    pub(super) fn leave(
-        &mut self,
-        ctx: &mut Context,
-        member_id: &str,
-        instance_id: Option<&str>,
-    ) -> Result<(), KafkaError> {
-        // A tool names a static member by its instance id alone.
-        let by_instance = static_member_id(&self.members, instance_id).filter(|_| member_id.is_empty());
-        let id = by_instance.unwrap_or(member_id.into());
-        let client = validated(&mut self.members, &id, instance_id)?.common.client_id.clone();
-        self.remove(ctx, vec![(id, RebalanceCause::Left(client))]);
-        Ok(())
-    }
-
-    fn remove(&mut self, ctx: &mut Context, removals: Vec<Removal>) {
+    pub(super) fn remove(&mut self, ctx: &mut Context, removals: Vec<Removal>) {
         for (id, cause) in removals {
             if let Some(caller) = self.members.remove(&id).and_then(|member| member.common.parked) {
                 ctx.hang_up(caller);

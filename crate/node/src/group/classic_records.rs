@@ -17,7 +17,7 @@ const VERSION: i16 = 3;
 impl ClassicGroup {
     pub(super) fn record(&self) -> CoordinatorRecord {
         let mut out = Encoder::classic();
-        out.i16(VERSION).string("consumer").i32(self.generation);
+        out.i16(VERSION).string(&self.protocol_type).i32(self.generation);
         out.nullable_string(self.assignor.as_deref()).nullable_string(self.leader_id.as_deref()).i64(self.changed_at);
         out.count(self.members.len());
         for (id, member) in &self.members {
@@ -37,14 +37,17 @@ impl ClassicGroup {
     pub(super) fn read(id: Rc<str>, value: &[u8]) -> Result<Self> {
         let from = &mut Decoder::classic(value);
         expect_version(from, VERSION)?;
-        let _protocol_type = from.string()?;
         let mut group = Self::new(id);
+        group.protocol_type = from.string()?;
         group.generation = from.reader.i32()?;
         group.assignor = from.nullable_string()?;
         group.leader_id = from.nullable_string()?;
         group.changed_at = from.reader.i64()?;
         let assignor = group.assignor.as_deref().unwrap_or_default();
         group.members = from.array(|from| Ok((from.string()?, read_member(from, assignor)?)))?.into_iter().collect();
+        if group.has_consumers() {
+            group.members.values_mut().for_each(read_blobs);
+        }
         if !group.members.is_empty() {
             group.state = ClassicState::Stable;
         }
@@ -60,9 +63,12 @@ fn read_member(from: &mut Decoder, assignor: &str) -> Result<ClassicMember> {
     common.session_timeout_ms = from.reader.i32()?;
     let subscription = Bytes::copy_from_slice(from.blob()?);
     let assignment = Bytes::copy_from_slice(from.blob()?);
-    common.topics = decode_subscription(&subscription).topics;
-    common.assigned = decode_assignment(&assignment);
+    Ok(ClassicMember { common, offers: vec![(assignor.into(), subscription)], assignment })
+}
+
+fn read_blobs(ClassicMember { common, offers, assignment }: &mut ClassicMember) {
+    common.topics = offers.iter().flat_map(|(_, subscription)| decode_subscription(subscription).topics).collect();
+    common.assigned = decode_assignment(assignment);
     // Ownership is not in the log, so each member is taken to have collected its assignment.
     common.owned = common.assigned.clone();
-    Ok(ClassicMember { common, offers: vec![(assignor.into(), subscription)], assignment })
 }

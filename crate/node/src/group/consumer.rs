@@ -10,8 +10,9 @@ use kafka_protocol::messages::consumer_group_heartbeat_response::{Assignment, To
 use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse};
 use logarium_log::collections::Map;
 
-use super::Member;
+use super::classic_members::ClassicSide;
 use super::member::{Members, ProtocolMember, Removal, expired, static_member_id, too_slow, validated};
+use super::{Member, patterns};
 use crate::assignor::{self, Assignor, Subscription};
 use crate::coordinator::Operation;
 use crate::event::RebalanceCause;
@@ -41,7 +42,11 @@ pub struct ConsumerGroup {
     pub(super) members: Members<ConsumerMember>,
     /// It stands for the topics and partition counts that the target was made for (KIP-1101).
     pub(super) metadata_hash: i64,
+    /// The topics that each of its members' patterns was last found to match.
+    pub(super) matches: Map<String, Vec<Rc<str>>>,
     pub(super) cause: Option<RebalanceCause>,
+    /// The last member of the consumer protocol has just gone, and its partitions are nobody's.
+    pub(super) unanswered_departure: Option<RebalanceCause>,
     /// When the latest epoch began.
     pub(super) changed_at: i64,
     /// For each member that has just gone and that committed automatically: its partitions, and when it was last heard.
@@ -50,8 +55,12 @@ pub struct ConsumerGroup {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct ConsumerMember {
-    /// Its `assigned` is its target.
+    /// Its `assigned` is its target, and its `topics` are those that it names and those that its pattern matches.
     pub common: Member,
+    pub named_topics: Vec<Rc<str>>,
+    pub pattern: Option<String>,
+    /// Only for a member that speaks the classic protocol.
+    pub classic: Option<ClassicSide>,
     /// The one that it asks the coordinator to use.
     pub assignor: Option<String>,
     pub progress: Progress,
@@ -74,7 +83,7 @@ pub(super) struct Progress {
 
 impl Progress {
     /// No other member may have the partition while this is so.
-    fn holds(&self, name: &TopicPartition) -> bool {
+    pub fn holds(&self, name: &TopicPartition) -> bool {
         self.granted.contains(name) || self.revoking.contains(name)
     }
 }
@@ -88,19 +97,23 @@ impl ProtocolMember for ConsumerMember {
 impl ConsumerMember {
     /// A heartbeat may leave out what has not changed. Returns whether the target must be made again.
     fn subscribe(&mut self, caller: &Caller, request: &ConsumerGroupHeartbeatRequest) -> bool {
-        let (old_topics, old_assignor) = (self.common.topics.clone(), self.assignor.clone());
+        let before = (self.named_topics.clone(), self.pattern.clone(), self.assignor.clone());
+        self.classic = None;
         self.common.client_id = caller.client_id.clone();
         self.commits_automatically = request.unknown_tagged_fields.contains_key(&AUTO_COMMIT_TAG);
         if request.rebalance_timeout_ms >= 0 {
             self.common.rebalance_timeout_ms = request.rebalance_timeout_ms;
         }
         if let Some(topics) = &request.subscribed_topic_names {
-            self.common.topics = topics.iter().map(|topic| topic.as_str().into()).collect();
+            self.named_topics = topics.iter().map(|topic| topic.as_str().into()).collect();
+        }
+        if let Some(pattern) = &request.subscribed_topic_regex {
+            self.pattern = (!pattern.is_empty()).then(|| pattern.to_string());
         }
         if let Some(assignor) = &request.server_assignor {
             self.assignor = Some(assignor.to_string());
         }
-        self.common.topics != old_topics || self.assignor != old_assignor
+        self.named_topics != before.0 || self.pattern != before.1 || self.assignor != before.2
     }
 
     /// A commit may cross the answer that raises the member's epoch. It is still good for a partition that the member
@@ -121,7 +134,17 @@ impl ConsumerMember {
 impl ConsumerGroup {
     pub(super) fn new(id: Rc<str>) -> Self {
         // Kafka's `ModernGroup` starts at 1, so the first member makes it 2.
-        Self { id, epoch: 1, members: Map::new(), metadata_hash: 0, cause: None, changed_at: 0, departed: Vec::new() }
+        Self {
+            id,
+            epoch: 1,
+            members: Map::new(),
+            metadata_hash: 0,
+            matches: Map::new(),
+            cause: None,
+            unanswered_departure: None,
+            changed_at: 0,
+            departed: Vec::new(),
+        }
     }
 
     /// The members that have not reached their targets.
@@ -145,9 +168,12 @@ impl ConsumerGroup {
     }
 
     pub(super) fn start_timers(&mut self, now: Liveness, settings: &BrokerSettings) {
+        self.gather_topics();
         for member in self.members.values_mut() {
             member.common.last_heard = now;
-            member.common.session_timeout_ms = settings.consumer_session_timeout_ms as i32;
+            if member.classic.is_none() {
+                member.common.session_timeout_ms = settings.consumer_session_timeout_ms as i32;
+            }
             member.progress.revoke_by = now + member.common.rebalance_timeout_ms.into();
         }
     }
@@ -159,10 +185,11 @@ impl ConsumerGroup {
         }
         // From version 1 on, a member makes up its own id, so that a retried join is known for one (KIP-1082).
         let lacks_id = request.member_id.is_empty() && caller.version >= 1;
-        if request.member_epoch == JOINING && (lacks_id || request.subscribed_topic_names.is_none()) {
+        let lacks_subscription = request.subscribed_topic_names.is_none() && request.subscribed_topic_regex.is_none();
+        if request.member_epoch == JOINING && (lacks_id || lacks_subscription) {
             return Err(KafkaError::InvalidRequest);
         }
-        Ok(())
+        request.subscribed_topic_regex.as_deref().map_or(Ok(()), patterns::check)
     }
 
     pub(super) fn heartbeat(
@@ -179,7 +206,7 @@ impl ConsumerGroup {
             "" => base64_id(ctx.random.of(Purpose::Ids).uuid()),
             given => given.to_string(),
         };
-        let is_new = epoch == JOINING && self.admit(ctx, operation, id, instance_id)?;
+        let is_new = epoch == JOINING && self.admit(ctx, operation, id, instance_id, false)?;
         let owned = request.topic_partitions.as_ref();
         let owned = owned.map(|topics| image.by_name(topics.iter().map(|topic| (topic.topic_id, &topic.partitions))));
         let member = validated(&mut self.members, id, instance_id)?;
@@ -205,13 +232,13 @@ impl ConsumerGroup {
             if has_resubscribed || epoch == JOINING {
                 operation.records.push(self.member_record(id));
             }
+            self.match_pattern_of(ctx, operation, id);
             if is_new {
                 self.new_epoch(ctx, operation, RebalanceCause::Joined(client));
             } else if has_resubscribed {
                 self.new_epoch(ctx, operation, RebalanceCause::Rejoined(client));
-            } else if self.metadata_hash != self.hash_metadata(image) {
-                self.new_epoch(ctx, operation, RebalanceCause::TopicsChanged);
             }
+            self.follow_topics(ctx, operation);
             self.reconcile(ctx, operation, id, owned);
             let progress = &self.members[id].progress;
             let granted = image.by_id(&progress.granted).into_iter();
@@ -226,22 +253,27 @@ impl ConsumerGroup {
     }
 
     /// Makes room for a member that joins. Returns false if it takes up a place that the group already had.
-    fn admit(
+    pub(super) fn admit(
         &mut self,
         ctx: &mut Context,
         operation: &mut Operation,
         id: &str,
         instance_id: Option<&str>,
+        is_classic: bool,
     ) -> Result<bool, KafkaError> {
         if let Some(old_id) = static_member_id(&self.members, instance_id).filter(|old_id| old_id != id) {
             // Unlike the classic protocol, this one refuses the newcomer, unless the old process has said goodbye.
-            if self.members[&old_id].progress.epoch != BACK_SOON {
+            let old = &self.members[&old_id];
+            if !is_classic && old.classic.is_none() && old.progress.epoch != BACK_SOON {
                 return Err(KafkaError::UnreleasedInstanceId);
             }
             let member = self.members.remove(&old_id).unwrap_or_default();
+            // One that has said goodbye is about to get a new epoch, which writes its progress anyway.
+            let keeps_its_progress = member.progress.epoch != BACK_SOON;
             self.members.insert(id.into(), member);
             operation.records.extend(self.member_tombstones(&old_id));
             operation.records.push(self.target_record(operation.image, id));
+            operation.records.extend(keeps_its_progress.then(|| self.progress_record(operation.image, id)));
             ctx.emit(Event::StaticMemberReturned {
                 group: self.id.clone(),
                 instance_id: instance_id.unwrap_or_default().into(),
@@ -252,7 +284,14 @@ impl ConsumerGroup {
         Ok(is_new)
     }
 
-    fn hash_metadata(&self, image: &Image) -> i64 {
+    /// A topic that a member subscribes to may have come, gone or grown.
+    pub(super) fn follow_topics(&mut self, ctx: &mut Context, operation: &mut Operation) {
+        if self.metadata_hash != self.hash_metadata(operation.image) {
+            self.new_epoch(ctx, operation, RebalanceCause::TopicsChanged);
+        }
+    }
+
+    pub(super) fn hash_metadata(&self, image: &Image) -> i64 {
         let mut hashed = Vec::new();
         for (name, topic) in &image.topics {
             if self.members.values().any(|member| member.common.topics.contains(name)) {
@@ -264,7 +303,9 @@ impl ConsumerGroup {
     }
 
     /// Raises the group's epoch, and gives every member a target for it.
-    fn new_epoch(&mut self, ctx: &mut Context, operation: &mut Operation, cause: RebalanceCause) {
+    pub(super) fn new_epoch(&mut self, ctx: &mut Context, operation: &mut Operation, cause: RebalanceCause) {
+        self.forget_unused_patterns(operation);
+        self.gather_topics();
         let image = operation.image;
         self.epoch += 1;
         self.changed_at = ctx.now.calendar;
@@ -296,7 +337,7 @@ impl ConsumerGroup {
     }
 
     /// Moves one member a step towards its target. `owned` is what it says that it holds, if it says.
-    fn reconcile(
+    pub(super) fn reconcile(
         &mut self,
         ctx: &mut Context,
         operation: &mut Operation,
@@ -351,13 +392,18 @@ impl ConsumerGroup {
         }
     }
 
-    fn remove(&mut self, ctx: &mut Context, operation: &mut Operation, removals: Vec<Removal>) {
+    pub(super) fn remove(&mut self, ctx: &mut Context, operation: &mut Operation, removals: Vec<Removal>) {
         for (id, cause) in removals {
             if let Some(member) = self.members.remove(&id).filter(|member| member.commits_automatically) {
                 self.departed.push((member.common.owned, member.common.last_heard));
             }
             operation.records.extend(self.member_tombstones(&id));
-            self.new_epoch(ctx, operation, cause);
+            if self.has_only_classic_members() {
+                // The group is about to be a classic one. Its members keep their epoch as their generation.
+                self.unanswered_departure = Some(cause);
+            } else {
+                self.new_epoch(ctx, operation, cause);
+            }
         }
     }
 
@@ -365,8 +411,9 @@ impl ConsumerGroup {
         let expired = expired(ctx, &self.members);
         self.remove(ctx, operation, expired);
         // One that does not revoke would keep the partition from its next owner for ever.
-        let late = too_slow(&self.members, |member| {
-            !member.progress.revoking.is_empty() && ctx.due(member.progress.revoke_by)
+        let late = too_slow(&self.members, |member| match &member.classic {
+            Some(classic) => classic.must_ask_by.is_some_and(|deadline| ctx.due(deadline)),
+            None => !member.progress.revoking.is_empty() && ctx.due(member.progress.revoke_by),
         });
         self.remove(ctx, operation, late);
         for member in self.stragglers() {

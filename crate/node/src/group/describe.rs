@@ -4,17 +4,18 @@ use kafka_protocol::messages::*;
 use kafka_protocol::protocol::StrBytes;
 
 use super::member::MEMBER_HOST;
-use super::{ClassicState, Group, GroupCoordinator, partition_for_group};
+use super::{ClassicState, Group, GroupCoordinator};
 use crate::message::text;
 use crate::metadata::Image;
 use crate::{KafkaError, TopicPartition};
 
-/// In ConsumerGroupDescribe, a member that does not use the classic protocol.
+// In ConsumerGroupDescribe, the protocol that a member speaks (KIP-1099).
+const CLASSIC_MEMBER: i8 = 0;
 const CONSUMER_MEMBER: i8 = 1;
 
 /// A group that has only ever had offsets committed for it has none.
 fn protocol_type(group: &Group) -> StrBytes {
-    text(if group.generation() > 0 || group.members().next().is_some() { "consumer" } else { "" })
+    text(group.protocol_type())
 }
 
 /// An empty filter lets everything pass.
@@ -23,16 +24,6 @@ fn passes(filter: &[StrBytes], value: &str) -> bool {
 }
 
 impl GroupCoordinator {
-    /// `Ok(None)` if this broker would be its coordinator, and does not know it.
-    pub fn find(&self, image: &Image, id: &str) -> Result<Option<&Group>, KafkaError> {
-        let shard = partition_for_group(image, id).and_then(|name| self.shard(&name));
-        Ok(shard.ok_or(KafkaError::NotCoordinator)?.groups.get(id))
-    }
-
-    pub fn groups(&self) -> impl Iterator<Item = &Group> {
-        self.shards().flat_map(|shard| shard.groups.values())
-    }
-
     /// A broker lists only the groups that it coordinates, so a tool asks every broker.
     pub(crate) fn list(&self, request: &ListGroupsRequest) -> ListGroupsResponse {
         let mut response = ListGroupsResponse::default();
@@ -96,10 +87,11 @@ impl GroupCoordinator {
                 .with_member_epoch(member.progress.epoch)
                 .with_client_id(text(&member.common.client_id))
                 .with_client_host(text(MEMBER_HOST))
-                .with_subscribed_topic_names(member.common.topics.iter().map(|topic| text(topic)).collect())
+                .with_subscribed_topic_names(member.named_topics.iter().map(|topic| text(topic)).collect())
+                .with_subscribed_topic_regex(member.pattern.as_deref().map(text))
                 .with_assignment(describe_assignment(image, &member.progress.granted))
                 .with_target_assignment(describe_assignment(image, &member.common.assigned))
-                .with_member_type(CONSUMER_MEMBER)
+                .with_member_type(if member.classic.is_some() { CLASSIC_MEMBER } else { CONSUMER_MEMBER })
         });
         described
             .with_group_state(text(group.state_name()))

@@ -64,6 +64,18 @@ pub(super) fn validated<'m, M: ProtocolMember>(
     members.get_mut(member_id).ok_or(KafkaError::UnknownMemberId)
 }
 
+/// The member that a LeaveGroup names. A tool names a static member by its instance id alone.
+pub(super) fn leaver<M: ProtocolMember>(
+    members: &mut Members<M>,
+    member_id: &str,
+    instance_id: Option<&str>,
+) -> Result<Removal, KafkaError> {
+    let by_instance = static_member_id(members, instance_id).filter(|_| member_id.is_empty());
+    let id = by_instance.unwrap_or(member_id.into());
+    let client = validated(members, &id, instance_id)?.common().client_id.clone();
+    Ok((id, RebalanceCause::Left(client)))
+}
+
 /// Those that have been silent for their session timeout. A crash and a long pause look the same from here.
 pub(super) fn expired<M: ProtocolMember>(ctx: &mut Context, members: &Members<M>) -> Vec<Removal> {
     let mut removals = Vec::new();

@@ -5,13 +5,19 @@
 
 mod blobs;
 mod classic;
+mod classic_members;
 mod classic_records;
 mod consumer;
 mod consumer_records;
+#[cfg(feature = "real-clients")]
+mod deletion;
+#[cfg(feature = "real-clients")]
 mod describe;
 mod member;
+mod migration;
 mod offsets;
 mod ownership;
+mod patterns;
 mod records;
 mod requests;
 mod shard;

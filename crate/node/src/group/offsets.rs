@@ -6,7 +6,6 @@ use kafka_protocol::messages::offset_fetch_response::{OffsetFetchResponsePartiti
 use kafka_protocol::messages::{
     OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest, OffsetFetchResponse, TopicName,
 };
-use logarium_log::collections::Set;
 use logarium_log::units::MINUTE;
 
 use super::records::{OFFSET_COMMIT, expect_version, start_key};
@@ -137,7 +136,12 @@ impl Group {
     }
 
     /// `None` removes the offset.
-    fn write_offset(&mut self, operation: &mut Operation, name: TopicPartition, committed: Option<Committed>) {
+    pub(super) fn write_offset(
+        &mut self,
+        operation: &mut Operation,
+        name: TopicPartition,
+        committed: Option<Committed>,
+    ) {
         operation.records.push(self.offset_record(&name, committed.as_ref()));
         self.set_offset(name, committed);
     }
@@ -179,18 +183,6 @@ impl Group {
         OffsetFetchResponse::default().with_topics(topics.collect())
     }
 
-    pub(super) fn delete(&mut self, operation: &mut Operation) -> Result<(), KafkaError> {
-        if !self.is_empty() {
-            return Err(KafkaError::NonEmptyGroup);
-        }
-        let pending = self.pending_offsets.iter().map(|pending| &pending.partition);
-        for name in Set::from_iter(self.offsets.keys().chain(pending).cloned()).into_vec() {
-            self.write_offset(operation, name, None);
-        }
-        self.forget_protocol(operation);
-        Ok(())
-    }
-
     /// An offset lasts while the group reads its topic, so that a quiet partition does not lose it. An empty classic
     /// group's all count from when it emptied (KIP-211), and a consumer group's each from its last commit.
     pub fn offset_expiry(&self, name: &TopicPartition, settings: &BrokerSettings) -> Option<i64> {
@@ -201,9 +193,10 @@ impl Group {
         let since = match &self.protocol {
             Protocol::Classic(classic) => match classic.state {
                 ClassicState::Empty if classic.generation > 0 => classic.changed_at,
-                ClassicState::Empty | ClassicState::Stable => committed_at,
-                // The subscriptions are not known yet.
-                ClassicState::PreparingRebalance { .. } | ClassicState::CompletingRebalance { .. } => return None,
+                ClassicState::Empty => committed_at,
+                ClassicState::Stable if classic.has_consumers() => committed_at,
+                // The subscriptions are not known.
+                _ => return None,
             },
             Protocol::Consumer(_) => committed_at,
         };

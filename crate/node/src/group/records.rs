@@ -13,6 +13,7 @@ pub(super) const MEMBER: i16 = 5;
 pub(super) const TARGET_EPOCH: i16 = 6;
 pub(super) const MEMBER_TARGET: i16 = 7;
 pub(super) const MEMBER_PROGRESS: i16 = 8;
+pub(super) const PATTERN: i16 = 16;
 
 pub(super) const UNKNOWN_RECORD: Error = Error::Corrupt("a group record has an unknown type or version");
 

@@ -3,11 +3,11 @@
 use kafka_protocol::messages::*;
 
 use super::consumer::JOINING;
+use super::member::leaver;
 use super::offsets::commit_response;
 use super::transactional_offsets::txn_commit_response;
 use super::{ConsumerGroup, Group, GroupCoordinator, Protocol};
 use crate::coordinator::{Operation, PartitionWriter};
-use crate::message::text;
 use crate::{Caller, Context, KafkaError, Request, Response};
 
 /// The one group that a request is about.
@@ -21,6 +21,8 @@ pub(crate) fn group_id(request: &Request) -> Option<&str> {
         Request::OffsetCommit(request) => &request.group_id,
         Request::TxnOffsetCommit(request) => &request.group_id,
         Request::OffsetFetch(request) => &request.group_id,
+        #[cfg(feature = "real-clients")]
+        Request::OffsetDelete(request) => &request.group_id,
         _ => return None,
     })
 }
@@ -28,6 +30,8 @@ pub(crate) fn group_id(request: &Request) -> Option<&str> {
 fn needs_write(request: &Request) -> bool {
     match request {
         Request::ConsumerGroupHeartbeat(request) => request.member_epoch == JOINING,
+        #[cfg(feature = "real-clients")]
+        Request::OffsetDelete(_) => true,
         _ => matches!(request, Request::JoinGroup(_) | Request::OffsetCommit(_) | Request::TxnOffsetCommit(_)),
     }
 }
@@ -47,35 +51,19 @@ impl GroupCoordinator {
         if id.is_empty() && !matches!(request, Request::OffsetCommit(_) | Request::OffsetFetch(_)) {
             return refuse(ctx, caller, request, KafkaError::InvalidGroupId);
         }
-        if matches!(request, Request::ConsumerGroupHeartbeat(heartbeat) if has_pattern(heartbeat)) {
-            return refuse(ctx, caller, request, KafkaError::InvalidRegularExpression);
-        }
         let Some(partition) = partition else { return refuse(ctx, caller, request, KafkaError::NotCoordinator) };
         let loaded = match self.ready(partition, needs_write(request)) {
             Ok(loaded) => loaded,
             Err(error) => return refuse(ctx, caller, request, error),
         };
-        if let Err(error) = loaded.shard.group(id).handle(ctx, &mut operation, &caller, request) {
+        let group = loaded.shard.group(id);
+        if let Err(error) = group.handle(ctx, &mut operation, &caller, request) {
             refuse(ctx, caller, request, error);
         }
+        group.write_skipped_commits(ctx, &mut operation);
+        group.downgrade_if_all_classic(ctx, &mut operation);
         loaded.finish(ctx, partition, operation).ok();
     }
-
-    pub(crate) fn delete_group(
-        &mut self,
-        ctx: &mut Context,
-        partition: &mut dyn PartitionWriter,
-        mut operation: Operation,
-        id: &str,
-    ) -> Result<(), KafkaError> {
-        let loaded = self.ready(partition, true)?;
-        loaded.shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(&mut operation)?;
-        loaded.finish(ctx, partition, operation)
-    }
-}
-
-fn has_pattern(request: &ConsumerGroupHeartbeatRequest) -> bool {
-    request.subscribed_topic_regex.as_ref().is_some_and(|pattern| !pattern.is_empty())
 }
 
 impl Group {
@@ -92,23 +80,28 @@ impl Group {
             Request::SyncGroup(request) => {
                 let instance_id = request.group_instance_id.as_deref();
                 self.hear_from(ctx.now.live, &request.member_id, instance_id, request.generation_id)?;
-                let Protocol::Classic(classic) = &mut self.protocol else {
-                    return Err(KafkaError::RebalanceInProgress);
-                };
-                classic.sync(ctx, operation, caller, request)?;
+                match &mut self.protocol {
+                    Protocol::Classic(classic) => classic.sync(ctx, operation, caller, request)?,
+                    Protocol::Consumer(consumer) => consumer.classic_sync(ctx, operation, caller, request)?,
+                }
             }
             Request::Heartbeat(request) => {
                 self.heartbeat(ctx, request)?;
                 ctx.reply(caller.clone(), HeartbeatResponse::default());
             }
             Request::LeaveGroup(request) => {
-                let response = self.leave(ctx, request);
+                let response = self.leave(ctx, operation, request);
                 ctx.reply(caller.clone(), response);
             }
             Request::ConsumerGroupHeartbeat(request) => self.consumer_heartbeat(ctx, operation, caller, request)?,
             Request::OffsetCommit(request) => self.commit(ctx, operation, caller, request)?,
             Request::TxnOffsetCommit(request) => self.commit_in_transaction(ctx, operation, caller, request)?,
             Request::OffsetFetch(request) => operation.reply_after_commit(caller.clone(), self.fetch_offsets(request)),
+            #[cfg(feature = "real-clients")]
+            Request::OffsetDelete(request) => {
+                let response = self.delete_offsets(operation, request)?;
+                operation.reply_after_commit(caller.clone(), response);
+            }
             _ => ctx.hang_up(caller.clone()),
         }
         Ok(())
@@ -126,33 +119,41 @@ impl Group {
         if !allowed_ms.contains(&request.session_timeout_ms.into()) {
             return Err(KafkaError::InvalidSessionTimeout);
         }
-        // Only an empty group changes its protocol. Kafka can also convert one that has members (KIP-848).
+        // An empty group takes the protocol of whoever comes first.
         if self.uses_consumer_protocol() && self.is_empty() && !request.protocols.is_empty() {
             self.forget_protocol(operation);
         }
         match &mut self.protocol {
             Protocol::Classic(classic) => classic.join(ctx, operation, caller, request),
-            Protocol::Consumer(_) => Err(KafkaError::InconsistentGroupProtocol),
+            Protocol::Consumer(consumer) => consumer.classic_join(ctx, operation, caller, request),
         }
     }
 
     /// The error in a heartbeat's answer is how a classic member learns that it must rejoin.
     fn heartbeat(&mut self, ctx: &mut Context, request: &HeartbeatRequest) -> Result<(), KafkaError> {
         self.hear_from(ctx.now.live, &request.member_id, request.group_instance_id.as_deref(), request.generation_id)?;
-        if self.classic().is_some_and(|classic| classic.is_preparing()) {
-            return Err(KafkaError::RebalanceInProgress);
+        match &mut self.protocol {
+            Protocol::Classic(classic) if classic.is_preparing() => return Err(KafkaError::RebalanceInProgress),
+            Protocol::Classic(_) => {}
+            Protocol::Consumer(consumer) => consumer.classic_heartbeat(ctx.now.live, &request.member_id)?,
         }
         self.change_ownership(ctx, request)
     }
 
     /// Each member has an outcome of its own.
-    fn leave(&mut self, ctx: &mut Context, request: &LeaveGroupRequest) -> LeaveGroupResponse {
+    fn leave(
+        &mut self,
+        ctx: &mut Context,
+        operation: &mut Operation,
+        request: &LeaveGroupRequest,
+    ) -> LeaveGroupResponse {
         let members = request.members.iter().map(|leaving| {
+            let (member_id, instance_id) = (leaving.member_id.as_str(), leaving.group_instance_id.as_deref());
             let outcome = match &mut self.protocol {
-                Protocol::Classic(classic) => {
-                    classic.leave(ctx, &leaving.member_id, leaving.group_instance_id.as_deref())
-                }
-                Protocol::Consumer(_) => Err(KafkaError::UnknownMemberId),
+                Protocol::Classic(classic) => leaver(&mut classic.members, member_id, instance_id)
+                    .map(|removal| classic.remove(ctx, vec![removal])),
+                Protocol::Consumer(consumer) => leaver(&mut consumer.members, member_id, instance_id)
+                    .map(|removal| consumer.remove(ctx, operation, vec![removal])),
             };
             leave_group_response::MemberResponse::default()
                 .with_member_id(leaving.member_id.clone())
@@ -170,12 +171,8 @@ impl Group {
         request: &ConsumerGroupHeartbeatRequest,
     ) -> Result<(), KafkaError> {
         ConsumerGroup::validate(caller, request)?;
-        if request.member_epoch == JOINING && !self.uses_consumer_protocol() {
-            if !self.is_empty() {
-                return Err(KafkaError::GroupIdNotFound);
-            }
-            self.forget_protocol(operation);
-            self.protocol = Protocol::Consumer(ConsumerGroup::new(self.id.clone()));
+        if request.member_epoch == JOINING {
+            self.upgrade(ctx, operation)?;
         }
         match &mut self.protocol {
             Protocol::Classic(_) => Err(KafkaError::UnknownMemberId),
@@ -190,10 +187,9 @@ pub(crate) fn refuse(ctx: &mut Context, caller: Caller, request: &Request, error
         Request::SyncGroup(_) => SyncGroupResponse::default().into(),
         Request::Heartbeat(_) => HeartbeatResponse::default().into(),
         Request::LeaveGroup(_) => LeaveGroupResponse::default().into(),
-        Request::ConsumerGroupHeartbeat(request) => {
-            let why = "Logarium's coordinator matches no patterns. Name the topics, or use group.protocol=classic.";
-            ConsumerGroupHeartbeatResponse::default().with_error_message(has_pattern(request).then(|| text(why))).into()
-        }
+        Request::ConsumerGroupHeartbeat(_) => ConsumerGroupHeartbeatResponse::default().into(),
+        #[cfg(feature = "real-clients")]
+        Request::OffsetDelete(_) => OffsetDeleteResponse::default().into(),
         Request::OffsetCommit(request) => commit_response(request).into(),
         Request::TxnOffsetCommit(request) => txn_commit_response(request).into(),
         Request::OffsetFetch(_) => OffsetFetchResponse::default().into(),
@@ -211,6 +207,8 @@ pub(super) fn with_error(mut response: Response, error: KafkaError) -> Response 
         Response::LeaveGroup(response) => response.error_code = code,
         Response::ConsumerGroupHeartbeat(response) => response.error_code = code,
         Response::OffsetFetch(response) => response.error_code = code,
+        #[cfg(feature = "real-clients")]
+        Response::OffsetDelete(response) => *response = OffsetDeleteResponse::default().with_error_code(code),
         Response::OffsetCommit(response) => {
             for answer in response.topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
                 answer.error_code = code;

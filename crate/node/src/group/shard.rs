@@ -27,6 +27,18 @@ pub struct GroupShard {
     loaded_at: i64,
 }
 
+impl GroupCoordinator {
+    /// `Ok(None)` if this broker would be its coordinator, and does not know it.
+    pub fn find(&self, image: &Image, id: &str) -> Result<Option<&Group>, KafkaError> {
+        let shard = partition_for_group(image, id).and_then(|name| self.shard(&name));
+        Ok(shard.ok_or(KafkaError::NotCoordinator)?.groups.get(id))
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.shards().flat_map(|shard| shard.groups.values())
+    }
+}
+
 impl GroupShard {
     /// A group that this makes, and that nothing comes of, is dropped at the next poll.
     pub(super) fn group(&mut self, id: &str) -> &mut Group {
@@ -85,6 +97,7 @@ impl Shard for GroupShard {
                 Protocol::Consumer(consumer) => consumer.poll(ctx, operation),
             }
             group.write_skipped_commits(ctx, operation);
+            group.downgrade_if_all_classic(ctx, operation);
             group.drop_old_offsets(ctx, operation, &check_from);
         }
         self.groups.retain(|_, group| !group.is_dead());

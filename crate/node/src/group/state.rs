@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use logarium_log::collections::Map;
 
+use super::classic::CONSUMERS;
 use super::member::validated;
 use super::offsets::Committed;
-use super::records::{CLASSIC_GROUP, MEMBER, MEMBER_PROGRESS, MEMBER_TARGET, OFFSET_COMMIT, RecordKey};
+use super::records::{CLASSIC_GROUP, MEMBER, MEMBER_PROGRESS, MEMBER_TARGET, OFFSET_COMMIT, PATTERN, RecordKey};
 use super::{ClassicGroup, ClassicState, ConsumerGroup, Member, PendingOffset};
 use crate::coordinator::Operation;
 use crate::event::RebalanceCause;
@@ -58,6 +59,18 @@ impl Group {
         let consumer =
             self.consumer().into_iter().flat_map(|group| group.members.values().map(|member| &member.common));
         classic.chain(consumer)
+    }
+
+    pub fn member(&self, member_id: &str) -> Option<&Member> {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.members.get(member_id).map(|member| &member.common),
+            Protocol::Consumer(consumer) => consumer.members.get(member_id).map(|member| &member.common),
+        }
+    }
+
+    /// What its members are, such as `consumer` or `connect`. It is empty if it has only had offsets committed.
+    pub fn protocol_type(&self) -> &str {
+        self.classic().map_or(CONSUMERS, |classic| &classic.protocol_type)
     }
 
     pub(super) fn member_mut(&mut self, member_id: &str) -> Result<&mut Member, KafkaError> {
@@ -132,7 +145,7 @@ impl Group {
                 // A member that has been given its id is still on its way.
                 fresh.pending = std::mem::take(&mut classic.pending);
             }
-            Protocol::Consumer(consumer) => operation.records.extend(consumer.epoch_tombstones()),
+            Protocol::Consumer(consumer) => consumer.write_tombstones(operation),
         }
         self.protocol = Protocol::Classic(fresh);
     }
@@ -150,8 +163,9 @@ impl Group {
             (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, None, Protocol::Consumer(consumer)) => {
                 consumer.members.remove(&key.rest.string()?);
             }
-            // Compaction has removed the member's other records.
-            (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS, None, Protocol::Classic(_)) => {}
+            (PATTERN, None, Protocol::Consumer(consumer)) => drop(consumer.matches.remove(&key.rest.string()?)),
+            // Compaction has removed the other records of the member or the pattern.
+            (MEMBER | MEMBER_TARGET | MEMBER_PROGRESS | PATTERN, None, Protocol::Classic(_)) => {}
             (_, None, protocol) => *protocol = Protocol::Classic(ClassicGroup::new(self.id.clone())),
             (CLASSIC_GROUP, Some(value), protocol) => {
                 *protocol = Protocol::Classic(ClassicGroup::read(self.id.clone(), value)?)
@@ -187,7 +201,11 @@ impl Group {
             }
             Protocol::Consumer(consumer) => {
                 let member = validated(&mut consumer.members, member_id, instance_id)?;
-                if generation == member.progress.epoch { Ok(&member.common) } else { Err(KafkaError::StaleMemberEpoch) }
+                match (generation == member.progress.epoch, &member.classic) {
+                    (true, _) => Ok(&member.common),
+                    (false, Some(_)) => Err(KafkaError::IllegalGeneration),
+                    (false, None) => Err(KafkaError::StaleMemberEpoch),
+                }
             }
         }
     }

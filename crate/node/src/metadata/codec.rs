@@ -84,10 +84,11 @@ impl MetadataRecord {
             }
             Self::Config { resource, name, value } => {
                 let (kind, owner) = match resource {
-                    ConfigResource::Topic(topic) => (ConfigResource::TOPIC, topic.as_str()),
-                    ConfigResource::Cluster => (ConfigResource::BROKER, ""),
+                    ConfigResource::Topic(topic) => (ConfigResource::TOPIC, topic.clone()),
+                    ConfigResource::Cluster => (ConfigResource::BROKER, String::new()),
+                    ConfigResource::Broker(id) => (ConfigResource::BROKER, id.0.to_string()),
                 };
-                start(CONFIG).i8(kind).string(owner).string(name).nullable_string(value.as_deref()).tags(&[]).finish()
+                start(CONFIG).i8(kind).string(&owner).string(name).nullable_string(value.as_deref()).tags(&[]).finish()
             }
             Self::FeatureLevel { name, level } => start(FEATURE_LEVEL).string(name).i16(*level).tags(&[]).finish(),
             Self::ProducerIds { broker, broker_epoch, next_id } => {
@@ -126,7 +127,9 @@ impl MetadataRecord {
             CONFIG => {
                 let resource = match (from.reader.i8()?, from.string()?) {
                     (ConfigResource::TOPIC, topic) => ConfigResource::Topic(topic),
-                    _ => ConfigResource::Cluster,
+                    (_, broker) => {
+                        broker.parse().map_or(ConfigResource::Cluster, |id| ConfigResource::Broker(NodeId(id)))
+                    }
                 };
                 Self::Config { resource, name: from.string()?, value: from.nullable_string()? }
             }

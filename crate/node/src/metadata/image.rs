@@ -24,6 +24,7 @@ pub struct Image {
     pub topics: Map<Rc<str>, Rc<Topic>>,
     pub topic_names: Map<Uuid, Rc<str>>,
     pub cluster_config: Overrides,
+    pub broker_configs: Map<NodeId, Overrides>,
     pub features: Map<String, i16>,
     pub next_producer_id: i64,
 }
@@ -54,6 +55,13 @@ impl Image {
     pub fn by_id(&self, names: &[TopicPartition]) -> Vec<(Uuid, Vec<i32>)> {
         let known = names.iter().filter_map(|name| Some((self.topics.get(&name.topic)?.id, name.partition)));
         crate::message::by_topic(known).collect()
+    }
+
+    /// The dynamic defaults for the replicas on one broker.
+    pub fn defaults_on(&self, broker: NodeId) -> Overrides {
+        let mut defaults = self.cluster_config.clone();
+        defaults.extend(self.broker_configs.get(&broker).cloned().unwrap_or_default());
+        defaults
     }
 
     pub fn is_active(&self, broker: NodeId) -> bool {
@@ -94,6 +102,7 @@ impl Image {
                 let config = match resource {
                     ConfigResource::Topic(topic) => &mut Rc::make_mut(self.topics.get_mut(topic.as_str())?).config,
                     ConfigResource::Cluster => &mut self.cluster_config,
+                    ConfigResource::Broker(id) => self.broker_configs.entry(id).or_default(),
                 };
                 match value {
                     Some(value) => config.insert(name, value),
@@ -121,6 +130,9 @@ impl Image {
             features.map(|(name, level)| MetadataRecord::FeatureLevel { name: name.clone(), level: *level }).collect();
         records.extend(self.brokers.values().cloned().map(MetadataRecord::RegisterBroker));
         records.extend(config(ConfigResource::Cluster, &self.cluster_config));
+        for (id, own) in &self.broker_configs {
+            records.extend(config(ConfigResource::Broker(*id), own));
+        }
         for (name, topic) in &self.topics {
             records.push(MetadataRecord::Topic { name: name.to_string(), id: topic.id });
             let partitions = (0..).zip(topic.partitions.iter().cloned());

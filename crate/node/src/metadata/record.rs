@@ -54,6 +54,18 @@ pub enum ConfigResource {
     Topic(String),
     /// The defaults for all brokers.
     Cluster,
+    /// One broker's own, which outrank those.
+    Broker(NodeId),
+}
+
+impl Display for ConfigResource {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Topic(topic) => f.write_str(topic),
+            Self::Cluster => f.write_str("cluster"),
+            Self::Broker(id) => id.fmt(f),
+        }
+    }
 }
 
 impl ConfigResource {
@@ -168,8 +180,7 @@ impl Display for MetadataRecord {
                 })
             }
             Self::Config { resource, name, value } => {
-                let owner = if let ConfigResource::Topic(topic) = resource { topic } else { "cluster" };
-                write!(f, "Config {owner} {name}={}", value.as_deref().unwrap_or("null"))
+                write!(f, "Config {resource} {name}={}", value.as_deref().unwrap_or("null"))
             }
             Self::FeatureLevel { name, level } => write!(f, "FeatureLevel {name}={level}"),
             Self::ProducerIds { broker, next_id, .. } => write!(f, "ProducerIds {broker} up to {next_id}"),

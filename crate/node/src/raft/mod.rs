@@ -9,6 +9,8 @@
 //! - A record is committed once a majority has synced it *and* a record of the current epoch.
 //! - A voter votes only for a log at least as new as its own, so every leader holds all committed records.
 
+#[cfg(feature = "real-clients")]
+mod describe;
 mod election;
 mod follower;
 mod leader;
@@ -52,6 +54,8 @@ pub struct Raft {
     parked: Vec<serve::ParkedFetch>,
     /// A cut-off voter asks for pre-votes again and again. Only the first round is reported as an event.
     pre_vote_reported: bool,
+    #[cfg(feature = "real-clients")]
+    last_fetches: Map<NodeId, describe::LastFetch>,
 }
 
 impl Raft {
@@ -73,6 +77,8 @@ impl Raft {
             election_gates: Map::new(),
             parked: Vec::new(),
             pre_vote_reported: false,
+            #[cfg(feature = "real-clients")]
+            last_fetches: Map::new(),
         };
         // A lone voter has no leader to wait for, so its timeout stays expired and it elects itself at once.
         if voters != [id] {

@@ -77,6 +77,8 @@ impl Raft {
             // records, so its fetch counts for check-quorum but not towards a commit.
             let synced = matches!(position, FetchPosition::Valid).then_some(asked.fetch_offset);
             self.note_fetch(ctx, request.replica_state.replica_id.into(), synced);
+            #[cfg(feature = "real-clients")]
+            self.remember_fetch(ctx.now.live, request.replica_state.replica_id.into(), synced.unwrap_or(-1));
         }
         let deadline = ctx.now.live + request.max_wait_ms.into();
         self.parked.push(ParkedFetch { caller: caller.clone(), asked, deadline });

@@ -5,6 +5,8 @@
 
 mod conflicts;
 mod setting;
+#[cfg(feature = "real-clients")]
+pub(crate) mod sources;
 mod tables;
 mod unmodelled;
 mod values;
@@ -15,7 +17,7 @@ use logarium_log::collections::Map;
 pub use conflicts::{Conflict, has_zero_default_retention, server_conflict};
 pub use setting::{Kind, Range, Scope, Setting};
 pub use tables::*;
-pub use unmodelled::is_unmodelled;
+pub use unmodelled::{FIXED_TOPIC_SETTINGS, fixed_value, is_unmodelled};
 pub use values::{Acks, CleanupPolicy, Listed, Millionths, OffsetReset, TopicCompression, Value, Word};
 
 use crate::assignor::Assignor;

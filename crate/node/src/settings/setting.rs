@@ -93,6 +93,7 @@ fn iso_duration_ms(text: &str) -> Option<i64> {
 
 impl Setting {
     pub fn parse<'a>(&self, value: &'a str) -> Result<Value<'a>, String> {
+        let value = value.trim_ascii();
         let name = self.name;
         let choices = self.choices();
         let place = || {
@@ -132,6 +133,15 @@ impl Setting {
                 _ => Err(format!("{name} must be a whole number, at least {}", range.least)),
             },
         }
+    }
+
+    /// A command forgives capitals in a choice, and spells it anew. Kafka does not, except in `true` and `false`.
+    pub fn check_as_kafka_does(&self, value: &str) -> Result<(), String> {
+        let is_choice = |word: &str| self.choices().contains(&word.trim());
+        if matches!(self.kind, Kind::Choice(_) | Kind::List(_)) && !value.split(',').all(is_choice) {
+            return Err(format!("{} must be one of: {}", self.name, self.choices().join(", ")));
+        }
+        self.parse(value).map(drop)
     }
 
     /// Empty unless it takes one of a few words.

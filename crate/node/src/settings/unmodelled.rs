@@ -27,3 +27,24 @@ const FAMILIES: &str = "\
 pub fn is_unmodelled(name: &str) -> bool {
     NAMES.split(' ').any(|known| known == name) || FAMILIES.split(' ').any(|family| name.starts_with(family))
 }
+
+/// A topic here always behaves as it does under these, which are Kafka's defaults. Tools often spell them out.
+pub static FIXED_TOPIC_SETTINGS: [(&str, &str); 12] = [
+    ("compression.gzip.level", "-1"),
+    ("compression.lz4.level", "9"),
+    ("compression.zstd.level", "3"),
+    ("follower.replication.throttled.replicas", ""),
+    ("leader.replication.throttled.replicas", ""),
+    ("local.retention.bytes", "-2"),
+    ("local.retention.ms", "-2"),
+    ("preallocate", "false"),
+    ("remote.log.copy.disable", "false"),
+    ("remote.log.delete.on.disable", "false"),
+    ("remote.storage.enable", "false"),
+    ("segment.jitter.ms", "0"),
+];
+
+/// The only value that one of those can have here.
+pub fn fixed_value(name: &str) -> Option<&'static str> {
+    FIXED_TOPIC_SETTINGS.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
+}

@@ -1,12 +1,8 @@
 //! Listing and describing transactions, as `kafka-transactions` does (KIP-664).
 
-use std::rc::Rc;
-
 use kafka_protocol::messages::*;
 
-use super::{
-    TransactionCoordinator, TransactionMetadata, TransactionShard, TransactionState, partition_for_transaction,
-};
+use super::{TransactionCoordinator, TransactionState};
 use crate::KafkaError;
 use crate::message::{by_topic, text};
 use crate::metadata::Image;
@@ -15,15 +11,6 @@ use crate::metadata::Image;
 const PASSING_STATES: [&str; 2] = ["PrepareEpochFence", "Dead"];
 
 impl TransactionCoordinator {
-    /// The shard that an id belongs to, if this broker has it.
-    pub fn shard_of(&self, image: &Image, id: &str) -> Option<&TransactionShard> {
-        self.shard(&partition_for_transaction(image, id)?)
-    }
-
-    pub fn transactions(&self) -> impl Iterator<Item = (&Rc<str>, &TransactionMetadata)> {
-        self.shards().flat_map(|shard| &shard.transactions)
-    }
-
     /// A broker lists only the ids that it coordinates, so a tool asks every broker. An empty filter lets all pass.
     pub(crate) fn list(&self, request: &ListTransactionsRequest, now: i64) -> ListTransactionsResponse {
         let mut response = ListTransactionsResponse::default();

@@ -12,6 +12,7 @@
 //! the first batch comes, and every transaction raises the producer's epoch. In the older one, the producer adds each
 //! partition itself and keeps its epoch. A request's version says which of the two its producer speaks.
 
+#[cfg(feature = "real-clients")]
 mod describe;
 mod markers;
 mod metadata;

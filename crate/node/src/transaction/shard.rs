@@ -43,6 +43,17 @@ pub(super) fn decide(
     ctx.emit(Event::TransactionDecided { transactional_id: id.into(), result, cause });
 }
 
+impl TransactionCoordinator {
+    /// The shard that an id belongs to, if this broker has it.
+    pub fn shard_of(&self, image: &Image, id: &str) -> Option<&TransactionShard> {
+        self.shard(&partition_for_transaction(image, id)?)
+    }
+
+    pub fn transactions(&self) -> impl Iterator<Item = (&Rc<str>, &TransactionMetadata)> {
+        self.shards().flat_map(|shard| &shard.transactions)
+    }
+}
+
 impl TransactionShard {
     /// When the coordinator will next act on an id by itself: abort its open transaction, or forget it. Each is done by
     /// a periodic check, so it may come up to a period late.

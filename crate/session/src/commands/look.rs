@@ -2,9 +2,9 @@
 
 use logarium_inspect::{Dumped, Inspector};
 use logarium_log::units::Date;
-use logarium_node::NodeId;
 use logarium_sim::world::{Pid, World};
 
+use super::lists;
 use crate::language::{Look, Subject, help};
 use crate::moment::Moment;
 use crate::outcome::{Detail, Refusal, Report, Value};
@@ -44,7 +44,10 @@ pub(crate) fn look(now: &Moment, look: &Look) -> Result<Report, Refusal> {
             Report { text: lines.join("\n"), detail: Detail::Fields { fields } }
         }
         Look::Dump(target, path) => Report::say(dump(world, names::node(world, target)?, path)?),
-        Look::Metadata => Report::say(metadata(world)),
+        Look::Metadata => Report::say(lists::metadata(world)),
+        Look::Topics => Report::say(lists::topics(world)),
+        Look::Groups => Report::say(lists::groups(world)),
+        Look::Clients => Report::say(lists::clients(world)),
         Look::Help(verb) => Report::say(help(*verb)),
     })
 }
@@ -77,24 +80,6 @@ fn remarks(world: &World, subject: &Subject) -> Result<Vec<String>, Refusal> {
             .collect(),
         _ => Vec::new(),
     })
-}
-
-fn metadata(world: &World) -> String {
-    let brokers = world
-        .metadata
-        .brokers
-        .values()
-        .map(|broker| format!("{} {}", broker.id, if broker.fenced { "fenced" } else { "unfenced" }));
-    let partitions = world.metadata.partitions().map(|(name, state)| {
-        let [leader, replicas, isr] = [state.leader.as_slice(), &state.replicas, &state.isr].map(NodeId::list);
-        format!("{name} leader={leader} replicas={replicas} isr={isr}")
-    });
-    let remotes = world
-        .processes
-        .iter()
-        .filter(|process| process.remote().is_some())
-        .map(|process| format!("{} is a real client", process.name));
-    brokers.chain(partitions).chain(remotes).collect::<Vec<_>>().join("\n")
 }
 
 fn dump(world: &World, pid: Pid, path: &str) -> Result<String, Refusal> {

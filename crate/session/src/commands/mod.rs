@@ -9,6 +9,7 @@ pub(crate) mod expect;
 mod faults;
 mod highlight;
 pub(crate) mod limits;
+mod lists;
 mod look;
 pub(crate) mod producers;
 mod requests;

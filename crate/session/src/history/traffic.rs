@@ -26,7 +26,7 @@ pub struct Heard {
 pub struct Traffic {
     /// Each kind is kept apart, so that a flood of one does not wash out the others.
     kinds: [VecDeque<Rc<Heard>>; 3],
-    record_bytes: usize,
+    held_bytes: [usize; 3],
     pub next_serial: u64,
 }
 
@@ -40,12 +40,12 @@ impl Traffic {
         self.note_late_append(&message);
         let [from, to] = [message.from, message.to].map(|pid| processes[pid].name.clone());
         let kept = &mut self.kinds[kind];
-        self.record_bytes += message.record_bytes();
+        self.held_bytes[kind] += message.held_bytes();
         kept.push_back(Rc::new(Heard { serial: self.next_serial, from, to, message }));
         self.next_serial += 1;
-        while kept.len() > KEPT[kind] || self.record_bytes > KEPT_BYTES {
+        while kept.len() > KEPT[kind] || (self.held_bytes[kind] > KEPT_BYTES && kept.len() > 1) {
             let Some(oldest) = kept.pop_front() else { break };
-            self.record_bytes -= oldest.message.record_bytes();
+            self.held_bytes[kind] -= oldest.message.held_bytes();
         }
     }
 

@@ -217,6 +217,9 @@ pub enum Look {
     Files(Target),
     Dump(Target, String),
     Metadata,
+    Topics,
+    Groups,
+    Clients,
     Help(Option<&'static str>),
 }
 

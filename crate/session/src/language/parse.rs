@@ -92,6 +92,9 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
         "files" => Command::Look(Look::Files(args.target()?)),
         "dump" => Command::Look(Look::Dump(args.target()?, args.next("a file", values::text)?)),
         "metadata" => Command::Look(Look::Metadata),
+        "topics" => Command::Look(Look::Topics),
+        "groups" => Command::Look(Look::Groups),
+        "clients" => Command::Look(Look::Clients),
         "help" => {
             Command::Look(Look::Help(args.peek().is_some().then(|| args.keyword("a command", &verbs)).transpose()?))
         }

@@ -64,6 +64,10 @@ impl Arguments<'_> {
         let (names, mut overrides) = (scope.names(), Overrides::new());
         for word in std::mem::take(&mut self.named) {
             let name = word.name.to_ascii_lowercase();
+            if scope == Scope::Topic && fixed_value(&name).is_some_and(|fixed| fixed.eq_ignore_ascii_case(&word.value))
+            {
+                continue;
+            }
             let found = names.iter().find(|(known, ..)| *known == name && word.sign == "=");
             let (_, setting, stored) = found.ok_or_else(|| (word.column, self.explain_unknown(&name, scope)))?;
             // Java's logs print a setting that is not set as `null`.

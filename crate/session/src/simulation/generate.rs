@@ -52,6 +52,19 @@ pub fn has_transactions(seed: u64) -> bool {
     seed % 3 == 2
 }
 
+/// Its group has a member of each protocol, and so moves between the two as they come and go.
+fn mixes_protocols(seed: u64) -> bool {
+    seed % 5 == 3
+}
+
+fn other_protocol(protocol: &str, seed: u64) -> &'static str {
+    match (protocol.starts_with("group.protocol"), seed.is_multiple_of(2)) {
+        (false, _) => "group.protocol=consumer",
+        (true, true) => "partition.assignment.strategy=cooperative-sticky",
+        (true, false) => "",
+    }
+}
+
 /// Alternatives are parted by `|`. One may be empty, and one that is repeated is likelier.
 pub(super) fn one_of(random: &mut Random, alternatives: &'static str) -> &'static str {
     random.pick(&alternatives.split('|').collect::<Vec<_>>()).copied().unwrap_or_default()
@@ -109,6 +122,7 @@ impl Generator {
         }
         let protocol = self.one_of("||partition.assignment.strategy=roundrobin|partition.assignment.strategy=cooperative-sticky|group.protocol=consumer|group.protocol=consumer");
         for number in 1..=self.consumers {
+            let protocol = if mixes_protocols(seed) && number == 2 { other_protocol(protocol, seed) } else { protocol };
             let mut settings = self.each_of(&["||process=20ms", request_timeout]);
             if self.random.below(4) > 0 {
                 settings += &format!(" group=g {protocol}");

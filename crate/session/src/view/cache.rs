@@ -25,6 +25,11 @@ views! {
     }
 }
 
+impl CacheView {
+    /// A real client's cannot be seen.
+    pub(super) const UNKNOWN: Self = Self { age_ms: 0, is_refreshing: false, is_stale: false, routes: Vec::new() };
+}
+
 pub(super) fn cache(world: &World, cluster: &Cluster, now: i64) -> CacheView {
     let leaders = |name: TopicPartition| {
         let cached = cluster.route(&name).and_then(|route| route.leader);

@@ -68,7 +68,7 @@ pub(super) fn groups(world: &World, history: &LagHistory) -> Vec<GroupView> {
         let samples = || history.groups.get(id).into_iter().flatten();
         let assignments = names.iter().take(CHARTED_PARTITIONS).enumerate().map(|(index, name)| {
             let [assigned, owner] =
-                [Group::assignee, Group::owner].map(|who| Some(who(group?, name)?.client_id.to_string()));
+                [Group::assignee, Group::owner].map(|who| Some(world.name_of_member(who(group?, name)?).to_string()));
             let mistaken = world
                 .believers(id, name)
                 .into_iter()
@@ -116,9 +116,12 @@ fn disagreement(assigned: Option<&str>, owner: Option<&str>, mistaken: &[String]
 pub(super) fn consumers(world: &World, id: Option<&str>) -> Vec<ConsumerView> {
     let group = id.and_then(|id| world.group(id));
     let views = world.processes.iter().enumerate().filter_map(|(pid, process)| {
+        if let Some(remote) = process.remote() {
+            return super::real_clients::consumer(world, pid, remote, id);
+        }
         let consumer = process.consumer().filter(|consumer| consumer.app.group.as_deref() == id)?;
         let membership = consumer.client.membership.as_ref().filter(|_| process.is_up());
-        let interval_ms = match group.is_some_and(Group::uses_consumer_protocol) {
+        let interval_ms = match consumer.client.settings.consumer_protocol {
             true => world.settings.broker.consumer_heartbeat_interval_ms,
             false => consumer.client.settings.heartbeat_interval_ms,
         };

@@ -10,6 +10,7 @@ mod links;
 mod new_client;
 mod nodes;
 pub(crate) mod producers;
+pub(crate) mod real_clients;
 mod recovery;
 mod request_fields;
 mod requests;

@@ -24,6 +24,8 @@ views! {
         pub fencing: Option<Countdown>,
         pub disk: u64,
         pub faults: Vec<String>,
+        /// Only for a real client: its `client.id`, which its name may shorten or number.
+        pub client_id: Option<String>,
     }
 
     pub struct ControllerView {
@@ -76,6 +78,8 @@ pub(super) fn node(world: &World, pid: Pid) -> NodeView {
     let process = &world.processes[pid];
     let registration = process.node_id().and_then(|id| world.metadata.brokers.get(&id));
     let status = match (process.state, process.broker().map(|broker| broker.phase())) {
+        (State::Up, _) if process.remote().is_some_and(|remote| remote.sockets == 0) => Some("gone"),
+        (State::Down, _) if process.remote().is_some() => Some("shut out"),
         (State::Up, Some(Phase::Starting)) => Some("starting"),
         (State::Up, Some(Phase::Stopping { .. })) => Some("stopping"),
         (State::Up, _) => registration.filter(|broker| broker.fenced).map(|_| "fenced"),
@@ -104,6 +108,7 @@ pub(super) fn node(world: &World, pid: Pid) -> NodeView {
         }),
         disk: world.disk_use(process),
         faults: faults(world, pid),
+        client_id: process.remote().map(|remote| remote.client_id.to_string()),
     }
 }
 

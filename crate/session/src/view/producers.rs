@@ -23,7 +23,9 @@ views! {
         pub last_error: Option<String>,
         /// What it is sending in the background.
         pub jobs: Vec<String>,
-        /// The first few that it holds.
+        /// Those that it writes to.
+        pub topics: Vec<String>,
+        /// The first few that it holds. Of a real client, the last that it has sent.
         pub batches: Vec<BatchView>,
         pub cache: CacheView,
         pub trials: Vec<TrialView>,
@@ -40,6 +42,7 @@ views! {
         pub partition: String,
         pub records: i32,
         pub bytes: usize,
+        /// 0 if it is not known.
         pub limit: usize,
         /// What it is waiting for.
         pub state: String,
@@ -63,12 +66,19 @@ views! {
     }
 }
 
-fn acks(acks: i16) -> &'static str {
-    ["all", "0", "1"][(acks + 1) as usize]
+pub(super) fn acks(acks: i16) -> &'static str {
+    match acks {
+        0 => "0",
+        1 => "1",
+        _ => "all",
+    }
 }
 
 pub(super) fn producers(world: &World) -> Vec<ProducerView> {
     let views = world.processes.iter().enumerate().filter_map(|(pid, process)| {
+        if let Some(remote) = process.remote() {
+            return super::real_clients::producer(world, pid, remote);
+        }
         let producer = process.producer()?;
         let jobs = producer.app.jobs.iter().filter(|job| job.remaining() > 0).map(|job| {
             let pace = job.workload.every_ms.map_or("flat out".into(), |ms| format!("every {}", Span(ms)));
@@ -84,6 +94,7 @@ pub(super) fn producers(world: &World) -> Vec<ProducerView> {
             pending: producer.pending(),
             last_error: last_error(producer.app.last_error),
             jobs: jobs.collect(),
+            topics: producer.client.cluster.topics.keys().map(ToString::to_string).collect(),
             batches: if process.is_down() { Vec::new() } else { batches(world, producer) },
             cache: cache(world, &producer.client.cluster, world.clock_of(process)),
             transaction: producer.client.transaction_stage().map(stage_name),

@@ -163,10 +163,11 @@ fn partition(world: &World, name: &TopicPartition, state: &Partition, options: &
         .into_iter()
         .filter_map(|id| Some((id.to_string(), world.group(id)?.offsets.get(name)?.offset)));
     let loners = world.processes.iter().filter_map(|process| {
-        Some((
-            process.name.to_string(),
-            process.consumer().filter(|consumer| consumer.app.group.is_none())?.processed_up_to(name)?,
-        ))
+        let position = match process.remote() {
+            Some(remote) if remote.membership.is_none() && remote.sockets > 0 => *remote.positions.get(name)?,
+            _ => process.consumer().filter(|consumer| consumer.app.group.is_none())?.processed_up_to(name)?,
+        };
+        Some((process.name.to_string(), position))
     });
     PartitionView {
         name: name.to_string(),

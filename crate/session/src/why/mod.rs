@@ -11,6 +11,7 @@ mod log;
 mod nodes;
 mod partitions;
 mod producers;
+mod real_clients;
 mod transactions;
 
 use logarium_log::collections::Set;

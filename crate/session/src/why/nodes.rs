@@ -1,9 +1,7 @@
 //! Why a process or the quorum is as it is, and what the ledger's counts came of.
 
 use logarium_log::units::Count;
-use logarium_node::event::error_cause;
-use logarium_node::message::error_name;
-use logarium_node::{Event, KafkaError};
+use logarium_node::Event;
 use logarium_sim::Happening;
 use logarium_sim::world::Process;
 
@@ -49,11 +47,7 @@ impl<'a> Explanation<'a> {
                 self.consumer(process, consumer);
             }
             if let Some(remote) = process.remote() {
-                let error = remote.last_error.and_then(KafkaError::try_from_code);
-                if let Some((error, cause)) = error.and_then(|error| Some((error, error_cause(error)?))) {
-                    self.say(format!("Its latest error was {}. {}.", error_name(error), cause.text), &[]);
-                }
-                self.say("It is a real client, so only its requests can be seen from here. Try show.", &[]);
+                self.real_client(process, remote);
             }
         }
     }

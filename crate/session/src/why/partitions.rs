@@ -52,9 +52,12 @@ impl Explanation<'_> {
         {
             let left =
                 broker.eviction_time(replica, *id, self.world.now.live).map_or(0, |time| time - self.world.now.live);
-            self.claim(When::Within(left + ISR_CHANGE_MS), || {
-                format!("partition {name} isr!={}", NodeId::list(&leadership.isr))
-            });
+            // One that can reach its leader may only be a message behind, and then stays in the ISR.
+            if cfg!(feature = "simulation") && !self.world.can_reach(*id, broker.id) {
+                self.claim(When::Within(left + ISR_CHANGE_MS), || {
+                    format!("partition {name} isr!={}", NodeId::list(&leadership.isr))
+                });
+            }
             self.say(format!("{id} is in the ISR and has fetched only up to offset {}. The leader waits for it, for {} more at most.", follower.end_offset.max(0), Span(left)), &["replica.lag.time.max.ms"]);
         }
     }

@@ -56,7 +56,7 @@ fn on_message(message: &Message) {
 }
 
 /// No simulated client asks these. The tests of `wire` do, in every version.
-const OF_REAL_CLIENTS: [&str; 13] = [
+const OF_REAL_CLIENTS: [&str; 19] = [
     "DescribeCluster",
     "OffsetForLeaderEpoch",
     "ListGroups",
@@ -70,6 +70,12 @@ const OF_REAL_CLIENTS: [&str; 13] = [
     "DescribeProducers",
     "DescribeTransactions",
     "ListTransactions",
+    "OffsetDelete",
+    "DescribeLogDirs",
+    "DescribeQuorum",
+    "DescribeAcls",
+    "CreateAcls",
+    "DeleteAcls",
 ];
 
 #[test]

@@ -45,6 +45,12 @@ impl World {
         })
     }
 
+    /// Whether a node is running, and what it sends gets to another.
+    pub fn can_reach(&self, from: NodeId, to: NodeId) -> bool {
+        let ends = self.pid_of(from).zip(self.pid_of(to));
+        ends.is_some_and(|(from, to)| self.processes[from].is_up() && self.network.carries(&self.processes, from, to))
+    }
+
     /// The running controller that leads the highest epoch.
     pub fn quorum_leader(&self) -> Option<&Process> {
         let leaders = self.processes.iter().filter(|process| process.is_up());

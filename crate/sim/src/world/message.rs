@@ -22,6 +22,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// About how much memory it keeps alive. The fields of a real client's request point into its whole frame.
+    pub fn held_bytes(&self) -> usize {
+        self.record_bytes().max(self.envelope.frame_bytes.unwrap_or(0))
+    }
+
     pub fn record_bytes(&self) -> usize {
         self.response.as_ref().map_or_else(|| self.envelope.request.record_bytes(), Response::record_bytes)
     }

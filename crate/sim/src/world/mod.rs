@@ -31,7 +31,7 @@ pub(crate) use decisions::PendingElection;
 pub use message::Message;
 pub use process::{Conditions, Pid, Process, Program, State};
 pub use recorder::Recorder;
-pub use remote::{BytesInFlight, Remote};
+pub use remote::{BytesInFlight, Membership, Remote};
 pub use script::{Act, Deed, Replayability};
 pub use tap::Tap;
 

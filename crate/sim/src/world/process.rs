@@ -168,7 +168,10 @@ impl Process {
     }
 
     pub fn remote(&self) -> Option<&Remote> {
-        if let Program::Remote(remote) = &self.program { Some(remote) } else { None }
+        match &self.program {
+            Program::Remote(remote) if logarium_node::SERVES_REAL_CLIENTS => Some(remote),
+            _ => None,
+        }
     }
 
     /// Its copy of a partition, whether it is running or not.

@@ -2,16 +2,21 @@
 
 use std::rc::Rc;
 
-use logarium_log::collections::Map;
-use logarium_node::{Context, Envelope, Lane, Machine, NodeId, ReplyRoom, Request, Response, SendIds, TopicPartition};
+use logarium_log::BatchHeader;
+use logarium_log::collections::{Map, Set};
+use logarium_node::group::{Group, Member};
+use logarium_node::{
+    Context, Envelope, Lane, Liveness, Machine, NodeId, ReplyRoom, Request, Response, SendIds, TopicPartition,
+};
 
 use super::network::Dispatch;
 use super::{Pid, Process, Program, World};
 use crate::{DEFAULT_PRODUCER, MAX_STORED_BYTES, is_reserved};
 
 const MAX_ABANDONED_BYTES: usize = 64 << 20;
-/// Of a client's id, in its stand-in's name.
-const MAX_NAME_LETTERS: usize = 56;
+/// A long id keeps so many letters of its start and of its end. Those of a Streams application differ at the end.
+const KEPT_FIRST_LETTERS: usize = 20;
+const KEPT_LAST_LETTERS: usize = 34;
 /// A client has timeouts of its own. This one only clears up.
 const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
 /// No script can give a client this name.
@@ -35,9 +40,37 @@ pub struct Remote {
     /// How many records it has sent to each partition, and how far it has fetched.
     pub sent: Map<TopicPartition, i64>,
     pub positions: Map<TopicPartition, i64>,
+    /// How many connections it has, and when its last one closed.
+    pub sockets: usize,
+    pub left_at: Liveness,
+    /// The topics that it has written to.
+    pub topics: Set<Rc<str>>,
+    /// Of its latest Produce request.
+    pub acks: Option<i16>,
+    pub last_batch: Option<(TopicPartition, BatchHeader)>,
+    pub producer_id: Option<i64>,
+    pub transactional_id: Option<String>,
+    /// The partitions in its latest Fetch to each broker.
+    pub fetching: Map<NodeId, Vec<TopicPartition>>,
+    pub is_read_committed: bool,
+    pub membership: Option<Membership>,
     /// The latest request of each of its sockets.
     asked: Map<u32, Rc<Request>>,
     answers: Vec<(u32, Option<Response>)>,
+}
+
+/// As its requests state it. The coordinator may have expelled it since.
+#[derive(Clone)]
+pub struct Membership {
+    pub group: String,
+    /// Empty until it has been given one.
+    pub member_id: String,
+}
+
+impl Remote {
+    pub fn is_consumer(&self) -> bool {
+        self.membership.is_some() || !self.fetching.is_empty()
+    }
 }
 
 impl Machine for Remote {
@@ -50,23 +83,44 @@ impl Machine for Remote {
 }
 
 impl World {
-    /// Clients with one `client.id` share a stand-in, and so do all that come after there are too many.
-    pub fn remote_with_id(&mut self, client_id: &Rc<str>) -> Pid {
-        let is_its_own = |process: &Process| {
-            &*process.name != OTHERS && process.remote().is_some_and(|remote| remote.client_id == *client_id)
+    /// Those of all the clients that have this `client.id`.
+    pub fn stand_ins(&self, client_id: &str) -> Vec<Pid> {
+        let has_id = |process: &Process| {
+            &*process.name != OTHERS && process.remote().is_some_and(|remote| &*remote.client_id == client_id)
         };
-        if let Some(pid) = self.processes.iter().position(is_its_own) {
-            return pid;
-        }
+        (0..self.processes.len()).filter(|pid| has_id(&self.processes[*pid])).collect()
+    }
+
+    /// All that come after there are too many share one.
+    pub fn add_stand_in(&mut self, client_id: &Rc<str>) -> Pid {
         let name = if self.has_room_for_a_client() { self.free_name_for(client_id) } else { OTHERS.into() };
         let remote = Remote { client_id: client_id.clone(), ..Remote::default() };
         self.pid_named(&name).unwrap_or_else(|| self.add_client(&name, Program::Remote(Box::new(remote))))
     }
 
+    /// A real client's group and its place in that, as the coordinator has them.
+    pub fn member_of(&self, remote: &Remote) -> Option<(&Group, &Member)> {
+        let Membership { group, member_id } = remote.membership.as_ref()?;
+        let group = self.group(group)?;
+        Some((group, group.member(member_id)?))
+    }
+
+    /// The name by which a command knows a member's client.
+    pub fn name_of_member<'a>(&'a self, member: &'a Member) -> &'a str {
+        let is_its_client = |process: &&Process| {
+            let remote = process.remote().filter(|remote| remote.client_id == member.client_id);
+            remote.and_then(|remote| self.member_of(remote)).is_some_and(|(_, own)| std::ptr::eq(own, member))
+        };
+        self.processes.iter().find(is_its_client).map_or(&member.client_id, |process| &process.name)
+    }
+
     /// Ids that come to the same name are told apart by a number.
     fn free_name_for(&self, client_id: &str) -> String {
         let legal = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
-        let own: String = client_id.chars().map(legal).take(MAX_NAME_LETTERS).collect();
+        let mut own: String = client_id.chars().map(legal).collect();
+        if own.len() > KEPT_FIRST_LETTERS + "..".len() + KEPT_LAST_LETTERS {
+            own.replace_range(KEPT_FIRST_LETTERS..own.len() - KEPT_LAST_LETTERS, "..");
+        }
         let is_simulated = self.pid_named(&own).is_some_and(|pid| self.processes[pid].remote().is_none());
         let needs_prefix = own.is_empty() || own == DEFAULT_PRODUCER || is_reserved(&own) || is_simulated;
         let mut name = if needs_prefix { format!("client-{own}") } else { own.clone() };

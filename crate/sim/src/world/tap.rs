@@ -8,9 +8,12 @@ use super::{Message, Pid, World};
 
 #[derive(Clone, Default)]
 pub struct Tap {
-    /// Otherwise it hears no keep-alive, and nothing in a cluster that serves real clients.
+    /// Otherwise it hears no keep-alive.
     /// Most messages are keep-alives, and copying those would slow every step.
     pub hears_everything: bool,
+    /// Real clients can send more than anyone could watch. In real time, only so many more messages with records are
+    /// heard. Without an allowance, nothing is.
+    pub allowance: Option<usize>,
     /// What has arrived since this was last emptied.
     pub heard: Vec<Message>,
     /// Followers that have been sent records, each with its leader. Their next Fetch acknowledges those.
@@ -53,12 +56,16 @@ impl World {
 
     fn is_heard(&self, envelope: &Envelope, concerns_records: bool) -> bool {
         let is_news = concerns_records || !envelope.request.is_periodic();
-        self.tap.hears_everything || (is_news && !self.is_real_time)
+        let is_allowed = !self.is_real_time || self.tap.allowance.is_some_and(|left| left > 0 || !concerns_records);
+        (self.tap.hears_everything || is_news) && is_allowed
     }
 
     fn hear(&mut self, message: Message) {
         if let Some(on_message) = self.recorder.as_ref().and_then(|recorder| recorder.on_message) {
             on_message(&message);
+        }
+        if let Some(left) = self.tap.allowance.as_mut().filter(|_| message.concerns_records) {
+            *left = left.saturating_sub(1);
         }
         self.tap.heard.push(message);
     }

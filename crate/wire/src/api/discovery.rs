@@ -3,6 +3,7 @@
 use kafka_protocol::messages::*;
 use logarium_node::KafkaError;
 
+use super::authorized::{ON_CLUSTER, ON_TOPIC, if_asked};
 use super::distinct::keep_distinct;
 use super::{APIS, Call, Next, ask, relay};
 
@@ -33,15 +34,21 @@ pub(super) fn metadata(call: &mut Call, mut request: MetadataRequest) -> Next {
     if let Some(topics) = &mut request.topics {
         keep_distinct(topics, |topic| (topic.topic_id, topic.name.clone().filter(|_| topic.topic_id.is_nil())));
     }
-    relay(request, |call, response| {
+    let on_cluster = if_asked(request.include_cluster_authorized_operations, ON_CLUSTER);
+    let on_topic = if_asked(request.include_topic_authorized_operations, ON_TOPIC);
+    relay(request, move |call, response| {
         for broker in &mut response.brokers {
             (broker.host, broker.port) = call.addresses.of(broker.node_id);
         }
+        response.cluster_authorized_operations = on_cluster;
+        response.topics.iter_mut().for_each(|topic| topic.topic_authorized_operations = on_topic);
     })
 }
 
 pub(super) fn describe_cluster(_: &mut Call, request: DescribeClusterRequest) -> Next {
-    relay(request, |call, response| {
+    let on_cluster = if_asked(request.include_cluster_authorized_operations, ON_CLUSTER);
+    relay(request, move |call, response| {
+        response.cluster_authorized_operations = on_cluster;
         for broker in &mut response.brokers {
             (broker.host, broker.port) = call.addresses.of(broker.broker_id);
         }
@@ -50,4 +57,16 @@ pub(super) fn describe_cluster(_: &mut Call, request: DescribeClusterRequest) ->
 
 pub(super) fn find_coordinator(_: &mut Call, request: FindCoordinatorRequest) -> Next {
     relay(request, |call, response| (response.host, response.port) = call.addresses.of(response.node_id))
+}
+
+pub(super) fn describe_quorum(_: &mut Call, mut request: DescribeQuorumRequest) -> Next {
+    keep_distinct(&mut request.topics, |topic| topic.topic_name.clone());
+    for topic in &mut request.topics {
+        keep_distinct(&mut topic.partitions, |asked| asked.partition_index);
+    }
+    relay(request, |call, response| {
+        if call.header.version < 2 {
+            response.nodes.clear();
+        }
+    })
 }

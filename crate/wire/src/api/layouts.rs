@@ -10,7 +10,7 @@ pub const FETCH: &str = "replicaId:i32@4-14 maxWaitMs:i32 minBytes:i32 maxBytes:
         lastFetchedEpoch:i32@12+ logStartOffset:i64@5+ partitionMaxBytes:i32}]}]
     forgottenTopicsData:[{topic:str@7-12 topicId:uuid@13+ partitions:[i32]}]@7+ rackId:str@11+";
 pub const LIST_OFFSETS: &str = "replicaId:i32 isolationLevel:i8@2+
-    topics:[{name:str partitions:[{partitionIndex:i32 currentLeaderEpoch:i32@4+ timestamp:time}]}]";
+    topics:[{name:str partitions:[{partitionIndex:i32 currentLeaderEpoch:i32@4+ timestamp:time}]}] timeoutMs:i32@10+";
 pub const OFFSET_FOR_LEADER_EPOCH: &str = "replicaId:i32@3+
     topics:[{topic:str partitions:[{partition:i32 currentLeaderEpoch:i32 leaderEpoch:i32}]}]";
 pub const DELETE_RECORDS: &str = "topics:[{name:str partitions:[{partitionIndex:i32 offset:i64}]}] timeoutMs:i32";
@@ -54,6 +54,7 @@ pub const LIST_GROUPS: &str = "statesFilter:[str]@4+ typesFilter:[str]@5+";
 pub const DESCRIBE_GROUPS: &str = "groups:[str] includeAuthorizedOperations:bool@3+";
 pub const CONSUMER_GROUP_DESCRIBE: &str = "groupIds:[str] includeAuthorizedOperations:bool";
 pub const DELETE_GROUPS: &str = "groupsNames:[str]";
+pub const OFFSET_DELETE: &str = "groupId:str topics:[{name:str partitions:[{partitionIndex:i32}]}]";
 
 pub const CREATE_TOPICS: &str = "topics:[{name:str numPartitions:i32 replicationFactor:i16
         assignments:[{partitionIndex:i32 brokerIds:[i32]}] configs:[{name:str value:str}]}]
@@ -72,3 +73,13 @@ pub const INCREMENTAL_ALTER_CONFIGS: &str = "resources:[{resourceType:i8 resourc
     configs:[{name:str configOperation:i8 value:str}]}] validateOnly:bool";
 pub const ALTER_CONFIGS: &str =
     "resources:[{resourceType:i8 resourceName:str configs:[{name:str value:str}]}] validateOnly:bool";
+
+pub const DESCRIBE_LOG_DIRS: &str = "topics:[{topic:str partitions:[i32]}]";
+pub const DESCRIBE_QUORUM: &str = "topics:[{topicName:str partitions:[{partitionIndex:i32}]}]";
+
+pub const DESCRIBE_ACLS: &str = "resourceTypeFilter:i8 resourceNameFilter:str patternTypeFilter:i8
+    principalFilter:str hostFilter:str operation:i8 permissionType:i8";
+pub const CREATE_ACLS: &str = "creations:[{resourceType:i8 resourceName:str resourcePatternType:i8
+    principal:str host:str operation:i8 permissionType:i8}]";
+pub const DELETE_ACLS: &str = "filters:[{resourceTypeFilter:i8 resourceNameFilter:str patternTypeFilter:i8
+    principalFilter:str hostFilter:str operation:i8 permissionType:i8}]";

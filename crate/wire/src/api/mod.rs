@@ -1,6 +1,7 @@
 //! Every API that is served. Each has an adapter, which brings a request of any version to the form that the brokers
 //! take, and the response back. An adapter knows the sockets' addresses, and nothing of the cluster.
 
+mod authorized;
 mod discovery;
 mod distinct;
 mod groups;
@@ -44,7 +45,7 @@ macro_rules! apis {
 apis! {
     Produce 3..=12, PRODUCE, unchanged::<ProduceRequest>;
     Fetch 4..=17, FETCH, records::fetch;
-    ListOffsets 1..=6, LIST_OFFSETS, unchanged::<ListOffsetsRequest>;
+    ListOffsets 1..=10, LIST_OFFSETS, unchanged::<ListOffsetsRequest>;
     OffsetForLeaderEpoch 2..=4, OFFSET_FOR_LEADER_EPOCH, unchanged::<OffsetForLeaderEpochRequest>;
     DeleteRecords 0..=2, DELETE_RECORDS, unchanged::<DeleteRecordsRequest>;
     InitProducerId 0..=5, INIT_PRODUCER_ID, transactions::init_producer_id;
@@ -70,15 +71,21 @@ apis! {
     DescribeGroups 0..=5, DESCRIBE_GROUPS, distinct::describe_groups;
     ConsumerGroupDescribe 0..=1, CONSUMER_GROUP_DESCRIBE, distinct::describe_consumer_groups;
     DeleteGroups 0..=2, DELETE_GROUPS, distinct::delete_groups;
-    CreateTopics 2..=7, CREATE_TOPICS, unchanged::<CreateTopicsRequest>;
-    DeleteTopics 1..=5, DELETE_TOPICS, unchanged::<DeleteTopicsRequest>;
-    CreatePartitions 0..=3, CREATE_PARTITIONS, unchanged::<CreatePartitionsRequest>;
+    OffsetDelete 0..=0, OFFSET_DELETE, unchanged::<OffsetDeleteRequest>;
+    CreateTopics 2..=7, CREATE_TOPICS, distinct::create_topics;
+    DeleteTopics 1..=5, DELETE_TOPICS, distinct::delete_topics;
+    CreatePartitions 0..=3, CREATE_PARTITIONS, distinct::create_partitions;
     ElectLeaders 0..=2, ELECT_LEADERS, unchanged::<ElectLeadersRequest>;
     AlterPartitionReassignments 0..=0, ALTER_PARTITION_REASSIGNMENTS, unchanged::<AlterPartitionReassignmentsRequest>;
     ListPartitionReassignments 0..=0, LIST_PARTITION_REASSIGNMENTS, unchanged::<ListPartitionReassignmentsRequest>;
     DescribeConfigs 1..=4, DESCRIBE_CONFIGS, distinct::describe_configs;
     IncrementalAlterConfigs 0..=1, INCREMENTAL_ALTER_CONFIGS, unchanged::<IncrementalAlterConfigsRequest>;
     AlterConfigs 0..=2, ALTER_CONFIGS, unchanged::<AlterConfigsRequest>;
+    DescribeLogDirs 1..=4, DESCRIBE_LOG_DIRS, unchanged::<DescribeLogDirsRequest>;
+    DescribeQuorum 0..=2, DESCRIBE_QUORUM, discovery::describe_quorum;
+    DescribeAcls 1..=3, DESCRIBE_ACLS, unchanged::<DescribeAclsRequest>;
+    CreateAcls 1..=3, CREATE_ACLS, unchanged::<CreateAclsRequest>;
+    DeleteAcls 1..=3, DELETE_ACLS, unchanged::<DeleteAclsRequest>;
 }
 
 /// Where clients find each broker.

@@ -90,7 +90,7 @@ fn a_client_has_one_stand_in_whatever_its_id_and_loses_its_connection_while_froz
 #[test]
 fn a_tools_request_passes_the_tap_with_its_whole_client_id() {
     let mut server = server();
-    server.session.now.world.tap.hears_everything = true;
+    server.is_watched = true;
     let ids = ["producer", "consumer"].map(|role| format!("{}-{role}", "a streams application ".repeat(4)));
     for id in &ids {
         ask(&mut server, id, 1, 2, &ListGroupsRequest::default()).unwrap();

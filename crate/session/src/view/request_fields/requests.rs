@@ -21,7 +21,10 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
             numbers!(out, fetch => max_wait_ms, min_bytes, max_bytes, isolation_level);
             for topic in &fetch.topics {
                 for asked in &topic.partitions {
-                    out.partition_by_id(topic.topic_id, asked.partition);
+                    match topic.topic_id.is_nil() {
+                        true => out.partition(&topic.topic, asked.partition),
+                        false => out.partition_by_id(topic.topic_id, asked.partition),
+                    }
                     numbers!(out, asked => fetch_offset, current_leader_epoch, last_fetched_epoch);
                 }
             }

@@ -2,7 +2,7 @@
 
 use kafka_protocol::messages::*;
 
-use super::Broker;
+use crate::broker::Broker;
 use crate::message::{code, text};
 use crate::metadata::PORT;
 use crate::{NodeId, TopicPartition, base64_id};
