@@ -82,6 +82,22 @@ export async function buildEngines() {
   }
 }
 
+/**
+ * wasm-bindgen ends the name of each import with a hash, which does not compress. Each becomes a number, padded to
+ * the same length so that nothing in the module moves.
+ * @param {string} wasm the module's path
+ * @param {string} bindings
+ * @returns {string} the bindings, with the same names
+ */
+function numberImports(wasm, bindings) {
+  const module = readFileSync(wasm);
+  const names = WebAssembly.Module.imports(new WebAssembly.Module(module)).map(({ name }) => name);
+  const numbered = new Map(names.map((name, index) => [name, String(index).padStart(name.length, "_")]));
+  for (const [name, number] of numbered) module.write(number, module.indexOf(name));
+  writeFileSync(wasm, module);
+  return bindings.replace(/\b__wb\w+/g, (name) => numbered.get(name) ?? name);
+}
+
 /** @param {typeof ENGINES.page} engine */
 async function buildEngine({ folder, profile, features, shrinks }) {
   const startedAt = new Date();
@@ -101,7 +117,8 @@ async function buildEngine({ folder, profile, features, shrinks }) {
 
   // wasm-bindgen's bindings hold one instance. Inside a function they give each cluster an instance of its own.
   const { transform } = await import("esbuild");
-  const { code } = await transform(readFileSync(join(folder, "logarium.js"), "utf8"), {
+  const bindings = readFileSync(join(folder, "logarium.js"), "utf8");
+  const { code } = await transform(shrinks ? numberImports(wasm, bindings) : bindings, {
     format: "iife",
     globalName: "bindings",
     define: { "import.meta.url": "undefined" },

@@ -88,7 +88,15 @@ export async function buildWeb() {
     outdir: "dist",
     minify: true,
   });
-  const forNode = ["web/src/node/index.ts", "web/src/node/cli.ts", "web/src/node/remark.ts"];
+  await buildLivePage();
+  const forNode = {
+    index: "web/src/node/index.ts",
+    cli: "web/src/node/cli.ts",
+    remark: "web/src/node/remark.ts",
+    "server-thread": "web/src/node/server/server-thread.ts",
+    // For the tests that make the disk fail, which they can do only on their own thread.
+    "live-cluster": "web/src/node/server/live-cluster.ts",
+  };
   await build({
     ...common,
     entryPoints: forNode,
@@ -96,11 +104,23 @@ export async function buildWeb() {
     platform: "node",
     plugins: [stylesAsText, lessonList, parts(false)],
     splitting: true,
+    // `ws` is CommonJS, and requires Node's own modules.
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
+    },
+    external: ["bufferutil", "utf-8-validate"],
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
   addPosters(dist);
   await buildSingleFile();
   buildTypes();
+}
+
+/** What `serve --ui` serves. It is not part of the static site. */
+async function buildLivePage() {
+  const outdir = join(dist, "node", "ui");
+  await build({ ...common, entryPoints: { live: "web/src/live/index.ts" }, outdir, minify: true });
+  cpSync(join(root, "web", "src", "live", "index.html"), join(outdir, "index.html"));
 }
 
 /** tsc declares every module. Only those that the entries lead to are kept. */

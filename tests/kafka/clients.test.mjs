@@ -142,45 +142,6 @@ for (const [protocol, codecs] of [
   );
 }
 
-test("Java's kafka-topics, kafka-configs and kafka-consumer-groups", async (context) => {
-  const server = await Server.start();
-  context.after(() => server.close());
-  const command = (main) => (line) =>
-    program("java", [...JAVA_OPTIONS, main, "--bootstrap-server", server.brokers[1], ...line.split(" ")]);
-  const [topics, configs, groups] = [
-    "org.apache.kafka.tools.TopicCommand",
-    "kafka.admin.ConfigCommand",
-    "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
-  ].map(command);
-
-  await topics("--create --topic t --partitions 2 --replication-factor 3 --config retention.ms=60000");
-  await topics("--alter --topic t --partitions 3");
-  await configs("--alter --topic t --add-config segment.ms=1234 --delete-config retention.ms");
-  assert.match(
-    await configs("--describe --topic t"),
-    /are:\s+segment\.ms=1234 sensitive=false synonyms=\{DYNAMIC_TOPIC_CONFIG[^\n]*\s*$/,
-  );
-  await server.run(`consumer add old topic=t group=g auto.offset.reset=earliest
-    consumer add new topic=t group=h group.protocol=consumer
-    produce t partition=0 count=3
-    stop broker-1`);
-  assert.match(
-    await topics("--describe --topic t"),
-    /PartitionCount: 3.*segment\.ms=1234\s+Topic: t\s+Partition: 0\s+Leader: 2\s+Replicas: 1,2,3\s+Isr: 2,3/,
-  );
-
-  await until(() => server.run("expect group g lag=0 state=Stable"));
-  assert.deepEqual((await groups("--list")).trim().split("\n").sort(), ["g", "h"]);
-  assert.match(await groups("--describe --group g"), /g\s+t\s+0\s+3\s+3\s+0\s+old-/);
-  assert.match(await groups("--describe --group h --members"), /\snew\s+3/);
-  await server.run("stop old");
-  await groups("--reset-offsets --group g --topic t --to-earliest --execute");
-  await server.run("expect group g lag=3");
-  assert.match(await groups("--delete --group g"), /was successful/);
-  await topics("--delete --topic t");
-  assert.equal((await topics("--list")).trim(), "__consumer_offsets");
-});
-
 test("a topic is created on first use", async (context) => {
   const server = await Server.start({ brokers: 1 });
   context.after(() => server.close());

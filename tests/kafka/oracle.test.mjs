@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Kafka, Logarium } from "./clusters.mjs";
+import { ADMIN, prepareAdmin } from "./oracle/admin.mjs";
 import { ANSWERS, prepareAnswers } from "./oracle/answers.mjs";
 import { FAULTS } from "./oracle/faults.mjs";
 import { FILES } from "./oracle/files.mjs";
@@ -14,6 +15,7 @@ const [kafka, logarium] = [new Kafka(), new Logarium()];
 before(async () => {
   await Promise.all([kafka.open(), logarium.open()]);
   await Promise.all([kafka, logarium].map(prepareAnswers));
+  await Promise.all([kafka, logarium].map(prepareAdmin));
 });
 after(() => Promise.all([kafka.close(), logarium.close()]));
 
@@ -29,6 +31,7 @@ function trial(name, [expected, run], options = {}) {
 
 for (const [name, each] of Object.entries(FILES)) trial(`same files: ${name}`, each);
 for (const [name, each] of Object.entries(ANSWERS)) trial(`same answer: ${name}`, each);
+for (const [name, each] of Object.entries(ADMIN)) trial(`same answer: ${name}`, each);
 for (const [name, each] of Object.entries(GROUPS)) trial(`same outcome: ${name}`, each);
 for (const [name, each] of Object.entries(TRANSACTIONS)) trial(`same answers and files: ${name}`, each);
 trial("same records in __transaction_state", STATE_LOG);

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { Server } from "logarium";
+import { LiveCluster } from "../../dist/node/live-cluster.js";
 import { dumpedRecords, logarium, root, scratch } from "./helpers.mjs";
 import { converse, produce, spawned, started } from "./servers.mjs";
 import { ask, askAbout, until } from "./wire.mjs";
@@ -58,7 +59,8 @@ test("a folder with a journal of format 2 and a clock lag opens, and its records
   assert.doesNotMatch(stored(), /from the journal/);
   // The day on which it was made. By their stamps, its records are 30 days older than its calendar, and retention.ms is 1 day.
   context.mock.method(Date, "now", () => Date.UTC(2026, 11, 29));
-  const server = await started(context, { data });
+  const server = await LiveCluster.start({ data });
+  context.after(() => server.close());
   assert.match(stored(), /first.*from the journal/s);
   await server.run("expect partition t-0 records=2\nstep 10m\nexpect partition t-0 records=2");
   await server.close();
@@ -229,10 +231,10 @@ test("a full or read-only folder is named, and a write that failed halfway costs
   };
   const names = (cause) => (error) => error.message.includes(data) && error.message.includes(cause);
   const mend = failing("openSync", "EROFS", 0);
-  await assert.rejects(Server.start({ data }), names("read-only")).finally(mend);
+  await assert.rejects(LiveCluster.start({ data }), names("read-only")).finally(mend);
 
   for (const [round, writes] of [1, 3, 8, 12].entries()) {
-    const server = await Server.start({ data });
+    const server = await LiveCluster.start({ data });
     await server.run(`topic create t assignment=1:2:3\nexpect topic t records>=${round}`);
     assert.equal((await produce(server.brokers[0], "kept")).error, 0);
     const mend = failing("writeSync", "ENOSPC", writes);

@@ -11,6 +11,11 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const cli = join(root, "dist/node/cli.js");
 
+// A server keeps its key and its console's socket there, and a test must not meet those of the user's own servers.
+const stateHome = mkdtempSync(join(tmpdir(), "logarium-"));
+process.env.XDG_STATE_HOME = stateHome;
+process.on("exit", () => rmSync(stateHome, { recursive: true, force: true }));
+
 export function logarium(args, input) {
   return spawnSync(process.execPath, [cli, ...args], { input, encoding: "utf8", maxBuffer: 1 << 28 });
 }

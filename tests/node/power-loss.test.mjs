@@ -6,7 +6,7 @@ import fsPromises from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { Server } from "logarium";
+import { LiveCluster } from "../../dist/node/live-cluster.js";
 import { randomOf, scratch } from "./helpers.mjs";
 
 const PAGE = 512;
@@ -96,14 +96,14 @@ test("after the host's loss of power the folder opens, with at most a recent tai
     const values = Array.from({ length: count }, () => `value-${sent.push(`value-${sent.length}`) - 1}`);
     return server.run(values.map((value) => `produce t value=${value}\nproduce short size=200`).join("\n"));
   };
-  const first = await Server.start({ data });
+  const first = await LiveCluster.start({ data });
   await first.run(`topic create t replicas=3 segment.bytes=600 retention.ms=-1
     topic create short replicas=3 segment.bytes=600 retention.ms=1m`);
   await send(first, 10);
   await first.close();
 
   const timeouts = context.mock.method(globalThis, "setTimeout");
-  const server = await Server.start({ data });
+  const server = await LiveCluster.start({ data });
   const losses = [];
   // Appends, rolls, deletions and a follower's recovery, and in the third round a checkpoint.
   for (const [round, command] of [
@@ -132,7 +132,7 @@ test("after the host's loss of power the folder opens, with at most a recent tai
 
   const counts = new Set();
   for (const { folder, least } of losses) {
-    const reopened = await Server.start({ data: folder });
+    const reopened = await LiveCluster.start({ data: folder });
     const values = await valuesIn(reopened, "t");
     assert.deepEqual(values, sent.slice(0, Math.max(least, values.length)), folder);
     counts.add(values.length);

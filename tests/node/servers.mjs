@@ -19,8 +19,8 @@ export async function spawned(context, ...args) {
   context.after(() => child.kill("SIGKILL"));
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), complaints.then((text) => [text])]);
   if (!line.startsWith("ready")) throw new Error(line);
-  const [, brokers, controlPort] = /^ready brokers=(\S+)(?: control-port=(\d+))?$/.exec(line);
-  return { child, complaints, brokers: brokers.split(","), control: `127.0.0.1:${controlPort}` };
+  const [, brokers, controlPort, ui] = /^ready brokers=(\S+)(?: control-port=(\d+))?(?: ui=(\S+))?$/.exec(line);
+  return { child, complaints, ui, brokers: brokers.split(","), control: `127.0.0.1:${controlPort}` };
 }
 
 export const converse = async (address, lines) => text((await dial(address)).end(lines));

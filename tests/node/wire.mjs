@@ -31,8 +31,8 @@ const APIS = {
   Metadata: [
     3,
     7,
-    "topics:[str] create:i8",
-    "throttle:i32 brokers:[{id:i32 host:str port:i32 rack:str}] cluster:str controller:i32 topics:[{error:i16 topic:str internal:i8 partitions:[{error:i16 partition:i32 leader:i32 epoch:i32 replicas:[i32] isr:[i32] offline:[i32]}]}]",
+    "topics:[str] create:i8 onCluster:i8@8+ onTopics:i8@8+",
+    "throttle:i32 brokers:[{id:i32 host:str port:i32 rack:str}] cluster:str controller:i32 topics:[{error:i16 topic:str internal:i8 partitions:[{error:i16 partition:i32 leader:i32 epoch:i32 replicas:[i32] isr:[i32] offline:[i32]}] operations:i32@8+}] operations:i32@8+",
   ],
   OffsetCommit: [
     8,
@@ -64,14 +64,14 @@ const APIS = {
   DescribeGroups: [
     15,
     2,
-    "groups:[str]",
-    "throttle:i32 groups:[{error:i16 group:str state:str type:str protocol:str members:[{member:str client:str host:str metadata:bytes assignment:bytes}]}]",
+    "groups:[str] withOperations:i8@3+",
+    "throttle:i32 groups:[{error:i16 group:str state:str type:str protocol:str members:[{member:str client:str host:str metadata:bytes assignment:bytes}] operations:i32@3+}]",
   ],
   CreateTopics: [
     19,
     4,
     "topics:[{topic:str count:i32 replicas:i16 assignments:[{partition:i32 brokers:[i32]}] configs:[{name:str value:str}]}] timeout:i32 dry:i8",
-    outcomes,
+    "throttle:i32 topics:[{topic:str error:i16 message:str count:i32@5+ replicas:i16@5+ configs:[{name:str value:str readOnly:i8 source:i8 sensitive:i8}]@5+}]",
   ],
   DeleteTopics: [20, 3, "topics:[str] timeout:i32", "throttle:i32 topics:[{topic:str error:i16}]"],
   DeleteRecords: [21, 1, `${topics("offset:i64")} timeout:i32`, `throttle:i32 ${topics("start:i64 error:i16")}`],
@@ -101,6 +101,24 @@ const APIS = {
     `transaction:str group:str id:i64 epoch:i16 generation:i32 member:str instance:str ${topics("offset:i64 epoch:i32 metadata:str")}`,
     `throttle:i32 ${topics("error:i16")}`,
   ],
+  DescribeAcls: [
+    29,
+    1,
+    "type:i8 name:str pattern:i8 principal:str host:str operation:i8 permission:i8",
+    "throttle:i32 error:i16",
+  ],
+  DescribeConfigs: [
+    32,
+    3,
+    "resources:[{type:i8 name:str names:[str]}] synonyms:i8 documentation:i8",
+    "throttle:i32 resources:[{error:i16 message:str type:i8 name:str configs:[{name:str value:str readOnly:i8 source:i8 sensitive:i8 synonyms:[{name:str value:str source:i8}] type:i8 documentation:str}]}]",
+  ],
+  DescribeLogDirs: [
+    35,
+    1,
+    "topics:[{topic:str partitions:[i32]}]",
+    `throttle:i32 folders:[{error:i16 path:str ${topics("size:i64 lag:i64 future:i8")}}]`,
+  ],
   CreatePartitions: [
     37,
     1,
@@ -120,6 +138,7 @@ const APIS = {
     "resources:[{type:i8 name:str configs:[{name:str operation:i8 value:str}]}] dry:i8",
     "throttle:i32 resources:[{error:i16 message:str type:i8 name:str}]",
   ],
+  OffsetDelete: [47, 0, `group:str ${topics("")}`, `error:i16 throttle:i32 ${topics("error:i16")}`],
   DescribeProducers: [
     61,
     0,
@@ -142,6 +161,8 @@ const APIS = {
 /** From this version on, lengths are varints and each struct ends in tagged fields (KIP-482). */
 const FIRST_FLEXIBLE = {
   Produce: 9,
+  ListOffsets: 6,
+  CreateTopics: 5,
   OffsetFetch: 6,
   InitProducerId: 2,
   AddPartitionsToTxn: 3,
@@ -265,7 +286,7 @@ export function frame(api, request) {
     integer(key, 2),
     integer(version, 2),
     integer(1, 4),
-    Buffer.from("\0\x04test"),
+    ...encode("str", request.clientId ?? "test", false),
     ...(isFlexible ? [NO_TAGS] : []),
     ...encode(parse(requestLayout, version), request, isFlexible),
   ]);
@@ -290,13 +311,18 @@ export async function dial(address) {
 /** On a connection of its own. */
 export async function ask(address, api, request) {
   const socket = await dial(address);
+  return askOn(socket, api, request).finally(() => socket.destroy());
+}
+
+/** The connection stays open. */
+export async function askOn(socket, api, request) {
   socket.write(frame(api, request));
   let bytes = Buffer.alloc(0);
-  for await (const chunk of socket) {
+  for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
     bytes = Buffer.concat([bytes, chunk]);
     if (bytes.length >= 4 && bytes.length === 4 + bytes.readUInt32BE()) return readResponse(api, request, bytes);
   }
-  throw new Error(`${address} hung up on ${api}`);
+  throw new Error(`The broker hung up on ${api}`);
 }
 
 /** For the APIs that nest partitions in topics, about one partition. */

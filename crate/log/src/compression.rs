@@ -61,7 +61,7 @@ impl Compression {
             Self::Gzip => within_limit(gzip::unpack(packed, MAX_UNPACKED_BYTES).ok_or(UNREADABLE)?),
             Self::Snappy => unpack_snappy(packed),
             Self::Lz4 => read_within_limit(&mut lz4_flex::frame::FrameDecoder::new(packed)),
-            Self::Zstd => read_within_limit(&mut ruzstd::decoding::StreamingDecoder::new(packed).or(Err(UNREADABLE))?),
+            Self::Zstd => unpack_zstd(packed),
         }
     }
 }
@@ -74,6 +74,18 @@ fn read_within_limit(decoder: &mut dyn Read) -> Result<Vec<u8>> {
 
 fn within_limit(plain: Vec<u8>) -> Result<Vec<u8>> {
     if plain.len() > MAX_UNPACKED_BYTES { Err(TOO_LARGE) } else { Ok(plain) }
+}
+
+/// The crate's `Read` would do too, but it brings the text of every error into the page's engine.
+fn unpack_zstd(mut packed: &[u8]) -> Result<Vec<u8>> {
+    use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+    let (mut decoder, mut plain) = (FrameDecoder::new(), Vec::new());
+    decoder.init(&mut packed).or(Err(UNREADABLE))?;
+    while !decoder.is_finished() && plain.len() <= MAX_UNPACKED_BYTES {
+        decoder.decode_blocks(&mut packed, BlockDecodingStrategy::UptoBlocks(1)).or(Err(UNREADABLE))?;
+        decoder.collect_to_writer(&mut plain).or(Err(UNREADABLE))?;
+    }
+    within_limit(plain)
 }
 
 fn pack_snappy(plain: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {

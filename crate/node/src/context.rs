@@ -259,7 +259,7 @@ impl<'a> Context<'a> {
         self.outputs.push(Output::HangUp(caller));
     }
 
-    pub(crate) fn emit(&mut self, event: Event) {
+    pub fn emit(&mut self, event: Event) {
         self.outputs.push(Output::Event(event));
     }
 

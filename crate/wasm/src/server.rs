@@ -60,6 +60,16 @@ impl Server {
         std::mem::swap(&mut self.0.session, &mut engine.session);
     }
 
+    /// Of the files that `Engine.files` would copy.
+    #[wasm_bindgen(js_name = sizeOfFiles)]
+    pub fn size_of_files(&self, prefix: &str) -> f64 {
+        let sizes = self.0.session.world().processes.iter().flat_map(|process| {
+            let is_wanted = |path: &str| format!("{}/{path}", process.name).starts_with(prefix);
+            process.disk.files().iter().filter(move |(path, _)| is_wanted(path)).map(|(_, file)| file.bytes.size())
+        });
+        sizes.sum::<u64>() as f64
+    }
+
     pub fn disconnect(&mut self, socket: u32) {
         self.0.disconnect(socket);
     }

@@ -3,6 +3,7 @@
 import type { ClusterSource } from "../engine/cluster-source.js";
 import type { ClusterView, KeyRoute } from "../engine/types.js";
 import type { Controls } from "./controls.js";
+import { simulatedProducers } from "./nodes.js";
 import { SLOW_MOTION } from "./speeds.js";
 import type { Draft } from "./ui-state.js";
 import { option, quoted } from "./words.js";
@@ -17,7 +18,7 @@ export function routesOf(source: ClusterSource, { by, topic, key }: Draft): Prom
  */
 export function chosenDraft(draft: Draft, { topicNames, topics, producers }: ClusterView, isInPast: boolean): Draft {
   const firstTopic = topics.find(({ isInternal }) => !isInternal)?.name ?? topicNames[0] ?? "";
-  const senders = producers.map(({ node }) => node.name);
+  const senders = simulatedProducers({ producers });
   const stays = (chosen: string, existing: string[]) => existing.includes(chosen) || (isInPast && chosen !== "");
   return {
     ...draft,

@@ -1,10 +1,9 @@
 // What the inspector is looking at: a node's disk, or files that the person has opened.
 
-import type { Inspector } from "../../engine/logarium.js";
 import { messageOf } from "../engine/errors.js";
 import type { FileView, LookupStep, Searched, Spot, TransactionExtent, Verdict } from "../engine/types.js";
-import { type FileSources, Files } from "../inspector/files.js";
-import type { Scene } from "./scene.js";
+import type { AnyInspector, InspectedFiles } from "../inspector/inspected-files.js";
+import type { ClusterScene } from "./cluster-scene.js";
 
 /** Deeper than any field, so that the innermost is chosen. */
 export const INNERMOST = 99;
@@ -17,8 +16,9 @@ export function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf("/") + 1);
 }
 
-export class Inspection {
-  readonly files: Files;
+type Ask = <T>(question: (inspector: AnyInspector) => T | Promise<T>) => Promise<T>;
+
+export class Inspection<F extends InspectedFiles = InspectedFiles> {
   spot = spotAt("");
   /** `null` if the file is gone. */
   page: FileView | null | undefined;
@@ -33,14 +33,12 @@ export class Inspection {
   #asking: AbortController | undefined;
   #lastMatch: { needle: string; path: string; position: number; offset: number } | undefined;
 
-  /** Without `sources`, it follows the files of `node`. */
+  /** Without a node, the files are the person's own. */
   constructor(
-    private readonly scene: Scene,
+    private readonly scene: ClusterScene,
     readonly node: string | undefined,
-    sources?: FileSources,
+    readonly files: F,
   ) {
-    this.files = new Files(new scene.workspace.bindings.Inspector(), sources);
-    this.files.onProgress = scene.redraw;
     this.follow();
   }
 
@@ -50,9 +48,8 @@ export class Inspection {
 
   /** Before each drawing, so that a node's files are shown as they are now. */
   follow(): void {
-    if (!this.node || this.isBusy || this.verifying) return;
-    const { engine } = this.scene.comparison?.lookedAt?.driver ?? this.scene;
-    if (!this.files.inspector.follow(engine, this.node, folderOf(this.spot.path)) || !this.spot.path) return;
+    if (this.isBusy || this.verifying) return;
+    if (!this.files.follow?.(folderOf(this.spot.path)) || !this.spot.path) return;
     void this.#work(async () => this.spot);
     void this.verify();
   }
@@ -77,12 +74,10 @@ export class Inspection {
   }
 
   /** One question at a time. `find` gives the spot to show, or a message. */
-  async #work(
-    find: (ask: <T>(question: (inspector: Inspector) => T) => Promise<T>) => Promise<Spot | string>,
-  ): Promise<void> {
+  async #work(find: (ask: Ask) => Promise<Spot | string>): Promise<void> {
     this.#asking?.abort();
     const asking = new AbortController();
-    const ask = <T>(question: (inspector: Inspector) => T) => this.files.ask(question, asking.signal);
+    const ask: Ask = (question) => this.files.ask(question, asking.signal);
     this.#asking = asking;
     try {
       const found = await find(ask);

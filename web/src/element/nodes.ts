@@ -9,6 +9,16 @@ export function consumersOf({ consumers, groups }: ClusterView): ConsumerView[] 
   return [...consumers, ...groups.flatMap((group) => group.members)];
 }
 
+/** Those that a command can send through. */
+export function simulatedProducers({ producers }: Pick<ClusterView, "producers">): string[] {
+  return producers.filter(({ node }) => node.clientId === null).map(({ node }) => node.name);
+}
+
+/** A real client may write and read. It is then drawn twice, and its name alone stands for its box as a consumer. */
+export function producerAnchor(name: string): string {
+  return `producer ${name}`;
+}
+
 export function nodesOf(view: ClusterView): NodeView[] {
   return [...serversOf(view), ...[...view.producers, ...consumersOf(view)].map(({ node }) => node)];
 }

@@ -1,7 +1,7 @@
 // The person's own files: opening them, and loading them into the cluster. Nothing is uploaded.
 
 import { messageOf } from "../engine/errors.js";
-import { type FileSources, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
+import { type FileSources, Files, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
 import { isZip, openZip } from "../inspector/zip.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Scene } from "./scene.js";
@@ -60,7 +60,9 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
       return await importWorkspace(scene, sources, folder, named[0]?.[0].replace(/\.zip$|\/.*/is, "") || "imported");
     const paths = [...sources.keys()].filter((path) => !sources.get(path)?.whyUnread).sort();
     const logs = paths.filter((path) => /\d\.log$/i.test(path) && sources.get(path)?.size);
-    const inspection = new Inspection(scene, undefined, sources);
+    const files = new Files(new scene.workspace.bindings.Inspector(), sources);
+    files.onProgress = scene.redraw;
+    const inspection = new Inspection(scene, undefined, files);
     scene.ownFiles?.cancel();
     scene.ownFiles = inspection;
     scene.setInspection(inspection);
@@ -75,7 +77,7 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
 }
 
 /** Makes a topic of the log that is being looked at. */
-export async function loadAsTopic(scene: Scene, { files, spot }: Inspection, topic: string): Promise<void> {
+export async function loadAsTopic(scene: Scene, { files, spot }: Inspection<Files>, topic: string): Promise<void> {
   const segments = await files.ask((inspector) => inspector.segments(spot.path));
   if (segments.reduce((sum, path) => sum + (files.sources.get(path)?.size ?? 0), 0) > MAX_LOADED_BYTES) {
     throw new Error("A partition of up to 256 MiB can be loaded, and this is larger.");

@@ -18,11 +18,10 @@ export async function readFrames(
 ): Promise<{ frame: Frame<Scene>; runs: RunFrame[] }> {
   const { comparison, player, travel } = scene;
   scene.task.check();
-  const { node, spot, page: file } = scene.inspection ?? {};
   const circumstancesOf = (value: string): Circumstances => ({
     speed: player.speed,
     isInPast: travel.isInPast,
-    inspected: node && spot ? { node, path: spot.path, recordOffset: file?.recordOffset ?? null } : undefined,
+    inspected: scene.inspected,
     before: lastViewOf?.(value),
     isComparing: comparison !== undefined,
   });

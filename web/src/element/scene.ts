@@ -4,10 +4,12 @@ import { type ClusterSource, localSource } from "../engine/cluster-source.js";
 import type { Driver } from "../engine/driver.js";
 import { isError, messageOf, nameOf } from "../engine/errors.js";
 import { ScriptError } from "../engine/script-error.js";
-import type { Answer, ClusterView, HighlightTarget, Outcome, Spot } from "../engine/types.js";
+import type { HighlightTarget, Outcome } from "../engine/types.js";
 import type { Workspace } from "../engine/workspace.js";
-import type { Card, Controls, Line } from "./controls.js";
-import { Inspection, spotAt } from "./inspection.js";
+import { Files } from "../inspector/files.js";
+import type { InspectedFiles } from "../inspector/inspected-files.js";
+import { ClusterScene } from "./cluster-scene.js";
+import type { Inspection } from "./inspection.js";
 import type { Autosave } from "./keeping/autosave.js";
 import type { Keeper } from "./keeping/keeper.js";
 import { KeptLimit } from "./keeping/kept-limit.js";
@@ -19,12 +21,10 @@ import { Task } from "./lesson/task.js";
 import { Player } from "./player.js";
 import type { SceneSwitcher } from "./scene-switcher.js";
 import { type ScriptOptions, ScriptRun } from "./script-run.js";
-import { partitionsOf } from "./stage/axis.js";
 import { TimeTravel } from "./time-travel.js";
-import { type Action, actions, INITIAL_UI_STATE, type UiState } from "./ui-state.js";
+import { actions } from "./ui-state.js";
 import type { Rerun } from "./what-if.js";
 
-const TRANSCRIPT_LINES = 300;
 /** Long work is drawn only now and then, since drawing costs more than a slice of it. */
 const GLIMPSE_EVERY_MS = 200;
 /** Work that takes longer is drawn after all, so that it can be cancelled. */
@@ -38,7 +38,8 @@ export interface Alert {
   endsWithFirstAct?: boolean;
 }
 
-export class Scene implements Controls {
+export class Scene extends ClusterScene {
+  readonly local = this;
   readonly player = new Player(this);
   readonly travel = new TimeTravel(this);
   readonly scriptPages = new ScriptPages(this);
@@ -48,22 +49,13 @@ export class Scene implements Controls {
   readonly keeper: Keeper;
   readonly workspace: Workspace;
   readonly driver: Driver;
-  readonly #source: ClusterSource;
-  transcript: Line[] = [];
-  /** The last line, unless it belongs to the script that set the scene. */
-  notice: Line | undefined;
+  readonly #source: ReturnType<typeof localSource>;
   alert: Alert | undefined;
   /** The name of the lesson that it is. */
   lesson: string | undefined;
   story: Story = NO_STORY;
   #greeting = "";
   comparison: Comparison | undefined;
-  /** Rises when the cluster is replaced by one that does not follow from it, so that nothing is shown to move. */
-  runNumber = 0;
-  running: AbortController | undefined;
-  /** The command that is running, if it is alone in its script. */
-  doing: string | undefined;
-  fetched: { command: string; text: string; answer: Answer } | undefined;
   /** Of the latest command that asked the cluster. */
   lastAnswer: OutcomeOf<"answer"> | undefined;
   rerun: Rerun | undefined;
@@ -77,16 +69,14 @@ export class Scene implements Controls {
   #nextGlimpse = 0;
   #undrawn: { since: number; jobs: number } | undefined;
 
-  #ui = INITIAL_UI_STATE;
-  #card: Card | undefined;
-  inspection: Inspection | undefined;
   /** Kept while a node's files are looked at. */
-  ownFiles: Inspection | undefined;
+  ownFiles: Inspection<Files> | undefined;
 
   constructor(
     readonly switcher: SceneSwitcher,
     readonly autosave: Autosave,
   ) {
+    super();
     this.keeper = autosave.keeper;
     this.workspace = this.keeper.workspace;
     this.redraw = switcher.redraw;
@@ -109,6 +99,26 @@ export class Scene implements Controls {
   /** Among compared runs, that of the one which the reader last touched. */
   get source(): ClusterSource {
     return this.comparison?.lookedAt?.source ?? this.#source;
+  }
+
+  get #shownEngine(): Engine {
+    return (this.comparison?.lookedAt?.driver ?? this).engine;
+  }
+
+  get isPlaying(): boolean {
+    return this.player.isPlaying;
+  }
+
+  protected filesOf(node: string): InspectedFiles {
+    const files = new Files(new this.workspace.bindings.Inspector());
+    files.onProgress = this.redraw;
+    return Object.assign(files, {
+      follow: (folder: string) => files.inspector.follow(this.#shownEngine, node, folder),
+    });
+  }
+
+  async copyFiles(prefix: string): Promise<Map<string, Uint8Array<ArrayBuffer>>> {
+    return this.#shownEngine.files(prefix);
   }
 
   /** It is aborted once the scene is being left. */
@@ -168,30 +178,6 @@ export class Scene implements Controls {
     return this.isGreeting || this.travel.isInPast ? "" : this.story.caption;
   }
 
-  get ui(): UiState {
-    return this.#ui;
-  }
-
-  /** The only way to change what is looked at. */
-  dispatch(...all: Action[]): void {
-    for (const action of all) this.#ui = { ...this.#ui, ...action(this.#ui) };
-    this.redraw();
-  }
-
-  get card(): Card | undefined {
-    return this.#card;
-  }
-
-  openCard(card: Card): void {
-    this.#card = card;
-    this.redraw();
-  }
-
-  closeCard(): void {
-    this.#card = undefined;
-    this.redraw();
-  }
-
   setAlert(alert: Alert | undefined): void {
     this.alert = alert;
     this.redraw();
@@ -202,17 +188,19 @@ export class Scene implements Controls {
     this.redraw();
   }
 
-  setInspection(inspection: Inspection | undefined): void {
-    this.inspection = inspection;
-    this.redraw();
-  }
-
   /** Runs what a person asked for, and shows the outcome. Resolves to whether it all went well. */
   run(script: string, options: ScriptOptions = {}): Promise<boolean> {
     return this.perform(script, options).then(
       (outcomes) => !outcomes.some(isError),
       () => false,
     );
+  }
+
+  /** One that starts a cluster gets a cluster of its own. */
+  override runTyped(script: string): Promise<boolean> {
+    return this.run(script, {
+      afresh: this.engine.hasCluster() && this.workspace.bindings.scriptContents(script).startsCluster,
+    });
   }
 
   /** Like `run`, for a program. A script that is a page of a script that pauses, or pauses, ends at a mark. */
@@ -325,33 +313,6 @@ export class Scene implements Controls {
       this.note({ command, text: place + error.message, isError: true });
     }
     if (!isCancelled) this.switcher.emit("error", error);
-  }
-
-  note(line: Line): void {
-    this.notice = line;
-    this.transcript = [...this.transcript.slice(1 - TRANSCRIPT_LINES), line];
-    if (!this.running) this.redraw();
-  }
-
-  /** Shows a node's file, at a record's offset or at a spot. */
-  async inspect(node: string, path: string, place: number | Spot = spotAt(path)): Promise<void> {
-    this.closeCard();
-    this.dispatch(actions.turnToTab("bytes"));
-    const inspection = this.inspection?.node === node ? this.inspection : new Inspection(this, node);
-    inspection.follow();
-    this.setInspection(inspection);
-    await (typeof place === "number" ? inspection.goInSegment(path, { offset: place }) : inspection.go(place));
-  }
-
-  /** Keeps the bytes panel on a file, as that is now. With none chosen yet, it takes the first segment with bytes. */
-  refreshInspection(view: ClusterView): void {
-    this.inspection?.follow();
-    if (this.inspection) return;
-    const replicas = partitionsOf(view).flatMap((partition) => partition.replicas);
-    const files = replicas.flatMap(({ broker, segments }) => segments.map((segment) => ({ broker, ...segment })));
-    const first = files.find(({ bytes }) => bytes > 0) ?? files[0];
-    // A script that is still setting the scene may yet write a record.
-    if (first?.bytes || !this.running) void this.inspect(first?.broker ?? "broker-1", first?.path ?? "meta.properties");
   }
 
   /** They were about a moment or a future that has been left. */

@@ -5,7 +5,7 @@ import type { Driver } from "./driver.js";
 import type { EventView, ViewOptions } from "./types.js";
 
 /** What can be asked of any cluster. None of it changes the cluster. */
-type Question =
+export type Question =
   | "view"
   | "events"
   | "why"
@@ -21,7 +21,9 @@ type Question =
   | "recovery"
   | "complete";
 
-type Questions = { [Name in Question]: (...given: Parameters<Engine[Name]>) => Promise<ReturnType<Engine[Name]>> };
+export type ClusterSource = {
+  [Name in Question]: (...given: Parameters<Engine[Name]>) => Promise<ReturnType<Engine[Name]>>;
+};
 
 export interface ClusterWatcher {
   /** The cluster may have changed. `isDone` is false while a script is still at work. */
@@ -29,13 +31,13 @@ export interface ClusterWatcher {
   onEvent(event: EventView): void;
 }
 
-export interface ClusterSource extends Questions {
+interface LocalSource extends ClusterSource {
   /** It takes the place of any earlier watcher. */
   watch(watcher: ClusterWatcher): void;
 }
 
 /** The engine in this tab. */
-export function localSource(driver: Driver): ClusterSource {
+export function localSource(driver: Driver): LocalSource {
   const { engine } = driver;
   return {
     view: async (...given) => engine.view(...given),

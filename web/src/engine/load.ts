@@ -12,6 +12,11 @@ export function readEngineWith(read: () => Promise<BufferSource>): void {
   readWasm = read;
 }
 
+/** For a thread that is handed the module, which spares it the compiling. */
+export function useCompiledEngine(module: WebAssembly.Module): void {
+  compiled = Promise.resolve(module);
+}
+
 /** The build also makes a script that has the wasm in it, gzipped and in base64. */
 export async function readEngineFromScript(): Promise<BufferSource> {
   const letters = atob((await import("./logarium-wasm.js")).default);

@@ -142,7 +142,11 @@ export type NodeView = { name: string, state: "up" | "frozen" | "down",
 /**
  * A word or two, when there is more to say than that it is up.
  */
-status: string | null, fencing: Countdown | null, disk: number, faults: Array<string>, };
+status: string | null, fencing: Countdown | null, disk: number, faults: Array<string>, 
+/**
+ * Only for a real client: its `client.id`, which its name may shorten or number.
+ */
+clientId: string | null, };
 
 export type ControllerView = { node: NodeView, role: string | null, epoch: number | null, votedFor: string | null, 
 /**
@@ -234,7 +238,11 @@ export type ProducerView = { node: NodeView, acks: string, lingerMs: number, ack
  */
 jobs: Array<string>, 
 /**
- * The first few that it holds.
+ * Those that it writes to.
+ */
+topics: Array<string>, 
+/**
+ * The first few that it holds. Of a real client, the last that it has sent.
  */
 batches: Array<BatchView>, cache: CacheView, trials: Array<TrialView>, 
 /**
@@ -242,7 +250,11 @@ batches: Array<BatchView>, cache: CacheView, trials: Array<TrialView>,
  */
 transaction: "initializing" | "ready" | "open" | "committing" | "aborting" | "must-abort" | "failed" | null, epoch: number | null, };
 
-export type BatchView = { partition: string, records: number, bytes: number, limit: number, 
+export type BatchView = { partition: string, records: number, bytes: number, 
+/**
+ * 0 if it is not known.
+ */
+limit: number, 
 /**
  * What it is waiting for.
  */

@@ -3,6 +3,7 @@
 import type { Inspector } from "../../engine/logarium.js";
 import { Pacer } from "../engine/pacer.js";
 import type { Wait } from "../engine/types.js";
+import type { InspectedFiles } from "./inspected-files.js";
 
 export const MAX_FILES = 50_000;
 
@@ -38,7 +39,7 @@ export function isClutter(path: string): boolean {
   return /(^|\/)(__MACOSX\/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)/i.test(path);
 }
 
-export class Files {
+export class Files implements InspectedFiles {
   /** Called now and then during long work. */
   onProgress: () => void = () => {};
   readonly #pacer = new Pacer();
@@ -50,7 +51,15 @@ export class Files {
     for (const [path, { size, whyUnread }] of sources) inspector.add(path, size, whyUnread);
   }
 
-  async ask<T>(question: (inspector: Inspector) => T, signal?: AbortSignal): Promise<T> {
+  free(): void {
+    this.inspector.free();
+  }
+
+  paths(): string[] {
+    return this.inspector.paths();
+  }
+
+  async ask<T>(question: (inspector: Inspector) => T | Promise<T>, signal?: AbortSignal): Promise<T> {
     while (true) {
       if (this.#pacer.isDue) {
         this.onProgress();

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../engine/errors.js";
-import "./index.js";
+import "./engine-file.js";
+import { consoleCommand } from "./console.js";
 import { dump } from "./dump.js";
 import { run } from "./run.js";
 import { serve } from "./serve.js";
@@ -27,10 +28,17 @@ logarium dump PATH… [--json] [--verify]
     --json prints a line for each record. --verify prints only the verdict.
     Exits with 1 on damage, and with 2 if a path cannot be read or is not Kafka's.
 
-logarium serve [--brokers N] [--port P] [--control-port P] [--data DIR] [--host H]
+logarium serve [--brokers N] [--port P] [--ui P] [--control-port P] [--data DIR]
+               [--host H] [--override NAME=VALUE]… [--quiet]
     Serves real Kafka clients, with brokers at P, P+1 and so on (9092 unless
-    given; with 0, any free ports). The control port takes scenario commands.
-    With --data, the files are kept in that folder.
+    given; with 0, any free ports). --ui serves a page that shows them at work.
+    The control port takes scenario commands. With --data, the files are kept in
+    that folder. --override gives the brokers a setting. Unless --quiet, what
+    happens is logged on standard error.
+
+logarium console [--port P | --control-port P [--host H]]
+    Runs the commands that you type, or standard input, on a running server.
+    Where several run, --port is that of the one's first broker.
 
 logarium ui [--port P]
     Serves the playground on loopback.
@@ -43,6 +51,7 @@ const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ["render", async (args) => (await import("./render.js")).render(args)],
   ["dump", dump],
   ["serve", serve],
+  ["console", consoleCommand],
   ["ui", ui],
 ]);
 

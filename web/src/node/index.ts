@@ -1,8 +1,6 @@
 // The library for Node.
-import { readFile } from "node:fs/promises";
-import { readEngineWith } from "../engine/load.js";
+import "./engine-file.js";
 
 export * from "../library.js";
-export { Server, type ServerOptions } from "./server/server.js";
-
-readEngineWith(() => readFile(new URL("./logarium.wasm", import.meta.url)));
+export type { ServerOptions } from "./server/options.js";
+export { Server } from "./server/server.js";

@@ -75,7 +75,7 @@ export async function pictureOfScript(
   } finally {
     signal?.removeEventListener("abort", cancel);
     await scene.stop();
-    scene.inspection?.files.inspector.free();
+    scene.inspection?.files.free?.();
     engine.free();
   }
 }
@@ -109,7 +109,7 @@ export async function pictureOfCluster(
   try {
     return await pictureOf(scene, layout, first.driver.engine.script(), options);
   } finally {
-    scene.inspection?.files.inspector.free();
+    scene.inspection?.files.free?.();
   }
 }
 

@@ -114,12 +114,13 @@ pub fn error_cause(error: KafkaError) -> Option<ErrorCause> {
             &["session.timeout.ms", "group.min.session.timeout.ms", "group.max.session.timeout.ms"],
         ),
         InconsistentGroupProtocol => (
-            "Its group.protocol or partition.assignment.strategy has nothing in common with the members'",
-            &["partition.assignment.strategy", "group.protocol"],
+            "Its partition.assignment.strategy has nothing in common with the members', or they are no consumers",
+            &["partition.assignment.strategy"],
         ),
-        GroupIdNotFound => (
-            "The group's members have group.protocol=classic. Kafka can convert a group that has members, but Logarium cannot",
-            &["group.protocol"],
+        GroupIdNotFound => ("The coordinator knows no such group, or cannot convert it to the consumer protocol", &[]),
+        PolicyViolation => (
+            "With group.commit.requires.ownership, a member may commit only for a partition that it owns",
+            &["group.commit.requires.ownership"],
         ),
         CoordinatorNotAvailable | NotCoordinator => (
             "The coordinator's partition of __consumer_offsets or __transaction_state does not exist, has changed its leader, or has too few replicas in sync",

@@ -19,13 +19,13 @@ impl GroupCoordinator {
         id: &str,
     ) -> Result<(), KafkaError> {
         let loaded = self.ready(partition, true)?;
-        loaded.shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(&mut operation)?;
+        loaded.shard.groups.get_mut(id).ok_or(KafkaError::GroupIdNotFound)?.delete(ctx, &mut operation)?;
         loaded.finish(ctx, partition, operation)
     }
 }
 
 impl Group {
-    fn delete(&mut self, operation: &mut Operation) -> Result<(), KafkaError> {
+    fn delete(&mut self, ctx: &mut Context, operation: &mut Operation) -> Result<(), KafkaError> {
         if !self.is_empty() {
             return Err(KafkaError::NonEmptyGroup);
         }
@@ -33,7 +33,7 @@ impl Group {
         for name in Set::from_iter(self.offsets.keys().chain(pending).cloned()).into_vec() {
             self.write_offset(operation, name, None);
         }
-        self.forget_protocol(operation);
+        self.forget_protocol(ctx, operation);
         Ok(())
     }
 

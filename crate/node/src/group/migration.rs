@@ -29,7 +29,7 @@ impl Group {
             }
             ctx.emit(Event::GroupConverted { group: self.id.clone(), to_consumer_protocol: true });
         }
-        self.forget_protocol(operation);
+        self.forget_protocol(ctx, operation);
         if !consumer.members.is_empty() {
             consumer.metadata_hash = consumer.hash_metadata(operation.image);
             consumer.write_all(operation);

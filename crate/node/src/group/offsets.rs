@@ -15,7 +15,7 @@ use crate::message::{by_topic, code, text};
 use crate::metadata::Image;
 use crate::schema::{Decoder, Encoder};
 use crate::settings::BrokerSettings;
-use crate::{Caller, Context, Event, KafkaError, Observation, TopicPartition, Uuid};
+use crate::{Caller, Context, Event, KafkaError, TopicPartition, Uuid};
 
 const RECORD_VERSION: i16 = 4;
 /// Kafka's `offset.metadata.max.bytes`.
@@ -245,9 +245,8 @@ impl Group {
         }
         // With neither members nor offsets, nothing of a group is worth keeping.
         if self.has_no_offsets() && self.generation() > 0 && self.is_empty() && ctx.due_on(check_from(0)) {
-            self.forget_protocol(operation);
+            self.forget_protocol(ctx, operation);
             ctx.emit(Event::GroupDeleted { group: self.id.clone() });
-            ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
         }
     }
 

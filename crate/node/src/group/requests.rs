@@ -121,7 +121,7 @@ impl Group {
         }
         // An empty group takes the protocol of whoever comes first.
         if self.uses_consumer_protocol() && self.is_empty() && !request.protocols.is_empty() {
-            self.forget_protocol(operation);
+            self.forget_protocol(ctx, operation);
         }
         match &mut self.protocol {
             Protocol::Classic(classic) => classic.join(ctx, operation, caller, request),

@@ -29,7 +29,7 @@ pub struct GroupShard {
 
 impl GroupCoordinator {
     /// `Ok(None)` if this broker would be its coordinator, and does not know it.
-    pub fn find(&self, image: &Image, id: &str) -> Result<Option<&Group>, KafkaError> {
+    pub fn find(&self, image: &Image, id: &str) -> std::result::Result<Option<&Group>, KafkaError> {
         let shard = partition_for_group(image, id).and_then(|name| self.shard(&name));
         Ok(shard.ok_or(KafkaError::NotCoordinator)?.groups.get(id))
     }

@@ -12,7 +12,7 @@ use super::{ClassicGroup, ClassicState, ConsumerGroup, Member, PendingOffset};
 use crate::coordinator::Operation;
 use crate::event::RebalanceCause;
 use crate::metadata::Image;
-use crate::{KafkaError, Liveness, TopicPartition};
+use crate::{Context, KafkaError, Liveness, Observation, TopicPartition};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -137,7 +137,10 @@ impl Group {
     }
 
     /// Removes an empty group's own records, so that it can change its protocol, or go. Its offsets are not touched.
-    pub(super) fn forget_protocol(&mut self, operation: &mut Operation) {
+    pub(super) fn forget_protocol(&mut self, ctx: &mut Context, operation: &mut Operation) {
+        if self.is_empty() {
+ ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
+}
         let mut fresh = ClassicGroup::new(self.id.clone());
         match &mut self.protocol {
             Protocol::Classic(classic) => {

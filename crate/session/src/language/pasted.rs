@@ -110,7 +110,7 @@ pub fn script_for_settings(text: &str, topics: Option<Vec<String>>) -> Option<St
         }
         let [own, producers, consumers] = options;
         match topic {
-            Some(topic) if is_internal(&topic) => left_out.push(topic.escape_debug().to_string()),
+            Some(topic) if is_internal(&topic) => left_out.push(logarium_log::units::Harmless(&topic).to_string()),
             Some(topic) if topics.contains(&topic) => {
                 lines.extend((!own.is_empty()).then(|| format!("topic alter {topic}{own}")))
             }

@@ -28,8 +28,13 @@ fn outcomes(moment: &mut Moment) -> Vec<String> {
         questions.extend(process.consumer().map(|_| (format!("consumer {name}"), &["received", "partitions"][..])));
     }
     for (name, _) in world.metadata.partitions().filter(|(name, _)| !is_internal(&name.topic)) {
-        questions
-            .push((format!("partition {name}"), &["leader", "isr", "elr", "log-end", "high-watermark", "last-stable"]));
+        questions.push((format!("partition {name}"), &["leader", "isr", "elr"]));
+        // A processor writes a marker for each round, and a few milliseconds decide which records share one. So its
+        // output is compared by what its readers have received.
+        let mut processors = world.processes.iter().filter_map(|process| process.consumer()?.app.processor.as_ref());
+        if processors.all(|processor| processor.to != name.topic) {
+            questions.push((format!("partition {name}"), &["log-end", "high-watermark", "last-stable"]));
+        }
     }
     for group in world.group_names() {
         questions.push((format!("group {group}"), &["state", "members", "lag"]));

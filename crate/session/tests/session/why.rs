@@ -74,8 +74,8 @@ fn each_why_names_the_cause_and_the_setting() {
         (
             pair,
             "consumer add x topic=t group=g group.protocol=consumer\nstep 5s\nwhy consumer x",
-            "have group.protocol=classic",
-            "[group.protocol=consumer]",
+            "1 partition for 3 members",
+            "",
         ),
         (
             pair,

@@ -161,7 +161,7 @@ fn while_a_marker_waits_every_request_is_told_to_come_again() {
     // The producer gives up its next transaction. To call it fenced would be the end of it.
     (client.id, client.epoch) = next;
     assert_eq!(client.end(5, false), Err(ConcurrentTransactions));
-    run(&mut client.server, "start broker-2\nstep 20s");
+    run(&mut client.server, "start broker-2\nstep 20s exact");
     assert_eq!(client.end(5, false), Ok((client.id, client.epoch + 1)));
 }
 

@@ -1,6 +1,8 @@
 // What can be done with files: opening, damaging, downloading and loading them.
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { Files } from "../../inspector/files.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import { download } from "../download.js";
 import { downloadZip } from "../download-zip.js";
 import { folderOf, type Inspection } from "../inspection.js";
@@ -9,8 +11,6 @@ import type { Scene } from "../scene.js";
 import { field, form } from "../views/widgets.js";
 import { option, quoted } from "../words.js";
 import { attemptFromCard, runFromCard } from "./card.js";
-
-const shownEngine = (scene: Scene) => (scene.comparison?.lookedAt?.driver ?? scene).engine;
 
 export function openFilesCard(scene: Scene): TemplateResult {
   const onChange = (event: Event) => pick(scene, event);
@@ -22,7 +22,7 @@ export function openFilesCard(scene: Scene): TemplateResult {
     <p class="hint">They are read on this device. Nothing is uploaded.</p>`;
 }
 
-export function damageCard(scene: Scene, { node, spot: { path, position } }: Inspection): TemplateResult {
+export function damageCard(scene: ClusterScene, { node, spot: { path, position } }: Inspection): TemplateResult {
   const file = `${node} ${quoted(path)}`;
   const change = (read: (name: string) => string) =>
     runFromCard(scene, `corrupt ${file}${option("at", read("at").trim())}${option("byte", read("byte").trim())}`);
@@ -31,13 +31,14 @@ export function damageCard(scene: Scene, { node, spot: { path, position } }: Ins
     ${form("Cut", field("Drop everything from byte", "size", String(position)), (read) => runFromCard(scene, `truncate ${file}${option("size", read("size").trim())}`))}`;
 }
 
-export function downloadCard(scene: Scene, { node, spot: { path } }: Inspection): TemplateResult {
-  const file = () => {
-    const bytes = shownEngine(scene).files(`${node}/${path}`).get(`${node}/${path}`);
-    download(path.slice(folderOf(path).length), new Blob(bytes ? [bytes] : []));
-  };
+export function downloadCard(scene: ClusterScene, { node, spot: { path } }: Inspection): TemplateResult {
+  const file = () =>
+    attemptFromCard(scene, async () => {
+      const bytes = (await scene.copyFiles(`${node}/${path}`)).get(`${node}/${path}`);
+      download(path.slice(folderOf(path).length), new Blob(bytes ? [bytes] : []));
+    });
   const zip = (name: string, prefix: string) => () =>
-    attemptFromCard(scene, () => downloadZip(name, shownEngine(scene).files(prefix)));
+    attemptFromCard(scene, async () => downloadZip(name, await scene.copyFiles(prefix)));
   const folder = folderOf(path).slice(0, -1);
   return html`<p>These are Kafka's own formats, so its tools read them.</p>
     <div class="row">
@@ -48,7 +49,7 @@ export function downloadCard(scene: Scene, { node, spot: { path } }: Inspection)
     </div>`;
 }
 
-export function loadCard(scene: Scene, inspection: Inspection): TemplateResult {
+export function loadCard(scene: Scene, inspection: Inspection<Files>): TemplateResult {
   const name = /([A-Za-z0-9][\w.-]*)-\d+\/$/.exec(folderOf(inspection.spot.path))?.[1] ?? "loaded";
   const load = (read: (name: string) => string) =>
     attemptFromCard(scene, () => loadAsTopic(scene, inspection, quoted(read("name").trim())));

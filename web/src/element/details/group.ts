@@ -42,12 +42,14 @@ export async function assignmentSettings(
   const { assigned, owner, mistaken, committed, lag } = share;
   if (lag === null)
     return html`<p>The group has no coordinator just now, so its owner and its committed offset are unknown.</p>`;
-  const others = group.members.filter(({ node }) => node.state === "up" && node.name !== owner).slice(0, 4);
+  const simulated = group.members.filter(({ node }) => node.clientId === null);
+  const canRelease = simulated.some(({ node }) => node.name === owner);
+  const others = simulated.filter(({ node }) => node.state === "up" && node.name !== owner).slice(0, 4);
   return html`<p>${name} is assigned to <b>${assigned ?? "nobody"}</b>, and owned by <b>${owner ?? "nobody"}</b>.
       ${mistaken.length > 0 ? html`<span class="warn">${mistaken.join(" and ")} has not heard, and believes it owns this too.</span>` : nothing}
       ${committed === null ? "Nothing is committed" : `Offset ${committed} is committed`}, and the lag is ${lag}.</p>
     ${lagChart(view, group, share.lags)}
-    ${owner ? offered(scene, [[`Release for ${owner}`, `release ${owner} ${name}`, "It stops reading, but stays assigned."]]) : nothing}
+    ${canRelease ? offered(scene, [[`Release for ${owner}`, `release ${owner} ${name}`, "It stops reading, but stays assigned."]]) : nothing}
     ${offered(
       scene,
       others.map(({ node }) => [`Claim for ${node.name}`, `claim ${node.name} ${name}`, "Only if assigned, and free."]),

@@ -16,7 +16,8 @@ export async function nodeFaults(scene: Controls, name: string): Promise<Templat
   const node = all.find((each) => each.name === name);
   if (!node) return undefined;
   const hasDisk = servers.includes(node);
-  const offers = lifeCycle(node, hasDisk);
+  const isReal = node.clientId !== null;
+  const offers = isReal ? connectionFaults(node) : lifeCycle(node, hasDisk);
   const isProducer = view.producers.some((producer) => producer.node === node);
   if (isProducer) {
     offers.push(["Lose a response", `drop-response ${name}`, "Its next write is stored, but it never hears so."]);
@@ -27,14 +28,17 @@ export async function nodeFaults(scene: Controls, name: string): Promise<Templat
       ["Commit", `commit ${name}`, "Store its positions."],
     );
   }
-  if (!hasDisk) offers.push(["Remove", `remove ${name}`, "Shut it down cleanly, and take it away."]);
+  if (!hasDisk && !isReal) offers.push(["Remove", `remove ${name}`, "Shut it down cleanly, and take it away."]);
   if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut and slowness in the cluster."]);
-  const others = all.filter((each) => each !== node).map((each) => each.name);
+  const others = [...new Set(all.map((each) => each.name))].filter((each) => each !== name);
   const role = hasDisk ? (view.brokers.includes(node) ? "broker" : "controller") : isProducer ? "producer" : "consumer";
-  return html`<p class="hint">${TERMS[role]}</p>
+  const about = isReal
+    ? html`A real program, with the client.id <code>${node.clientId || "(none)"}</code>.`
+    : TERMS[role];
+  return html`<p class="hint">${about}</p>
     <p class="sentence">${[node.status ?? "running", ...node.faults].join(", ")}. ${hasDisk ? `Its files take ${size(node.disk)}.` : nothing}</p>
     ${offered(scene, offers)}
-    <details><summary>More faults</summary>${moreFaults(scene, name, hasDisk, others)}</details>`;
+    <details><summary>More faults</summary>${moreFaults(scene, node, hasDisk, others)}</details>`;
 }
 
 /** Start takes the place of Kill, so that a second touch there destroys nothing. */
@@ -60,7 +64,17 @@ function lifeCycle({ name, state }: NodeView, hasDisk: boolean): Offer[] {
   ];
 }
 
-function moreFaults(scene: Controls, name: string, hasDisk: boolean, others: string[]): TemplateResult {
+/** A real program cannot be killed from here. Its connections can. */
+function connectionFaults({ name, state }: NodeView): Offer[] {
+  if (state !== "up")
+    return [["Let in", `${state === "down" ? "start" : "thaw"} ${name}`, "Take its connections again."]];
+  return [
+    ["Shut out", `kill ${name}`, "Close its connections, and each new one."],
+    ["Isolate", `isolate ${name}`, "Nothing gets through, and it is not told."],
+  ];
+}
+
+function moreFaults(scene: Controls, { name, clientId }: NodeView, hasDisk: boolean, others: string[]): TemplateResult {
   const one = (label: string, caption: string, value: string, command: (value: string) => string) =>
     form(label, field(caption, "value", value), (read) => runFromPanel(scene, command(read("value").trim())));
   const cut = (read: (name: string) => string) =>
@@ -69,5 +83,5 @@ function moreFaults(scene: Controls, name: string, hasDisk: boolean, others: str
     ${one("Slow", "Each message takes", "500ms", (value) => `slow ${name}${option("network", value)}`)}
     ${hasDisk ? one("Slow", "Each write takes", "1m", (value) => `slow ${name}${option("disk", value)}`) : nothing}
     ${hasDisk ? one("Limit", "Disk size, or none", "16KiB", (value) => `disk ${name}${option("capacity", value)}`) : nothing}
-    ${one("Skew", "Its clock is off by", "+2h", (value) => `skew ${name} ${/^\+\w+$/.test(value) ? value : quoted(value)}`)}`;
+    ${clientId === null ? one("Skew", "Its clock is off by", "+2h", (value) => `skew ${name} ${/^\+\w+$/.test(value) ? value : quoted(value)}`) : nothing}`;
 }

@@ -1,6 +1,7 @@
 // Messages travelling from their senders to their receivers, along the wires.
 import type { Cell } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
+import { producerAnchor } from "../nodes.js";
 import { cellWidth, partitionsOf, rowName } from "../stage/axis.js";
 import { transactionAnchor } from "../stage/transactions.js";
 import { hue } from "../words.js";
@@ -12,6 +13,7 @@ import type { Wire } from "./wires.js";
 
 const CURVE_POINTS = 16;
 const CARRY_RECORDS: Flight["kind"][] = ["produce", "copy", "deliver", "marker"];
+const OF_PRODUCERS: Flight["kind"][] = ["produce", "ack", "refusal", "end"];
 const SIGNS: Partial<Record<Flight["kind"], string>> = { ack: "✓", refusal: "✕", vote: "?" };
 
 export interface Picture {
@@ -45,8 +47,9 @@ export function fly({ view, trackWidth }: Frame, picture: Picture, flight: Fligh
       row &&
       partition &&
       placeInRow(picture, row, Math.max(first, end - 1) - partition.from, cellWidth(view, trackWidth));
-    const box = picture.boxes.get(node);
-    return { names: [node, row], point: inRow || (box && centre(box)), isRow: !!inRow };
+    const asProducer = OF_PRODUCERS.includes(kind) ? producerAnchor(node) : undefined;
+    const box = (asProducer && picture.boxes.get(asProducer)) || picture.boxes.get(node);
+    return { names: [node, row, asProducer], point: inRow || (box && centre(box)), isRow: !!inRow };
   };
   // A coordinator is its transaction's box, where that is drawn.
   const box = flight.producerId === null ? undefined : picture.boxes.get(transactionAnchor(flight.producerId));

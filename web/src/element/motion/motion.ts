@@ -1,8 +1,8 @@
 // Sets in motion what has happened between one drawing and the next. All of it comes from the engine's own messages and
 // states. The page is always drawn as it is now, so motion never holds anything up, and never changes the run.
 import type { ClusterView } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
-import type { Scene } from "../scene.js";
 import { prefersReducedMotion } from "../speeds.js";
 import { cellWidth } from "../stage/axis.js";
 import { changesBetween, type RowChange } from "./changes.js";
@@ -40,7 +40,7 @@ export class Motion {
   #isSceneSet = false;
   #workBegan: number | undefined;
 
-  constructor(private readonly scene: Scene) {}
+  constructor(private readonly scene: ClusterScene) {}
 
   get lastView(): ClusterView | undefined {
     return this.#last?.view;
@@ -49,7 +49,7 @@ export class Motion {
   /** After each drawing. `areas` hold this run's pictures. */
   follow(frame: Frame, areas: Element[]): void {
     const { view, arrangement } = frame;
-    const { runNumber, player, running } = this.scene;
+    const { runNumber, isPlaying, running } = this.scene;
     const pictures = areas
       .flatMap((area) => [...area.querySelectorAll(".picture")])
       .flatMap((each) => layOut(frame, each));
@@ -57,12 +57,13 @@ export class Motion {
     const last = this.#last;
     const now = { view, runNumber, arrangement, cell: cellWidth(view, frame.trackWidth), boxes: stage?.boxes };
     this.#last = now;
-    for (const picture of pictures) drawInFlight(frame, picture, player.isPlaying && !prefersReducedMotion());
+    for (const picture of pictures) drawInFlight(frame, picture, isPlaying && !prefersReducedMotion());
 
     const handovers = this.#holders.handoversIn(view);
     const wasSceneSet = this.#isSceneSet;
     this.#isSceneSet ||= !running && view.brokers.length > 0;
-    this.#workBegan = running && (this.#workBegan ?? performance.now());
+    // A server's command may wait for long, but takes none of this tab's time.
+    this.#workBegan = this.scene.local && running && (this.#workBegan ?? performance.now());
     if (!last || !wasSceneSet || !this.#followsFrom(last, now)) {
       for (const { layer } of pictures) layer.replaceChildren();
       this.#mark([]);
@@ -83,13 +84,13 @@ export class Motion {
   /** Going back undoes nothing in the cluster, so nothing is shown to happen. */
   #followsFrom(last: Drawing, { view, runNumber }: Drawing): boolean {
     const isLater = view.now >= last.view.now && view.nextSerial >= last.view.nextSerial;
-    return isLater && runNumber === last.runNumber && this.scene.travel.wanted === undefined;
+    return isLater && runNumber === last.runNumber && this.scene.local?.travel.wanted === undefined;
   }
 
   #flightsOf({ view, speed }: Frame): Flight[] {
-    const { player, doing, playback } = this.scene;
-    const isCrowdedPlay = playback.current && view.hops.length > MOST_HURRIED_HOPS;
-    const isHurried = (player.isPlaying && speed > 1) || doing?.startsWith("step") || isCrowdedPlay;
+    const { isPlaying, doing, local } = this.scene;
+    const isCrowdedPlay = local?.playback.current && view.hops.length > MOST_HURRIED_HOPS;
+    const isHurried = (isPlaying && speed > 1) || doing?.startsWith("step") || isCrowdedPlay;
     return isHurried ? schedule(view.hops.slice(-MOST_HURRIED_HOPS), HURRIED_LEG_MS) : schedule(view.hops, LEG_MS);
   }
 

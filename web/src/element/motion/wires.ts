@@ -3,7 +3,7 @@ import { repeat } from "lit/directives/repeat.js";
 import { nothing, render, svg } from "lit/html.js";
 import type { Link, PartitionView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
-import { consumersOf, linkInWords } from "../nodes.js";
+import { consumersOf, linkInWords, producerAnchor } from "../nodes.js";
 import { partitionsOf, rowName } from "../stage/axis.js";
 import { select } from "../stage/selecting.js";
 import { LOGS_ANCHOR } from "../stage/stage.js";
@@ -70,15 +70,14 @@ export function wiresOf(
 
   for (const { name, leader, replicas } of arrangement === "partition" ? partitionsOf(view) : []) {
     if (!leader) continue;
-    const [leaderRow, topic] = [rowName(name, leader), name.slice(0, name.lastIndexOf("-") + 1)];
-    for (const { node, cache } of view.producers) {
-      if (cache.routes.some(({ partition }) => partition.startsWith(topic)))
-        join([node.name, leader], [node.name, leaderRow]);
+    const [leaderRow, topic] = [rowName(name, leader), name.slice(0, name.lastIndexOf("-"))];
+    for (const { node, topics } of view.producers) {
+      const anchor = isConsumer(node.name) ? producerAnchor(node.name) : node.name;
+      if (topics.includes(topic)) join([node.name, leader], [anchor, leaderRow]);
     }
     for (const { broker } of replicas) join([leader, broker], [leaderRow, rowName(name, broker)], INNER_BULGE);
     for (const { node, partitions, output } of consumers) {
-      if (partitions.includes(name) || (output && `${output[0]}-` === topic))
-        join([leader, node.name], [leaderRow, node.name]);
+      if (partitions.includes(name) || output?.[0] === topic) join([leader, node.name], [leaderRow, node.name]);
     }
   }
   // Among many brokers, a client is connected to nearly all, and wires to them all would only hide each other.

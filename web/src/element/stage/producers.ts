@@ -7,6 +7,7 @@ import { newProducerCard } from "../cards/clients.js";
 import type { Controls } from "../controls.js";
 import { send } from "../draft.js";
 import type { Frame } from "../frame.js";
+import { producerAnchor, simulatedProducers } from "../nodes.js";
 import { actions } from "../ui-state.js";
 import { action, bar, choice, type Drawn, form } from "../views/widgets.js";
 import { capitalised, count, hue, quoted } from "../words.js";
@@ -31,6 +32,8 @@ const IN_TRANSACTION: Record<NonNullable<ProducerView["transaction"]>, [string, 
   failed: ["cannot go on"],
 };
 
+const isReal = ({ node }: ProducerView) => node.clientId !== null;
+
 export function producers(frame: Frame): TemplateResult {
   const { scene, view, isBare, draft } = frame;
   const hasForm = frame.layers.has("send");
@@ -39,8 +42,9 @@ export function producers(frame: Frame): TemplateResult {
   const drawn = foremost(scene, rest, MOST_DRAWN);
   return html`<div class="producers" role="group" aria-label="Producers">
     ${isBare ? nothing : html`<h2>Producers <small>write records</small></h2>`}
+    ${drawn.filter(isReal).map((each) => producer(frame, each, nothing))}
     ${hasForm ? producer(frame, sender, sending(frame)) : nothing}
-    ${drawn.map((each) => producer(frame, each, nothing))}
+    ${drawn.filter((each) => !isReal(each)).map((each) => producer(frame, each, nothing))}
     ${others(
       scene,
       "producer",
@@ -62,7 +66,7 @@ export function draftField(scene: Controls, label: string, name: "key" | "value"
 function sending({ scene, view, draft, keyRoutes, speed }: Frame): TemplateResult {
   const { topic, by } = draft;
   if (!topic) return html`<p class="hint">Create a topic to send to.</p>`;
-  const existing = [view.topicNames, view.producers.map(({ node }) => node.name)] as const;
+  const existing = [view.topicNames, simulatedProducers(view)] as const;
   const missing = !existing[0].includes(topic) ? topic : by && !existing[1].includes(by) ? by : undefined;
   const pick = (label: string, name: string, names: string[], chosen: string) => {
     const all = [...new Set([...names, chosen])];
@@ -97,7 +101,7 @@ function producer({ scene, view, isBare }: Frame, shown: ProducerView | undefine
     shown && !shown.transaction && !(isBare && view.brokers.length === 1 && shown.acks === "all")
       ? html`<small title="acks=${shown.acks}">${ACKS[shown.acks]}</small>`
       : nothing;
-  return html`<div class="client box ${shown ? healthOf(shown.node) : ""}" role="group" aria-label=${name ?? "Send"} data-anchor=${name ?? nothing} data-client=${name ?? nothing}>
+  return html`<div class="client box ${shown ? healthOf(shown.node) : ""}" role="group" aria-label=${name ?? "Send"} data-anchor=${name ? `${name}|${producerAnchor(name)}` : nothing} data-client=${name ?? nothing}>
     ${shown ? html`<div class="row">${chip(scene, "producer", shown.node)}${waiting}${transaction(scene, shown, !isBare || sendingForm !== nothing)}</div>` : nothing}
     ${sendingForm} ${shown ? progress(scene, shown) : nothing}
   </div>`;
@@ -122,9 +126,9 @@ function progress(
   { node, acked, failed, pending, lastError, batches, cache }: ProducerView,
 ): TemplateResult {
   const batch = ({ partition, records, bytes, limit, state }: BatchView) =>
-    html`<p class="batch">${bar(bytes / Math.max(1, limit))} ${count(records, "record")} for ${partition}, ${state}</p>`;
+    html`<p class="batch">${limit > 0 ? bar(bytes / limit) : nothing} ${count(records, "record")} for ${partition}, ${state}</p>`;
   return html`<p class="tally">${acked.toLocaleString("en")} acknowledged as stored${pending > 0 ? html`, <span class="warn">${pending.toLocaleString("en")} waiting</span>` : nothing}</p>
-    ${failed > 0 ? html`<p class="bad">${failed} failed${lastError ? `: ${lastError}` : ""}</p>` : nothing}
+    ${failed > 0 ? html`<p class="bad">${failed} ${node.clientId === null ? "failed" : "refused"}${lastError ? `: ${lastError}` : ""}</p>` : nothing}
     ${staleMetadata(scene, "producer", node, cache)}
     ${batches.slice(0, MOST_BATCHES).map(batch)}`;
 }

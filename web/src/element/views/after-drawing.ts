@@ -1,7 +1,7 @@
 // What a template cannot say: where to scroll, and where the focus goes.
 import type { HighlightTarget } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
-import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
 import { revealSelection } from "./bytes.js";
 import { revealRerun } from "./ledger.js";
@@ -14,7 +14,7 @@ export function ancestry(element: Element | null): Element[] {
 }
 
 /** `focused` is the ancestry of what had the focus before. */
-export function afterDrawing(frame: Frame<Scene>, root: ShadowRoot, focused: Element[]): void {
+export function afterDrawing(frame: Frame<ClusterScene>, root: ShadowRoot, focused: Element[]): void {
   const { scene, view, draft } = frame;
   const { toReveal } = scene.ui;
   const wasInFields = focused.some((element) => element.matches(".fields"));
@@ -25,7 +25,7 @@ export function afterDrawing(frame: Frame<Scene>, root: ShadowRoot, focused: Ele
     scrollStageTo(root, `.partition[data-partition="${name}"], .broker .leader[data-partition="${name}"]`);
     scene.dispatch(actions.turnToPartition(view.firstPartition));
   }
-  revealHighlights(root, frame.scene.shownHighlights);
+  revealHighlights(root, scene.local?.shownHighlights ?? []);
   // Once it has been seen, the form stays with its topic and its producer, whichever others come or go.
   const { topic, by } = draft;
   if (!scene.running && (topic !== scene.ui.draft.topic || by !== scene.ui.draft.by))
@@ -65,21 +65,21 @@ export function keepFocusNear(root: ShadowRoot, focused: Element[]): void {
   nearest.focus({ preventScroll: true });
 }
 
-const newsOf = ({ ui: { panel, subject, markedEvent }, inspection, transcript, rerun }: Scene) => ({
+const newsOf = ({ ui: { panel, subject, markedEvent }, inspection, transcript, local }: ClusterScene) => ({
   panel,
   subject,
   spot: inspection?.spot,
   transcript,
   markedEvent,
-  rerun,
-  otherRun: rerun?.other,
+  rerun: local?.rerun,
+  otherRun: local?.rerun?.other,
 });
 type News = ReturnType<typeof newsOf>;
 
-const revealed = new WeakMap<Scene, News>();
+const revealed = new WeakMap<ClusterScene, News>();
 
 /** Scrolls to what is new. It does so once, so that it never fights a person's own scrolling. */
-function revealNews(scene: Scene, root: ShadowRoot, wasInFields: boolean): void {
+function revealNews(scene: ClusterScene, root: ShadowRoot, wasInFields: boolean): void {
   const [before, now] = [revealed.get(scene), newsOf(scene)];
   const hasChanged = (name: keyof News) => !!before && before[name] !== now[name];
   if (before && !(Object.keys(now) as (keyof News)[]).some(hasChanged)) return;
@@ -92,7 +92,7 @@ function revealNews(scene: Scene, root: ShadowRoot, wasInFields: boolean): void 
 }
 
 /** The panel takes room from the stage. Above a sheet little is left, so the subject goes to the top of that. */
-function keepSubjectInSight({ ui }: Scene, root: ShadowRoot): void {
+function keepSubjectInSight({ ui }: ClusterScene, root: ShadowRoot): void {
   const [stage, detail] = [".middle", ".whole .detail"].map((selector) => root.querySelector<HTMLElement>(selector));
   const isSheet = !!stage && !!detail && detail.offsetTop > stage.offsetTop;
   const subject = ':is(.chip, .name)[aria-current="true"], :is(.single, .replica):has(.inspected)';
@@ -103,7 +103,7 @@ function keepSubjectInSight({ ui }: Scene, root: ShadowRoot): void {
 const openers = new WeakMap<ShadowRoot, HTMLElement>();
 
 /** Into the panel when a person has opened it, and back when it closes. A script that opens one moves nothing. */
-function moveFocus(scene: Scene, root: ShadowRoot): void {
+function moveFocus(scene: ClusterScene, root: ShadowRoot): void {
   const [active, detail] = [root.activeElement, root.querySelector<HTMLElement>(".detail")];
   if (!scene.ui.panel && document.activeElement === document.body) openers.get(root)?.focus({ preventScroll: true });
   if (!scene.ui.panel) openers.delete(root);

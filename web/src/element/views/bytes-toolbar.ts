@@ -3,10 +3,10 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import { parseTime } from "../../inspector/time.js";
 import { opens } from "../cards/card.js";
 import { damageCard, downloadCard, loadCard } from "../cards/files.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
 import { folderOf, INNERMOST, type Inspection, spotAt } from "../inspection.js";
 import { serversOf } from "../nodes.js";
-import type { Scene } from "../scene.js";
 import { size } from "../words.js";
 import { choice, field, form } from "./widgets.js";
 
@@ -14,10 +14,12 @@ const OWN_FILES = "your files";
 
 const MAX_CHOICES = 2000;
 
-export function toolbar(frame: Frame<Scene>, inspection: Inspection): TemplateResult {
+export function toolbar(frame: Frame<ClusterScene>, inspection: Inspection): TemplateResult {
   const { scene, view } = frame;
+  const { local } = scene;
+  const ownFiles = local?.ownFiles;
   const { node, spot, page } = inspection;
-  const [paths, folder] = [inspection.files.inspector.paths(), folderOf(spot.path)];
+  const [paths, folder] = [inspection.files.paths(), folderOf(spot.path)];
   const nodes = serversOf(view).map(({ name }) => name);
   const select = (
     label: string,
@@ -30,9 +32,7 @@ export function toolbar(frame: Frame<Scene>, inspection: Inspection): TemplateRe
       ${names.slice(0, MAX_CHOICES).map((name) => html`<option value=${name} .selected=${name === chosen}>${shown(name)}</option>`)}
     </select>`;
   const chooseSource = (name: string) =>
-    name === OWN_FILES
-      ? scene.setInspection(scene.ownFiles)
-      : scene.inspect(name, node ? spot.path : "meta.properties");
+    name === OWN_FILES ? scene.setInspection(ownFiles) : scene.inspect(name, node ? spot.path : "meta.properties");
   const inFolder = (name: string) => paths.filter((path) => folderOf(path) === name);
   const chooseFolder = (name: string) =>
     inspection.go(spotAt(inFolder(name).find((path) => /\.log$/i.test(path)) ?? inFolder(name)[0] ?? ""));
@@ -40,7 +40,7 @@ export function toolbar(frame: Frame<Scene>, inspection: Inspection): TemplateRe
   const tool = (label: string, card: typeof damageCard) =>
     html`<button @click=${opens(scene, label, () => card(scene, inspection))}>${label}</button>`;
   return html`<div class="row toolbar">
-    ${select("Whose files", [...nodes, ...(scene.ownFiles ? [OWN_FILES] : [])], node ?? OWN_FILES, chooseSource)}
+    ${select("Whose files", [...nodes, ...(ownFiles ? [OWN_FILES] : [])], node ?? OWN_FILES, chooseSource)}
     ${folders.length > 1 ? select("Folder", folders, folder, chooseFolder, (name) => name || "/") : nothing}
     ${select(
       "File",
@@ -51,11 +51,11 @@ export function toolbar(frame: Frame<Scene>, inspection: Inspection): TemplateRe
     )}
     <span class="hint">${page ? size(page.hex.size) : nothing}</span>
     ${form("Go", [choice("Go to", "kind", ["offset", "time", "byte", "text"]), field("Offset, time, byte or text", "wanted")], (read) => goTo(frame, inspection, read("kind"), read("wanted")))}
-    ${node ? [tool("Damage", damageCard), tool("Download", downloadCard)] : page?.isLog ? tool("Load as a topic", loadCard) : nothing}
+    ${node ? [tool("Damage", damageCard), tool("Download", downloadCard)] : page?.isLog && local && ownFiles ? tool("Load as a topic", () => loadCard(local, ownFiles)) : nothing}
   </div>`;
 }
 
-function goTo({ scene }: Frame<Scene>, inspection: Inspection, kind: string, text: string): unknown {
+function goTo({ scene }: Frame<ClusterScene>, inspection: Inspection, kind: string, text: string): unknown {
   const digits = /^hex:((?:[\da-f]{2})+)$/i.exec(text.trim())?.[1]?.match(/../g);
   if (kind === "text" && text !== "")
     return inspection.search(

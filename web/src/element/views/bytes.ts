@@ -2,10 +2,10 @@
 
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { FileView, Spot } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import { INNERMOST, type Inspection, spotAt } from "../inspection.js";
-import type { Scene } from "../scene.js";
 import { subjectInFile } from "../subject.js";
 import { actions } from "../ui-state.js";
 import { toolbar } from "./bytes-toolbar.js";
@@ -15,7 +15,7 @@ import { recovery } from "./recovery.js";
 import { verdict } from "./verdict.js";
 import type { Drawn } from "./widgets.js";
 
-export function bytes(frame: Frame<Scene>): TemplateResult {
+export function bytes(frame: Frame<ClusterScene>): TemplateResult {
   const { inspection } = frame.scene;
   if (!inspection) return html``;
   const { page, node, spot } = inspection;
@@ -27,7 +27,7 @@ export function bytes(frame: Frame<Scene>): TemplateResult {
 }
 
 /** What can be asked about the segment, and about the record that is selected. */
-function questions({ scene }: Frame<Scene>, { node, spot, page }: Inspection): Drawn {
+function questions({ scene }: Frame<ClusterScene>, { node, spot, page }: Inspection): Drawn {
   const segment = node && page && subjectInFile(node, spot.path, null);
   if (!segment) return nothing;
   const record = page.recordOffset === null ? undefined : subjectInFile(node, spot.path, page.recordOffset);
@@ -45,7 +45,11 @@ function transaction(inspection: Inspection): TemplateResult | undefined {
   return html`<span>${text}</span> ${link("Its first batch", firstBatch)} ${link("Its marker", marker)}`;
 }
 
-function halves({ width, isFigure, scene }: Frame<Scene>, inspection: Inspection, page: FileView): TemplateResult {
+function halves(
+  { width, isFigure, scene }: Frame<ClusterScene>,
+  inspection: Inspection,
+  page: FileView,
+): TemplateResult {
   const isBesideStage = !isFigure && !scene.ui.isPanelTall && width >= 1000;
   const [{ spot }, perRow] = [inspection, width < 600 || isBesideStage ? 8 : 16];
   const stored = hex("Bytes", page.hex, spot.position, perRow, (position) =>

@@ -1,13 +1,13 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Line } from "../controls.js";
 import type { Frame } from "../frame.js";
-import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
 import { scroller } from "./widgets.js";
 
 const MAX_LETTERS = 20_000;
 
-export function consoleView({ scene }: Frame<Scene>): TemplateResult {
+export function consoleView({ scene }: Frame<ClusterScene>): TemplateResult {
   const line = ({ command, text, isError }: Line) => html`<div>
     <b>${command}</b><pre class=${isError ? "bad" : ""}>${text.length > MAX_LETTERS ? `${text.slice(0, MAX_LETTERS)}…` : text}</pre>
   </div>`;
@@ -46,27 +46,26 @@ function commonStart(words: string[]): string {
   return differs < 0 ? first : first.slice(0, differs);
 }
 
-async function suggest(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
+async function suggest(scene: ClusterScene, input: HTMLTextAreaElement): Promise<void> {
   const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  const completions = line && line.length < 1000 ? await scene.source.complete(line) : [];
+  const completions = line && line.length < 1000 ? await scene.source.complete(line).catch(() => []) : [];
   if (input.value === value) scene.dispatch(actions.offerCompletions(completions));
 }
 
-function complete(scene: Scene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {
+function complete(scene: ClusterScene, input: HTMLTextAreaElement, word: string, isWhole: boolean): void {
   const head = input.value.slice(0, input.value.length - lastWord(input).length);
   input.value = head + word + (isWhole && !word.endsWith("=") ? " " : "");
   input.focus();
   void suggest(scene, input);
 }
 
-async function submit(scene: Scene, input: HTMLTextAreaElement): Promise<void> {
+async function submit(scene: ClusterScene, input: HTMLTextAreaElement): Promise<void> {
   const script = input.value;
   if (script.trim() === "") return;
   scene.dispatch(actions.offerCompletions([]));
-  const afresh = scene.engine.hasCluster() && scene.workspace.bindings.scriptContents(script).startsCluster;
   input.value = "";
-  const isFine = await scene.run(script, { afresh });
+  const isFine = await scene.runTyped(script);
   // A long script with a mistake in it comes back, to be mended.
   if (!isFine && script.includes("\n") && input.value === "") input.value = script;
 }

@@ -2,6 +2,8 @@
 
 import { keyed } from "lit/directives/keyed.js";
 import { html, nothing, type TemplateResult } from "lit/html.js";
+import type { ClusterView } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import { groupDiagrams } from "../diagrams/group.js";
 import { indexDiagram } from "../diagrams/index.js";
 import { keysDiagram } from "../diagrams/keys.js";
@@ -9,9 +11,9 @@ import { quorumDiagram } from "../diagrams/quorum.js";
 import { NARROW } from "../figure/estimate.js";
 import type { Frame } from "../frame.js";
 import { scriptedLayers } from "../layers.js";
-import type { Scene } from "../scene.js";
+import { nodesOf } from "../nodes.js";
 import { select } from "../stage/selecting.js";
-import { CLUSTER_PANELS, type Panel, TABS, titleOf } from "../subject.js";
+import { CLUSTER_PANELS, type Panel, type Subject, TABS, titleOf } from "../subject.js";
 import { actions } from "../ui-state.js";
 import { capitalised } from "../words.js";
 import { bytes } from "./bytes.js";
@@ -23,7 +25,7 @@ import { records } from "./records.js";
 import { requests } from "./requests.js";
 import { type Drawn, scroller } from "./widgets.js";
 
-const VIEWS: Partial<Record<Panel, (frame: Frame<Scene>) => TemplateResult>> = {
+const VIEWS: Partial<Record<Panel, (frame: Frame<ClusterScene>) => TemplateResult>> = {
   bytes,
   records,
   events,
@@ -37,14 +39,23 @@ const VIEWS: Partial<Record<Panel, (frame: Frame<Scene>) => TemplateResult>> = {
   console: consoleView,
 };
 
-export function detail(frame: Frame<Scene>): Drawn {
+/** A real client's settings, partitioner and cached metadata cannot be seen. */
+const OF_REAL_CLIENTS: readonly Panel[] = ["faults", "why", "requests"];
+
+function tabsOf({ kind, name }: Subject, view: ClusterView): readonly Panel[] {
+  const isClient = kind === "producer" || kind === "consumer";
+  const isReal = isClient && nodesOf(view).some((node) => node.name === name && node.clientId !== null);
+  return isReal ? OF_REAL_CLIENTS : TABS[kind];
+}
+
+export function detail(frame: Frame<ClusterScene>): Drawn {
   const { scene, isFigure, isBare, ownPanels, subject, openPanel: open } = frame;
   if (!open) return nothing;
   const isOwn = !subject && ownPanels.includes(open);
   const ofCluster = isBare ? [...new Set([...ownPanels, open])] : CLUSTER_PANELS;
-  const offered: readonly Panel[] = subject ? TABS[subject.kind] : ofCluster;
+  const offered: readonly Panel[] = subject ? tabsOf(subject, frame.view) : ofCluster;
   // What a lesson has opened is part of its page.
-  const isScripted = !subject && !!scriptedLayers(scene.ui) && !scene.ownFiles;
+  const isScripted = !subject && !!scriptedLayers(scene.ui) && !scene.local?.ownFiles;
   const turnTo = (name: Panel) => (subject ? select(scene, subject, name) : scene.dispatch(actions.openPanel(name)));
   const tab = (name: Panel) => html`<button aria-pressed=${name === open} @click=${() => turnTo(name)}
     >${capitalised(name)}${name === "ledger" && frame.view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
@@ -75,4 +86,10 @@ export function detail(frame: Frame<Scene>): Drawn {
     ${refusal ? html`<p class="refusal" role="alert">${refusal}</p>` : nothing}
     <div class="panel ${open}">${keyed(open === "bytes" ? open : `${open} ${title} ${subject?.other}`, content)}</div>
   </div>`;
+}
+
+/** The button that opens the cluster's tabs. */
+export function toDetails({ scene, view }: Frame): TemplateResult {
+  const toggle = () => scene.dispatch(actions.openPanel(scene.ui.panel && !scene.ui.subject ? undefined : "events"));
+  return html`<button class="to-details" @click=${toggle}>Details${view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
 }

@@ -1,5 +1,6 @@
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { LossView, Totals } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { actions } from "../ui-state.js";
@@ -38,7 +39,7 @@ export function tallies({ totals }: Frame): TemplateResult {
   return html`<ul class="tallies box" aria-label="Ledger">${COUNTS.map(tally)}</ul>`;
 }
 
-export function ledger({ scene, view, totals }: Frame<Scene>): TemplateResult {
+export function ledger({ scene, view, totals }: Frame<ClusterScene>): TemplateResult {
   if (!totals) return html``;
   const total = ([name, label, meaning]: (typeof COUNTS)[number]) =>
     html`<li>${figure(totals, name)} ${label}<small>${meaning}</small></li>`;
@@ -56,11 +57,15 @@ export function ledger({ scene, view, totals }: Frame<Scene>): TemplateResult {
         <p class="hint">The ledger watches from outside the cluster, and follows every record from its producer to its consumers.</p>
         <ul class="totals">${countsOf(totals).map(total)}</ul><ol class="list">${view.losses.map(loss)}</ol>
       </div>
-      <div class="what-if">
-        ${form("Rerun", field("What if this run had had…", "change", "acks=all"), (read) => rerunWith(scene, read("change").trim()))}
-        <div role="status">${scene.rerun ? comparison(scene, scene.rerun, clock(scene.rerun.at, view.start)) : nothing}</div>
-      </div>`,
+      ${scene.local ? whatIf(scene.local, view.start) : nothing}`,
   );
+}
+
+function whatIf(scene: Scene, start: number): TemplateResult {
+  return html`<div class="what-if">
+    ${form("Rerun", field("What if this run had had…", "change", "acks=all"), (read) => rerunWith(scene, read("change").trim()))}
+    <div role="status">${scene.rerun ? comparison(scene, scene.rerun, clock(scene.rerun.at, start)) : nothing}</div>
+  </div>`;
 }
 
 function comparison(

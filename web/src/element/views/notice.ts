@@ -1,6 +1,7 @@
 // What has just happened: the last command's answer, and the last event.
 import { html, nothing, type TemplateResult } from "lit/html.js";
 import { opens } from "../cards/card.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { clock } from "../words.js";
@@ -9,12 +10,12 @@ import type { Drawn } from "./widgets.js";
 /** A screen reader could not keep up with every event. */
 const ANNOUNCE_EVERY_MS = 4000;
 
-const announced = new WeakMap<Scene, { text: string; at: number }>();
+const announced = new WeakMap<ClusterScene, { text: string; at: number }>();
 
-function announcement({ scene, isFigure }: Frame<Scene>, text: string): string {
+function announcement({ scene, isFigure }: Frame<ClusterScene>, text: string): string {
   const last = announced.get(scene);
-  const isDue = !last || !scene.player.isPlaying || performance.now() - last.at > ANNOUNCE_EVERY_MS;
-  if (isDue && !scene.running && text !== last?.text && (scene.switcher.hasFocus || !isFigure))
+  const isDue = !last || !scene.isPlaying || performance.now() - last.at > ANNOUNCE_EVERY_MS;
+  if (isDue && !scene.running && text !== last?.text && (scene.local?.switcher.hasFocus || !isFigure))
     announced.set(scene, { text, at: performance.now() });
   return announced.get(scene)?.text ?? "";
 }
@@ -36,20 +37,20 @@ export function narration(frame: Frame<Scene>): Drawn {
   </div>`;
 }
 
-export function notice(frame: Frame<Scene>): TemplateResult {
+export function notice(frame: Frame<ClusterScene>): TemplateResult {
   const { scene } = frame;
-  const { running, progress } = scene;
+  const { running, isPlaying, local } = scene;
+  const { progress, playback, autosave } = local ?? {};
   const doing = progress?.text ?? (scene.doing && "Running…");
-  const isToldByClock = frame.isBare && scene.playback.plays.some(({ command }) => command === scene.notice?.command);
+  const isToldByClock = frame.isBare && playback?.plays.some(({ command }) => command === scene.notice?.command);
   const last = doing
     ? { command: scene.doing ?? "", text: doing, isError: false }
     : isToldByClock
       ? undefined
       : scene.notice;
   // What it took to set a figure up is no news.
-  const event =
-    frame.isBare && !last && !scene.player.isPlaying && !scene.playback.current ? undefined : frame.lastEvent;
-  const isEmpty = !last && !progress && !running && !scene.autosave.failure && !scene.player.isPlaying;
+  const event = frame.isBare && !last && !isPlaying && !playback?.current ? undefined : frame.lastEvent;
+  const isEmpty = !last && !progress && !running && !autosave?.failure && !isPlaying;
   const readable = (text: string) =>
     text.replace(
       /^(It is )?(\d{4}-[\d-]+T[\d:.]+Z)/,
@@ -65,7 +66,7 @@ export function notice(frame: Frame<Scene>): TemplateResult {
     <p role="status" class=${last?.isError ? "bad" : ""}>${last ? html`<code>${last.command}</code> ${readable(last.text.split("\n")[0] ?? "")}` : nothing}</p>
     ${progress ? html`<progress aria-label=${progress.text} value=${progress.done ?? nothing}></progress>` : nothing}
     ${running ? html`<button class="danger cancel" @click=${() => running.abort()}>Cancel</button>` : isCut ? more : nothing}
-    ${scene.autosave.failure ? html`<b class="bad unsaved">Not saved</b>` : nothing}
+    ${autosave?.failure ? html`<b class="bad unsaved">Not saved</b>` : nothing}
     <p class="event ${event?.isTrouble ? "warn" : ""}" aria-hidden="true">${event?.text}</p>
     <span class="unseen" aria-live="polite">${announcement(frame, event?.text ?? "")}</span>
   </div>`;

@@ -32,7 +32,7 @@ export interface RunFrame {
   frame: Frame;
 }
 
-function layers(frame: Frame): unknown[] {
+export function layers(frame: Frame): unknown[] {
   // A diagram in the picture is about the cluster, whatever is selected.
   const diagram = (name: Diagram) =>
     html`<div class="layer">${DIAGRAM_VIEWS[name]({ ...frame, subject: undefined }, true)}</div>`;

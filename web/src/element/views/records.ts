@@ -4,9 +4,9 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import { overviewOf } from "../../engine/cluster-source.js";
 import type { Data, RecordView } from "../../engine/types.js";
 import { ISOLATION_LEVELS } from "../cards/clients.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import { runFromPanel } from "../details/offers.js";
 import type { Frame } from "../frame.js";
-import type { Scene } from "../scene.js";
 import { partitionsOf } from "../stage/axis.js";
 import { hasTransactions } from "../stage/track.js";
 import { clock, option, quoted } from "../words.js";
@@ -15,7 +15,7 @@ import { choice, field, form, scroller, table } from "./widgets.js";
 const MAX_ROWS = 200;
 const MAX_LETTERS = 300;
 
-export function records({ scene, view, subject }: Frame<Scene>): TemplateResult {
+export function records({ scene, view, subject }: Frame<ClusterScene>): TemplateResult {
   const { topicNames, partitionCounts } = view;
   const internal = view.topics
     .filter(({ isInternal }) => isInternal)

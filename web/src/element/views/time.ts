@@ -8,8 +8,8 @@ import { futuresButton } from "../cards/kept.js";
 import type { Frame } from "../frame.js";
 import type { Scene } from "../scene.js";
 import { SLOW_MOTION, SPEEDS } from "../speeds.js";
-import { actions } from "../ui-state.js";
 import { clock } from "../words.js";
+import { toDetails } from "./detail.js";
 import type { Drawn } from "./widgets.js";
 
 const JUMPS = { "1s": 1000, "1m": 60_000, "1h": 3_600_000, "1d": 86_400_000, "7d": 604_800_000 };
@@ -23,9 +23,6 @@ export function time(frame: Frame<Scene>): TemplateResult {
   const isInPast = travel.isInPast;
   const jumps: Jump[] = isFigure ? ["1s", "1m", "1h", "1d", "7d"] : ["1m", "1h"];
   const more = html`<button aria-label="More about time" @click=${opens(scene, "Time", () => timeCard(scene, frame))}>…</button>`;
-  const toggleDetails = () =>
-    scene.dispatch(actions.openPanel(scene.ui.panel && !scene.ui.subject ? undefined : "events"));
-  const details = html`<button class="to-details" @click=${toggleDetails}>Details${view.losses.length > 0 ? html` <b class="bad">!</b>` : nothing}</button>`;
   return html`<div class="time" role="group" aria-label="Time">
     <div class="row buttons">
       ${control("back", () => html`<button @click=${() => travel.back()}>Back</button>`)}
@@ -39,7 +36,7 @@ export function time(frame: Frame<Scene>): TemplateResult {
       <time title=${new Date(view.now).toISOString()}>${clock(view.now, view.start)}</time>
       <small class="next" title=${view.due[0] ?? ""}>${view.due[0]}</small>
     </span>
-    ${isFigure ? nothing : details} ${isInPast ? past(scene) : nothing}
+    ${isFigure ? nothing : toDetails(frame)} ${isInPast ? past(scene) : nothing}
   </div>`;
 }
 

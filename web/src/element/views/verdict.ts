@@ -2,17 +2,17 @@
 
 import { html, nothing } from "lit/html.js";
 import type { Finding } from "../../engine/types.js";
+import type { ClusterScene } from "../cluster-scene.js";
 import type { Frame } from "../frame.js";
 import { folderOf, type Inspection } from "../inspection.js";
-import type { Scene } from "../scene.js";
 import { partitionsOf } from "../stage/axis.js";
 import { action, type Drawn } from "./widgets.js";
 
-export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
-  const { node, verifying, files } = inspection;
+export function verdict(frame: Frame<ClusterScene>, inspection: Inspection): Drawn {
+  const { node, verifying } = inspection;
   if (!inspection.verdict) {
     if (node) return nothing;
-    const done = files.inspector.progress();
+    const done = frame.scene.local?.ownFiles?.files.inspector.progress() ?? 0;
     return html`<div class="verdict row">
       <b>${verifying ? "Checking every batch…" : "Not checked to the end."}</b>
       <progress aria-label="Checked" .value=${done}></progress> ${Math.floor(100 * done)}%
@@ -31,7 +31,7 @@ export function verdict(frame: Frame<Scene>, inspection: Inspection): Drawn {
   </div>`;
 }
 
-function experiments({ scene, view }: Frame<Scene>, node: string, folder: string): Drawn {
+function experiments({ scene, view }: Frame<ClusterScene>, node: string, folder: string): Drawn {
   const replica = partitionsOf(view).find(({ name }) => name === folder)?.replicas[0];
   const damaged = replica?.segments.find(({ path }) => path === scene.inspection?.verdict?.findings[0]?.spot.path);
   return html`<div class="row">

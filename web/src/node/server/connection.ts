@@ -23,7 +23,6 @@ export class Connection {
 
   constructor(
     readonly socket: Socket,
-    private readonly maxFrameBytes: number,
     mayReadAhead: () => boolean,
     private readonly onChange: () => void,
   ) {
@@ -73,20 +72,20 @@ export class Connection {
     return () => length > 0 && this.socket.write(frame, onWritten);
   }
 
-  get #frameSize(): number | undefined {
+  /** What the next frame claims to have. */
+  get frameSize(): number | undefined {
     if (this.#size < 4) return undefined;
     if ((this.#chunks[0]?.length ?? 0) < 4) this.#chunks = [Buffer.concat(this.#chunks)];
     return this.#chunks[0]?.readUInt32BE();
   }
 
   get #hasFrame(): boolean {
-    return this.#size >= 4 + (this.#frameSize ?? 0);
+    return this.#size >= 4 + (this.frameSize ?? 0);
   }
 
   /** The next request, if it is its turn. A client that does not read its answers gets no turn. */
   takeFrame(): Buffer | undefined {
-    const [size = 0, { socket }] = [this.#frameSize, this];
-    if (size > this.maxFrameBytes) socket.destroy();
+    const [size = 0, { socket }] = [this.frameSize, this];
     if (this.isWaiting || socket.destroyed || this.#unreadBytes > MAX_UNREAD_BYTES || !this.#hasFrame) return undefined;
     let [count, gathered] = [0, 0];
     while (gathered < 4 + size) gathered += this.#chunks[count++]?.length ?? 0;

@@ -25,7 +25,16 @@ interface Job extends RunOptions {
   reject: (error: unknown) => void;
 }
 
+interface Owner {
+  onFatal(error: unknown): void;
+  /** The disks have reached their limit. */
+  onFull(): void;
+  /** Gives what is to be done once the tick's writes are. */
+  afterTick(): (() => void)[];
+}
+
 export class Pump {
+  requestCount = 0;
   readonly #connections = new Map<number, Connection>();
   readonly #jobs: Job[] = [];
   /** Those that are done, but whose writes are not. */
@@ -42,8 +51,7 @@ export class Pump {
     readonly engine: Engine,
     private readonly maxFrameBytes: number,
     private readonly folder: DataFolder | undefined,
-    private readonly onFatal: (error: unknown) => void,
-    private readonly onFull: () => void,
+    private readonly owner: Owner,
   ) {}
 
   accept(socket: Socket, broker: number): void {
@@ -53,12 +61,12 @@ export class Pump {
       id,
       new Connection(
         socket,
-        this.maxFrameBytes,
         () => this.#mayReadAhead,
         () => this.wake(),
       ),
     );
     this.engine.connect(id, broker);
+    socket.on("end", () => this.#connections.has(id) && this.engine.noteEnd(id));
     socket.on("close", () => this.#forget(id));
     this.wake();
   }
@@ -85,7 +93,7 @@ export class Pump {
       try {
         this.#turn();
       } catch (error) {
-        this.onFatal(error);
+        this.owner.onFatal(error);
       }
     });
   }
@@ -109,7 +117,7 @@ export class Pump {
     for (const finish of afterWriting) finish();
     this.#tidy();
     const isFull = this.engine.isFull();
-    if (isFull && !this.#wasFull) this.onFull();
+    if (isFull && !this.#wasFull) this.owner.onFull();
     this.#wasFull = isFull;
     clearTimeout(this.#timer);
     const sleep =
@@ -132,7 +140,8 @@ export class Pump {
   #tick(elapsedMs: number, afterWriting: (() => void)[]): { count: number; largest: number } {
     const now = performance.now();
     const stalledBytes = this.#sum((connection) => connection.stalledBytes(now));
-    afterWriting.push(...this.#onProgress(this.engine.tick(elapsedMs, this.#unreadBytes, stalledBytes)));
+    const progress = this.engine.tick(elapsedMs, this.#unreadBytes, stalledBytes);
+    afterWriting.push(...this.owner.afterTick(), ...this.#onProgress(progress));
     const replies = this.engine.takeReplies();
     let largest = 0;
     for (const [id, frame] of replies) {
@@ -148,8 +157,14 @@ export class Pump {
     if (!this.engine.takesRequests(this.#unreadBytes)) return false;
     const served: [number, Connection][] = [];
     for (const [id, connection] of this.#connections) {
+      const { frameSize = 0, socket } = connection;
+      if (frameSize > this.maxFrameBytes && !socket.destroyed) {
+        this.engine.refuseSize(id, frameSize);
+        socket.destroy();
+      }
       const frame = connection.takeFrame();
       if (!frame) continue;
+      this.requestCount++;
       this.engine.receive(id, frame);
       if (served.push([id, connection]) === REQUESTS_PER_ROUND) break;
     }

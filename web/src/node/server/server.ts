@@ -1,165 +1,179 @@
-// A cluster on the real clock, with a TCP port for each broker.
-import { randomInt } from "node:crypto";
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Server as Listener, type Socket } from "node:net";
-import { hostname } from "node:os";
-import { checkRun, refuseOthers } from "../../arguments.js";
+/// <reference lib="esnext.disposable" preserve="true" />
+// A cluster for real clients, on a thread of its own. So a test may fake its timers, or block while a client runs.
+import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
+import { checkRun, shielded } from "../../arguments.js";
 import type { RunOptions } from "../../cluster.js";
-import { Driver } from "../../engine/driver.js";
-import { instantiateEngine } from "../../engine/load.js";
-import type { Outcome } from "../../engine/types.js";
-import { complain } from "../terminal.js";
-import { converse } from "./control.js";
-import { DataFolder } from "./data-folder.js";
-import { Pump } from "./pump.js";
+import { loadEngine } from "../../engine/load.js";
+import type { EventView, Outcome } from "../../engine/types.js";
+import { checkOptions, type ServerOptions } from "./options.js";
+import {
+  type BlockingAnswer,
+  type BlockingRequest,
+  type FromThread,
+  receivedError,
+  type ThreadData,
+  type ToThread,
+  Waiting,
+} from "./thread-messages.js";
 
-const MAX_CONNECTIONS_PER_PORT = 1024;
-const AT_THE_LIMIT =
-  "The disks together hold 1 GiB, which is the limit. Produce gets KAFKA_STORAGE_ERROR until a topic is deleted, or retention deletes segments.";
+const CLOSED = "This server is closed.";
+/** A thread that has run out of memory cannot say that it has ended. */
+const LONGEST_BLOCKING_MS = 60_000;
 
-export interface ServerOptions {
-  /** 3, or as many as `data` has. */
-  brokers?: number;
-  /** Of the first broker. The others follow it. With 0, the default, each gets a free port. */
-  port?: number;
-  /** Without it, there is no control port. With 0, it is a free one. */
-  controlPort?: number;
-  /** To listen on, and to tell clients. It is 127.0.0.1 unless given. There is no authentication. */
-  host?: string;
-  /** A folder that keeps the files. Without it, they are only in memory. */
-  data?: string;
+interface Run extends RunOptions {
+  outcomes: Outcome[];
+  resolve: (outcomes: Outcome[]) => void;
+  reject: (error: unknown) => void;
 }
 
 export class Server {
   /** Resolves after `close()`. Rejects if the server had to stop, as when its folder cannot be written. */
   readonly closed: Promise<void>;
-  #end: (error?: unknown) => void = () => {};
-  #brokers: string[] = [];
-  #controlPort: number | undefined;
-  #pump!: Pump;
-  #folder: DataFolder | undefined;
-  #stopping: Promise<void> | undefined;
-  #listening: Promise<void> = Promise.resolve();
-  readonly #listeners: Listener[] = [];
-  readonly #controls = new Set<Socket>();
-  readonly #ports: number[] = [];
-  readonly #host: string;
-  readonly #firstPort: number;
+  readonly #thread: Worker;
+  readonly #answers = new MessageChannel();
+  readonly #signal = new Int32Array(new SharedArrayBuffer(4));
+  readonly #runs = new Map<number, Run>();
+  readonly #listeners = new Set<(event: EventView) => void>();
+  /** It resolves with the error that stopped the thread, if one did. */
+  readonly #ended: Promise<unknown>;
+  #onListening: () => void = () => {};
+  #addresses: Extract<FromThread, { kind: "listening" }> | undefined;
+  #failure: unknown;
+  #isClosing = false;
+  #nextRun = 0;
 
-  private constructor({ host = "127.0.0.1", port = 0 }: ServerOptions) {
-    [this.#host, this.#firstPort] = [host, port];
-    this.closed = new Promise((resolve, reject) => {
-      this.#end = (error) => (error ? reject(error) : resolve());
+  private constructor(options: ServerOptions, engine: WebAssembly.Module) {
+    const workerData: ThreadData = { options, engine, answers: this.#answers.port2, signal: this.#signal };
+    // The flags of a test runner or a loader are not meant for this thread, and some would keep it from starting.
+    this.#thread = new Worker(new URL("./server-thread.js", import.meta.url), {
+      workerData,
+      transferList: [workerData.answers],
+      execArgv: [],
     });
+    this.#thread.on("message", (message: FromThread) => this.#onMessage(message));
+    this.#thread.on("error", (error) => {
+      this.#failure ??= error;
+    });
+    this.#ended = new Promise((resolve) => this.#thread.on("exit", () => resolve(this.#onEnded())));
+    // Until it listens, a failure is reported by `start`.
+    this.closed = this.#ended.then((failure) => (failure && this.#addresses ? Promise.reject(failure) : undefined));
   }
 
   static async start(options: ServerOptions = {}): Promise<Server> {
-    const { brokers, port, controlPort, host, data, ...others } = options;
-    refuseOthers(others);
-    if (
-      ![brokers, port, controlPort].every((number) => number === undefined || (Number.isInteger(number) && number >= 0))
-    ) {
-      throw new TypeError("brokers, port and controlPort must be whole numbers.");
-    }
-    if (host === "" || data === "") throw new TypeError("host and data cannot be empty.");
-    const server = new Server(options);
-    await server.#open(options).catch(async (error: unknown) => {
-      await server.close();
-      throw error;
+    checkOptions(options);
+    const server = new Server(options, await loadEngine());
+    await new Promise<void>((resolve, reject) => {
+      server.#onListening = resolve;
+      void server.#ended.then(reject);
     });
     return server;
   }
 
   /** As in `127.0.0.1:9092`, for broker-1, broker-2 and so on. */
   get brokers(): string[] {
-    return [...this.#brokers];
+    return [...(this.#addresses?.brokers ?? [])];
   }
 
   get controlPort(): number | undefined {
-    return this.#controlPort;
+    return this.#addresses?.controlPort;
   }
 
-  async #open({ brokers, controlPort, data }: ServerOptions): Promise<void> {
-    const bindings = await instantiateEngine();
-    this.#folder = data === undefined ? undefined : await DataFolder.open(data);
-    if (this.#folder) this.#folder.onFailure = (error) => void this.#stop(error);
-    const files = new bindings.StoredFiles();
-    const stored = this.#folder?.read((path, bytes) => files.append(path, bytes)) ? files : undefined;
-    const driver = new Driver(stored?.start() ?? new bindings.Engine(randomInt(2 ** 47)));
-    // It starts on the simulated clock, which is quicker, and a little in the past.
-    const start = new Date(Date.now() - 60_000).toISOString();
-    await (stored ? driver.drive() : driver.run(`cluster brokers=${brokers ?? 3} start=${start}`));
-    const engine = new bindings.Server(driver.engine, Date.now(), stored, this.#folder?.ignoresCase ?? false);
-    if ((brokers ?? engine.brokers()) !== engine.brokers())
-      throw new Error(`${data} holds a cluster of ${engine.brokers()} brokers.`);
-    this.#pump = new Pump(
-      engine,
-      bindings.Server.maxFrameBytes(),
-      this.#folder,
-      (error) => void this.#stop(error),
-      () => complain(AT_THE_LIMIT),
-    );
-    await this.#listenForBrokers();
-    if (controlPort !== undefined)
-      this.#controlPort = await this.#listen(controlPort, (socket) => this.#control(socket));
-    this.#folder?.write(engine.takeFileChanges());
-    this.#pump.wake();
-  }
-
-  #control(socket: Socket): void {
-    this.#controls.add(socket.on("close", () => this.#controls.delete(socket)));
-    converse(socket, (script, options) => this.run(script, options)).catch(() => socket.destroy());
-  }
-
-  /** Again after each script, which may have added a broker. */
-  async #listenForBrokers(): Promise<void> {
-    const { engine } = this.#pump;
-    while (this.#ports.length < engine.brokers()) {
-      const broker = this.#ports.length + 1;
-      const port = this.#firstPort && this.#firstPort + broker - 1;
-      const listen = (port: number) => this.#listen(port, (socket) => this.#pump.accept(socket, broker));
-      // A broker that is added later exists whether or not its port is free, and clients learn the port from the others.
-      this.#ports.push(await (this.#brokers.length > 0 ? listen(port).catch(() => listen(0)) : listen(port)));
-    }
-    // A client cannot connect to "any address".
-    const host = /^(0\.0\.0\.0|::)$/.test(this.#host) ? hostname() : this.#host;
-    engine.advertise(host, Uint16Array.from(this.#ports));
-    this.#brokers = this.#ports.map((port) => `${host.includes(":") ? `[${host}]` : host}:${port}`);
-  }
-
-  async #listen(port: number, onSocket: (socket: Socket) => void): Promise<number> {
-    const listener = createServer({ allowHalfOpen: true, noDelay: true }, onSocket);
-    listener.maxConnections = MAX_CONNECTIONS_PER_PORT;
-    await once(listener.listen(port, this.#host), "listening").catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is taken.`) : error;
-    });
-    this.#listeners.push(listener.on("error", () => {}));
-    return (listener.address() as AddressInfo).port;
+  /** The address of its page, with the secret that the page needs. */
+  get ui(): string | undefined {
+    return this.#addresses?.ui;
   }
 
   /** As `Cluster.run`, in real time. `step` moves only the calendar, and there is no `rewind`. */
   async run(script: string, options?: RunOptions): Promise<Outcome[]> {
-    return this.#pump.run(script, checkRun(script, options)).finally(() => {
-      const listen = () => (this.#listeners.length > 0 ? this.#listenForBrokers() : undefined);
-      this.#listening = this.#listening.then(listen, listen);
-      return this.#listening;
-    });
+    const { signal, onOutcome } = checkRun(script, options);
+    if (this.#isClosing) throw new Error(CLOSED);
+    signal?.throwIfAborted();
+    const id = this.#nextRun++;
+    const cancel = () => this.#post({ kind: "cancel", id });
+    signal?.addEventListener("abort", cancel);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#runs.set(id, { signal, onOutcome, outcomes: [], resolve, reject });
+        this.#post({ kind: "run", id, script });
+      });
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      this.#runs.delete(id);
+    }
   }
 
-  close(): Promise<void> {
-    return this.#stop();
+  /** Calls `listener` with every event from now on. Returns a function that stops that. */
+  subscribe(listener: (event: EventView) => void): () => void {
+    const own = shielded(listener);
+    if (this.#listeners.size === 0 || this.#isClosing) this.#askAndWait({ kind: "subscribe", isWanted: true });
+    this.#listeners.add(own);
+    return () => {
+      const wasLast = this.#listeners.delete(own) && this.#listeners.size === 0;
+      if (wasLast && !this.#isClosing) this.#askAndWait({ kind: "subscribe", isWanted: false });
+    };
   }
 
-  #stop(error?: unknown): Promise<void> {
-    this.#stopping ??= this.#shutDown(error);
-    return this.#stopping;
+  /** A copy of each file whose path starts with `prefix`, by paths such as `broker-1/orders-0/00000000000000000000.log`. */
+  files(prefix = ""): Map<string, Uint8Array> {
+    if (typeof prefix !== "string") throw new TypeError("The prefix must be a string.");
+    return this.#askAndWait({ kind: "files", prefix }).files ?? new Map();
   }
 
-  async #shutDown(error: unknown): Promise<void> {
-    this.#pump?.stop();
-    for (const socket of this.#controls) socket.destroy();
-    await Promise.all(this.#listeners.splice(0).map((listener) => once(listener.close(), "close")));
-    const failure = await this.#folder?.close().catch((failure: unknown) => failure);
-    this.#end(error ?? failure);
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    this.#post({ kind: "close" });
+    await this.#ended;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #post(message: ToThread): void {
+    this.#thread.postMessage(message);
+  }
+
+  /** So that these members answer at once, as those of `Cluster` do. */
+  #askAndWait(request: BlockingRequest): BlockingAnswer {
+    if (this.#isClosing) throw new Error(CLOSED);
+    Atomics.compareExchange(this.#signal, 0, Waiting.answered, Waiting.forAnswer);
+    this.#post(request);
+    Atomics.wait(this.#signal, 0, Waiting.forAnswer, LONGEST_BLOCKING_MS);
+    const answer: BlockingAnswer | undefined = receiveMessageOnPort(this.#answers.port1)?.message;
+    if (!answer) throw new Error(CLOSED);
+    if (answer.error) throw receivedError(answer.error);
+    return answer;
+  }
+
+  #onMessage(message: FromThread): void {
+    const run = "id" in message ? this.#runs.get(message.id) : undefined;
+    switch (message.kind) {
+      case "listening":
+        this.#addresses = message;
+        this.#onListening();
+        break;
+      case "outcome":
+        run?.outcomes.push(message.outcome);
+        run?.onOutcome?.(message.outcome);
+        break;
+      case "ran":
+        if (!message.error) run?.resolve(run.outcomes);
+        else run?.reject(run.signal?.aborted ? run.signal.reason : receivedError(message.error, run.outcomes));
+        break;
+      case "events":
+        for (const event of message.events) for (const listener of this.#listeners) listener(event);
+        break;
+      case "stopped":
+        this.#isClosing = true;
+        this.#failure ??= message.error && receivedError(message.error);
+        void this.#thread.terminate();
+    }
+  }
+
+  #onEnded(): unknown {
+    this.#isClosing = true;
+    this.#answers.port1.close();
+    for (const run of this.#runs.values()) run.reject(new Error(CLOSED));
+    return this.#failure;
   }
 }

@@ -4,8 +4,8 @@
 use kafka_protocol::messages::describe_producers_response::{PartitionResponse, ProducerState, TopicResponse};
 use kafka_protocol::messages::{DescribeProducersRequest, DescribeProducersResponse};
 
-use super::{Broker, missing_replica_error};
 use crate::TopicPartition;
+use crate::broker::{Broker, missing_replica_error};
 
 impl Broker {
     pub(super) fn describe_producers(&self, request: &DescribeProducersRequest) -> DescribeProducersResponse {
