@@ -29,7 +29,7 @@ test("long ids keep their ends", async (context) => {
   }
   const names = await clientNames(server);
   assert.deepEqual(
-    names.map((name) => /^word-count-.*\.\..*-StreamThread-1-(\w+)$/.exec(name)?.[1]),
+    names.map((name) => /^word-count\.\.-StreamThread-1-(\w+)$/.exec(name)?.[1]),
     ["producer", "consumer"],
   );
   await server.run(`expect producer ${names[0]} acked=1`);

@@ -60,9 +60,9 @@ test("with --quiet it logs nothing, and a log that nobody reads holds nothing up
 
 test("console finds the server, lists what it has, and exits as run does", async (context) => {
   assert.match(logarium(["console"], "topics").stderr, /No logarium serve of yours is running/);
-  const first = await spawned(context, "--control-port", "0");
+  const first = await spawned(context, "--control-port", "0", "--override", "group.initial.rebalance.delay.ms=0");
   const script =
-    "\ufefftopic create t partitions=2\r\n# a comment\r\n\r\nconsumer add c topic=t group=g\r\ntopics\r\ngroups\r\nclients";
+    "\ufefftopic create t partitions=2\r\n# a comment\r\n\r\nconsumer add c topic=t group=g\r\nstep 1s exact\r\ntopics\r\ngroups\r\nclients";
   const { status, stdout } = logarium(["console"], script);
   assert.equal(status, 0);
   assert.match(

@@ -46,6 +46,8 @@ fn first_refusal(image: &Image, response: &Response) -> Option<Refusal> {
         Produce(all) => in_partitions!(all.responses, name, partition_responses, index),
         Fetch(all) => all.responses.iter().find_map(|topic| {
             let name = image.topic_names.get(&topic.topic_id).map_or(topic.topic.as_str(), |name| name);
+            // A client that asks by id may not have heard that the topic is gone.
+            let name = if name.is_empty() { "(deleted)" } else { name };
             topic.partitions.iter().find_map(|data| about_partition(data.error_code, name, data.partition_index))
         }),
         ListOffsets(all) => in_partitions!(all.topics, name, partitions, partition_index),

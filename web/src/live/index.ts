@@ -21,6 +21,8 @@ class LivePage extends HTMLElement {
   #motion = { runNumber: -1, motion: new Motion(this.#scene) };
   #frame: Frame<LiveScene> | undefined;
   #trackWidth = FIRST_TRACK_WIDTH;
+  /** Whose requests the frame has. */
+  #listed: unknown;
   #isWanted = false;
   #isDrawing = false;
 
@@ -67,6 +69,10 @@ class LivePage extends HTMLElement {
     // The person has turned to something else meanwhile, and the drawing for that is about to begin.
     if (scene.ui.panel !== ui.panel || scene.ui.toReveal !== ui.toReveal || scene.card !== card) return;
 
+    // Newer requests would push the one that is being read off the list.
+    const isReading = this.#root.querySelector(".exchanges details[open]") && ui.parties === this.#listed;
+    if (isReading && frame.requests) frame.requests = this.#frame?.requests;
+    this.#listed = ui.parties;
     this.#frame = frame;
     if (frame.openPanel === "bytes") scene.refreshInspection(frame.view);
     const focused = ancestry(this.#root.activeElement);

@@ -23,7 +23,7 @@ export function livePage(scene: LiveScene, frame: Frame<LiveScene> | undefined):
       <button ?disabled=${isAway} @click=${opens(scene, "More", () => moreCard(scene))}>More</button>
     </header>
     <div role="alert">${isAway && frame ? away(isSilent) : nothing}</div>
-    ${frame ? cluster(frame, isAway) : html`<p class="invitation">Connecting to the server…</p>`}
+    ${frame ? cluster(frame, isAway) : html`<p class="first-step">Connecting to the server…</p>`}
   </div>`;
 }
 
@@ -36,7 +36,7 @@ function away(isSilent: boolean): TemplateResult {
 function cluster(frame: Frame<LiveScene>, isAway: boolean): TemplateResult {
   const { scene, view } = frame;
   const hasRealClient = nodesOf(view).some(({ clientId }) => clientId !== null);
-  const invitation = html`<p class="invitation">
+  const invitation = html`<p class="first-step">
     Give your program <code>bootstrap.servers=${scene.link.greeting?.brokers[0]}</code>. It appears here once it writes or reads.
   </p>`;
   return html`<div class="body" ?inert=${isAway}>

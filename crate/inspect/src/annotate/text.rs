@@ -75,7 +75,7 @@ fn checkpoint(walk: &mut Walk, focus: u64, offset_meaning: Option<&'static str>)
                 format!("epoch {epoch} starts at offset {offset}")
             }
             ([topic, index, offset], Some(_)) if is_number(index) && is_number(offset) => {
-                format!("{}-{index} at offset {offset}", logarium_log::units::Harmless(&topic))
+                format!("{}-{index} at offset {offset}", logarium_log::units::Harmless(topic))
             }
             _ => return Err(Error::Corrupt("this line is not an entry")),
         };

@@ -139,8 +139,8 @@ impl Group {
     /// Removes an empty group's own records, so that it can change its protocol, or go. Its offsets are not touched.
     pub(super) fn forget_protocol(&mut self, ctx: &mut Context, operation: &mut Operation) {
         if self.is_empty() {
- ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
-}
+            ctx.observe(Observation::GroupDeleted { group: self.id.clone() });
+        }
         let mut fresh = ClassicGroup::new(self.id.clone());
         match &mut self.protocol {
             Protocol::Classic(classic) => {

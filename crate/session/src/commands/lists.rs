@@ -39,7 +39,7 @@ pub(super) fn topics(world: &World) -> String {
 pub(super) fn groups(world: &World) -> String {
     let lines = world.group_names().into_iter().map(|id| {
         let Some(group) = world.group(id) else {
-            return format!("{} is unknown to its coordinator, or has none", word(id));
+            return format!("{} state={}", word(id), world.group_state(id).unwrap_or("none"));
         };
         let protocol = if group.uses_consumer_protocol() { "consumer" } else { "classic" };
         let lag: i64 = world.group_partitions(id).iter().map(|name| world.lag(id, name)).sum();

@@ -53,7 +53,10 @@ pub(super) fn heal_and_check(run: &mut Run) -> Result<(), Violation> {
     let world = run.session.world();
     require(acked_by_default_producer(world) == acked + 6, Converges, || "new records are not acknowledged".into())?;
     check_nodes(world)?;
-    world.metadata.partitions().try_for_each(|(name, _)| check_partition(world, &name))?;
+    let may_be_stuck =
+        |name: &TopicPartition| !run.checker.premises().elections_safe && has_undeleted_records(world, name);
+    let mut names = world.metadata.partitions().map(|(name, _)| name).filter(|name| !may_be_stuck(name));
+    names.try_for_each(|name| check_partition(world, &name))?;
     check_consumers(world, run.commands.iter().any(|line| line.starts_with("topic alter t partitions=")))?;
     check_transactions(world)?;
     if run.checker.premises().elections_safe {
@@ -138,6 +141,13 @@ fn acked_by_default_producer(world: &World) -> u64 {
     producer.map_or(0, |producer| producer.app.acked)
 }
 
+/// A crash soon after DeleteRecords brings the records back, but not their leader epochs. If an unclean election has
+/// made them diverge, nothing tells the replica to drop them. As in Kafka, it may then never fit its leader's batches.
+fn has_undeleted_records(world: &World, name: &TopicPartition) -> bool {
+    let mut logs = world.processes.iter().filter_map(|process| process.log(name));
+    logs.any(|log| log.start_offset() < log.end_offset() && log.epochs().latest().is_none())
+}
+
 fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation> {
     let state = world.metadata.partition(name).cloned().unwrap_or_default();
     let is_settled = state.isr.len() == state.replicas.len() && state.adding.is_empty() && state.removing.is_empty();
@@ -153,12 +163,12 @@ fn check_consumers(world: &World, has_grown: bool) -> Result<(), Violation> {
     let consumers = || world.processes.iter().filter_map(|process| process.consumer());
     // A static leader that restarts is told to skip the assignment. As in Kafka, partitions that were added while it
     // was away then wait for the next rebalance.
-    let may_wait = |name: &TopicPartition| {
+    let may_wait = |group: &str, name: &TopicPartition| {
+        let members = || consumers().filter(|consumer| consumer.app.group.as_deref() == Some(group));
         has_grown
             && name.partition > 0
-            && consumers().any(is_static_member)
-            && !consumers()
-                .any(|consumer| consumer.client.membership.is_some() && consumer.client.cursors.contains_key(name))
+            && members().any(is_static_member)
+            && !members().any(|member| member.client.cursors.contains_key(name))
     };
     for (process, consumer) in world.processes.iter().filter_map(|process| Some((process, process.consumer()?))) {
         require(consumer.client.is_assigned(), Converges, || format!("{} has no assignment", process.name))?;
@@ -173,7 +183,7 @@ fn check_consumers(world: &World, has_grown: bool) -> Result<(), Violation> {
     for group in world.group_names() {
         for name in world.group_partitions(group) {
             let lag = world.lag(group, &name);
-            require(lag == 0 || may_wait(&name), Converges, || format!("{group} lags by {lag} on {name}"))?;
+            require(lag == 0 || may_wait(group, &name), Converges, || format!("{group} lags by {lag} on {name}"))?;
         }
     }
     Ok(())

@@ -44,7 +44,7 @@ pub(super) fn producer(world: &World, pid: Pid, remote: &Remote) -> Option<Produ
             records: header.record_count,
             bytes: header.size,
             limit: 0,
-            state: format!("in its last batch, of {}{packed}", Size(header.size as u64)),
+            state: format!("{}{packed}", Size(header.size as u64)),
         }
     });
     Some(ProducerView {

@@ -47,16 +47,19 @@ impl<'a> Explanation<'a> {
             let words = "there is nothing to read: each is a transaction's marker, which takes an offset. An application that commits the offset after its last record always stays behind the marker. Committing the consumer's position passes it.";
             return vec![((words.into(), None, &[]), count)];
         }
-        let member = group.assignee(name).map(|member| &*member.client_id);
+        let member = group.assignee(name).map(|member| world.name_of_member(member));
         let process = member.and_then(|name| world.pid_named(name)).map(|pid| &world.processes[pid]);
         let consumer = process.and_then(Process::consumer);
-        let done =
-            consumer.and_then(|consumer| consumer.processed_up_to(name)).unwrap_or(committed).clamp(committed, end);
+        let remote = process.and_then(Process::remote);
+        let fetched = remote.and_then(|remote| remote.positions.get(name).copied());
+        let processed = consumer.and_then(|consumer| consumer.processed_up_to(name));
+        let done = processed.or(fetched).unwrap_or(committed).clamp(committed, end);
         let kept = log.start_offset().clamp(done, end);
         if kept > done {
             self.topic = world.metadata.topics.get_key_value(&name.topic).map_or("", |(topic, _)| topic);
         }
-        let uncommitted = format!("{} is past them, and has not committed yet.", member.unwrap_or_default());
+        let has_done = if remote.is_some() { "has fetched them" } else { "is past them" };
+        let uncommitted = format!("{} {has_done}, and has not committed yet.", member.unwrap_or_default());
         let deleted = "the records have been deleted from the log, so the group will never read them.";
         let (unread, settings): (String, &[_]) = match (process, consumer) {
             _ if member.is_none() => ("no member is assigned their partition.".into(), &[]),
@@ -73,12 +76,13 @@ impl<'a> Explanation<'a> {
                 ),
                 &["max.poll.records"],
             ),
-            (_, Some(_)) => {
+            (Some(_), _) => {
                 (format!("{0} has not fetched them. Try why consumer {0}.", member.unwrap_or_default()), &[])
             }
-            (_, None) => ("a real client has not committed them.".into(), &[]),
+            (None, _) => ("their member has not committed them.".into(), &[]),
         };
-        let is_read_committed = consumer.is_some_and(|consumer| consumer.client.settings.read_committed);
+        let is_read_committed = consumer.is_some_and(|consumer| consumer.client.settings.read_committed)
+            || remote.is_some_and(|remote| remote.is_read_committed);
         let stable = if is_read_committed { log.last_stable_offset().clamp(kept, end) } else { end };
         let oldest = log.unstable_transactions().first();
         let holder = oldest.and_then(|oldest| world.transactional_id_of(oldest.producer_id));

@@ -14,9 +14,10 @@ use super::{Pid, Process, Program, World};
 use crate::{DEFAULT_PRODUCER, MAX_STORED_BYTES, is_reserved};
 
 const MAX_ABANDONED_BYTES: usize = 64 << 20;
-/// A long id keeps so many letters of its start and of its end. Those of a Streams application differ at the end.
-const KEPT_FIRST_LETTERS: usize = 20;
-const KEPT_LAST_LETTERS: usize = 34;
+const MAX_NAME_LETTERS: usize = 56;
+/// A longer id keeps so many letters of its start and of its end. Those of a Streams application differ at the end.
+const KEPT_FIRST_LETTERS: usize = 10;
+const KEPT_LAST_LETTERS: usize = 24;
 /// A client has timeouts of its own. This one only clears up.
 const REQUEST_TIMEOUT_MS: i64 = 24 * 3600 * 1000;
 /// No script can give a client this name.
@@ -118,7 +119,7 @@ impl World {
     fn free_name_for(&self, client_id: &str) -> String {
         let legal = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
         let mut own: String = client_id.chars().map(legal).collect();
-        if own.len() > KEPT_FIRST_LETTERS + "..".len() + KEPT_LAST_LETTERS {
+        if own.len() > MAX_NAME_LETTERS {
             own.replace_range(KEPT_FIRST_LETTERS..own.len() - KEPT_LAST_LETTERS, "..");
         }
         let is_simulated = self.pid_named(&own).is_some_and(|pid| self.processes[pid].remote().is_none());

@@ -126,7 +126,7 @@ function progress(
   { node, acked, failed, pending, lastError, batches, cache }: ProducerView,
 ): TemplateResult {
   const batch = ({ partition, records, bytes, limit, state }: BatchView) =>
-    html`<p class="batch">${limit > 0 ? bar(bytes / limit) : nothing} ${count(records, "record")} for ${partition}, ${state}</p>`;
+    html`<p class="batch">${limit > 0 ? bar(bytes / limit) : "last batch:"} ${count(records, "record")} for ${partition}, ${state}</p>`;
   return html`<p class="tally">${acked.toLocaleString("en")} acknowledged as stored${pending > 0 ? html`, <span class="warn">${pending.toLocaleString("en")} waiting</span>` : nothing}</p>
     ${failed > 0 ? html`<p class="bad">${failed} ${node.clientId === null ? "failed" : "refused"}${lastError ? `: ${lastError}` : ""}</p>` : nothing}
     ${staleMetadata(scene, "producer", node, cache)}

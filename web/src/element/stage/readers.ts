@@ -5,6 +5,8 @@ import type { Frame } from "../frame.js";
 import type { Axis } from "./track.js";
 
 const MOST_READERS = 3;
+/** A real client's name may be as long as a row. Such names differ at the end. */
+const MOST_LETTERS = 20;
 
 export function readers({ view, trackWidth, layers }: Frame, { partition, cell }: Axis): TemplateResult {
   const mark = (offset: number, words: string, kind = "") => {
@@ -30,6 +32,7 @@ function readersInWords(view: ClusterView, names: string[], offset: number): str
   if (names.length > MOST_READERS) return `${names.length} readers at ${offset}`;
   const consumers = names.filter((name) => view.consumers.some(({ node }) => node.name === name));
   const groups = names.filter((name) => !consumers.includes(name));
-  const phrase = (who: string[], verb: string) => (who.length > 0 ? [`${who.join(", ")} ${verb} ${offset}`] : []);
+  const short = (name: string) => (name.length > MOST_LETTERS ? `…${name.slice(2 - MOST_LETTERS)}` : name);
+  const phrase = (who: string[], verb: string) => (who.length > 0 ? [`${who.map(short).join(", ")} ${verb} ${offset}`] : []);
   return [...phrase(groups, "committed"), ...phrase(consumers, "at")].join("; ");
 }

@@ -30,5 +30,5 @@ export function requests({ scene, view, requests: all = [] }: Frame): TemplateRe
   return html`<div class="form">${party("Between", one, (name) => [name, other])}${party("and", other, (name) => [one, name])}</div>
     <label class="check"><input type="checkbox" .checked=${showsKeepAlives}
       @change=${() => scene.dispatch(actions.toggleKeepAlives())} />Heartbeats and empty fetches too, from now on</label>
-    ${scroller("Requests, newest first", "exchanges", all.length > 0 ? list : html`<p class="hint">None is remembered. Let some time pass.</p>`)}`;
+    ${scroller("Requests, newest first", "exchanges", all.length > 0 ? list : html`<p class="hint">None is remembered yet.</p>`)}`;
 }
