@@ -5,8 +5,14 @@ import { dumpedRecords } from "../../node/helpers.mjs";
 
 const STATES = ["Empty", "Ongoing", "PrepareCommit", "PrepareAbort", "CompleteCommit", "CompleteAbort"];
 
-/** Each cluster has producer ids and times of its own. */
-const comparable = (line) => line.replace(/(?<=roducerId=)\d+/g, "ID").replace(/\d{4}-[\d-]+T[\d:.]+Z/g, "TIME");
+/** Each cluster has producer ids and times of its own. Kafka lists the topics in the order of a hash map. */
+function comparable(line) {
+  const topics = line.match(/\{topic=[^}]*\}/g)?.sort() ?? [];
+  return line
+    .replace(/\{topic=[^}]*\}/g, () => topics.shift())
+    .replace(/(?<=roducerId=)\d+/g, "ID")
+    .replace(/\d{4}-[\d-]+T[\d:.]+Z/g, "TIME");
+}
 
 /** In order, for each transactional id. */
 function recordsById({ folder }) {

@@ -3,6 +3,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** A member of the group g, which prints each value until its standard input ends. Arguments: servers, protocol, pattern. */
@@ -33,6 +34,8 @@ public class Reader {
             while (waiting.isAlive()) {
                 consumer.poll(Duration.ofMillis(100)).forEach(record -> System.out.println(record.value()));
             }
+        } catch (KafkaException refusal) {
+            System.err.println(refusal);
         }
     }
 }
