@@ -129,13 +129,13 @@ impl Consumer {
             let joining_ms = if group.stage == Stage::Joining { 2 * join_timeout_ms } else { 0 };
             ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms) + joining_ms);
         }
-        // A commit and the end of max.poll.interval.ms are due on the calendar, and need their turn at the gate.
+        // A commit is due on the calendar, and needs its turn at the gate.
         let is_held_up = group.gate.in_flight || ctx.now.live < group.gate.opens || group.commit_retry_at.is_some();
         if is_held_up && self.has_uncommitted_move() {
             ctx.waiting_until(self.moved_at + self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
         }
-        if group.gate.in_flight && !is_polling && !group.has_left() {
-            ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
+        if !is_polling && !group.has_left() {
+            self.watch_poll_interval(ctx);
         }
         if group.gate.is_open(ctx) {
             let (to, request) = match group.coordinator {
@@ -158,10 +158,21 @@ impl Consumer {
         self.membership = Some(group);
     }
 
+    /// `max.poll.interval.ms` runs on the calendar. The member can leave only when it has a coordinator and no other
+    /// request is under way, so the calendar must not jump until it has had that chance.
+    fn watch_poll_interval(&mut self, ctx: &mut Context) {
+        if self.overdue_since.is_none() && ctx.due_on(self.polled_at + self.settings.max_poll_interval_ms) {
+            self.overdue_since = Some(ctx.now.live);
+        }
+        if let Some(since) = self.overdue_since {
+            ctx.waiting_until(since + self.cluster.longest_useful_wait_ms(self.settings.request_timeout_ms));
+        }
+    }
+
     /// The most urgent thing to say to the coordinator.
     fn next_request(&mut self, ctx: &mut Context, group: &mut Membership) -> Option<Request> {
         let (is_polling, limit_ms) = (self.is_polling, self.settings.max_poll_interval_ms);
-        if !is_polling && !group.has_left() && ctx.due_on(self.polled_at + limit_ms) {
+        if !group.has_left() && self.overdue_since.is_some() {
             ctx.emit(Event::PollIntervalExceeded { group: group.group.clone(), limit_ms });
             return group.leave();
         }

@@ -77,6 +77,8 @@ pub struct Consumer {
     /// The application is inside `poll`. Only then does the consumer commit, or give up and take on partitions.
     is_polling: bool,
     pub polled_at: i64,
+    /// When `max.poll.interval.ms` ran out, if the application has not polled since.
+    overdue_since: Option<Liveness>,
     /// When a position last changed.
     moved_at: Liveness,
     /// The latest, until the application has taken it.
@@ -108,6 +110,7 @@ impl Consumer {
             group,
             is_polling: true,
             polled_at: now,
+            overdue_since: None,
             moved_at: Liveness::default(),
             error: None,
             fetch_gates: Map::new(),

@@ -24,6 +24,7 @@ impl Consumer {
     /// Commits, takes part in any rebalance, and returns what has been fetched. Unlike Java's, it never waits.
     pub fn poll(&mut self, ctx: &mut Context, max_records: usize) -> Vec<Polled> {
         self.is_polling = true;
+        self.overdue_since = None;
         self.poll_coordinator(ctx);
         self.polled_at = ctx.now.calendar;
         let may_read = self.membership.as_ref().is_none_or(Membership::may_read) && self.closing.is_none();
