@@ -25,7 +25,10 @@ async function watch(ui) {
   const { call, socket } = await openTab(ui);
   void (async () => {
     for (let hopsSince = 0; ; ) {
-      const [{ answer }] = await Promise.all([call("ask", "view", { ...VIEW, hopsSince }), call("ask", "events", 0, false, 1)]);
+      const [{ answer }] = await Promise.all([
+        call("ask", "view", { ...VIEW, hopsSince }),
+        call("ask", "events", 0, false, 1),
+      ]);
       hopsSince = answer.nextSerial;
       await sleep(16);
     }
@@ -59,9 +62,12 @@ const [alone, watched] = [await serving(), await serving("--ui", "0")];
 for (const [name, count] of LOADS) {
   const records = batch(Array(count).fill([null, "x".repeat(128)]));
   const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) rounds.push([await speed(alone, records), await speed(watched, records)]);
+  for (let round = 0; round < ROUNDS; round++)
+    rounds.push([await speed(alone, records), await speed(watched, records)]);
   // The first rounds warm the compiler.
   const share = median(rounds.slice(2).map(([without, withTab]) => withTab / without));
-  console.log(`${name}: ${short(median(rounds.map(([without]) => without)))} requests a second, and ${short(100 * share)}% of that with a tab`);
+  console.log(
+    `${name}: ${short(median(rounds.map(([without]) => without)))} requests a second, and ${short(100 * share)}% of that with a tab`,
+  );
 }
 for (const { child } of [alone, watched]) child.kill();

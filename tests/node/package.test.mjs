@@ -1,6 +1,6 @@
 // The package, as someone gets it who has neither this checkout nor Rust.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -18,12 +18,13 @@ const command = join(app, "node_modules/.bin/logarium");
 writeFileSync(join(app, "package.json"), '{ "type": "module" }');
 // From git, npm builds it first, which takes minutes. `npm run test:git` does that.
 const packed = () => `./${JSON.parse(inApp("npm", ["pack", root, "--ignore-scripts", "--json"]))[0].filename}`;
-inApp("npm", [
-  "install",
-  "--no-audit",
-  "--no-fund",
-  process.argv.includes("--from-git") ? `git+file://${root}` : packed(),
-]);
+const source = process.argv.includes("--from-git") ? `git+file://${root}` : packed();
+const installation = spawnSync("npm", ["install", "--no-audit", "--no-fund", source], { cwd: app, encoding: "utf8" });
+assert.equal(installation.status, 0, installation.stderr);
+
+test("it installs without a warning", () => {
+  assert.doesNotMatch(installation.stdout + installation.stderr, /warn/i);
+});
 
 test("the command runs", async (context) => {
   assert.equal(inApp(command, ["--version"]).trim(), JSON.parse(readFileSync(join(root, "package.json"))).version);
@@ -49,12 +50,19 @@ test("the library imports in Node, with types, and so does the browser's build",
     console.log(written?.kind === "answer" && written.offset);`;
   writeFileSync(join(app, "use.ts"), program);
   writeFileSync(
+    join(app, "disposing.ts"),
+    `import { Server } from "logarium";
+    await using server = await Server.start({ brokers: 1, settings: { "group.initial.rebalance.delay.ms": 0 } });
+    server.subscribe((event) => event.text.length);`,
+  );
+  writeFileSync(
     join(app, "page.ts"),
     `import "logarium";
     document.querySelector("logarium-playground")?.addEventListener("logarium-event", ({ detail }) => detail.text.length);`,
   );
   for (const [module, file] of [
     ["nodenext", "use.ts"],
+    ["nodenext", "disposing.ts"],
     ["preserve", "page.ts"],
   ])
     inApp(join(root, "node_modules/.bin/tsc"), [

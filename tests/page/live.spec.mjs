@@ -24,12 +24,16 @@ for (const viewport of [
   { width: 1366, height: 768 },
   { width: 390, height: 720 },
 ]) {
-  test(`at ${viewport.width}, a real program is seen to write and read, and outlives a leader that is stopped`, async ({ page, server }) => {
+  test(`at ${viewport.width}, a real program is seen to write and read, and outlives a leader that is stopped`, async ({
+    page,
+    server,
+  }) => {
     await page.setViewportSize(viewport);
     await page.goto(server.ui);
     await expect(page.getByText(`bootstrap.servers=${server.brokers[0]}`)).toBeInViewport({ ratio: 1 });
     const app = playground(page);
-    const client = (clientId) => new kafkajs.Kafka({ clientId, brokers: server.brokers, logLevel: 0, retry: { retries: 10 } });
+    const client = (clientId) =>
+      new kafkajs.Kafka({ clientId, brokers: server.brokers, logLevel: 0, retry: { retries: 10 } });
     const producer = client("shop").producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
     const consumer = client("billing").consumer({ groupId: "g", maxWaitTimeInMs: 100 });
     const order = () => producer.send({ topic: "orders", messages: [{ key: "ann", value: "tea" }] });
@@ -42,7 +46,8 @@ for (const viewport of [
       await expect(app.group("billing")).toContainText("1 received");
       for (const part of [app.group("shop"), app.group("billing"), page.locator(".replica .record").first()])
         await expect(part).toBeInViewport({ ratio: 1 });
-      for (const name of ["shop", "billing"]) await expect(page.locator(`.wire[data-ends="broker-1 ${name}"]`)).toHaveCount(1);
+      for (const name of ["shop", "billing"])
+        await expect(page.locator(`.wire[data-ends="broker-1 ${name}"]`)).toHaveCount(1);
 
       const moving = page.locator(".motion .deliver").first().waitFor({ state: "attached" });
       await order();
@@ -59,7 +64,10 @@ for (const viewport of [
   });
 }
 
-test("a real client's requests, bytes and faults are there, its words stay text, and nothing offers to rewind", async ({ page, server }) => {
+test("a real client's requests, bytes and faults are there, its words stay text, and nothing offers to rewind", async ({
+  page,
+  server,
+}) => {
   const app = playground(page);
   const markup = "<img src=x onerror=alert(1)>";
   await page.goto(server.ui);
@@ -94,7 +102,11 @@ test("a real client's requests, bytes and faults are there, its words stay text,
   expect(await app.type("topics")).toMatch(/^orders partitions=1 replicas=3/);
 });
 
-test("two tabs see each other's work, say when the server has gone, and come back with it", async ({ page, server, browser }) => {
+test("two tabs see each other's work, say when the server has gone, and come back with it", async ({
+  page,
+  server,
+  browser,
+}) => {
   const other = await browser.newPage();
   await Promise.all([page, other].map((tab) => tab.goto(server.ui)));
   await playground(other).press("Send", "produce orders");

@@ -6,6 +6,8 @@
 use logarium_log::units::MINUTE;
 use logarium_node::event::Weight;
 use logarium_node::metadata::is_internal;
+use logarium_node::{Event, KafkaError};
+use logarium_sim::Entry;
 
 use super::Invariant::JumpingChangesNothing;
 use super::what_if::{at_once, copy_of, step};
@@ -17,6 +19,8 @@ use crate::outcome::Detail;
 const STEP_MS: i64 = 7 * MINUTE;
 /// A cluster in which membership has not changed for this long is at rest. One that is not may flap for ever.
 const REST_MS: i64 = MINUTE;
+/// The longest interval between the heartbeats of a generated consumer.
+const HEARTBEAT_MS: i64 = 5000;
 
 fn outcomes(moment: &mut Moment) -> Vec<String> {
     let world = &moment.world;
@@ -52,6 +56,19 @@ fn outcomes(moment: &mut Moment) -> Vec<String> {
     answers
 }
 
+/// Whether a consumer found its records deleted just as it was given their partition. It learns of a rebalance from a
+/// heartbeat, so had that come a little sooner, it would have read them.
+fn has_raced_retention(run: &Moment, since: i64) -> bool {
+    let is_overtaken =
+        |entry: &Entry| matches!(entry.event(), Some(Event::ConsumerError { error: KafkaError::OffsetOutOfRange, .. }));
+    let has_just_rebalanced = |overtaken: &Entry| {
+        let just_before = overtaken.at - HEARTBEAT_MS..=overtaken.at;
+        let is_upset = |entry: &Entry| entry.what.weight() == Weight::Upset && just_before.contains(&entry.at);
+        run.history.latest(is_upset).is_some()
+    };
+    run.history.latest(|entry| entry.at > since && is_overtaken(entry) && has_just_rebalanced(entry)).is_some()
+}
+
 /// Returns whether the two could be compared.
 pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     // Commits that change nothing are skipped in a jump, and in exact time they fill a tiny disk.
@@ -63,6 +80,9 @@ pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     step(&mut exact, STEP_MS, true);
     let last_upset = exact.history.latest(|entry| entry.what.weight() == Weight::Upset).map_or(0, |entry| entry.at);
     if exact.world.now.calendar - last_upset < REST_MS {
+        return Ok(false);
+    }
+    if [&jumped, &exact].into_iter().any(|run| has_raced_retention(run, now.world.now.calendar)) {
         return Ok(false);
     }
     let (jumped, exact) = (outcomes(&mut jumped), outcomes(&mut exact));

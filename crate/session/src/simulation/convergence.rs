@@ -145,7 +145,7 @@ fn acked_by_default_producer(world: &World) -> u64 {
 /// made them diverge, nothing tells the replica to drop them. As in Kafka, it may then never fit its leader's batches.
 fn has_undeleted_records(world: &World, name: &TopicPartition) -> bool {
     let mut logs = world.processes.iter().filter_map(|process| process.log(name));
-    logs.any(|log| log.start_offset() < log.end_offset() && log.epochs().latest().is_none())
+    logs.any(|log| log.start_offset() < replicas::vouched_from(log))
 }
 
 fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation> {

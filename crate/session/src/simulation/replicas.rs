@@ -31,7 +31,7 @@ fn contents(process: &Process, log: &Log, offsets: Range<i64>) -> Option<Content
 
 /// As in Kafka, deleted records come back if a broker crashes before it has noted its log's start. They have no epoch
 /// any more, and no promise covers them.
-fn vouched_from(log: &Log) -> i64 {
+pub(super) fn vouched_from(log: &Log) -> i64 {
     log.epochs().entries().first().map_or(log.end_offset(), |first| first.start_offset).max(log.start_offset())
 }
 

@@ -33,6 +33,7 @@ function readersInWords(view: ClusterView, names: string[], offset: number): str
   const consumers = names.filter((name) => view.consumers.some(({ node }) => node.name === name));
   const groups = names.filter((name) => !consumers.includes(name));
   const short = (name: string) => (name.length > MOST_LETTERS ? `…${name.slice(2 - MOST_LETTERS)}` : name);
-  const phrase = (who: string[], verb: string) => (who.length > 0 ? [`${who.map(short).join(", ")} ${verb} ${offset}`] : []);
+  const phrase = (who: string[], verb: string) =>
+    who.length > 0 ? [`${who.map(short).join(", ")} ${verb} ${offset}`] : [];
   return [...phrase(groups, "committed"), ...phrase(consumers, "at")].join("; ");
 }
