@@ -19,6 +19,8 @@ use crate::outcome::Detail;
 const STEP_MS: i64 = 7 * MINUTE;
 /// A cluster in which membership has not changed for this long is at rest. One that is not may flap for ever.
 const REST_MS: i64 = MINUTE;
+/// The longest `delivery.timeout.ms` of a generated producer.
+const DELIVERY_TIMEOUT_MS: i64 = 2 * MINUTE;
 /// The longest interval between the heartbeats of a generated consumer.
 const HEARTBEAT_MS: i64 = 5000;
 
@@ -56,6 +58,15 @@ fn outcomes(moment: &mut Moment) -> Vec<String> {
     answers
 }
 
+fn is_at_rest(run: &Moment) -> bool {
+    let is_restless = |entry: &Entry| match entry.event() {
+        // The moment of a retry decides which records share a batch, and so which expire together.
+        Some(Event::SendFailed { .. }) => run.world.now.calendar - entry.at < DELIVERY_TIMEOUT_MS + REST_MS,
+        _ => entry.what.weight() == Weight::Upset && run.world.now.calendar - entry.at < REST_MS,
+    };
+    run.history.latest(is_restless).is_none()
+}
+
 /// Whether a consumer found its records deleted just as it was given their partition. It learns of a rebalance from a
 /// heartbeat, so had that come a little sooner, it would have read them.
 fn has_raced_retention(run: &Moment, since: i64) -> bool {
@@ -78,11 +89,8 @@ pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     let (mut jumped, mut exact) = (copy_of(now), copy_of(now));
     step(&mut jumped, STEP_MS, false);
     step(&mut exact, STEP_MS, true);
-    let last_upset = exact.history.latest(|entry| entry.what.weight() == Weight::Upset).map_or(0, |entry| entry.at);
-    if exact.world.now.calendar - last_upset < REST_MS {
-        return Ok(false);
-    }
-    if [&jumped, &exact].into_iter().any(|run| has_raced_retention(run, now.world.now.calendar)) {
+    let has_raced = |run| has_raced_retention(run, now.world.now.calendar);
+    if !is_at_rest(&exact) || has_raced(&jumped) || has_raced(&exact) {
         return Ok(false);
     }
     let (jumped, exact) = (outcomes(&mut jumped), outcomes(&mut exact));

@@ -7,6 +7,9 @@ use logarium_node::Random;
 const CLIENTS: &str = "x1|x1|x2|e1|e1|e2";
 const COORDINATORS: &str = "transaction-coordinator:x|transaction-coordinator:e1|coordinator:eos|leader:out-0";
 
+/// As in Kafka, a replica that is away for longer than this may never copy a marker that the cleaner removes.
+pub(super) const KEEP_MARKERS: &str = "topic alter t delete.retention.ms=1d";
+
 struct Generator {
     random: Random,
     /// By name, since what is down leads nothing.
@@ -59,8 +62,7 @@ impl Generator {
         let protocol = self.one_of("||partition.assignment.strategy=cooperative-sticky|group.protocol=consumer");
         let session = if protocol.starts_with("group") { "" } else { quick("session.timeout.ms=8s") };
         let mut lines = vec![
-            // As in Kafka, a replica that is away for longer than this may never copy a marker that the cleaner removes.
-            "topic alter t delete.retention.ms=1d".into(),
+            KEEP_MARKERS.into(),
             format!(
                 "cluster alter {}",
                 self.one_of("transaction.state.log.min.isr=2|transaction.state.log.segment.bytes=2KiB")

@@ -137,14 +137,17 @@ pub fn run_seed(seed: u64, bug: Option<Bug>) -> Result<Premises, Counterexample>
     run_checking(&script, bug, seed.is_multiple_of(4)).map_err(|found| shrink(script, found, bug))
 }
 
-/// Drops ever smaller stretches of the script, as long as the same invariant still fails. The `cluster` line stays.
+/// Drops ever smaller stretches of the script, as long as the same invariant still fails. The `cluster` line stays,
+/// and so does the line without which a transaction may rightly hang.
 fn shrink(mut script: Vec<String>, mut found: Counterexample, bug: Option<Bug>) -> Counterexample {
     for length in [16, 8, 4, 2, 1, 1] {
         let mut at = 1;
         while at < script.len() {
-            let shorter = [&script[..at], &script[(at + length).min(script.len())..]].concat();
+            let end = (at + length).min(script.len());
+            let shorter = [&script[..at], &script[end..]].concat();
+            let is_needed = script[at..end].iter().any(|line| line == generate_transactions::KEEP_MARKERS);
             match run(&shorter, bug) {
-                Err(again) if again.violation.invariant == found.violation.invariant => {
+                Err(again) if again.violation.invariant == found.violation.invariant && !is_needed => {
                     (script, found) = (shorter, again)
                 }
                 _ => at += length,

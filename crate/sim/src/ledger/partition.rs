@@ -199,12 +199,15 @@ impl PartitionLedger {
                 epochs.iter().find(|entry| entry.epoch > written_in).map_or(offsets.end, |next| next.start_offset);
             if epochs.iter().any(|entry| entry.epoch == written_in) { end } else { end.min(otherwise) }
         };
-        self.transactions.on_new_leader(|write| write.offsets.end <= held_up_to(write.leader_epoch, 0));
+        // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
+        let compacted_to = self.compacted_to;
+        self.transactions.on_new_leader(|write| {
+            write.offsets.start >= compacted_to && write.offsets.end <= held_up_to(write.leader_epoch, 0)
+        });
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));
         for (run, cause) in earlier {
-            // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
-            // What was deleted has had its fate summed up already.
+            // Compaction is as above, and what was deleted has had its fate summed up already.
             let is_past = run.offset < self.compacted_to.max(self.deleted_to);
             let (back, still_gone) = run.split(if is_past { 0 } else { held_up_to(run.epoch, 0) });
             kept.push(back);

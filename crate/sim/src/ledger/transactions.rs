@@ -99,7 +99,11 @@ impl PartitionTransactions {
 
     /// How many of these offsets a consumer is right to pass over.
     pub(super) fn count_hidden(&self, offsets: &Range<i64>) -> i64 {
-        self.hidden.overlap(offsets) + self.count_open(offsets, |decision| decision == Some(TransactionResult::Abort))
+        // A leader that has been replaced, and has not heard so, may move its high watermark past a marker.
+        let is_marker_among_them = |write: &&Write| write.result.is_some() && offsets.contains(&write.offsets.start);
+        let newest_markers = self.unreplicated.iter().filter(is_marker_among_them).count() as i64;
+        let being_aborted = self.count_open(offsets, |decision| decision == Some(TransactionResult::Abort));
+        self.hidden.overlap(offsets) + newest_markers + being_aborted
     }
 }
 
