@@ -90,7 +90,7 @@ test("a folder that cannot be written stops the server, and nothing is left wait
 
 test("a folder at the limit starts, serves reads and deletions, and says once why it refuses records", async (context) => {
   const data = join(scratch(context), "data");
-  const flags = ["--data", data, "--control-port", "0", "--brokers", "8"];
+  const flags = ["--data", data, "--control-port", "0", "--brokers", "8", "--quiet"];
   const stop = async ({ child, complaints }) => {
     child.kill();
     assert.deepEqual([(await complaints).match(/1 GiB/g), (await complaints).split("\n").length], [["1 GiB"], 2]);

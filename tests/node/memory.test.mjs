@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Cluster, Server } from "logarium";
+import { Cluster } from "logarium";
+import { LiveCluster } from "../../dist/node/live-cluster.js";
 import { ask, askAbout, batch, dial, frame, until } from "./wire.mjs";
 
 const MIB = 2 ** 20;
@@ -69,8 +70,15 @@ const LARGE_FETCH = frame("Fetch", {
   topics: [{ topic: "t", partitions: [{ offset: 0, max: 50 * MIB }] }],
 });
 
+/** Sockets that have one client id and fetch from one broker count as clients of their own. This adds them all up. */
+async function received(server) {
+  const [{ text }] = await server.run("clients");
+  return [...text.matchAll(/received=(\d+)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+}
+
+/** On this thread, so that its memory can be seen. */
 async function serving(context) {
-  const server = await Server.start({ brokers: 1 });
+  const server = await LiveCluster.start({ brokers: 1 });
   context.after(() => server.close());
   await server.run("topic create t\nproduce t count=70 size=900KiB");
   return { server, address: server.brokers[0], memory: latestMemory };
@@ -100,12 +108,12 @@ test("clients that do not read slow the others' fetches, and nobody is dropped",
   const { server, address } = await serving(context);
   const deaf = await Promise.all(Array.from({ length: 20 }, async () => (await dial(address)).pause()));
   for (const socket of deaf) socket.write(LARGE_FETCH);
-  await until(() => server.run("expect consumer test received>100"));
+  await until(async () => (await received(server)) > 100);
   assert.equal((await ask(address, "Metadata", {})).brokers.length, 1);
   const fetched = await askAbout(address, "Fetch", "t", { offset: 0, max: 50 * MIB }, { max: 50 * MIB });
   assert.equal(fetched.records.length, MIB);
   // A full reply has 56 records, and a short one has 1. Three full ones are over 128 MiB.
-  await until(() => server.run(`expect consumer test received=${3 * 56 + 17 + 1}`));
+  await until(async () => (await received(server)) === 3 * 56 + 17 + 1);
   const sizes = await Promise.all(deaf.map(replySize));
   assert.equal(sizes.filter((size) => size > 50 * MIB).length, 3);
 });
@@ -126,14 +134,13 @@ test("a small reply goes out even when clients that do not read hold all the roo
     context.after(() => deaf.destroy());
     deaf.write(request);
   }
-  await until(() => server.run("expect consumer test received>=24"));
+  await until(async () => (await received(server)) >= 24);
   assert.match(String((await askAbout(address, "Fetch", "small", { offset: 0 })).records), /tiny/);
 });
 
 test("replies that a slow link holds up count towards the cap", async (context) => {
   const { server, address, memory } = await serving(context);
-  await ask(address, "Metadata", {});
-  await server.run("slow test network=1s");
+  await server.run("slow broker-1 network=1s");
   const sockets = await Promise.all(Array.from({ length: 30 }, () => dial(address)));
   for (const socket of sockets) socket.write(LARGE_FETCH);
   await Promise.all(sockets.map(replySize));

@@ -2,7 +2,7 @@
 
 use logarium_node::TopicPartition;
 use logarium_node::client::consumer::Stage;
-use logarium_node::metadata::Partition;
+use logarium_node::metadata::{Partition, is_internal};
 use logarium_node::workload::ConsumerProgram;
 use logarium_sim::world::{State, World};
 use logarium_sim::{DEFAULT_PRODUCER, Happening};
@@ -154,7 +154,10 @@ fn check_partition(world: &World, name: &TopicPartition) -> Result<(), Violation
     require(state.leader.is_some() && is_settled, Converges, || format!("{name} is left as {state:?}"))?;
     let logs = state.replicas.iter().map(|id| world.node(*id).and_then(|node| node.log(name)));
     let marks: Vec<_> = logs.map(|log| log.map(|log| (log.high_watermark(), log.end_offset()))).collect();
-    let is_level = marks.iter().all(|mark| *mark == marks[0] && mark.is_some_and(|(committed, end)| committed == end));
+    let end = world.reference_log(name).map_or(0, |(_, log)| log.high_watermark());
+    // A group may have just committed again, and followers hear of a high watermark only when their fetch's wait is over.
+    let may_trail = is_internal(&name.topic);
+    let is_level = marks.iter().all(|mark| mark.is_some_and(|mark| mark.1 == end && (mark.0 == end || may_trail)));
     require(is_level, Converges, || format!("the replicas of {name} end at {marks:?}"))?;
     replicas::agree(world, name, &state.replicas)
 }
