@@ -129,7 +129,7 @@ function buildTypes() {
   const folder = join(dist, "types");
   const reached = new Set(["index", "node/index", "node/remark"].map((entry) => join(folder, `${entry}.d.ts`)));
   for (const path of reached) {
-    const imports = readFileSync(path, "utf8").matchAll(/from "(\..*)\.js"/g);
+    const imports = readFileSync(path, "utf8").matchAll(/(?:from|import) "(\..*)\.js"/g);
     for (const [, name] of imports) reached.add(join(dirname(path), `${name}.d.ts`));
   }
   const kept = [...reached].map((path) => ({ path, text: readFileSync(path, "utf8") }));

@@ -164,10 +164,8 @@ test("a file, a broker and the cluster download", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await expect(chosen(page)).toBeVisible();
   const saved = async (label) => {
-    if (!(await app.card.isVisible())) await app.button("Download").click();
+    await app.button("Download").click();
     const [file] = await Promise.all([page.waitForEvent("download"), app.button(label).click()]);
-    // After a zip the card closes by itself.
-    if (label === "This file") await page.keyboard.press("Escape");
     await expect(app.card).toHaveCount(0);
     return readFileSync(await file.path());
   };

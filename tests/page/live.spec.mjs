@@ -110,7 +110,7 @@ test("two tabs see each other's work, say when the server has gone, and come bac
   const other = await browser.newPage();
   await Promise.all([page, other].map((tab) => tab.goto(server.ui)));
   await playground(other).press("Send", "produce orders");
-  await expect(page.locator(".replica .record").first()).toContainText("alice");
+  await expect(page.locator(".replica .record").first()).toHaveAttribute("data-key", "alice");
 
   await server.close();
   for (const tab of [page, other]) await expect(tab.getByText("The server has gone.")).toBeInViewport();

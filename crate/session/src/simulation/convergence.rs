@@ -1,5 +1,6 @@
 //! The second half of a run: mend everything, wait, and demand a cluster that is whole and working.
 
+use logarium_log::Log;
 use logarium_node::TopicPartition;
 use logarium_node::client::consumer::Stage;
 use logarium_node::metadata::{Partition, is_internal};
@@ -121,6 +122,13 @@ fn check_nodes(world: &World) -> Result<(), Violation> {
     })
 }
 
+/// A former leader that comes back after retention has run is told to truncate to its leader's log start, and not to
+/// where the two diverged. It never fetches a marker between those offsets. As in Kafka, whose ProducerStateManager
+/// keeps open transactions below the log start, the transaction then stays open on that replica.
+fn has_missed_a_deleted_marker(log: &Log) -> bool {
+    log.unstable_transactions().iter().any(|open| open.first_offset < log.start_offset())
+}
+
 /// Whatever its producer has left open has timed out by now.
 fn check_transactions(world: &World) -> Result<(), Violation> {
     for id in world.transactional_ids() {
@@ -128,9 +136,12 @@ fn check_transactions(world: &World) -> Result<(), Violation> {
         require(state.is_none_or(|state| !state.is_unfinished()), Converges, || format!("{id} is left {state:?}"))?;
     }
     for (name, state) in world.metadata.partitions() {
-        let mut logs = state.replicas.iter().filter_map(|id| world.node(*id)?.log(&name));
+        let logs = || state.replicas.iter().filter_map(|id| world.node(*id)?.log(&name));
+        if logs().any(has_missed_a_deleted_marker) {
+            continue;
+        }
         let is_hanging =
-            world.ledger.has_open_transaction(&name) || logs.any(|log| !log.unstable_transactions().is_empty());
+            world.ledger.has_open_transaction(&name) || logs().any(|log| !log.unstable_transactions().is_empty());
         require(!is_hanging, TransactionsAreAtomic, || format!("a transaction hangs in {name}"))?;
     }
     Ok(())

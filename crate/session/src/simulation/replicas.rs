@@ -72,6 +72,7 @@ pub(super) fn keep_last_values(world: &World, name: &TopicPartition) -> Result<(
         return Ok(());
     };
     let held = contents(process, log, log.start_offset()..log.end_offset()).unwrap_or_default();
+    let table = table.with_later_markers(process, log);
     for (key, (offset, _)) in
         table.last.iter().filter(|(_, (offset, has_value))| *has_value && *offset >= log.start_offset())
     {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use logarium_log::{Batch, Marker, TransactionResult};
+use logarium_log::{Batch, Log, Marker, TransactionResult};
 use logarium_node::{Observation, TopicPartition};
 
 use super::{Message, Process};
@@ -39,6 +39,18 @@ pub struct Table {
 type Offsets = BTreeMap<Vec<u8>, (i64, bool)>;
 
 impl Table {
+    /// The table once the markers above the high watermark count too. A marker is the coordinator's last word, and a
+    /// log that was closed cleanly does not remember that one is unreplicated. Its cleaner may then act on it.
+    pub fn with_later_markers(&self, process: &Process, log: &Log) -> Self {
+        let mut table = self.clone();
+        let later = self.read_to.max(log.start_offset())..log.end_offset();
+        let _ = log.scan(&process.disk, later, |batch| match Marker::read(&batch) {
+            Some(_) => table.read(batch),
+            None => Ok(()),
+        });
+        table
+    }
+
     fn read(&mut self, batch: Batch) -> logarium_log::Result<()> {
         let header = batch.header;
         self.read_to = header.next_offset();
