@@ -9,13 +9,16 @@ import { root, stop, which } from "../setup/shell.mjs";
 import { nameFunctionsInOrder } from "./function-order.mjs";
 
 /** gzip sees only 32 KiB at a time. Functions that are alike compress far better if they stay whole and side by side. */
-const SHRINKING = [
+const OPTIONS = [
   "--one-caller-inline-max-function-size=0",
   "--always-inline-max-function-size=0",
   "--flexible-inline-max-function-size=0",
   "--low-memory-unused",
   "--zero-filled-memory",
   "--skip-pass=local-cse",
+];
+const SHRINKING = [
+  ...OPTIONS,
   "-Os",
   // These two rebuild each function's loops and branches.
   "--flatten",
@@ -28,6 +31,9 @@ const SHRINKING = [
   "--reorder-functions-by-name",
 ];
 
+/** Reading the module in again undoes a little of the shrinking, so that is repeated. */
+const AFTER_ORDERING = [...OPTIONS, "-Os", "--dealign", "--reorder-functions-by-name"];
+
 /**
  * LLVM takes 15,000 off the cost of inlining a function that has one caller, so it merges nearly all of those, and they
  * no longer look alike. At these prices that discount is worth 15 instructions, beside the 3 that any function may cost.
@@ -37,6 +43,12 @@ const LITTLE_INLINING = [
   "-Cllvm-args=-inline-call-penalty=5000",
   "-Cllvm-args=-inline-threshold=3000",
 ];
+
+/**
+ * Each place that can panic would keep its line, and the code that prints its error for debugging. Node's engine has
+ * both, and runs the same scripts.
+ */
+const TERSE_PANICS = ["-Zlocation-detail=none", "-Zfmt-debug=none"];
 
 /** A panic names its source file, and that name should not tell where the builder's home is. */
 const HIDE_HOME = `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`;
@@ -104,15 +116,17 @@ async function buildEngine({ folder, profile, features, shrinks }) {
   const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
   const how = ["--mode", "no-install", "--no-opt", "--target", "web", "--profile", profile];
   const forCargo = ["--locked", `--features=${features}`];
-  const forRustc = shrinks ? [HIDE_HOME, ...LITTLE_INLINING] : [HIDE_HOME];
+  const forRustc = shrinks ? [HIDE_HOME, ...LITTLE_INLINING, ...TERSE_PANICS] : [HIDE_HOME];
   await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo], {
     CARGO_ENCODED_RUSTFLAGS: forRustc.join("\x1f"),
+    // A released rustc takes a -Z flag only with this.
+    ...(shrinks && { RUSTC_BOOTSTRAP: "1" }),
   });
   const wasm = join(folder, "logarium_bg.wasm");
   if (shrinks && which("wasm-opt")) {
     await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);
     writeFileSync(wasm, nameFunctionsInOrder(readFileSync(wasm)));
-    await runBeside("wasm-opt", ["--reorder-functions-by-name", wasm, "-o", wasm]);
+    await runBeside("wasm-opt", [...AFTER_ORDERING, wasm, "-o", wasm]);
   }
 
   // wasm-bindgen's bindings hold one instance. Inside a function they give each cluster an instance of its own.

@@ -21,21 +21,36 @@ const stylesAsText = {
   },
 };
 
+/**
+ * The indentation of the views' templates would survive minifying. Nothing in the views depends on it.
+ * @type {import("esbuild").Plugin}
+ */
+const withoutIndentation = {
+  name: "without indentation",
+  setup(bundler) {
+    bundler.onLoad({ filter: /src[\\/]element[\\/].*\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/^ +/gm, ""),
+      loader: "ts",
+    }));
+  },
+};
+
 /** The scripts that logarium.js loads only when it needs them. */
-const PARTS = /\/(logarium-wasm|zip-writer|authoring|lesson-[\w-]+)\.js$/;
+const PARTS = /\/(logarium-wasm|zip|zip-writer|translation|authoring|lesson-[\w-]+)\.js$/;
 
 /**
  * @param {boolean} isSingleFile
+ * @param {RegExp} [bundled] the parts that are built in all the same
  * @returns {import("esbuild").Plugin}
  */
-const parts = (isSingleFile) => ({
+const parts = (isSingleFile, bundled) => ({
   name: "parts",
   setup(bundler) {
-    bundler.onResolve({ filter: PARTS }, ({ path }) =>
-      isSingleFile
-        ? { path: join(dist, "parts", basename(path)) }
-        : { path: `./parts/${basename(path)}`, external: true },
-    );
+    bundler.onResolve({ filter: PARTS }, ({ path }) => {
+      if (bundled?.test(path)) return undefined;
+      const name = basename(path);
+      return isSingleFile ? { path: join(dist, "parts", name) } : { path: `./parts/${name}`, external: true };
+    });
   },
 });
 
@@ -72,7 +87,7 @@ const common = {
   conditions: ["node"],
   mainFields: ["module", "main"],
   loader: { ".scenario": "text" },
-  plugins: [stylesAsText, lessonList, pageEngine, parts(false)],
+  plugins: [stylesAsText, withoutIndentation, lessonList, pageEngine, parts(false)],
   logLevel: "warning",
 };
 
@@ -102,7 +117,7 @@ export async function buildWeb() {
     entryPoints: forNode,
     outdir: "dist/node",
     platform: "node",
-    plugins: [stylesAsText, lessonList, parts(false)],
+    plugins: [stylesAsText, lessonList, parts(false, /\/(translation|zip)\.js$/)],
     splitting: true,
     // `ws` is CommonJS, and requires Node's own modules.
     banner: {
@@ -146,10 +161,11 @@ async function buildParts() {
     ...common,
     plugins: [],
     conditions: [],
-    entryPoints: ["web/src/inspector/zip-writer.ts"],
+    entryPoints: ["web/src/inspector/zip.ts", "web/src/inspector/zip-writer.ts"],
     outdir,
     minify: true,
   });
+  await build({ ...common, plugins: [], entryPoints: ["web/src/translation/translation.ts"], outdir, minify: true });
   await build({
     ...common,
     entryPoints: ["web/src/authoring/authoring.ts"],

@@ -96,6 +96,19 @@ test("kafka-reassign-partitions, kafka-log-dirs and kafka-leader-election", asyn
   await server.run("expect partition t-0 leader=3");
 });
 
+test("kafka-reassign-partitions throttles a move, and clears the throttle once it has ended", async (context) => {
+  const { server, reassign, fileWith } = await withTools(context);
+  await server.run("topic create t assignment=1:2\nproduce t size=64KiB count=200 burst=10");
+  const plan = `--reassignment-json-file ${fileWith({ partitions: [{ topic: "t", partition: 0, replicas: [1, 3] }] })}`;
+  assert.match(await reassign(`--execute --throttle 1000 ${plan}`), /throttle limit was set to 1000 B\/s/);
+  assert.match(await reassign(`--verify ${plan}`), /t-0 is still in progress/);
+  await reassign(`--execute --additional --throttle 100000000 ${plan}`);
+  await until(() => server.run("expect partition t-0 replicas=1,3"));
+  assert.match(await reassign(`--verify ${plan}`), /is completed.*Clearing topic-level throttles on topic t/s);
+  const outcomes = await server.run("kafka-configs --describe --topic t\nkafka-configs --describe --broker 1");
+  for (const { text } of outcomes) assert.doesNotMatch(text, /throttled/);
+});
+
 test("kafka-metadata-quorum, kafka-features, kafka-broker-api-versions and kafka-acls", async (context) => {
   const { server, quorum, features, apiVersions, acls } = await withTools(context);
   const [{ fields }] = await server.run("show quorum");

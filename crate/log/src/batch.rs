@@ -119,7 +119,7 @@ impl BatchHeader {
         self.last_offset() + 1
     }
 
-    pub(crate) fn has_log_append_time(&self) -> bool {
+    pub fn has_log_append_time(&self) -> bool {
         self.attributes & LOG_APPEND_TIME != 0
     }
 
@@ -189,8 +189,14 @@ impl<'a> Batch<'a> {
     }
 
     /// Hands over its records in order, up to the first that cannot be read.
-    #[inline]
     pub fn each_record(&self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        // Through `dyn`, all callers share one copy of the loop.
+        self.each_record_inlined(&mut visit as &mut dyn FnMut(Record) -> Result<()>)
+    }
+
+    /// The same, for the callers that every record passes.
+    #[inline]
+    pub fn each_record_inlined(&self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
         let plain = self.unpack()?;
         let mut reader = Reader::new(&plain);
         while reader.remaining() > 0 {

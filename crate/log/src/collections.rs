@@ -123,10 +123,26 @@ impl<K: Ord, V> Map<K, V> {
         Entry { place: self.find(&key), map: self, key }
     }
 
-    /// The entries from a key on.
-    pub fn tail_mut(&mut self, first: &K) -> IterMut<'_, K, V> {
-        let (Ok(place) | Err(place)) = self.find(first);
-        IterMut(self.0[place..].iter_mut())
+    /// The place of that key in the order, or else the place that it would get.
+    pub fn place_of(&self, key: &K) -> Result<usize, usize> {
+        self.find(key)
+    }
+
+    pub fn value_at(&self, place: usize) -> &V {
+        &self.0[place].1
+    }
+
+    pub fn value_at_mut(&mut self, place: usize) -> &mut V {
+        &mut self.0[place].1
+    }
+
+    /// The places must rise.
+    pub fn values_at_mut(&mut self, places: impl Iterator<Item = usize>) -> impl Iterator<Item = &mut V> {
+        let (mut entries, mut next) = (self.0.iter_mut(), 0);
+        places.map_while(move |place| {
+            let skipped = place - std::mem::replace(&mut next, place + 1);
+            entries.nth(skipped).map(|(_, value)| value)
+        })
     }
 }
 
@@ -287,6 +303,10 @@ impl<T: Ord> Set<T> {
         self.0.insert(item, ());
     }
 
+    pub fn remove(&mut self, item: &T) {
+        self.0.remove(item);
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.0.retain(|item, ()| keep(item));
     }
@@ -342,7 +362,10 @@ mod tests {
                 1 => assert_eq!(ours.remove(&key), theirs.remove(&key)),
                 _ => assert_eq!(ours.entry(key).or_insert(round), theirs.entry(key).or_insert(round)),
             }
-            assert!(ours.iter().eq(&theirs) && ours.tail_mut(&key).eq(theirs.range_mut(key..)));
+            assert!(ours.iter().eq(&theirs));
+            let (Ok(place) | Err(place)) = ours.place_of(&key);
+            let every_other = (place..ours.len()).step_by(2);
+            assert!(ours.values_at_mut(every_other).eq(theirs.range_mut(key..).step_by(2).map(|(_, value)| value)));
         }
     }
 

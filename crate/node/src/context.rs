@@ -14,7 +14,9 @@ use std::rc::Rc;
 use logarium_log::Disk;
 
 use crate::time::earlier;
-use crate::{Event, Host, Liveness, NodeId, Now, Observation, Request, Response, SendIds, Streams};
+use crate::{
+    Event, Host, Liveness, Meters, NodeId, Now, Observation, Request, Response, SendIds, Streams, TopicPartition,
+};
 
 /// A turn is at most one message, and then [`Context::settle`].
 pub trait Machine {
@@ -151,6 +153,10 @@ pub struct Context<'a> {
     /// jump. A keep-alive that writes is skipped then, or its own messages would put the jump off for ever.
     pub exact_since: Option<i64>,
     pub host: Host,
+    /// The whole cluster's, so far.
+    pub meters: Meters,
+    /// A fault: the partitions that this broker has stopped fetching.
+    pub stalled: &'a [TopicPartition],
     pub bug: Option<Bug>,
     timer_fired: bool,
 }
@@ -167,6 +173,8 @@ impl<'a> Context<'a> {
             last_fault_at: 0,
             exact_since: None,
             host: Host::default(),
+            meters: Meters::default(),
+            stalled: &[],
             bug: None,
             timer_fired: false,
         }

@@ -49,14 +49,15 @@ pub(crate) fn check<'a>(
     }
     let node = |id: NodeId| Named::Process(id.to_string());
     known.extend((1..=brokers).map(NodeId).chain((1..=controllers).map(NodeId::controller)).map(node));
-    // The past may have had other things in it. Those are checked when their line runs.
-    let mut has_rewound = false;
+    // The past may have had other things in it, and one of Kafka's commands may make some. Those are checked when
+    // their line runs.
+    let mut may_have_others = false;
     let mut creates_topics = world.settings.broker.auto_create_topics;
     for line in lines {
         let excused = |named: &Named| match named {
             Named::Mark(_) => known.contains(named),
-            Named::Topic(_) => known.contains(named) || has_rewound || creates_topics,
-            Named::Process(_) => known.contains(named) || has_rewound,
+            Named::Topic(_) => known.contains(named) || may_have_others || creates_topics,
+            Named::Process(_) => known.contains(named) || may_have_others,
         };
         if let Some((named, column)) = line.mentions.iter().find(|(named, _)| !excused(named)) {
             return Err(InputError { line: line.number, column: *column, message: unknown(named, &known) });
@@ -65,13 +66,13 @@ pub(crate) fn check<'a>(
             Command::Cluster(ClusterSpec { properties, .. }) | Command::AlterCluster(properties) => {
                 creates_topics |= properties.get("auto.create.topics.enable").is_some_and(|value| value == "true");
             }
-            Command::AddBroker => {
+            Command::AddBroker(_) => {
                 brokers += 1;
                 known.insert(node(NodeId(brokers)));
             }
             Command::Ask(Question::CreateTopic { topic, .. }) => known.insert(Named::Topic(topic.clone())),
             Command::Client(name, _) => known.insert(Named::Process(name.clone())),
-            Command::Rewind(_) => has_rewound = true,
+            Command::Rewind(_) | Command::Tool => may_have_others = true,
             Command::Mark(name) => known.insert(Named::Mark(name.clone())),
             _ => {}
         }
@@ -120,6 +121,7 @@ pub(crate) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
         Target::Leader(name) => {
             partition(world, name).and_then(|()| world.leader(name).ok_or(format!("{name} has no leader now.")))
         }
+        Target::Rack(_) => Err("Only a fault can be given a whole rack. Name one of its brokers.".into()),
         Target::QuorumLeader => world.quorum_leader().ok_or("The quorum has no leader now.".into()),
         Target::Coordinator(group) => {
             world.coordinator(group).ok_or(format!("The group {} has no coordinator now.", quoted(group)))
@@ -129,6 +131,16 @@ pub(crate) fn target(world: &World, target: &Target) -> Result<Pid, Refusal> {
             .ok_or(format!("The transactional id {} has no coordinator now.", quoted(id))),
     };
     process(world, &found?.name)
+}
+
+/// The brokers that are in it.
+pub(crate) fn rack(world: &World, name: &str) -> Result<Vec<Pid>, Refusal> {
+    let is_in_it = |pid: &Pid| world.rack_of(&world.processes[*pid]) == Some(name);
+    let pids: Vec<_> = (0..world.processes.len()).filter(is_in_it).collect();
+    if pids.is_empty() {
+        return Err(format!("No broker is in the rack {}. Racks are given with cluster racks=a,b,c.", quoted(name)));
+    }
+    Ok(pids)
 }
 
 /// Like `target`, for things that only brokers and controllers have.

@@ -53,6 +53,15 @@ pub enum Detail {
         path: Option<String>,
         offset: Option<i64>,
     },
+    /// One of Kafka's own commands. The session only says that its turn has come, and the caller fills this in.
+    Tool {
+        /// Kafka's name for the error, if there was one.
+        error: Option<String>,
+        /// The commands of this language that carried it out.
+        ran: String,
+        /// It is a console producer that was given no lines.
+        awaits_input: bool,
+    },
     Caption,
     Pause,
     Button {
@@ -120,7 +129,7 @@ views! {
 
     #[derive(Default, PartialEq)]
     pub struct HighlightTarget {
-        #[cfg_attr(test, ts(type = r#""partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "last""#))]
+        #[cfg_attr(test, ts(type = r#""partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "metrics" | "last""#))]
         pub kind: &'static str,
         /// For a segment or a record, its partition's.
         pub name: String,

@@ -1,10 +1,11 @@
 //! The fields of each subject, for `show` and `expect`.
 
-use logarium_log::collections::sorted_by;
+use logarium_log::collections::{Set, sorted_by};
 use logarium_log::units::Literal;
 use logarium_log::{Log, TransactionResult};
 use logarium_node::group::Group;
 use logarium_node::message::code_name;
+use logarium_node::metadata::Partition;
 use logarium_node::{NodeId, TopicPartition};
 use logarium_sim::world::{Process, World};
 
@@ -59,6 +60,7 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             let copy = replica(world, name, on)?;
             let log = copy.map(|(_, log)| log);
             let state = world.metadata.partition(name).cloned().unwrap_or_default();
+            let racks = Set::from_iter(state.replicas.iter().filter_map(|id| world.metadata.rack_of(*id))).into_vec();
             let mut values = vec![
                 maybe(state.leader.map(|id| id.0)),
                 number(state.leader_epoch),
@@ -77,6 +79,8 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             values.extend([
                 maybe(copy.map(record_count)),
                 maybe(log.filter(|log| log.config.compact).map(Log::first_dirty_offset)),
+                sorted(&state.adding),
+                maybe(Some(racks.len()).filter(|count| *count > 0)),
             ]);
             values
         }
@@ -117,12 +121,18 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             let broker = process.node_id().filter(|id| !id.is_controller());
             let fenced =
                 broker.map(|id| world.metadata.brokers.get(&id).is_none_or(|registration| registration.fenced));
+            let count = |test: fn(&Partition, NodeId) -> bool| {
+                maybe(broker.map(|id| world.metadata.partitions().filter(|(_, state)| test(state, id)).count()))
+            };
             let role = process.raft().filter(|raft| raft.id.is_controller()).map(|raft| raft.role.name());
             vec![
                 text(Some(process.state_name())),
                 fenced.map_or(Value::None, Value::Flag),
                 number(world.disk_use(process)),
                 text(role),
+                text(world.rack_of(process)),
+                count(|state, id| state.replicas.contains(&id)),
+                count(|state, id| state.leader == Some(id)),
             ]
         }
         Subject::Quorum => {
@@ -161,7 +171,12 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             partition.iter().try_for_each(|name| names::partition(world, name))?;
             let general =
                 [number(consumer.app.received), number(consumer.client.cursors.len()), error(consumer.app.last_error)];
-            general.into_iter().chain(partition.iter().map(|name| maybe(consumer.client.position(name)))).collect()
+            let of_partition = partition.iter().flat_map(|name| {
+                let leader = || consumer.client.cluster.route(name)?.leader;
+                let source = consumer.client.cursors.get(name).and_then(|cursor| cursor.read_replica().or_else(leader));
+                [maybe(consumer.client.position(name)), text(source)]
+            });
+            general.into_iter().chain(of_partition).collect()
         }
         Subject::Transaction(id) => transaction(world, id)?,
         Subject::Ledger => {
@@ -179,6 +194,7 @@ pub(crate) fn values(now: &Moment, subject: &Subject) -> Result<Vec<Value>, Refu
             .map(number)
             .into()
         }
+        Subject::Metrics(_) => now.history.metrics.current(world).map(number).into(),
         Subject::Last => {
             let last = &now.last;
             let error = text(last.error.as_deref().or(Some("NONE")));
@@ -203,7 +219,7 @@ fn real_client(world: &World, pid: usize, subject: &Subject) -> Vec<Value> {
         return vec![number(remote.acked), number(remote.failed), Value::None, error(remote.last_error), Value::None];
     };
     let owned = world.member_of(&remote).map_or(0, |(_, member)| member.owned.len());
-    let position = partition.iter().map(|name| maybe(remote.positions.get(name).copied()));
+    let position = partition.iter().flat_map(|name| [maybe(remote.positions.get(name).copied()), Value::None]);
     [number(remote.received), number(owned), error(remote.last_error)].into_iter().chain(position).collect()
 }
 

@@ -9,6 +9,7 @@ use crate::link::Linked;
 use crate::outcome::*;
 use crate::session::*;
 use crate::view::cache::*;
+use crate::view::catalog::{BatchListing, GroupListing, NodeListing, PartitionListing};
 use crate::view::compaction::*;
 use crate::view::groups::*;
 use crate::view::producers::*;
@@ -79,6 +80,13 @@ fn the_typescript_types_are_current() {
         IndexView,
         IndexedBatch,
         RecoveryView,
+        MetricsView,
+        MetricCause,
+        Catalog,
+        BatchListing,
+        NodeListing,
+        PartitionListing,
+        GroupListing,
         HeaderView,
         Wait,
         Spot,

@@ -41,6 +41,48 @@ impl Engine {
         self.session.submit_afresh(script, until_pause).or_else(|failure| Err(to_js(&failure)?))
     }
 
+    /// Whether a script may be pasted settings, or has Kafka's own commands.
+    #[wasm_bindgen(js_name = isForeign)]
+    pub fn is_foreign(&self, script: &str) -> bool {
+        language::is_foreign(script)
+    }
+
+    /// What is wrong with a script's text, if anything.
+    #[wasm_bindgen(js_name = problemIn)]
+    pub fn problem_in(&self, script: &str) -> Option<String> {
+        language::parse(script).err().map(|error| error.message)
+    }
+
+    /// For one of Kafka's commands, whose turn has come. Returns what is wrong with the script, if anything.
+    pub fn insert(&mut self, script: &str, line: usize) -> Option<String> {
+        self.session.insert(script, line).err().map(|failure| failure.message)
+    }
+
+    /// Likewise. The script that it is in is undone.
+    pub fn refuse(&mut self, message: &str, line: usize) {
+        self.session.refuse(message, line);
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.Catalog")]
+    pub fn catalog(&self) -> Result<JsValue, JsValue> {
+        to_js(&view::catalog(self.session.world()))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.BatchListing[]")]
+    pub fn batches(&self, segment: &[u8]) -> Result<JsValue, JsValue> {
+        to_js(&view::batches(segment))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "T.MetricsView")]
+    pub fn metrics(&self, follows_stops: bool) -> Result<JsValue, JsValue> {
+        to_js(&session::charts(&self.session, follows_stops))
+    }
+
+    #[wasm_bindgen(js_name = metricCause, unchecked_return_type = "T.MetricCause | null")]
+    pub fn metric_cause(&self, metric: &str, from: f64, to: f64) -> Result<JsValue, JsValue> {
+        to_js(&view::metric_cause(self.session.present(), metric, from as i64, to as i64))
+    }
+
     /// Works for at most `budget` events.
     #[wasm_bindgen(unchecked_return_type = "T.Progress")]
     pub fn resume(&mut self, budget: u32) -> Result<JsValue, JsValue> {

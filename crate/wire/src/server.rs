@@ -242,7 +242,10 @@ impl Server {
         let most_stored = self.session.world().stored_bytes() + STORED_BYTES_PER_TICK;
         let mut progress = self.session.keep_up(elapsed_ms, EVENTS_PER_SLICE);
         for _ in 1..EVENTS_PER_TICK / EVENTS_PER_SLICE {
-            if self.session.idle_for() > 0 || self.session.world().stored_bytes() > most_stored {
+            if self.session.idle_for() > 0
+                || self.session.world().stored_bytes() > most_stored
+                || progress.awaits_tool()
+            {
                 break;
             }
             let next = self.session.keep_up(0, EVENTS_PER_SLICE);

@@ -4,15 +4,18 @@ const SIGNALS = ["stop", "kill", "freeze", "wipe"];
 const FILE_DAMAGE = ["corrupt", "truncate"];
 const NETWORK_FAULTS = ["cut", "isolate", "slow", "drop-response"];
 
-export const isNode = (name) => /^(broker-\d|controller-\d|leader:|coordinator:|transaction-coordinator:)/.test(name);
+export const isNode = (name) =>
+  /^(broker-\d|controller-\d|leader:|coordinator:|transaction-coordinator:|rack:)/.test(name);
 const isController = (name) => /^(controller-\d|leader:quorum$)/.test(name);
 const isChosenAtRunTime = (name) => name.includes(":");
 
 export class Cast {
   constructor(lines) {
     this.lines = lines;
-    const { brokers = 3, controllers = 3, seed, start, ...settings } = this.clusterLine?.options ?? {};
-    this.brokers = Number(brokers);
+    const { brokers, racks, controllers = 3, seed, start, ...settings } = this.clusterLine?.options ?? {};
+    /** By broker, from the first. */
+    this.racks = racks?.split(",") ?? [];
+    this.brokers = Number(brokers ?? (this.racks.length || 3));
     // More than one costs time, and shows only in a scenario that is about them.
     this.controllers = this.isAboutQuorum ? Number(controllers) : 1;
     this.start = start;
@@ -37,6 +40,10 @@ export class Cast {
 
   get hasClientFaults() {
     return this.targets([...SIGNALS, ...NETWORK_FAULTS]).some((name) => !isNode(name));
+  }
+
+  get hasThrottles() {
+    return this.lines.some(({ options }) => options.throttle);
   }
 
   get needsProxies() {

@@ -13,6 +13,7 @@ import { waitFor } from "./wait.mjs";
 
 export const OFFSETS_TOPIC = "__consumer_offsets";
 export const TRANSACTION_TOPIC = "__transaction_state";
+export const WARM_UP_TOPIC = "__warm-up";
 const ADMIN_TIMEOUT_MS = 30_000;
 const SPREAD_TIMEOUT_MS = 10_000;
 
@@ -66,7 +67,8 @@ export class Cluster {
     await this.spread();
   }
 
-  async addBroker() {
+  async addBroker(rack) {
+    this.cast.racks[this.brokers.length] = rack;
     await this.#launch(await this.#addNode(this.brokers.length + 1));
     await this.spread();
   }
@@ -82,7 +84,12 @@ export class Cluster {
 
   async #launch(node) {
     const voters = this.controllers.map(({ id, address }) => `${id}@${address}`).join();
-    node.configure({ "controller.quorum.voters": voters, ...nodeSettings(this.cast, this.timescale) });
+    node.rack = node.isBroker ? this.cast.racks[node.id - 1] : undefined;
+    node.configure({
+      ...(node.rack && { "broker.rack": node.rack }),
+      "controller.quorum.voters": voters,
+      ...nodeSettings(this.cast, this.timescale),
+    });
     await node.start();
     await node.ask("await-serving");
   }

@@ -1,13 +1,12 @@
 // What each command of docs/scenarios.md does on Kafka. A command that asks the cluster returns the subject `last`.
 import { Consumer, Producer } from "./clients.mjs";
-import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "./cluster.mjs";
+import { OFFSETS_TOPIC, TRANSACTION_TOPIC, WARM_UP_TOPIC } from "./cluster.mjs";
 import { brokerList, duration, size, topicPartition } from "./parse.mjs";
 import { Processor } from "./processor.mjs";
 import { brokerChanges, topicChanges, topicSettings } from "./settings.mjs";
 import { partitionsOfGroup } from "./subjects.mjs";
 import { waitFor } from "./wait.mjs";
 
-export const WARM_UP_TOPIC = "__warm-up";
 const LEADER_TIMEOUT_MS = 30_000;
 /** The answers of a broker that has not heard of the newest leader yet. */
 const WORTH_A_RETRY = ["NOT_LEADER_OR_FOLLOWER", "UNKNOWN_TOPIC_OR_PARTITION", "LEADER_NOT_AVAILABLE"];
@@ -50,7 +49,9 @@ async function createTopic(run, [topic], options) {
   const { partitions: count, replicas: factor, assignment: written, ...settings } = options;
   const partitions = Number(count ?? cast.settings["num.partitions"] ?? 1);
   const replicas = Number(factor ?? cast.settings["default.replication.factor"] ?? 1);
-  const assignment = written?.split(",").map(brokerList) ?? (await placeInOrder(run, partitions, replicas));
+  // Over racks, Kafka's own placement is what is being checked.
+  const placed = cast.racks.some(Boolean) ? undefined : await placeInOrder(run, partitions, replicas);
+  const assignment = written?.split(",").map(brokerList) ?? placed;
   const request = { topic, partitions, replicas, assignment, settings: topicSettings(settings, timescale) };
   const answer = await changeMetadata(run, "create-topic", request);
   for (const name of answer.error ? [] : await cluster.partitionsOf(topic)) {
@@ -84,8 +85,9 @@ async function deleteTopic(run, [topic]) {
 const offsetsAt = (run, end, time) => (time ? run.timescale.realTimestamp(time) : end);
 
 /** As kafka-consumer-groups --reset-offsets does, where a time after the last record means the end. */
-async function resetGroup(run, [group, end], { time, topic }) {
+async function resetGroup(run, [group, end], { time, topic, offset }) {
   const { cluster } = run;
+  if (offset) return cluster.admin("set-group-offset", { ...topicPartition(end), group, offset });
   for (const name of topic ? await cluster.partitionsOf(topic) : await partitionsOfGroup(run, group)) {
     const lookUp = (at) => cluster.admin("offsets", { ...topicPartition(name), at });
     const found = await lookUp(offsetsAt(run, end, time));
@@ -153,8 +155,19 @@ async function commit(run, [name, partition], { offset, wait }) {
 }
 
 async function start(run, [target]) {
-  const found = await run.find(target);
-  await (run.cluster.nodes.includes(found) ? run.cluster.restart(found) : found.start());
+  for (const found of await run.findAll(target))
+    await (run.cluster.nodes.includes(found) ? run.cluster.restart(found) : found.start());
+}
+
+const THROTTLED_REPLICAS = ["leader", "follower"].map((side) => `${side}.replication.throttled.replicas`);
+
+/** A throttle is set by kafka-reassign-partitions itself. */
+async function reassign(run, [name, brokers], { throttle }) {
+  const request = { ...topicPartition(name), brokers: brokerList(brokers) };
+  if (throttle === "none")
+    await changeMetadata(run, "alter-topic", { ...request, settings: {}, unset: THROTTLED_REPLICAS });
+  if (!throttle || throttle === "none") return changeMetadata(run, "reassign", request);
+  return changeMetadata(run, "reassign-throttled", { ...request, throttle: size(throttle.replace("/s", "")) });
 }
 
 async function cut(run, [one, other, oneWay]) {
@@ -166,7 +179,8 @@ async function cut(run, [one, other, oneWay]) {
 /** A command whose first word names a node or a client, and which asks nothing. */
 function on(act) {
   return async (run, [target, ...words], options) => {
-    await act(await run.find(target), { network: run.cluster.network, timescale: run.timescale, words, options });
+    const context = { network: run.cluster.network, timescale: run.timescale, words, options };
+    await Promise.all((await run.findAll(target)).map((found) => act(found, context)));
   };
 }
 
@@ -174,17 +188,17 @@ export const COMMANDS = {
   // The cluster is made before the first line.
   cluster: () => {},
   "cluster alter": (run, _, settings) => changeMetadata(run, "alter-brokers", brokerChanges(settings, run.timescale)),
-  "broker add": (run) => run.cluster.addBroker(),
+  "broker add": (run, _, { rack }) => run.cluster.addBroker(rack),
   "topic create": createTopic,
   "topic alter": alterTopic,
   "topic delete": deleteTopic,
-  reassign: (run, [name, brokers]) =>
-    changeMetadata(run, "reassign", { ...topicPartition(name), brokers: brokerList(brokers) }),
+  reassign,
   elect: (run, [name, type]) => changeMetadata(run, "elect", { ...topicPartition(name), type: type.toUpperCase() }),
   "delete-records": (run, [name], { before }) =>
     run.cluster.admin("delete-records", { ...topicPartition(name), before }),
   offsets,
   "group reset": resetGroup,
+  "group delete": (run, [group]) => run.cluster.admin("delete-group", { group }),
   fetch,
 
   "producer add": (run, [name], options) => run.addClient(new Producer(run, name, { ...options })),

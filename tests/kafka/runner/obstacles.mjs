@@ -16,6 +16,7 @@ const VERBS = {
   restart: "it rebuilds a page's cluster after a reload, which Kafka has nothing like",
   claim: "Kafka's coordinator does not track ownership",
   release: "Kafka's coordinator does not track ownership",
+  stall: "nothing from outside stops one partition's fetches",
   skew: "the JVMs all have one clock",
   disk: "the nodes all have one disk",
 };

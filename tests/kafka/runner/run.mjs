@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cast } from "./cast.mjs";
 import { Consumer, Producer } from "./clients.mjs";
-import { Cluster } from "./cluster.mjs";
-import { COMMANDS, WARM_UP_TOPIC } from "./commands.mjs";
+import { Cluster, WARM_UP_TOPIC } from "./cluster.mjs";
+import { COMMANDS } from "./commands.mjs";
 import { disagreement } from "./expect.mjs";
 import { Ledger } from "./ledger.mjs";
 import { duration } from "./parse.mjs";
@@ -89,6 +89,12 @@ export class Run {
     const found = this.#clients.get(target) ?? (await this.cluster.find(target));
     if (!found) throw new Error(`Nothing is named ${target}.`);
     return found;
+  }
+
+  /** The same, or every broker of a rack. */
+  async findAll(target) {
+    const rack = /^rack:(.*)/.exec(target)?.[1];
+    return rack ? this.cluster.brokers.filter((broker) => broker.rack === rack) : [await this.find(target)];
   }
 
   hostFor(client) {

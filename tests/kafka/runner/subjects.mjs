@@ -1,5 +1,7 @@
 // The fields of each subject of `expect`, as Kafka has them. A field that is null has no value, and reads `none`.
 // One that is undefined could not be read, and no expectation of it holds.
+import { WARM_UP_TOPIC } from "./cluster.mjs";
+import { topicPartition } from "./parse.mjs";
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const bytesOf = (log) => sum(log.segments.map(({ bytes }) => bytes));
@@ -21,6 +23,8 @@ async function partition(run, [name], on) {
     replicas: state.replicas.join(),
     isr: listOrNone(ascending(state.isr)),
     elr: listOrNone(ascending(state.elr)),
+    adding: listOrNone(ascending(state.adding)),
+    racks: new Set(state.replicas.map((id) => run.cast.racks[id - 1]).filter(Boolean)).size || null,
     "log-start": ofLog(({ start }) => start),
     "log-end": ofLog(({ end }) => end),
     "high-watermark": ofLog(({ highWatermark }) => highWatermark),
@@ -69,9 +73,27 @@ async function record(run, [name, offset], on) {
 
 async function node(run, [target]) {
   const found = await run.find(target);
+  const { fenced, racks, topics } = await run.cluster.metadata();
+  const states = Object.entries(topics).flatMap(([name, each]) => (name === WARM_UP_TOPIC ? [] : each));
   return {
     state: found.state,
-    fenced: found.isBroker ? ((await run.cluster.metadata()).fenced[found.id] ?? true) : null,
+    fenced: found.isBroker ? (fenced[found.id] ?? true) : null,
+    rack: racks[found.id] ?? null,
+    partitions: states.filter(({ replicas }) => replicas.includes(found.id)).length,
+    leaders: states.filter(({ leader }) => leader === found.id).length,
+  };
+}
+
+/** By the tests that Kafka's gauges use. JMX would mix up the brokers that share a JVM. */
+async function metrics({ cluster }) {
+  const running = cluster.brokers.filter(({ state }) => state === "up");
+  const all = await Promise.all(running.map((broker) => broker.ask("health", { except: WARM_UP_TOPIC })));
+  const { topics } = await cluster.metadata();
+  const states = Object.entries(topics).flatMap(([name, each]) => (name === WARM_UP_TOPIC ? [] : each));
+  return {
+    UnderReplicatedPartitions: sum(all.map(({ underReplicated }) => underReplicated)),
+    UnderMinIsrPartitionCount: sum(all.map(({ underMinIsr }) => underMinIsr)),
+    OfflinePartitionsCount: states.filter(({ leader }) => leader < 0).length,
   };
 }
 
@@ -151,9 +173,23 @@ async function producer(run, [name]) {
 }
 
 async function consumer(run, [name, partitionName]) {
-  const { received, partitions, lastError, positions } = await run.find(name);
+  const found = await run.find(name);
+  const { received, partitions, lastError, positions } = found;
   const position = partitions.includes(partitionName) ? (positions[partitionName] ?? null) : null;
-  return { received, partitions: partitions.length, "last-error": lastError, position };
+  return {
+    received,
+    partitions: partitions.length,
+    "last-error": lastError,
+    position,
+    "reads-from": await sourceOf(run, found, partitionName),
+  };
+}
+
+/** Only a consumer with a rack is asked, since asking takes a turn of its thread. */
+async function sourceOf({ cluster }, consumer, name) {
+  if (!name || !consumer.options["client.rack"]) return undefined;
+  const { replica } = await consumer.ask("read-replica", topicPartition(name));
+  return replica < 0 ? (await cluster.leader(name))?.name : `broker-${replica}`;
 }
 
 function last(run) {
@@ -176,5 +212,6 @@ export const SUBJECTS = {
   consumer,
   processor: consumer,
   ledger,
+  metrics,
   last,
 };

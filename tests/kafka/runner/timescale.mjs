@@ -41,7 +41,8 @@ export class Timescale {
     const shortMs = total(all) - total(long);
     // A broker's session of 9 s, or a member's of 45 s, must not become so short that a busy machine ends it.
     const most = cast.hasNodeFaults ? 2 : cast.hasClientFaults ? 5 : 20;
-    this.divisor = Math.min(most, Math.max(1, Math.ceil(shortMs / COMFORTABLE_MS)));
+    // A throttle is measured in samples of a second, and Kafka has none shorter.
+    this.divisor = cast.hasThrottles ? 1 : Math.min(most, Math.max(1, Math.ceil(shortMs / COMFORTABLE_MS)));
     const shortRealMs = shortMs / this.divisor;
     this.logDivisor = this.hasTwoDivisors ? this.chooseLogDivisor(cast, long, shortRealMs) : this.divisor;
     this.realMs = shortRealMs + total(long) / this.logDivisor;

@@ -8,8 +8,9 @@ import type { Scene } from "../element/scene.js";
 import { copyable } from "../element/views/widgets.js";
 import { Driver } from "../engine/driver.js";
 import { messageOf } from "../engine/errors.js";
-import { ScriptError } from "../engine/script-error.js";
+import { checked, ScriptError } from "../engine/script-error.js";
 import { pictureOfScript } from "../picture/index.js";
+import { Translation } from "../translation/translation.js";
 import { scriptOfScene } from "./script-of-scene.js";
 import { type Figure, fenceOf, frameOf, linkOf, type Posters, tagOf } from "./snippets.js";
 
@@ -142,7 +143,8 @@ export class EmbedEditor {
 
   async #build(signal: AbortSignal): Promise<void> {
     const { bindings } = this.scene.workspace;
-    const script = this.#script;
+    // What pastes have become has none of their secrets.
+    const script = checked(Translation.of(this.#script, this.scene.engine, true))?.script ?? this.#script;
     const asked = { view: this.#views.join(" "), focus: this.#focus, controls: this.#controls };
     const { mistake } = layoutOf(asked, 0, 0);
     if (mistake) throw new Error(mistake);

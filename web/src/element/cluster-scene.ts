@@ -1,6 +1,7 @@
 // What a page keeps about any cluster that it shows, in this tab or on a server: what is looked at, and what was said.
 import type { ClusterSource } from "../engine/cluster-source.js";
-import type { Answer, ClusterView, Spot } from "../engine/types.js";
+import { isError } from "../engine/errors.js";
+import type { Answer, ClusterView, Outcome, Spot } from "../engine/types.js";
 import type { InspectedFiles } from "../inspector/inspected-files.js";
 import type { Card, Controls, Line } from "./controls.js";
 import { Inspection, spotAt } from "./inspection.js";
@@ -28,6 +29,8 @@ export abstract class ClusterScene implements Controls {
   doing: string | undefined;
   fetched: { command: string; text: string; answer: Answer } | undefined;
   inspection: Inspection | undefined;
+  /** A `kafka-console-producer` command, while what is typed into the console is its input. */
+  consoleProducer: string | undefined;
   #ui = INITIAL_UI_STATE;
   #card: Card | undefined;
 
@@ -76,6 +79,13 @@ export abstract class ClusterScene implements Controls {
     this.notice = line;
     this.transcript = [...this.transcript.slice(1 - TRANSCRIPT_LINES), line];
     if (!this.running) this.redraw();
+  }
+
+  noteOutcome(outcome: Outcome): void {
+    const { command, text } = outcome;
+    if (outcome.kind === "tool" && outcome.awaitsInput) this.consoleProducer = command;
+    const typed = this.consoleProducer && command.startsWith(`${this.consoleProducer} <<< `);
+    this.note({ command: typed ? command.slice(command.indexOf("<<<")) : command, text, isError: isError(outcome) });
   }
 
   /** Shows a node's file, at a record's offset or at a spot. */

@@ -69,7 +69,13 @@ export async function readFrame<C extends Controls>(
   const chosen = chosenDraft(ui.draft, view, circumstances.isInPast);
   const keyRoutes = chosen.topic ? await routesOf(source, chosen) : [];
   const { inspected } = circumstances;
-  const context = { subject, view, draft: chosen, inspected };
+  const context = {
+    subject,
+    view,
+    draft: chosen,
+    inspected,
+    hasTimeline: !isBare && layout.controls.includes("timeline"),
+  };
   const panelData: PanelData = {};
   for (const diagram of DIAGRAMS.filter((name) => layers.has(name)))
     Object.assign(panelData, await readPanel(scene, diagram, { ...context, subject: undefined }));

@@ -6,7 +6,7 @@ import type { Panel } from "./subject.js";
 import type { UiState } from "./ui-state.js";
 
 /** Each is also a tab of the detail panel. */
-export const DIAGRAMS = ["group", "quorum", "keys", "index", "ledger"] as const;
+export const DIAGRAMS = ["group", "quorum", "keys", "index", "ledger", "metrics"] as const;
 export type Diagram = (typeof DIAGRAMS)[number];
 
 export type Layer =
@@ -91,7 +91,8 @@ function waysToDraw({ kind, name, other }: HighlightTarget, namesBrokers: boolea
     case "quorum":
       return [["quorum"], ["controllers"]];
     case "ledger":
-      return [["ledger"]];
+    case "metrics":
+      return [[kind]];
     case "node":
       if (name.startsWith("controller-")) return [["quorum"]];
       if (name.startsWith("broker-")) return namesBrokers ? [] : [["brokers"]];

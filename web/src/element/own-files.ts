@@ -1,8 +1,8 @@
 // The person's own files: opening them, and loading them into the cluster. Nothing is uploaded.
 
 import { messageOf } from "../engine/errors.js";
-import { type FileSources, Files, fromBlob, isClutter, MAX_FILES } from "../inspector/files.js";
-import { isZip, openZip } from "../inspector/zip.js";
+import { type FileSources, Files, fromBlob, isClutter, isZip, MAX_FILES } from "../inspector/files.js";
+import { loadZipReader } from "./download-zip.js";
 import { Inspection, spotAt } from "./inspection.js";
 import type { Scene } from "./scene.js";
 import { actions } from "./ui-state.js";
@@ -53,7 +53,7 @@ async function open(scene: Scene, gather: () => Promise<Named[]>): Promise<void>
     if (named.length > MAX_FILES) throw new Error("That is more than 50,000 files, which is the limit.");
     let sources: FileSources = new Map(named.map(([path, file]) => [path, fromBlob(file)]));
     const [only] = sources.values();
-    if (sources.size === 1 && only && (await isZip(only))) sources = await openZip(only);
+    if (sources.size === 1 && only && (await isZip(only))) sources = await (await loadZipReader()).openZip(only);
     if (sources.size === 0) throw new Error("There is no file in that.");
     const folder = workspaceFolder(sources);
     if (folder !== undefined)

@@ -8,6 +8,8 @@ import type {
   KeyRoute,
   MessageView,
   MetadataEntry,
+  MetricCause,
+  MetricsView,
   PartitionView,
   RecoveryView,
   TopicView,
@@ -37,6 +39,8 @@ export interface PanelData {
   events?: EventView[];
   arrows?: Arrow[];
   totals?: Totals;
+  metrics?: MetricsView;
+  metricCause?: MetricCause | null | undefined;
   metadataLog?: MetadataEntry[];
   requests?: MessageView[];
   lookup?: { partition: string; found: IndexView | null };
@@ -51,6 +55,7 @@ interface Context {
   view: ClusterView;
   draft: Draft;
   inspected: InspectedFile | undefined;
+  hasTimeline: boolean;
 }
 
 export async function readPanel(scene: Controls, panel: Panel | undefined, context: Context): Promise<PanelData> {
@@ -59,6 +64,11 @@ export async function readPanel(scene: Controls, panel: Panel | undefined, conte
   switch (panel) {
     case "ledger":
       return { totals: await source.ledger() };
+    case "metrics": {
+      const change = ui.metricChange;
+      const metricCause = change && (await source.metricCause(change.name, change.from, change.to));
+      return { metrics: await source.metrics(context.hasTimeline), metricCause };
+    }
     case "quorum":
       return { metadataLog: await source.metadataLog(SHOWN_METADATA_RECORDS) };
     case "events": {

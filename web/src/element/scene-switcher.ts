@@ -8,7 +8,7 @@ import { Turns } from "../engine/turns.js";
 import { nameIn, Workspace } from "../engine/workspace.js";
 import { type Address, formatAddress, lastUsed, rememberLastUsed } from "./address.js";
 import { crashAlert, obstacleAlert, otherTabAlert } from "./alerts.js";
-import { loadZipWriter } from "./download-zip.js";
+import { loadZipReader, loadZipWriter } from "./download-zip.js";
 import { Autosave } from "./keeping/autosave.js";
 import { Keeper } from "./keeping/keeper.js";
 import { isSameSource, keptPlace, type Label, listKept, readLabel, type Source } from "./keeping/kept-store.js";
@@ -248,7 +248,7 @@ export class SceneSwitcher {
 
     const place = this.#placeOf(source, keptId);
     // An export is the way out when saving fails, so it must not need the network by then.
-    if (this.savesWork) loadZipWriter().catch(() => {});
+    if (this.savesWork) Promise.all([loadZipWriter(), loadZipReader()]).catch(() => {});
     const { workspace, obstacle } = place ? await openSaved(place, takeOver) : { workspace: await Workspace.open() };
     const isRestored = workspace.driver.engine.hasCluster();
     const label = place && isRestored ? await readLabel(place) : undefined;

@@ -196,25 +196,25 @@ export class Scene extends ClusterScene {
     );
   }
 
-  /** One that starts a cluster gets a cluster of its own. */
+  /** One that starts a cluster gets a cluster of its own, and so does a compose file. */
   override runTyped(script: string): Promise<boolean> {
-    return this.run(script, {
-      afresh: this.engine.hasCluster() && this.workspace.bindings.scriptContents(script).startsCluster,
-    });
+    const startsCluster = /^\s*(cluster(?![ \t]+alter)(\s|$)|services:)/im.test(script);
+    return this.run(script, { afresh: this.engine.hasCluster() && startsCluster });
   }
 
   /** Like `run`, for a program. A script that is a page of a script that pauses, or pauses, ends at a mark. */
   async perform(script: string, options: ScriptOptions = {}): Promise<Outcome[]> {
+    const scriptRun = new ScriptRun(this, script, options);
     try {
       return await this.#cancellable((signal) => {
-        const run = () => new ScriptRun(this, script, options).run(signal);
+        const run = () => scriptRun.run(signal);
         const perform = () => (options.isAuthors || options.isAttempt ? this.travel.leaving(run) : run());
         // What a script plays is shown afterwards, from its start.
         const isUndrawn = this.comparison || this.workspace.bindings.scriptContents(script).plays;
         return isUndrawn && !options.lapseMs ? this.withoutDrawing(perform) : perform();
       });
     } catch (error) {
-      this.fail(error, script, options.isAuthors);
+      this.fail(error, scriptRun.script, options.isAuthors);
       throw error;
     } finally {
       this.autosave.soon(0);
@@ -307,7 +307,7 @@ export class Scene extends ClusterScene {
     } else if (error.kind === "input" || lines.length > 1) {
       const column = error.kind === "input" ? `, column ${error.column}` : "";
       const place = lines.length > 1 || isAuthors ? `Line ${error.line}${column}: ` : "";
-      const command = lines[error.line - 1]?.trim() ?? "";
+      const command = error.shownLine ?? lines[error.line - 1]?.trim() ?? "";
       // A failed `expect` is in the transcript already.
       if (error.kind === "expect") this.transcript = this.transcript.slice(0, -1);
       this.note({ command, text: place + error.message, isError: true });

@@ -39,7 +39,8 @@ export class ScriptRun {
 
   constructor(
     private readonly scene: Scene,
-    private readonly script: string,
+    /** Once its turn has come, pastes in it have become commands. */
+    public script: string,
     private readonly options: ScriptOptions,
   ) {}
 
@@ -48,7 +49,7 @@ export class ScriptRun {
     const { isAuthors, afresh, lapseMs, button } = this.options;
     const { story, lesson, ui, keeper } = scene;
     const { hasOwnWork } = keeper;
-    const onStart = () => this.#onStart();
+    const onStart = (translated = script) => this.#onStart(translated);
     const onOutcome = (outcome: Outcome) => this.#onOutcome(outcome);
     try {
       if (scene.comparison && !isAuthors && !afresh) await scene.comparison.mirror(script, button, signal);
@@ -70,12 +71,13 @@ export class ScriptRun {
       if (!isUndone && !(error instanceof WebAssembly.RuntimeError)) this.#noteAct();
       throw error;
     } finally {
-      if (scene.doing === script) scene.doing = undefined;
+      if (scene.doing === this.script) scene.doing = undefined;
     }
   }
 
-  #onStart(): void {
-    const { scene, script } = this;
+  #onStart(script: string): void {
+    const { scene } = this;
+    this.script = script;
     const { isAuthors, isPage, afresh } = this.options;
     // The script before this one may have begun to play while this one waited for its turn.
     scene.playback.stop();
@@ -146,7 +148,7 @@ export class ScriptRun {
     if (directions) scene.dispatch(...directions);
     if (outcome.kind === "view" && outcome.node && outcome.path)
       void scene.inspect(outcome.node, outcome.path, outcome.offset ?? undefined);
-    // Whoever is typing looks at the console, as for what pasted settings had left out.
+    // Whoever is typing looks at the console.
     if (outcome.kind === "caption" && scene.ui.panel === "console" && !scene.lesson)
       scene.note({ command: "say", text, isError: false });
     if (!story && !directions && outcome.kind !== "pause") this.#onAnswer(outcome);
@@ -159,7 +161,7 @@ export class ScriptRun {
     const contents = scene.workspace.bindings.scriptContents(command);
     // The reader did not ask for an author's check, so one that holds is no news.
     const isPassedCheck = outcome.kind === "expectation" && outcome.holds && this.options.isAuthors;
-    if (!isPassedCheck) scene.note({ command, text, isError: isError(outcome) });
+    if (!isPassedCheck) scene.noteOutcome(outcome);
     if (outcome.kind === "play") {
       const highlights = this.#hasHighlighted ? scene.ui.highlights : [];
       this.#plays.push({ ...outcome, caption: scene.story.caption, highlights });

@@ -8,6 +8,7 @@ export const CLUSTER_PANELS = [
   "records",
   "events",
   "ledger",
+  "metrics",
   "quorum",
   "group",
   "keys",

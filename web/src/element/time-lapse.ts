@@ -14,7 +14,7 @@ export function timeLapse(driver: Driver, command: string, ms: number, options: 
   const { signal } = options;
   return driver.inTurn(async () => {
     signal?.throwIfAborted();
-    options.onStart?.();
+    options.onStart?.(command);
     const [firstEvent, { acked }] = [engine.nextEventId(), engine.ledger()];
     const showEnds = performance.now() + LONGEST_SHOW_MS;
     for (let leftMs = ms; leftMs > 0; ) {

@@ -25,6 +25,8 @@ export type UiState = Readonly<{
   subject: Subject | undefined;
   panel: Panel | undefined;
   isPanelTall: boolean;
+  /** The step in a chart whose cause is shown. */
+  metricChange?: { name: string; from: number; to: number } | undefined;
   /** Why the last command from the panel was refused. */
   refusal: string | undefined;
   /** Without one, the figure's `view` decides. */
@@ -219,6 +221,9 @@ export const actions = {
   showEvent:
     (markedEvent: number): Action =>
     () => ({ panel: "events", markedEvent, eventFilter: "", subject: undefined }),
+  explainMetric:
+    (metricChange: UiState["metricChange"]): Action =>
+    () => ({ metricChange }),
   showNewestEvents: (): Action => () => ({ markedEvent: undefined }),
   restore:
     (shared: SharedUiState): Action =>

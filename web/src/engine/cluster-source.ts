@@ -11,6 +11,8 @@ export type Question =
   | "why"
   | "trace"
   | "ledger"
+  | "metrics"
+  | "metricCause"
   | "metadataLog"
   | "fileNote"
   | "keyRoutes"
@@ -45,6 +47,8 @@ export function localSource(driver: Driver): LocalSource {
     why: async (...given) => engine.why(...given),
     trace: async (...given) => engine.trace(...given),
     ledger: async () => engine.ledger(),
+    metrics: async (...given) => engine.metrics(...given),
+    metricCause: async (...given) => engine.metricCause(...given),
     metadataLog: async (...given) => engine.metadataLog(...given),
     fileNote: async (...given) => engine.fileNote(...given),
     keyRoutes: async (...given) => engine.keyRoutes(...given),

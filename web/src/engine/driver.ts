@@ -1,8 +1,9 @@
 // Drives one engine: scripts take turns, and long ones run in slices so that the page stays alive.
 
 import type { Engine } from "../../engine/logarium.js";
+import type { Translation } from "../translation/translation.js";
 import { Pacer } from "./pacer.js";
-import { ScriptError } from "./script-error.js";
+import { checked, errorOf } from "./script-error.js";
 import { Turns } from "./turns.js";
 import type { EventView, Failure, Outcome, Progress } from "./types.js";
 
@@ -12,8 +13,8 @@ const MAX_BUDGET = 500;
 
 export interface DriveOptions {
   signal?: AbortSignal;
-  /** Called when it is the script's turn. */
-  onStart?: () => void;
+  /** Called when it is the script's turn, with what pastes in it have become. That has no secrets. */
+  onStart?: (script: string) => void;
   onOutcome?: (outcome: Outcome) => void;
   /** Stop at the first `pause`, and give back the rest of the script. */
   untilPause?: boolean;
@@ -41,10 +42,19 @@ export class Driver {
   run(script: string, options: DriveOptions = {}): Promise<Driven> {
     return this.inTurn(async () => {
       options.signal?.throwIfAborted();
-      options.onStart?.();
-      const rest = this.#submit(script, options);
-      return { outcomes: await this.drive(options), rest };
+      const translation = this.engine.isForeign(script) ? await this.#translate(script, options) : undefined;
+      options.onStart?.(translation?.script ?? script);
+      const rest = this.#submit(script, options, translation);
+      return { outcomes: await this.drive(options, translation), rest };
     });
+  }
+
+  async #translate(script: string, { afresh }: DriveOptions): Promise<Translation | undefined> {
+    const part = await import("../translation/translation.js").catch((error: unknown) => {
+      // Offline, a mistyped command still gets its own message.
+      if (!this.engine.problemIn(script)) throw error;
+    });
+    return checked(part?.Translation.of(script, this.engine, afresh));
   }
 
   inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -60,11 +70,12 @@ export class Driver {
     return this.#waiting > 0;
   }
 
-  #submit(script: string, { untilPause = false, afresh }: DriveOptions): string | undefined {
+  #submit(typed: string, { untilPause = false, afresh }: DriveOptions, translation?: Translation): string | undefined {
+    const script = translation?.script ?? typed;
     try {
       return afresh ? this.engine.submitAfresh(script, untilPause) : this.engine.submit(script, untilPause);
     } catch (error) {
-      throw error instanceof Error ? error : new ScriptError(error as Failure, []);
+      throw error instanceof Error ? error : errorOf(error as Failure, [], translation);
     }
   }
 
@@ -83,17 +94,17 @@ export class Driver {
   }
 
   /** Works until the engine has nothing left to do. */
-  async drive({ signal, onOutcome }: DriveOptions = {}): Promise<Outcome[]> {
+  async drive({ signal, onOutcome }: DriveOptions = {}, translation?: Translation): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     const pacer = new Pacer();
     while (true) {
       const progress = this.#resume();
-      for (const outcome of progress.outcomes) {
+      for (const outcome of translation?.outcomesOf(progress, this.engine) ?? progress.outcomes) {
         outcomes.push(outcome);
         onOutcome?.(outcome);
       }
       this.onProgress(progress.done);
-      if (progress.failure) throw new ScriptError(progress.failure, outcomes);
+      if (progress.failure) throw errorOf(progress.failure, outcomes, translation);
       if (progress.done) return outcomes;
       if (!pacer.isDue) continue;
       await pacer.rest();

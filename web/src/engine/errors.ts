@@ -12,5 +12,5 @@ export function nameOf(error: unknown): string {
 
 /** Kafka answered with an error, or an `expect` did not hold. */
 export function isError(outcome: Outcome): boolean {
-  return (outcome.kind === "answer" && !!outcome.error) || (outcome.kind === "expectation" && !outcome.holds);
+  return ("error" in outcome && !!outcome.error) || (outcome.kind === "expectation" && !outcome.holds);
 }

@@ -14,13 +14,37 @@ text: string, } & ({ "kind": "done" } | { "kind": "answer" } & Answer | { "kind"
 /**
  * The only one whose logs are drawn.
  */
-topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, });
+topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "tool", 
+/**
+ * Kafka's name for the error, if there was one.
+ */
+error: string | null, 
+/**
+ * The commands of this language that carried it out.
+ */
+ran: string, 
+/**
+ * It is a console producer that was given no lines.
+ */
+awaitsInput: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, });
 
 export type Detail = { "kind": "done" } | { "kind": "answer" } & Answer | { "kind": "fields", fields: Record<string, Value>, } | { "kind": "expectation", holds: boolean, } | { "kind": "reasons", reasons: Array<Reason>, } | { "kind": "view", panel: string, 
 /**
  * The only one whose logs are drawn.
  */
-topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, };
+topic: string | null, node: string | null, path: string | null, offset: number | null, } | { "kind": "tool", 
+/**
+ * Kafka's name for the error, if there was one.
+ */
+error: string | null, 
+/**
+ * The commands of this language that carried it out.
+ */
+ran: string, 
+/**
+ * It is a console producer that was given no lines.
+ */
+awaitsInput: boolean, } | { "kind": "caption" } | { "kind": "pause" } | { "kind": "button", label: string, runs: string, } | { "kind": "play", from: number, to: number, acts: number, overMs: number | null, } | { "kind": "highlight", target: HighlightTarget | null, } | { "kind": "layers", layers: Array<string> | null, } | { "kind": "control" } & Control | { "kind": "compare", name: string | null, } | { "kind": "question", answers: Array<string>, correct: string | null, } | { "kind": "goal", label: string, check: string, holds: boolean, } | { "kind": "hint", runs: string | null, sets: [string, string] | null, };
 
 export type Answer = { 
 /**
@@ -48,7 +72,7 @@ options: Array<string>, range: SliderRange | null, };
 
 export type SliderRange = { min: number, max: number, step: number, at: number, unit: string, };
 
-export type HighlightTarget = { kind: "partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "last", 
+export type HighlightTarget = { kind: "partition" | "topic" | "segment" | "record" | "node" | "quorum" | "group" | "producer" | "consumer" | "transaction" | "ledger" | "metrics" | "last", 
 /**
  * For a segment or a record, its partition's.
  */
@@ -142,7 +166,11 @@ export type NodeView = { name: string, state: "up" | "frozen" | "down",
 /**
  * A word or two, when there is more to say than that it is up.
  */
-status: string | null, fencing: Countdown | null, disk: number, faults: Array<string>, 
+status: string | null, fencing: Countdown | null, disk: number, 
+/**
+ * A broker's `broker.rack`, or a consumer's `client.rack`.
+ */
+rack: string | null, faults: Array<string>, 
 /**
  * Only for a real client: its `client.id`, which its name may shorten or number.
  */
@@ -190,7 +218,19 @@ export type ReplicaView = { broker: string, role: "leader" | "in sync" | "eligib
 /**
  * From here on it holds records that the leader does not, and will truncate.
  */
-divergesAt: number | null, eviction: Countdown | null, segments: Array<SegmentView>, 
+divergesAt: number | null, eviction: Countdown | null, 
+/**
+ * While a reassignment is adding it, how much of the leader's log it has, in percent.
+ */
+copiedPercent: number | null, 
+/**
+ * In bytes a second, while a throttle holds it back.
+ */
+throttle: number | null, 
+/**
+ * A reassignment will remove it.
+ */
+isLeaving: boolean, segments: Array<SegmentView>, 
 /**
  * One for each offset that is drawn, if its row is. `None` where compaction has left a gap.
  */
@@ -507,6 +547,61 @@ copiedTo: number,
  * Where the leader's log ends.
  */
 leaderEnd: number, };
+
+export type MetricsView = { 
+/**
+ * Those of the charts' points, which are evenly spaced.
+ */
+times: Array<number>, 
+/**
+ * Each metric's name, and its value at each point.
+ */
+charts: Array<[string, Array<number>]>, };
+
+export type MetricCause = { at: number, text: string, 
+/**
+ * Its id. Without one, the cause is a command.
+ */
+event: number | null, };
+
+export type Catalog = { now: number, 
+/**
+ * It serves real clients, so nothing can be undone.
+ */
+isLive: boolean, 
+/**
+ * There are none before a cluster has been started.
+ */
+brokers: Array<NodeListing>, 
+/**
+ * By their owners: `properties` for `server.properties`, `defaults` for the dynamic defaults, and `broker-1`,
+ * `topic T` or `client C`.
+ */
+settings: Record<string, Record<string, string>>, partitions: Array<PartitionListing>, groups: Array<GroupListing>, 
+/**
+ * Each accepted name of a setting: its scope, that name, the name that Kafka stores it under, and its default.
+ */
+known: [scope: string, name: string, stored: string, defaultValue: string][], };
+
+export type BatchListing = { 
+/**
+ * Its fields, as `kafka-dump-log` names and spells them.
+ */
+header: string, records: Array<RecordView>, };
+
+export type NodeListing = { name: string, state: string, };
+
+export type PartitionListing = { topic: string, topicId: string, leader: number | null, 
+/**
+ * Its replicas, ISR, ELR, last known ELR, and the replicas that are being added and removed.
+ */
+brokers: [replicas: number[], isr: number[], elr: number[], lastKnownElr: number[], adding: number[], removing: number[]], logStart: number, highWatermark: number, };
+
+export type GroupListing = { id: string, state: string, assignor: string | null, coordinator: number | null, 
+/**
+ * For each, its member id, its client id, its `group.instance.id` if any, and then its partitions.
+ */
+members: Array<Array<string>>, offsets: Record<string, number>, };
 
 export type HeaderView = { key: string, value: Data | null, };
 

@@ -29,6 +29,10 @@ export function unread(whyUnread: string): FileSource {
   return { ...fromBlob(new Blob()), whyUnread };
 }
 
+export async function isZip(file: FileSource): Promise<boolean> {
+  return ["80,75,3,4", "80,75,5,6"].includes(String(await file.read(0, 4)));
+}
+
 /** Whether it is the file that makes its folder a workspace. */
 export function isManifest(path: string): boolean {
   return /(^|\/)logarium\.json$/.test(path);

@@ -17,10 +17,6 @@ const CHUNK = 1 << 16;
 /** Zeros unpack to a thousand times their size, so a file that may be padded is unpacked in small steps. */
 const PADDED_CHUNK = 256;
 
-export async function isZip(file: FileSource): Promise<boolean> {
-  return ["80,75,3,4", "80,75,5,6"].includes(String(await file.read(0, 4)));
-}
-
 function mayBePadded({ size, packedSize }: Entry): boolean {
   return size > 20 * packedSize;
 }

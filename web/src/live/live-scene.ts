@@ -41,12 +41,12 @@ export class LiveScene extends ClusterScene {
       this.running.signal.onabort = () => this.link.call("cancel").catch(() => {});
     }
     this.#scripts++;
-    this.doing = script.includes("\n") ? undefined : script;
+    this.doing = /\n|^[^ ]*=|kafka-/.test(script) ? undefined : script;
     this.redraw();
     try {
       return this.#show(script, await this.link.call("run", script));
     } catch (error) {
-      this.note({ command: script.split("\n")[0] ?? "", text: messageOf(error), isError: true });
+      this.note({ command: this.doing ?? "", text: messageOf(error), isError: true });
       return false;
     } finally {
       if (--this.#scripts === 0) this.running = this.doing = undefined;
@@ -59,13 +59,13 @@ export class LiveScene extends ClusterScene {
     for (const { outcome, contents } of results) {
       const { command, text } = outcome;
       if (outcome.kind === "view") this.dispatch(...(directionsOf(outcome) ?? []));
-      else this.note({ command, text, isError: isError(outcome) });
+      else this.noteOutcome(outcome);
       if (outcome.kind !== "answer" || !contents) continue;
       if (contents.readsRecords) this.fetched = { command, text, answer: outcome };
       revealWhatWasMade(this, contents, outcome);
     }
     if (failure?.text) {
-      const command = script.split(/\r\n?|\n/)[failure.line - 1]?.trim() ?? "";
+      const command = failure.shownLine ?? script.split(/\r\n?|\n/)[failure.line - 1]?.trim() ?? "";
       this.note({ command, text: failure.text, isError: true });
     }
     return !failure && !results.some(({ outcome }) => isError(outcome));

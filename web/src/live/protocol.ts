@@ -17,7 +17,7 @@ export interface FollowedFiles {
 export interface Ran {
   /** An answer comes with what its command contains. */
   results: { outcome: Outcome; contents?: ScriptContents }[];
-  failure?: { text: string; line: number };
+  failure?: { text: string; line: number; shownLine: string | null };
 }
 
 export interface Calls {

@@ -95,7 +95,12 @@ export async function consoleCommand(args: string[]): Promise<number> {
   if (isTyped) print("Type a command, or help. Try topics, groups and clients. Ctrl-D leaves.");
   input.prompt();
   try {
-    for await (const line of input) {
+    let begun = "";
+    for await (const typed of input) {
+      // One of Kafka's commands may go on over several lines.
+      const line = begun + typed;
+      begun = /kafka-.*\\\s*$/.test(line) ? line.replace(/\\\s*$/, " ") : "";
+      if (begun) continue;
       if (/^\s*(exit|quit)\s*$/i.test(line)) break;
       isRunning = true;
       const code = await conversation.run(line);

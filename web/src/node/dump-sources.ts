@@ -4,8 +4,16 @@ import { constants, createReadStream } from "node:fs";
 import { access, open, readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { messageOf } from "../engine/errors.js";
-import { type FileSource, type FileSources, fromBlob, isClutter, MAX_FILES, unread } from "../inspector/files.js";
-import { isZip, openZip } from "../inspector/zip.js";
+import {
+  type FileSource,
+  type FileSources,
+  fromBlob,
+  isClutter,
+  isZip,
+  MAX_FILES,
+  unread,
+} from "../inspector/files.js";
+import { openZip } from "../inspector/zip.js";
 
 const MAX_PIPED_BYTES = 2 ** 30;
 

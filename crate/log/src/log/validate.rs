@@ -24,7 +24,7 @@ impl Log {
             now.saturating_sub(config.timestamp_before_max_ms)..=now.saturating_add(config.timestamp_after_max_ms);
         let mut count = 0;
         let mut max_timestamp = -1;
-        batch.each_record(|record| {
+        batch.each_record_inlined(|record| {
             if record.offset != count {
                 return Err(Error::InvalidRecord("the records' offset deltas do not count up from 0"));
             }

@@ -15,9 +15,10 @@ use kafka_protocol::messages::{FetchRequest, FetchResponse};
 use logarium_log::{Batch, ReadLimit};
 
 use super::offsets::{LogOffsets, ReportedOffsets};
-use super::{Broker, Follower, Replica, ReplicaRole, leader_replica_mut};
+use super::{Broker, Follower, Replica, ReplicaRole, leader_replica_mut, missing_replica_error};
 use crate::message::{READ_COMMITTED, log_error};
 use crate::metadata::is_internal;
+use crate::settings::throttles::LEADER_SIDE;
 use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
 
 /// A tagged field of our own, in a response to a follower. Under `serve`, `step` moves the brokers' clock ahead of the
@@ -26,6 +27,8 @@ use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Reque
 pub(super) const AGED_FROM_TAG: i32 = 10_000;
 /// From this version on, a Fetch names topics by their ids (KIP-516).
 pub const FETCH_BY_ID: i16 = 13;
+/// From this version on, a consumer may read from a follower (KIP-392).
+const FETCH_FROM_FOLLOWERS: i16 = 11;
 
 #[derive(Clone)]
 pub(super) struct ParkedFetch {
@@ -39,7 +42,8 @@ pub(super) struct ParkedFetch {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Readiness {
     Complete,
-    /// There is less than `min_bytes`, or only a new high watermark or log start offset. It goes out at `max_wait_ms`.
+    /// There is less than `min_bytes`, or only what is throttled, or only a new high watermark or log start offset.
+    /// It goes out at `max_wait_ms`.
     NonEmptyAtMaxWait,
     EmptyAtMaxWait,
 }
@@ -133,8 +137,13 @@ impl Broker {
         topic_id: Uuid,
         asked: &FetchPartition,
         follower: Option<NodeId>,
+        version: i16,
     ) -> Result<&Replica, KafkaError> {
         let name = self.image.name(topic_id, asked.partition).ok_or(KafkaError::UnknownTopicId)?;
+        if follower.is_none() && version >= FETCH_FROM_FOLLOWERS {
+            let replica = self.replicas.get(&name).ok_or_else(|| missing_replica_error(&self.image, &name))?;
+            return replica.check_epoch(asked.current_leader_epoch).map(|()| replica);
+        }
         let replica = self.leader_replica(&name, asked.current_leader_epoch)?;
         // A follower may hear of a reassignment before its leader does.
         if follower.is_some() && replica.follower(follower).is_none() {
@@ -188,9 +197,10 @@ impl Broker {
         let has_moved = self.note_log_offsets();
         parked.retain_mut(|parked| {
             let Request::Fetch(fetch) = &*parked.request else { return false };
+            let version = parked.caller.version;
             let is_overdue = ctx.reached(parked.deadline);
             if !is_overdue && (has_moved || parked.readiness.is_none()) {
-                parked.readiness = Some(self.readiness(ctx, fetch));
+                parked.readiness = Some(self.readiness(ctx, fetch, version));
             }
             if !is_overdue && parked.readiness != Some(Readiness::Complete) {
                 if parked.readiness == Some(Readiness::NonEmptyAtMaxWait) {
@@ -201,9 +211,10 @@ impl Broker {
             }
             // A reply to a real client is a copy in memory, so it may have to wait for room, even past its deadline.
             let mut room = if parked.caller.is_real { ctx.host.reply_room } else { ReplyRoom::default() };
-            let admitted = room.admit(|max_bytes| self.reply_size(ctx, fetch, max_bytes.min(fetch.max_bytes.into())));
+            let admitted =
+                room.admit(|max_bytes| self.reply_size(ctx, fetch, version, max_bytes.min(fetch.max_bytes.into())));
             if let Some(max_bytes) = admitted {
-                let (response, bytes) = self.read(ctx, fetch, max_bytes.min(fetch.max_bytes.into()));
+                let (response, bytes) = self.read(ctx, fetch, version, max_bytes.min(fetch.max_bytes.into()));
                 room.take(bytes);
                 ctx.reply(parked.caller.clone(), response);
             }
@@ -230,17 +241,23 @@ impl Broker {
         self.parked_fetches.iter_mut().for_each(|parked| parked.readiness = None);
     }
 
-    fn readiness(&self, ctx: &Context, fetch: &FetchRequest) -> Readiness {
+    fn readiness(&self, ctx: &Context, fetch: &FetchRequest, version: i16) -> Readiness {
         let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Readiness::EmptyAtMaxWait);
         for topic in &fetch.topics {
             for asked in &topic.partitions {
                 // An error or a divergence is worth telling at once.
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else {
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower, version) else {
                     return Readiness::Complete;
                 };
+                if self.preferred_read_replica(replica, fetch, asked.fetch_offset).is_some() {
+                    return Readiness::Complete;
+                }
                 let limit = replica.read_limit(ctx, fetch, asked.partition_max_bytes.into(), true);
                 match (replica.diverging_epoch(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
                     (Ok(None), Ok(None)) => {}
+                    (Ok(None), Ok(Some(_))) if self.withholds(replica, follower, ctx.now.calendar) => {
+                        waiting = Readiness::NonEmptyAtMaxWait;
+                    }
                     // An older segment will not grow, so there is no use in waiting on it.
                     (Ok(None), Ok(Some((segment, range)))) if segment.next_offset >= limit.end_offset => {
                         available += range.end - range.start;
@@ -257,12 +274,12 @@ impl Broker {
     }
 
     /// About how many bytes of records a fetch would get now, without reading them.
-    fn reply_size(&self, ctx: &Context, fetch: &FetchRequest, max_bytes: i64) -> i64 {
+    fn reply_size(&self, ctx: &Context, fetch: &FetchRequest, version: i16, max_bytes: i64) -> i64 {
         let follower = follower_id(fetch);
         let mut size = 0;
         for topic in &fetch.topics {
             for asked in &topic.partitions {
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower) else { continue };
+                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower, version) else { continue };
                 let max_bytes = (max_bytes - size).min(asked.partition_max_bytes.into());
                 let limit = replica.read_limit(ctx, fetch, max_bytes, size == 0);
                 if let Ok(Some((_, range))) = replica.log.locate(ctx.disk, asked.fetch_offset, limit) {
@@ -273,12 +290,20 @@ impl Broker {
         size
     }
 
+    /// A consumer's place is known only from its `client.rack`.
+    fn crosses_racks(&self, fetch: &FetchRequest) -> bool {
+        let of_consumer = Some(fetch.rack_id.as_str()).filter(|rack| !rack.is_empty());
+        let theirs = follower_id(fetch).map_or(of_consumer, |id| self.image.rack_of(id));
+        self.image.rack_of(self.id).zip(theirs).is_some_and(|(own, theirs)| own != theirs)
+    }
+
     /// The response, and how many bytes of records it has.
-    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest, max_bytes: i64) -> (FetchResponse, i64) {
+    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest, version: i16, max_bytes: i64) -> (FetchResponse, i64) {
         let follower = follower_id(fetch);
-        let (mut sent, mut reported) = (0, Vec::new());
+        let (mut sent, mut throttled_bytes, mut reported) = (0, 0, Vec::new());
+        let crosses_racks = self.crosses_racks(fetch);
         let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
-            let replica = self.fetched_replica(topic_id, asked, follower)?;
+            let replica = self.fetched_replica(topic_id, asked, follower, version)?;
             answer.log_start_offset = replica.log.start_offset();
             answer.high_watermark = replica.log.high_watermark();
             answer.last_stable_offset = replica.log.last_stable_offset();
@@ -289,10 +314,20 @@ impl Broker {
                 answer.diverging_epoch = EpochEndOffset::default().with_epoch(epoch).with_end_offset(end);
                 return Ok(());
             }
-            let limit =
+            let preferred = self.preferred_read_replica(replica, fetch, asked.fetch_offset);
+            answer.preferred_read_replica = NodeId::to_wire(preferred);
+            let mut limit =
                 replica.read_limit(ctx, fetch, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
+            if preferred.is_some() || self.withholds(replica, follower, ctx.now.calendar) {
+                limit.end_offset = 0;
+            }
             let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
             sent += records.len() as i64;
+            let bytes = replica.scaled(records.len());
+            ctx.meters.count_sent(bytes, follower.is_some(), crosses_racks);
+            if follower.is_some() && replica.is_throttled[LEADER_SIDE] {
+                throttled_bytes += bytes;
+            }
             if fetch.isolation_level == READ_COMMITTED {
                 answer.aborted_transactions = Some(replica.aborted_in(ctx, asked.fetch_offset, &records));
             }
@@ -315,6 +350,9 @@ impl Broker {
                 .with_partitions(partitions.collect())
         });
         let response = FetchResponse::default().with_responses(topics.collect());
+        if throttled_bytes > 0 {
+            self.quotas[LEADER_SIDE].record(ctx.now.calendar, throttled_bytes);
+        }
         for (name, offsets) in reported {
             if let Some(follower) = follower.and_then(|id| self.replicas.get_mut(&name)?.follower_mut(id)) {
                 follower.last_reported = Some(offsets);

@@ -12,6 +12,7 @@ use logarium_log::{Arrival, Error, Result, Stamps};
 use super::fetch::AGED_FROM_TAG;
 use super::{Broker, Replica, ReplicaRole};
 use crate::message::{by_topic, check, log_error};
+use crate::settings::throttles::FOLLOWER_SIDE;
 use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Response};
 
 /// Kafka's `replica.fetch.response.max.bytes`.
@@ -21,16 +22,29 @@ impl Broker {
     pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
         let Some(broker_epoch) = self.lifecycle.epoch else { return };
         let settings = &self.settings.broker;
-        for leader in self.leaders.iter().copied() {
+        if self.is_throttling(ctx.now.calendar) {
+            ctx.busy();
+        }
+        for (leader, followers) in self.replicas.by_leader() {
             let gate = self.fetch_gates.entry(leader).or_default();
             if !gate.is_open(ctx) {
                 continue;
             }
             let mut partitions = Vec::new();
-            for replica in self.replicas.values().filter(|replica| replica.followed() == Some(leader)) {
-                if matches!(replica.role, ReplicaRole::Follower { retry_at, .. } if ctx.reached(retry_at)) {
-                    partitions.push((replica.topic_id, replica.next_fetch(settings.replica_fetch_max_bytes)));
+            let mut is_throttled = false;
+            for replica in followers {
+                let is_due = matches!(replica.role, ReplicaRole::Follower { retry_at, .. } if ctx.reached(retry_at));
+                if is_due && !ctx.stalled.contains(&replica.name) {
+                    if replica.waits_for_quota(&self.quotas[FOLLOWER_SIDE], ctx.now.calendar) {
+                        is_throttled = true;
+                    } else {
+                        partitions.push((replica.topic_id, replica.next_fetch(settings.replica_fetch_max_bytes)));
+                    }
                 }
+            }
+            if partitions.is_empty() && is_throttled {
+                gate.leave(ctx, settings.replica_fetch_backoff_ms.max(1));
+                gate.is_open(ctx);
             }
             if partitions.is_empty() {
                 continue;
@@ -75,6 +89,10 @@ impl Broker {
                 // If the log's end has moved since the request, the answer no longer continues this log.
                 if replica.log.end_offset() == asked.fetch_offset {
                     replica.on_fetched(ctx, answer, backoff_ms);
+                    let bytes = answer.records.as_ref().map_or(0, |records| replica.scaled(records.len()));
+                    if replica.is_throttled[FOLLOWER_SIDE] && bytes > 0 {
+                        self.quotas[FOLLOWER_SIDE].record(ctx.now.calendar, bytes);
+                    }
                     truncated |= replica.log.recovery_point() < replica.checkpointed[1];
                 }
             }
@@ -88,6 +106,8 @@ impl Broker {
 
 impl Replica {
     fn next_fetch(&self, max_bytes: i64) -> FetchPartition {
+        // Under `scale`, one fetch of the full size would take a whole log past its throttle.
+        let max_bytes = if self.is_catching_up_throttled() { max_bytes / self.scaled(1) } else { max_bytes };
         FetchPartition::default()
             .with_partition(self.name.partition)
             .with_current_leader_epoch(self.leader_epoch)
@@ -156,6 +176,7 @@ impl Replica {
         if self.log.end_offset() > before {
             ctx.emit(Event::Replicated { partition: self.name.clone(), offsets: before..self.log.end_offset() });
         }
+        self.has_lag = self.log.end_offset() < answer.high_watermark;
         self.log.set_high_watermark(answer.high_watermark);
         self.log.advance_start_offset(ctx.disk, answer.log_start_offset)
     }

@@ -125,6 +125,7 @@ impl Broker {
             .with_broker_id(self.id.into())
             .with_incarnation_id(lifecycle.incarnation)
             .with_listeners(vec![listener])
+            .with_rack(self.settings.rack_of(self.id).map(text))
             .with_previous_broker_epoch(lifecycle.previous_epoch.unwrap_or(-1));
         ctx.send(controller, Lane::Heartbeat, registration, timeout_ms);
     }

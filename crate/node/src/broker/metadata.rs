@@ -33,6 +33,7 @@ impl Broker {
         let brokers = self.image.brokers.values().filter(|broker| !broker.fenced).map(|broker| {
             MetadataResponseBroker::default()
                 .with_node_id(broker.id.into())
+                .with_rack(broker.rack.as_deref().map(text))
                 .with_host(text(&broker.id.to_string()))
                 .with_port(PORT.into())
         });

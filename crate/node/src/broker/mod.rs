@@ -6,6 +6,7 @@
 mod alter_partition;
 mod api_versions;
 mod coordinators;
+mod delete_groups;
 mod delete_records;
 mod fetch;
 mod fetcher;
@@ -19,10 +20,12 @@ mod log_tasks;
 mod metadata;
 mod offsets;
 mod produce;
+mod read_replica;
 #[cfg(feature = "real-clients")]
 mod real_clients;
 mod replica;
 mod replicas;
+mod throttle;
 mod transactional_writes;
 mod verification;
 mod write_txn_markers;
@@ -30,13 +33,14 @@ mod write_txn_markers;
 use std::rc::Rc;
 
 use logarium_log::Result;
-use logarium_log::collections::{Map, Set};
+use logarium_log::collections::Map;
 
 use crate::context::Gate;
 use crate::group::GroupCoordinator;
 use crate::metadata::Image;
 use crate::raft::Raft;
 use crate::settings::ServerSettings;
+use crate::settings::throttles::{FOLLOWER_SIDE, LEADER_SIDE, is_throttled, throttle_rate};
 use crate::transaction::TransactionCoordinator;
 use crate::{Caller, Context, KafkaError, Machine, NodeId, Request, Response, TopicPartition, Uuid};
 use log_tasks::Schedule;
@@ -63,15 +67,17 @@ pub struct Broker {
     log_dir: log_dir::LogDir,
     forwarding: forwarding::Forwarding,
     producer_ids: init_producer_id::ProducerIds,
-    /// The leaders that it follows, and a gate for each that it has fetched from.
-    leaders: Set<NodeId>,
+    /// For each leader that it has fetched from.
     fetch_gates: Map<NodeId, Gate>,
+    /// As a leader, and as a follower.
+    quotas: [throttle::Quota; 2],
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_verifications: Vec<verification::ParkedVerification>,
     parked_markers: Vec<write_txn_markers::ParkedMarkers>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
+    parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
     #[cfg(feature = "real-clients")]
     real_clients: real_clients::RealClients,
 }
@@ -101,14 +107,15 @@ impl Broker {
             log_dir,
             forwarding: Default::default(),
             producer_ids: Default::default(),
-            leaders: Set::default(),
             fetch_gates: Map::new(),
+            quotas: Default::default(),
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_verifications: Vec::new(),
             parked_markers: Vec::new(),
             parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
+            parked_group_deletions: Vec::new(),
             #[cfg(feature = "real-clients")]
             real_clients: Default::default(),
         })
@@ -167,6 +174,9 @@ impl Broker {
         self.reconsider_fetches();
         self.remove_stray_logs(ctx);
         let defaults = image.defaults_on(self.id);
+        for side in [LEADER_SIDE, FOLLOWER_SIDE] {
+            self.quotas[side].bytes_per_second = throttle_rate(&defaults, side);
+        }
         for (topic_name, topic) in &image.topics {
             let settings = self.settings.topic(&defaults, &topic.config);
             for (partition, state) in
@@ -181,10 +191,12 @@ impl Broker {
                 let Some(replica) = self.replicas.get_mut(&name) else { continue };
                 replica.log.config = config;
                 replica.min_isr = state.min_isr(settings.min_insync_replicas);
+                replica.is_throttled =
+                    [LEADER_SIDE, FOLLOWER_SIDE].map(|side| is_throttled(&topic.config, side, partition, self.id));
                 replica.take_role(ctx, self.id, state)?;
             }
         }
-        self.leaders = self.replicas.values().filter_map(Replica::followed).collect();
+        self.replicas.note_leaders();
         self.log_dir.finish_loading(ctx);
         Ok(())
     }
@@ -220,6 +232,7 @@ impl Machine for Broker {
             Request::Metadata(request) => self.on_metadata(ctx, caller, request),
             Request::FindCoordinator(request) => self.on_find_coordinator(ctx, caller, request),
             Request::DeleteRecords(request) => self.on_delete_records(ctx, caller, request),
+            Request::DeleteGroups(request) => self.on_delete_groups(ctx, caller, request),
             Request::InitProducerId(init) if init.transactional_id.is_none() => self.on_init_producer_id(ctx, caller),
             Request::InitProducerId(_)
             | Request::AddPartitionsToTxn(_)
@@ -274,8 +287,9 @@ impl Machine for Broker {
         self.answer_parked_markers(ctx);
         self.answer_parked_fetches(ctx);
         self.answer_parked_deletes(ctx);
+        self.answer_parked_group_deletions(ctx);
         #[cfg(feature = "real-clients")]
-        self.answer_real_clients(ctx);
+        self.answer_parked_metadata(ctx);
         self.poll_fetchers(ctx);
         self.forwarding.poll(ctx, self.raft.leader());
     }

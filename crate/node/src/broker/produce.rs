@@ -17,6 +17,7 @@ use crate::{Bug, Caller, Context, Event, KafkaError, Liveness, Observation, Requ
 #[derive(Clone)]
 pub(super) struct ParkedProduce {
     caller: Caller,
+    arrived: Liveness,
     deadline: Liveness,
     writes: Vec<Write>,
 }
@@ -72,6 +73,7 @@ impl Broker {
         if request.acks != 0 {
             self.parked_produces.push(ParkedProduce {
                 caller,
+                arrived: ctx.now.live,
                 deadline: ctx.now.live + request.timeout_ms.into(),
                 writes,
             });
@@ -106,6 +108,7 @@ impl Broker {
         if appended.duplicate {
             ctx.emit(Event::RetryRecognised { partition, offsets });
         } else {
+            ctx.meters.bytes_in += replica.scaled(batch.len());
             ctx.emit(Event::Appended { partition: partition.clone(), offsets: offsets.clone() });
             let transaction =
                 BatchHeader::read(batch).ok().filter(BatchHeader::is_transactional).map(|header| header.producer);
@@ -165,6 +168,8 @@ impl Broker {
                     TopicProduceResponse::default().with_name(text(&topic)).with_partition_responses(answers)
                 },
             );
+            ctx.meters.produce_requests += 1;
+            ctx.meters.produce_time_ms += ctx.now.live - parked.arrived;
             ctx.reply(parked.caller, ProduceResponse::default().with_responses(topics.collect()));
         }
     }

@@ -16,6 +16,10 @@ pub struct Replica {
     pub leader_epoch: i32,
     pub role: ReplicaRole,
     pub min_isr: usize,
+    /// As a leader, and as a follower.
+    pub(super) is_throttled: [bool; 2],
+    /// As a follower: it is below the leader's high watermark, or has not heard that yet.
+    pub(super) has_lag: bool,
     /// What the checkpoint files say of this log.
     pub(super) checkpointed: [i64; 4],
     /// The log start and high watermark, as last reported.
@@ -43,6 +47,8 @@ impl Replica {
             leader_epoch: -1,
             role,
             min_isr: 1,
+            is_throttled: [false; 2],
+            has_lag: true,
             checkpointed,
             reported,
             checked_offsets: None,
@@ -67,6 +73,7 @@ impl Replica {
         self.report(ctx);
         if state.leader_epoch != self.leader_epoch {
             self.leader_epoch = state.leader_epoch;
+            self.has_lag = true;
             self.role = ReplicaRole::Follower { leader: state.leader, retry_at: ctx.now.live, last_error: None };
             if state.leader == Some(me) {
                 self.become_leader(ctx)?;
@@ -78,11 +85,22 @@ impl Replica {
         Ok(())
     }
 
+    /// In production units.
+    pub(super) fn scaled(&self, bytes: usize) -> i64 {
+        bytes as i64 * self.log.config.scale as i64
+    }
+
     pub(super) fn check_leads(&self, epoch: i32) -> std::result::Result<(), KafkaError> {
+        self.check_epoch(epoch)?;
+        self.leadership().map(drop).ok_or(KafkaError::NotLeaderOrFollower)
+    }
+
+    /// A request's epoch of -1 fits any.
+    pub(super) fn check_epoch(&self, epoch: i32) -> std::result::Result<(), KafkaError> {
         match self.leader_epoch {
             current if epoch > current => Err(KafkaError::UnknownLeaderEpoch),
             current if (0..current).contains(&epoch) => Err(KafkaError::FencedLeaderEpoch),
-            _ => self.leadership().map(drop).ok_or(KafkaError::NotLeaderOrFollower),
+            _ => Ok(()),
         }
     }
 

@@ -56,6 +56,7 @@ impl Change<'_> {
             id,
             epoch,
             incarnation,
+            rack: request.rack.as_deref().map(String::from),
             fenced: true,
             shutting_down: false,
         }));

@@ -5,6 +5,7 @@ use kafka_protocol::messages::*;
 use super::{Change, Refusal, outcome, unknown_topic};
 use crate::message::repeated;
 use crate::metadata::{ConfigResource, MetadataRecord, PartitionChange};
+use crate::settings::throttles::{THROTTLE_RATES, THROTTLED_REPLICAS};
 use crate::settings::{Overrides, Scope, Setting, TopicSettings, fixed_value, is_unmodelled};
 use crate::{Event, KafkaError, NodeId, SERVES_REAL_CLIENTS};
 
@@ -20,7 +21,11 @@ pub(super) type NewValue = (String, Option<String>);
 
 fn setting_named(resource: &ConfigResource, name: &str) -> Option<&'static Setting> {
     let is_topics = matches!(resource, ConfigResource::Topic(_));
-    TopicSettings::table().iter().find(|setting| name == if is_topics { setting.name } else { setting.broker_name })
+    let throttles = if is_topics { &THROTTLED_REPLICAS } else { &THROTTLE_RATES };
+    TopicSettings::table()
+        .iter()
+        .chain(throttles)
+        .find(|setting| name == if is_topics { setting.name } else { setting.broker_name })
 }
 
 fn check_config(resource: &ConfigResource, name: &str, value: &str) -> Result<(), Refusal> {
@@ -143,7 +148,8 @@ impl Change<'_> {
                     self.settings.topic_value(&defaults, &own, setting).map_or(setting.default, String::as_str)
                 });
                 let given: Vec<_> = given.split(',').collect();
-                let mut items: Vec<_> = current.split(',').filter(|item| !given.contains(item)).collect();
+                let mut items: Vec<_> =
+                    current.split(',').filter(|item| !item.is_empty() && !given.contains(item)).collect();
                 if operation == APPEND {
                     items.extend(given);
                 }
@@ -163,7 +169,8 @@ impl Change<'_> {
         // Any name can be deleted, as a reassignment's throttles are whether or not they were set.
         let own = self.overrides_of(resource);
         changes.retain(|(name, value)| {
-            value.is_some() || own.contains_key(name) || setting_named(resource, name).is_some()
+            let is_of_topics = |setting: &Setting| !setting.name.contains(".throttled.");
+            value.is_some() || own.contains_key(name) || setting_named(resource, name).is_some_and(is_of_topics)
         });
         for (name, value) in changes {
             self.set_config(resource, &name, value.as_deref());

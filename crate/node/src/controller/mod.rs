@@ -8,6 +8,7 @@ mod brokers;
 mod configs;
 mod election;
 mod partitions;
+mod placement;
 mod topics;
 
 use std::collections::VecDeque;

@@ -242,7 +242,9 @@ impl Change<'_> {
         self.existing_partition(name)?;
         let wanted = self.check_assignment(brokers)?;
         self.change_partition(name, Election::Clean, PartitionCause::AdminAsked, |target| {
-            target.adding = wanted.iter().copied().filter(|id| !target.replicas.contains(id)).collect();
+            // One that an earlier reassignment was adding has yet to catch up too.
+            let is_new = |id: &NodeId| !target.replicas.contains(id) || target.adding.contains(id);
+            target.adding = wanted.iter().copied().filter(is_new).collect();
             target.removing = target.replicas.iter().copied().filter(|id| !wanted.contains(id)).collect();
             target.replicas = [&wanted[..], &target.removing].concat();
         });

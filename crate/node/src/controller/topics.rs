@@ -5,7 +5,7 @@ use kafka_protocol::messages::*;
 use logarium_log::collections::sorted_by;
 use uuid::Uuid;
 
-use super::{Change, Refusal, outcome, unknown_topic};
+use super::{Change, Refusal, outcome, placement, unknown_topic};
 use crate::message::repeated;
 use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition, TRANSACTION_TOPIC};
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
@@ -144,33 +144,15 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// Kafka's counterpart is `StripedReplicaPlacer`. In each *round*, every active broker leads one partition, and its
-    /// followers are the next brokers in a ring. The ring is shuffled after each round. Otherwise one broker would
-    /// inherit all the leaderships of a broker that fails.
-    ///
-    /// Kafka also starts at a random broker. Here the leaders take turns by id, going on from the last topic's, so that
-    /// a script can name them. Fenced brokers get replicas only if need be.
     fn place(&self, ctx: &mut Context, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
         self.check_partition_count(count)?;
-        let (active, fenced): (Vec<NodeId>, _) = self.image.brokers.keys().partition(|id| self.image.is_active(**id));
+        let active = self.image.brokers.values().filter(|broker| broker.is_active()).count();
         let registered = self.image.brokers.len();
-        if active.is_empty() || !(1..=registered as i64).contains(&replicas) {
-            let why =
-                format!("Cannot place {replicas} replicas on {registered} brokers, {} of them unfenced.", active.len());
+        if active == 0 || !(1..=registered as i64).contains(&replicas) {
+            let why = format!("Cannot place {replicas} replicas on {registered} brokers, {active} of them unfenced.");
             return Err((KafkaError::InvalidReplicationFactor, why));
         }
-        let placed = self.image.partitions().count();
-        let mut ring = active.clone();
-        let mut assignments = Vec::new();
-        for index in 0..count as usize {
-            if index > 0 && index % active.len() == 0 {
-                ctx.random.of(Purpose::Placement).shuffle(&mut ring);
-            }
-            let leader = active[(placed + index) % active.len()];
-            let from_leader = ring.iter().cycle().skip_while(|id| **id != leader).take(ring.len());
-            assignments.push(from_leader.chain(&fenced).copied().take(replicas as usize).collect());
-        }
-        Ok(assignments)
+        Ok(placement::place(self.image, ctx.random.of(Purpose::Placement), count as usize, replicas as usize))
     }
 
     pub(super) fn check_assignment(&self, brokers: &[BrokerId]) -> Result<Vec<NodeId>, Refusal> {

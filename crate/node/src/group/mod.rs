@@ -9,12 +9,13 @@ mod classic_members;
 mod classic_records;
 mod consumer;
 mod consumer_records;
-#[cfg(feature = "real-clients")]
 mod deletion;
 #[cfg(feature = "real-clients")]
 mod describe;
 mod member;
 mod migration;
+#[cfg(feature = "real-clients")]
+mod offset_deletion;
 mod offsets;
 mod ownership;
 mod patterns;

@@ -187,7 +187,7 @@ impl Group {
     /// group's all count from when it emptied (KIP-211), and a consumer group's each from its last commit.
     pub fn offset_expiry(&self, name: &TopicPartition, settings: &BrokerSettings) -> Option<i64> {
         let committed_at = self.offsets.get(name)?.at;
-        if self.members().any(|member| member.topics.contains(&name.topic)) || self.has_pending_offset(name) {
+        if self.is_subscribed_to(name) || self.has_pending_offset(name) {
             return None;
         }
         let since = match &self.protocol {
@@ -226,11 +226,20 @@ impl Group {
     ) {
         let mut gone = Vec::new();
         let mut expired = 0;
+        let mut topic_in_use = None;
         for (name, committed) in &self.offsets {
-            let expiry = self.offset_expiry(name, operation.settings);
-            let has_expired = expiry.is_some_and(|expiry| ctx.due_on(check_from(expiry)));
+            // This runs in every turn, and one answer holds for all the partitions of a topic that is being read.
+            if topic_in_use == Some(committed.topic_id) {
+                continue;
+            }
             // A new topic of the same name must not inherit the old one's offsets.
             let is_topic_deleted = !operation.image.topic_names.contains_key(&committed.topic_id);
+            if !is_topic_deleted && self.is_subscribed_to(name) {
+                topic_in_use = Some(committed.topic_id);
+                continue;
+            }
+            let expiry = self.offset_expiry(name, operation.settings);
+            let has_expired = expiry.is_some_and(|expiry| ctx.due_on(check_from(expiry)));
             if has_expired || is_topic_deleted {
                 gone.push(name.clone());
             }
@@ -248,6 +257,10 @@ impl Group {
             self.forget_protocol(ctx, operation);
             ctx.emit(Event::GroupDeleted { group: self.id.clone() });
         }
+    }
+
+    fn is_subscribed_to(&self, name: &TopicPartition) -> bool {
+        self.members().any(|member| member.topics.contains(&name.topic))
     }
 
     /// Without an offset, it is a tombstone.

@@ -61,6 +61,13 @@ impl Group {
         classic.chain(consumer)
     }
 
+    pub fn member_ids(&self) -> Vec<&String> {
+        match &self.protocol {
+            Protocol::Classic(classic) => classic.members.keys().collect(),
+            Protocol::Consumer(consumer) => consumer.members.keys().collect(),
+        }
+    }
+
     pub fn member(&self, member_id: &str) -> Option<&Member> {
         match &self.protocol {
             Protocol::Classic(classic) => classic.members.get(member_id).map(|member| &member.common),

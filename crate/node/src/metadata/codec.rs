@@ -44,7 +44,7 @@ impl MetadataRecord {
                 let mut out = start(REGISTER_BROKER);
                 out.i32(broker.id.0).i8(0).uuid(broker.incarnation).i64(broker.epoch);
                 out.count(1).string("PLAINTEXT").string(&broker.id.to_string()).i16(PORT).i16(0).tags(&[]);
-                out.count(0).nullable_string(None); // features, rack
+                out.count(0).nullable_string(broker.rack.as_deref()); // no features
                 out.i8(broker.fenced.into()).i8(broker.shutting_down.into()).tags(&[]).finish()
             }
             Self::BrokerRegistrationChange { id, epoch, fenced, shutting_down } => {
@@ -160,11 +160,11 @@ fn registration(from: &mut Decoder) -> Result<BrokerRegistration> {
         let _versions = feature.reader.take(4)?;
         feature.skip_tags()
     })?;
-    let _rack = from.nullable_string()?;
     Ok(BrokerRegistration {
         id,
         epoch,
         incarnation,
+        rack: from.nullable_string()?,
         fenced: from.reader.i8()? != 0,
         shutting_down: from.reader.i8()? != 0,
     })

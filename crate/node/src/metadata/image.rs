@@ -64,6 +64,10 @@ impl Image {
         defaults
     }
 
+    pub fn rack_of(&self, broker: NodeId) -> Option<&str> {
+        self.brokers.get(&broker)?.rack.as_deref()
+    }
+
     pub fn is_active(&self, broker: NodeId) -> bool {
         self.brokers.get(&broker).is_some_and(BrokerRegistration::is_active)
     }

@@ -79,6 +79,7 @@ pub struct BrokerRegistration {
     /// The broker epoch: the offset of this registration, and so higher each time that the broker registers anew.
     pub epoch: i64,
     pub incarnation: Uuid,
+    pub rack: Option<String>,
     pub fenced: bool,
     pub shutting_down: bool,
 }

@@ -8,6 +8,7 @@ mod setting;
 #[cfg(feature = "real-clients")]
 pub(crate) mod sources;
 mod tables;
+pub mod throttles;
 mod unmodelled;
 mod values;
 
@@ -20,6 +21,7 @@ pub use tables::*;
 pub use unmodelled::{FIXED_TOPIC_SETTINGS, fixed_value, is_unmodelled};
 pub use values::{Acks, CleanupPolicy, Listed, Millionths, OffsetReset, TopicCompression, Value, Word};
 
+use crate::NodeId;
 use crate::assignor::Assignor;
 use crate::metadata::is_internal;
 
@@ -28,6 +30,9 @@ pub type Overrides = Map<String, String>;
 
 /// Among changes to settings, the value that takes a setting back to its default.
 pub const UNSET: &str = "";
+
+/// Among a cluster's properties: each broker's `broker.rack`, in the order of their ids, with commas between.
+pub const RACKS: &str = "racks";
 
 pub fn with_changes(old: &Overrides, changes: &Overrides) -> Overrides {
     let mut new = old.clone();
@@ -96,6 +101,11 @@ pub struct ServerSettings {
 impl ServerSettings {
     pub fn new(properties: Overrides) -> Self {
         Self { broker: BrokerSettings::from(&properties), properties }
+    }
+
+    pub fn rack_of(&self, broker: NodeId) -> Option<&str> {
+        let place = usize::try_from(broker.0 - 1).ok()?;
+        self.properties.get(RACKS)?.split(',').nth(place).filter(|rack| !rack.is_empty())
     }
 
     /// A topic's own value wins over the cluster's dynamic default, which wins over `server.properties`.

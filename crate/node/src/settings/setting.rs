@@ -2,6 +2,7 @@
 
 use logarium_log::units::{DAY, HOUR, MINUTE, SECOND};
 
+use super::throttles::throttled_replica;
 use super::values::{FromValue, Listed, Millionths, Value};
 
 /// Who reads a setting.
@@ -44,6 +45,8 @@ pub enum Kind {
     Name,
     /// A choice, or `by_duration:` and a duration of ISO 8601 (KIP-1106).
     ResetStrategy,
+    /// `*`, or a list of `partition:broker`.
+    Replicas,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +100,10 @@ impl Setting {
         let name = self.name;
         let choices = self.choices();
         let place = || {
-            let place = choices.iter().position(|choice| choice.eq_ignore_ascii_case(value));
+            // A class may go by its last name.
+            let is_meant =
+                |choice: &str| choice.eq_ignore_ascii_case(value) || choice.rsplit('.').next() == Some(value);
+            let place = choices.iter().position(|choice| is_meant(choice));
             place.ok_or_else(|| format!("{name} must be one of: {}", choices.join(", ")))
         };
         match self.kind {
@@ -118,6 +124,12 @@ impl Setting {
                 }
                 Ok(Value::List(listed))
             }
+            Kind::Replicas
+                if matches!(value, "" | "*") || value.split(',').all(|each| throttled_replica(each).is_some()) =>
+            {
+                Ok(Value::Name(value))
+            }
+            Kind::Replicas => Err(format!("{name} must be * or a list of partition:broker, such as 0:1,0:2")),
             Kind::Ratio => {
                 millionths(value).map(Value::Ratio).ok_or_else(|| format!("{name} must be a number from 0 to 1"))
             }

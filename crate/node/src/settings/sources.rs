@@ -2,6 +2,7 @@
 
 use kafka_protocol::messages::describe_configs_response::{DescribeConfigsResourceResult, DescribeConfigsSynonym};
 
+use super::throttles::{THROTTLE_RATES, THROTTLED_REPLICAS};
 use super::{FIXED_TOPIC_SETTINGS, Kind, Overrides, Setting, TopicSettings};
 use crate::message::text;
 
@@ -33,9 +34,10 @@ impl Sources<'_> {
             let synonyms = synonym_in(own, DYNAMIC_TOPIC, setting.name).into_iter().chain(self.defaults_of(setting));
             described(setting.name, type_of(setting), synonyms.collect())
         });
-        let fixed = FIXED_TOPIC_SETTINGS.iter().map(|(name, default)| {
+        let throttled = THROTTLED_REPLICAS.iter().map(|setting| (setting.name, setting.default));
+        let without_broker_default = FIXED_TOPIC_SETTINGS.into_iter().chain(throttled).map(|(name, default)| {
             let synonyms = synonym_in(own, DYNAMIC_TOPIC, name).into_iter().chain([synonym(DEFAULT, name, default)]);
-            let config_type = match *default {
+            let config_type = match default {
                 "" => LIST,
                 "false" => BOOLEAN,
                 _ if name.ends_with(".level") => INT,
@@ -43,12 +45,21 @@ impl Sources<'_> {
             };
             described(name, config_type, synonyms.collect())
         });
-        modelled.chain(fixed).collect()
+        modelled.chain(without_broker_default).collect()
     }
 
-    pub fn defaults_for_topics(&self) -> Vec<DescribeConfigsResourceResult> {
-        let settings = TopicSettings::table().iter();
-        settings.map(|setting| described(setting.broker_name, type_of(setting), self.defaults_of(setting))).collect()
+    /// The defaults for topics, and the throttles' rates.
+    pub fn dynamic_settings(&self) -> Vec<DescribeConfigsResourceResult> {
+        let of_topics = TopicSettings::table().iter().map(|setting| (setting, self.defaults_of(setting)));
+        // Kafka's table of broker settings lacks the rates, so it knows no default for one, and lists it only once set.
+        let rates = THROTTLE_RATES.iter().map(|setting| {
+            (
+                setting,
+                self.defaults_of(setting).into_iter().filter(|synonym| synonym.source != DEFAULT).collect::<Vec<_>>(),
+            )
+        });
+        let settings = of_topics.chain(rates.filter(|(_, synonyms)| !synonyms.is_empty()));
+        settings.map(|(setting, synonyms)| described(setting.broker_name, type_of(setting), synonyms)).collect()
     }
 
     fn defaults_of(&self, setting: &Setting) -> Vec<DescribeConfigsSynonym> {
@@ -70,9 +81,10 @@ pub(crate) fn describe_setting(setting: &Setting, properties: &Overrides) -> Des
     described(setting.name, type_of(setting), synonyms.collect()).with_read_only(true)
 }
 
-/// A number that Kafka has in its `server.properties`, and that is no setting here.
+/// Something that Kafka has in its `server.properties`, and that is no setting here.
 pub(crate) fn fact(name: &str, value: &str) -> DescribeConfigsResourceResult {
-    described(name, INT, vec![synonym(STATIC_BROKER, name, value)]).with_read_only(true)
+    let config_type = if name.ends_with(".id") { INT } else { STRING };
+    described(name, config_type, vec![synonym(STATIC_BROKER, name, value)]).with_read_only(true)
 }
 
 fn synonym(source: i8, name: &str, value: &str) -> DescribeConfigsSynonym {
@@ -90,7 +102,7 @@ fn type_of(setting: &Setting) -> i8 {
         Kind::Millis(range) | Kind::Bytes(range) | Kind::Number(range) if range.most <= i32::MAX.into() => INT,
         Kind::Millis(_) | Kind::Bytes(_) | Kind::Number(_) => LONG,
         Kind::Ratio => DOUBLE,
-        Kind::List(_) => LIST,
+        Kind::List(_) | Kind::Replicas => LIST,
     }
 }
 

@@ -59,6 +59,8 @@ settings! {
         replica_fetch_max_bytes: i64 = "replica.fetch.max.bytes", Bytes(int(0)), "1048576";
         replica_fetch_backoff_ms: i64 = "replica.fetch.backoff.ms", Millis(int(0)), "1000";
         replica_socket_timeout_ms: i64 = "replica.socket.timeout.ms", Millis(int(1)), "30000";
+        // Kafka's default is none, which does what the first of these does.
+        selects_replica_by_rack: bool = "replica.selector.class", Choice(&["org.apache.kafka.common.replica.LeaderSelector", "org.apache.kafka.common.replica.RackAwareReplicaSelector"]), "org.apache.kafka.common.replica.LeaderSelector";
         auto_leader_rebalance: bool = "auto.leader.rebalance.enable", Flag, "true";
         leader_imbalance_check_interval_s: i64 = "leader.imbalance.check.interval.seconds", Number(int(1)), "300";
         unclean_election_interval_ms: i64 = "unclean.leader.election.interval.ms", Millis(int(1)), "300000";
@@ -138,6 +140,7 @@ settings! {
         // Unless it is set, the member leaves the choice to its coordinator.
         remote_assignor: Word = "group.remote.assignor", Choice(&["uniform", "range"]), "uniform";
         instance_id: Word = "group.instance.id", Name, "";
+        rack: Word = "client.rack", Name, "";
         read_committed: bool = "isolation.level", Choice(&["read_uncommitted", "read_committed"]), "read_uncommitted";
         check_crcs: bool = "check.crcs", Flag, "true";
         auto_commit: bool = "enable.auto.commit", Flag, "true";

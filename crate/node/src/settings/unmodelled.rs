@@ -1,19 +1,19 @@
 //! Settings that Kafka has and Logarium does not, so that they can be told from typing mistakes.
 
 const NAMES: &str = "\
-    advertised.listeners allow.auto.create.topics background.threads bootstrap.servers broker.id broker.rack \
-    client.dns.lookup client.id client.rack connections.max.idle.ms controller.listener.names \
+    advertised.listeners allow.auto.create.topics background.threads bootstrap.servers broker.id \
+    client.dns.lookup client.id connections.max.idle.ms controller.listener.names \
     controller.quorum.append.linger.ms controller.quorum.bootstrap.servers controller.quorum.election.backoff.max.ms \
     controller.quorum.retry.backoff.ms controller.quorum.voters controller.socket.timeout.ms default.api.timeout.ms \
-    delete.topic.enable enable.metrics.push exclude.internal.topics follower.replication.throttled.replicas group.id \
+    delete.topic.enable enable.metrics.push exclude.internal.topics group.id \
     group.max.size inter.broker.listener.name interceptor.classes \
-    internal.segment.bytes key.deserializer key.serializer leader.replication.throttled.replicas \
+    internal.segment.bytes key.deserializer key.serializer \
     listener.security.protocol.map listeners log.dir log.dirs log.flush.start.offset.checkpoint.interval.ms \
     log.preallocate log.roll.jitter.hours log.roll.jitter.ms metadata.log.dir metadata.max.idle.interval.ms \
     metadata.max.idle.ms node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir \
     num.replica.fetchers offset.metadata.max.bytes offsets.load.buffer.size offsets.topic.compression.codec \
     preallocate process.roles queued.max.requests receive.buffer.bytes replica.fetch.min.bytes \
-    replica.fetch.response.max.bytes replica.selector.class replica.socket.receive.buffer.bytes segment.jitter.ms \
+    replica.fetch.response.max.bytes replica.socket.receive.buffer.bytes segment.jitter.ms \
     send.buffer.bytes value.deserializer value.serializer";
 
 const FAMILIES: &str = "\
@@ -29,12 +29,10 @@ pub fn is_unmodelled(name: &str) -> bool {
 }
 
 /// A topic here always behaves as it does under these, which are Kafka's defaults. Tools often spell them out.
-pub static FIXED_TOPIC_SETTINGS: [(&str, &str); 12] = [
+pub static FIXED_TOPIC_SETTINGS: [(&str, &str); 10] = [
     ("compression.gzip.level", "-1"),
     ("compression.lz4.level", "9"),
     ("compression.zstd.level", "3"),
-    ("follower.replication.throttled.replicas", ""),
-    ("leader.replication.throttled.replicas", ""),
     ("local.retention.bytes", "-2"),
     ("local.retention.ms", "-2"),
     ("preallocate", "false"),

@@ -2,13 +2,13 @@
 
 use kafka_protocol::messages::fetch_response;
 use logarium_log::Batch;
-use logarium_log::units::Count;
+use logarium_log::units::{Count, Size};
 use logarium_node::client::consumer::AbortedFilter;
 use logarium_node::message::check;
 use logarium_node::{KafkaError, NodeId, Response, TopicPartition};
 use logarium_sim::world::World;
 
-use crate::language::Question;
+use crate::language::{Question, Throttle};
 use crate::outcome::{Answer, RecordView, Report};
 
 impl Question {
@@ -59,6 +59,15 @@ impl Question {
                     ),
                 })
             }
+            (Response::FindCoordinator(_), _) => return Err(KafkaError::CoordinatorNotAvailable),
+            (Response::DeleteGroups(all), Question::DeleteGroup(group)) => {
+                Some(match final_error(all.results.first().map_or(0, |one| one.error_code))? {
+                    Some(error) => {
+                        Report::answer(Answer::failed(error), "only a group with no members can be deleted.")
+                    }
+                    None => Report::answer(Answer::default(), format!("Deleted {group}.")),
+                })
+            }
             (Response::ListOffsets(all), _) => {
                 let one = all.topics.iter().flat_map(|topic| &topic.partitions).next();
                 let found =
@@ -90,7 +99,16 @@ impl Question {
             }
             Question::AlterTopic { topic, .. } => format!("Changed {topic}."),
             Question::DeleteTopic(topic) => format!("Deleted {topic}."),
-            Question::Reassign(partition, brokers) => format!("{partition} is moving to {}.", NodeId::list(brokers)),
+            Question::Reassign { partition, brokers, throttle } => {
+                let pace = match throttle {
+                    Some(Throttle::BytesPerSecond(rate)) => {
+                        format!(", at about {}/s. The throttle stays until throttle=none", Size(*rate as u64))
+                    }
+                    _ => String::new(),
+                };
+                format!("{partition} is moving to {}{pace}.", NodeId::list(brokers))
+            }
+            Question::AlterBrokers(Some(broker), _) => format!("Changed {broker}."),
             Question::Elect { partition, .. } => {
                 format!("{} leads {partition}.", world.leader(partition).map_or("Nobody", |leader| &leader.name))
             }

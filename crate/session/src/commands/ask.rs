@@ -2,6 +2,9 @@
 //!
 //! The console knows who leads, so it needs no metadata of its own. It retries while the broker that it needs is not there.
 
+use kafka_protocol::messages::FindCoordinatorRequest;
+use logarium_node::message::text;
+use logarium_node::metadata::OFFSETS_TOPIC;
 use std::collections::VecDeque;
 
 use logarium_log::units::SECOND;
@@ -37,6 +40,10 @@ fn console(world: &mut World) -> &mut Console {
     console
 }
 
+fn has_offsets_topic(world: &World) -> bool {
+    world.metadata.topics.contains_key(OFFSETS_TOPIC)
+}
+
 impl Question {
     fn partition(&self) -> Option<&TopicPartition> {
         match self {
@@ -46,6 +53,10 @@ impl Question {
             _ => None,
         }
     }
+
+    fn group(&self) -> Option<&str> {
+        if let Self::ResetGroup { group, .. } | Self::DeleteGroup(group) = self { Some(group) } else { None }
+    }
 }
 
 impl Asking {
@@ -54,8 +65,13 @@ impl Asking {
             Question::AlterTopic { topic, .. } | Question::DeleteTopic(topic) => {
                 names::topic(world, topic).map(drop)?
             }
-            Question::Reassign(partition, _) | Question::Elect { partition, .. } => names::partition(world, partition)?,
-            Question::ResetGroup { group, .. } => names::group(world, group)?,
+            Question::Reassign { partition, .. } | Question::Elect { partition, .. } => {
+                names::partition(world, partition)?
+            }
+            Question::ResetGroup { topic: Some(topic), partition: Some(index), .. } => {
+                names::partition(world, &TopicPartition::new(topic, *index))?
+            }
+            Question::ResetGroup { group, .. } | Question::DeleteGroup(group) => names::group(world, group)?,
             other => other.partition().map_or(Ok(()), |name| names::partition(world, name))?,
         }
         // A command that was cancelled may have left a request behind.
@@ -91,9 +107,7 @@ impl Asking {
         if now >= self.deadline {
             let why = match self.question.partition() {
                 Some(name) => format!("no leader of {name} answered within 30s."),
-                None if matches!(self.question, Question::ResetGroup { .. }) => {
-                    "the group's coordinator did not answer within 30s.".into()
-                }
+                None if self.question.group().is_some() => "the group's coordinator did not answer within 30s.".into(),
                 None => {
                     "no controller answered within 30s. Changing metadata needs a quorum and a broker to pass it on."
                         .into()
@@ -102,7 +116,10 @@ impl Asking {
             return Some(Report::answer(Answer::failed(self.last_error), why));
         }
         if now >= self.retry_at && !console(world).in_flight {
-            let (request, timeout_ms) = (request.clone(), self.deadline - now);
+            // A broker creates the offsets topic when it is first asked for a coordinator.
+            let first_group = self.question.group().filter(|_| !has_offsets_topic(world));
+            let finding = first_group.map(|group| FindCoordinatorRequest::default().with_key(text(group)).into());
+            let (request, timeout_ms) = (finding.unwrap_or_else(|| request.clone()), self.deadline - now);
             match self.route(world) {
                 Ok(broker) => {
                     console(world).in_flight = true;
@@ -116,7 +133,7 @@ impl Asking {
 
     fn route(&mut self, world: &World) -> Result<NodeId, KafkaError> {
         self.attempts += 1;
-        if let Question::ResetGroup { group, .. } = &self.question {
+        if let Some(group) = self.question.group().filter(|_| has_offsets_topic(world)) {
             return world
                 .coordinator(group)
                 .and_then(|broker| broker.node_id())

@@ -14,10 +14,10 @@ fn holds(check: &Check, actual: &Value) -> bool {
         _ => {
             let same = match check.field {
                 // A node may be given by its number alone.
-                "leader" | "coordinator" => {
+                "leader" | "coordinator" | "reads-from" => {
                     shown == wanted || shown.rsplit_once('-').is_some_and(|(_, number)| number == wanted)
                 }
-                "key" | "value" | "assigned" | "owner" | "believers" => shown == wanted,
+                "key" | "value" | "rack" | "assigned" | "owner" | "believers" => shown == wanted,
                 _ => shown.eq_ignore_ascii_case(wanted),
             };
             same.then_some(std::cmp::Ordering::Equal).filter(|_| matches!(check.comparison.0, "=" | "!="))

@@ -10,14 +10,32 @@ use crate::language::{Condition, DEFAULT_PRODUCER, Fault, Target};
 use crate::names;
 use crate::outcome::{Refusal, Report};
 
+/// A rack's brokers all get the fault in the same millisecond.
 pub(crate) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result<Status, Refusal> {
-    let pid = match fault {
-        Fault::Wipe | Fault::Corrupt { .. } | Fault::Truncate { .. } => names::node(world, target)?,
-        Fault::Condition(Condition::Capacity(_) | Condition::Slow { disk_ms: Some(_), .. }) => {
-            names::node(world, target)?
-        }
+    let needs_disk = matches!(
+        fault,
+        Fault::Wipe
+            | Fault::Corrupt { .. }
+            | Fault::Truncate { .. }
+            | Fault::Condition(Condition::Capacity(_) | Condition::Stall(_) | Condition::Slow { disk_ms: Some(_), .. })
+    );
+    let pids = match target {
+        Target::Rack(_) => find(world, target)?,
+        _ if needs_disk => vec![names::node(world, target)?],
         _ => find(world, target)?,
     };
+    let mut sentences = Vec::new();
+    for pid in &pids {
+        sentences.push(inflict(world, *pid, fault)?);
+    }
+    Ok(match fault {
+        Fault::Stop => Status::Running(Task::Stop(pids)),
+        _ => Status::Done(Report::say(sentences.join(" "))),
+    })
+}
+
+/// Returns what has happened, in a sentence.
+fn inflict(world: &mut World, pid: Pid, fault: &Fault) -> Result<String, Refusal> {
     let first_entry = world.next_entry_id;
     match fault {
         Fault::Stop if world.processes[pid].state == State::Frozen => {
@@ -26,20 +44,20 @@ pub(crate) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result
                 world.processes[pid].name
             ));
         }
-        Fault::Stop => {
-            world.stop(pid);
-            return Ok(Status::Running(Task::Stop(pid)));
-        }
+        Fault::Stop => world.stop(pid),
         Fault::Kill => world.kill(pid),
         Fault::PowerOff => world.power_off(pid),
         Fault::Start => world.start(pid),
         Fault::Freeze => world.freeze(pid),
         Fault::Thaw => world.thaw(pid),
         Fault::Wipe => world.wipe(pid),
-        Fault::Cut { other, one_way } => match find(world, other)? {
-            other if other == pid => return Err("A cut needs two different ends.".into()),
-            other => world.cut(pid, other, *one_way),
-        },
+        Fault::Cut { other, one_way } => {
+            let others = find(world, other)?;
+            if others.contains(&pid) {
+                return Err("A cut needs two different ends.".into());
+            }
+            others.into_iter().for_each(|other| world.cut(pid, other, *one_way));
+        }
         Fault::Corrupt { file, at, byte } => {
             let size = names::file(world, pid, file)?;
             if *at >= size {
@@ -69,14 +87,15 @@ pub(crate) fn start(world: &mut World, target: &Target, fault: &Fault) -> Result
     let telling = if matches!(fault, Fault::Wipe) { world.next_entry_id - 1 } else { first_entry };
     let (process, told) = (&world.processes[pid], world.news.iter().find(|entry| entry.id == telling));
     let unchanged = || format!("{} is {}, so nothing has changed.", process.name, process.state_name());
-    Ok(Status::Done(Report::say(told.map_or_else(unchanged, ToString::to_string))))
+    Ok(told.map_or_else(unchanged, ToString::to_string))
 }
 
-fn find(world: &mut World, target: &Target) -> Result<Pid, Refusal> {
-    match target {
-        Target::Name(name) if name == DEFAULT_PRODUCER => clients::find_producer(world, name),
-        _ => names::target(world, target),
-    }
+fn find(world: &mut World, target: &Target) -> Result<Vec<Pid>, Refusal> {
+    Ok(match target {
+        Target::Rack(name) => names::rack(world, name)?,
+        Target::Name(name) if name == DEFAULT_PRODUCER => vec![clients::find_producer(world, name)?],
+        _ => vec![names::target(world, target)?],
+    })
 }
 
 /// Returns what was done, in words.
@@ -108,6 +127,12 @@ fn set_condition(world: &mut World, pid: Pid, condition: &Condition) -> Result<S
         Condition::DropResponse => {
             conditions.drops_next_response = true;
             "will not get the answer to its next Produce request".into()
+        }
+        Condition::Stall(ref name) => {
+            process.stalled.retain(|other| other != name);
+            process.stalled.push(name.clone());
+            let remark = if world.metadata.partition(name).is_some() { "" } else { ", which does not exist yet" };
+            format!("will not fetch {name}{remark}")
         }
         Condition::Isolate => {
             conditions.isolated = true;

@@ -42,6 +42,7 @@ fn find(now: &Moment, Highlight { subject, last_offset, label, .. }: &Highlight)
         Subject::Transaction(id) => ("transaction", id.clone(), None),
         Subject::Quorum => ("quorum", String::new(), None),
         Subject::Ledger => ("ledger", String::new(), None),
+        Subject::Metrics(name) => ("metrics", name.unwrap_or_default().into(), None),
         Subject::Last => ("last", String::new(), None),
     };
     let offsets = match subject {

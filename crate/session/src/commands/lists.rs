@@ -9,11 +9,10 @@ fn lines_or(none: &str, lines: Vec<String>) -> String {
 }
 
 pub(super) fn metadata(world: &World) -> String {
-    let brokers = world
-        .metadata
-        .brokers
-        .values()
-        .map(|broker| format!("{} {}", broker.id, if broker.fenced { "fenced" } else { "unfenced" }));
+    let brokers = world.metadata.brokers.values().map(|broker| {
+        let rack = broker.rack.as_ref().map(|rack| format!(" rack={rack}")).unwrap_or_default();
+        format!("{} {}{rack}", broker.id, if broker.fenced { "fenced" } else { "unfenced" })
+    });
     let partitions = world.metadata.partitions().map(|(name, state)| {
         let [leader, replicas, isr] = [state.leader.as_slice(), &state.replicas, &state.isr].map(NodeId::list);
         format!("{name} leader={leader} replicas={replicas} isr={isr}")

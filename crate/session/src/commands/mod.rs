@@ -15,12 +15,14 @@ pub(crate) mod producers;
 mod requests;
 pub(crate) mod running;
 pub(crate) mod task;
+mod throttles;
 mod transactions;
 
 use logarium_log::units::{DAY, Date};
 use logarium_node::NodeId;
+use logarium_node::settings::throttles::THROTTLE_RATES;
 use logarium_node::settings::{
-    Overrides, TopicSettings, UNSET, has_zero_default_retention, server_conflict, with_changes,
+    Overrides, RACKS, TopicSettings, UNSET, has_zero_default_retention, server_conflict, with_changes,
 };
 use logarium_sim::world::World;
 
@@ -40,10 +42,15 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
     Ok(match command {
         Command::Cluster(spec) => return start_cluster(world, spec),
         Command::AlterCluster(settings) => alter_cluster(world, settings)?,
-        Command::AddBroker => {
+        Command::AddBroker(rack) => {
             let id = NodeId(world.brokers().count() as i32 + 1);
             if i64::from(id.0) > MAX_BROKERS {
                 return Err(format!("A cluster has at most {MAX_BROKERS} brokers."));
+            }
+            if let Some(rack) = rack {
+                let mut racks: Vec<_> = world.brokers().map(|id| world.settings.rack_of(id).unwrap_or("")).collect();
+                racks.push(rack);
+                world.change_properties(Overrides::from_iter([(RACKS.into(), racks.join(","))]));
             }
             world.add_node(id);
             Status::Running(Task::ready(world))
@@ -54,8 +61,12 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
             restored.recorder = world.recorder.take();
             restored.is_real_time = world.is_real_time;
             restored.host = world.host;
+            restored.counts = world.counts;
             *world = restored;
             Status::Running(Task::ready(world))
+        }
+        Command::Ask(Question::AlterBrokers(Some(_), settings)) if !settings.keys().all(|name| is_dynamic(name)) => {
+            return Err("One broker takes only throttles and defaults for topics. Use cluster alter.".into());
         }
         Command::Ask(question) => Status::Running(Task::Ask(Box::new(Asking::new(world, question.clone())?))),
         Command::Client(name, command) => clients::start(world, name, command)?,
@@ -75,6 +86,10 @@ pub(crate) fn start(now: &mut Moment, command: &Command) -> Result<Status, Refus
         Command::Present { text, detail } => Status::Done(Report { text: text.clone(), detail: detail.clone() }),
         Command::View(request) => Status::Done(Report { text: String::new(), detail: view(world, request)? }),
         Command::Pause => Status::Done(Report { text: String::new(), detail: Detail::Pause }),
+        Command::Tool => {
+            let detail = Detail::Tool { error: None, ran: String::new(), awaits_input: false };
+            Status::Done(Report { text: String::new(), detail })
+        }
         Command::Highlight(wanted) => Status::Done(highlight::highlight(now, wanted)?),
         Command::Goal { label, check, subject, checks } => {
             let shortfall = expect::shortfall(now, subject, checks);
@@ -90,6 +105,9 @@ fn start_cluster(old: &mut World, spec: &ClusterSpec) -> Result<Status, Refusal>
         return Err("The cluster is already running. Change its settings with cluster alter.".into());
     }
     check_properties(&spec.properties)?;
+    if let Some(rate) = THROTTLE_RATES.iter().find(|rate| spec.properties.contains_key(rate.name)) {
+        return Err(format!("As in Kafka, {} can be set only on a running cluster. Use cluster alter.", rate.name));
+    }
     let mut world = World::new(spec.seed.unwrap_or(1), spec.start, spec.properties.clone());
     world.bug = old.bug;
     world.recorder = old.recorder.take();
@@ -116,18 +134,21 @@ fn view(world: &World, request: &ViewRequest) -> Result<Detail, Refusal> {
     Ok(Detail::View { panel: request.panel.into(), topic: request.topic.clone(), node, path, offset: request.offset })
 }
 
-/// Kafka lets the defaults for topics change through the metadata log. For the other settings it needs a restart,
-/// which is left out here.
+/// Kafka lets these change through the metadata log.
+fn is_dynamic(name: &str) -> bool {
+    TopicSettings::table().iter().chain(&THROTTLE_RATES).any(|setting| setting.broker_name == name)
+}
+
+/// For a setting that is not dynamic Kafka needs a restart, which is left out here.
 fn alter_cluster(world: &mut World, settings: &Overrides) -> Result<Status, Refusal> {
     let in_effect = with_changes(&world.settings.properties, &world.metadata.cluster_config);
     check_properties(&with_changes(&in_effect, settings))?;
-    let is_dynamic = |name: &String| TopicSettings::table().iter().any(|setting| setting.broker_name == name);
     let (dynamic, mut fixed): (Overrides, Overrides) =
         settings.clone().into_iter().partition(|(name, _)| is_dynamic(name));
     // Otherwise a value from the `cluster` line would show through.
     fixed.extend(dynamic.clone().into_iter().filter(|(_, value)| value == UNSET));
     world.change_properties(fixed);
-    Ok(match Asking::new(world, Question::AlterDefaults(dynamic.clone())) {
+    Ok(match Asking::new(world, Question::AlterBrokers(None, dynamic.clone())) {
         Ok(asking) if !dynamic.is_empty() => Status::Running(Task::Ask(Box::new(asking))),
         _ => Status::Done(Report::say("Every node has the new settings.")),
     })

@@ -9,6 +9,7 @@ use logarium_node::{NodeId, Request, TopicPartition};
 use logarium_sim::world::World;
 
 use super::ask::TIMEOUT_MS;
+use super::throttles::{ThrottleSettings, throttle_settings};
 use crate::language::{OffsetQuery, Question};
 
 fn alter_configs(kind: i8, owner: &str, settings: &Overrides) -> Option<Request> {
@@ -26,6 +27,10 @@ fn alter_configs(kind: i8, owner: &str, settings: &Overrides) -> Option<Request>
         .with_resource_name(text(owner))
         .with_configs(configs.collect());
     (!settings.is_empty()).then(|| IncrementalAlterConfigsRequest::default().with_resources(vec![resource]).into())
+}
+
+fn alter_broker(broker: Option<NodeId>, settings: &Overrides) -> Option<Request> {
+    alter_configs(ConfigResource::BROKER, &broker.map(|id| id.0.to_string()).unwrap_or_default(), settings)
 }
 
 pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
@@ -57,17 +62,24 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             });
             return grow.into_iter().chain(alter_configs(ConfigResource::TOPIC, topic, settings)).collect();
         }
-        Question::AlterDefaults(settings) => {
-            return alter_configs(ConfigResource::BROKER, "", settings).into_iter().collect();
-        }
+        Question::AlterBrokers(broker, settings) => return alter_broker(*broker, settings).into_iter().collect(),
+        Question::DeleteGroup(group) => DeleteGroupsRequest::default().with_groups_names(vec![text(group)]).into(),
         Question::DeleteTopic(topic) => DeleteTopicsRequest::default().with_topic_names(vec![text(topic)]).into(),
-        Question::Reassign(name, brokers) => {
+        Question::Reassign { partition: name, brokers, throttle } => {
             use alter_partition_reassignments_request::{ReassignablePartition, ReassignableTopic};
             let partition = ReassignablePartition::default()
                 .with_partition_index(name.partition)
                 .with_replicas(Some(wire(brokers)));
             let topic = ReassignableTopic::default().with_name(text(&name.topic)).with_partitions(vec![partition]);
-            AlterPartitionReassignmentsRequest::default().with_topics(vec![topic]).into()
+            let mut requests = Vec::new();
+            if let Some(throttle) = throttle {
+                let ThrottleSettings { of_topic, of_brokers, brokers } =
+                    throttle_settings(world, name, brokers, *throttle);
+                requests.extend(alter_configs(ConfigResource::TOPIC, &name.topic, &of_topic));
+                requests.extend(brokers.into_iter().filter_map(|id| alter_broker(Some(id), &of_brokers)));
+            }
+            requests.push(AlterPartitionReassignmentsRequest::default().with_topics(vec![topic]).into());
+            return requests;
         }
         Question::Elect { partition: name, unclean } => {
             let topic = elect_leaders_request::TopicPartitions::default()
@@ -100,12 +112,13 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
                 .with_topics(vec![topic])
                 .into()
         }
-        Question::ResetGroup { group, topic, to } => {
+        Question::ResetGroup { group, topic, partition: only, to } => {
             use offset_commit_request::{OffsetCommitRequestPartition, OffsetCommitRequestTopic};
             let names = topic
                 .as_ref()
                 .map_or_else(|| world.group_partitions(group), |topic| world.partitions_of(topic).collect());
-            let topics = names.iter().filter_map(|name| {
+            let names = names.iter().filter(|name| only.is_none_or(|index| index == name.partition));
+            let topics = names.filter_map(|name| {
                 let partition = OffsetCommitRequestPartition::default()
                     .with_partition_index(name.partition)
                     .with_committed_offset(reset_offset(world, name, *to)?);
@@ -117,7 +130,7 @@ pub(crate) fn requests(world: &World, question: &Question) -> Vec<Request> {
             use list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
             let timestamp = match query {
                 OffsetQuery::Earliest => EARLIEST,
-                OffsetQuery::Latest => LATEST,
+                OffsetQuery::Latest | OffsetQuery::Offset(_) => LATEST,
                 OffsetQuery::Time(time) => time.resolve(world.now.calendar),
             };
             let partition =
@@ -139,6 +152,8 @@ fn reset_offset(world: &World, name: &TopicPartition, to: OffsetQuery) -> Option
     Some(match to {
         OffsetQuery::Earliest => log.start_offset(),
         OffsetQuery::Latest => log.high_watermark(),
+        // Kafka's tool keeps an offset within the log too.
+        OffsetQuery::Offset(offset) => offset.min(log.high_watermark()).max(log.start_offset()),
         OffsetQuery::Time(time) => {
             let found = log.offset_for_time(&process.disk, time.resolve(world.now.calendar)).ok()?;
             found.map_or(i64::MAX, |(offset, _)| offset).min(log.high_watermark())

@@ -81,7 +81,7 @@ impl Running {
                 stop_at = world.now.calendar;
             }
             has_stopped = !self.task.advance(world, stop_at);
-            now.history.lag.sample(world);
+            now.history.sample(world);
             now.events += 1;
             *budget = budget.saturating_sub(1);
             if let Some(Err(refusal)) = limits.map(Limits::check_memory) {

@@ -33,7 +33,7 @@ pub(crate) enum Task {
     Ready {
         deadline: Liveness,
     },
-    Stop(Pid),
+    Stop(Vec<Pid>),
     Remove(Pid),
     Ask(Box<Asking>),
     Produce {
@@ -108,9 +108,11 @@ impl Task {
             Self::Ready { deadline } => {
                 (is_ready(world) || world.now.live >= *deadline).then(|| describe_cluster(world))
             }
-            Self::Stop(pid) => {
-                world.processes[*pid].is_down().then(|| Report::say(format!("{} is down.", world.processes[*pid].name)))
-            }
+            Self::Stop(pids) => pids.iter().all(|pid| world.processes[*pid].is_down()).then(|| {
+                let sentences: Vec<_> =
+                    pids.iter().map(|pid| format!("{} is down.", world.processes[*pid].name)).collect();
+                Report::say(sentences.join(" "))
+            }),
             Self::Remove(pid) => world.processes[*pid].is_down().then(|| {
                 world.remove(*pid);
                 Report::say(format!("Removed {}.", world.processes[*pid].name))

@@ -22,17 +22,20 @@ pub struct Sample {
 #[derive(Clone, Default)]
 pub struct LagHistory {
     pub groups: Map<String, VecDeque<Sample>>,
+    /// Of all groups, at the latest sample.
+    pub(super) total: i64,
     next_at: i64,
 }
 
 impl LagHistory {
     /// At most once a second. A sample like the one before it is left out, so a quiet group keeps its past.
-    pub(crate) fn sample(&mut self, world: &World) {
+    pub(super) fn sample(&mut self, world: &World) {
         let at = world.now.calendar;
         if at < self.next_at {
             return;
         }
         self.next_at = at + SECOND;
+        self.total = 0;
         for id in world.group_names().into_iter().filter(|id| world.group(id).is_some()) {
             let lags: Vec<_> = world.group_partitions(id).iter().map(|name| world.lag(id, name)).collect();
             let sample = Sample {
@@ -40,6 +43,7 @@ impl LagHistory {
                 total: lags.iter().sum(),
                 by_partition: lags[..lags.len().min(CHARTED_PARTITIONS)].into(),
             };
+            self.total += sample.total;
             let samples = self.groups.entry(id.into()).or_default();
             if samples
                 .back()

@@ -1,6 +1,7 @@
 //! What has happened, for people to read. It lives outside the world, and forgets what is old.
 
 mod lag;
+mod metrics;
 mod traffic;
 
 use std::collections::VecDeque;
@@ -8,7 +9,7 @@ use std::rc::Rc;
 
 use logarium_log::collections::sorted_by;
 use logarium_node::event::Weight;
-use logarium_sim::Entry;
+use logarium_sim::{Entry, World};
 
 pub use lag::{CHARTED_PARTITIONS, LagHistory};
 pub use traffic::{Heard, Traffic};
@@ -22,9 +23,16 @@ pub struct History {
     routine: VecDeque<Rc<Entry>>,
     pub traffic: Traffic,
     pub lag: LagHistory,
+    pub metrics: metrics::MetricsHistory,
 }
 
 impl History {
+    /// After each event.
+    pub(crate) fn sample(&mut self, world: &World) {
+        self.lag.sample(world);
+        self.metrics.sample(world, self.lag.total);
+    }
+
     pub fn push(&mut self, entry: Entry) {
         let entries = if entry.what.weight() == Weight::Routine { &mut self.routine } else { &mut self.notable };
         if entries.len() == KEPT {

@@ -117,7 +117,7 @@ impl<'a> Arguments<'a> {
         match target {
             Target::Name(name) => self.mention(Named::Process(name.clone())),
             Target::Leader(name) => self.mention(Named::Topic(name.topic.to_string())),
-            Target::QuorumLeader | Target::Coordinator(_) | Target::TransactionCoordinator(_) => {}
+            Target::QuorumLeader | Target::Coordinator(_) | Target::TransactionCoordinator(_) | Target::Rack(_) => {}
         }
     }
 
@@ -151,6 +151,7 @@ pub(super) fn target(word: &Word) -> Parsed<Target> {
     match kind.to_ascii_lowercase().as_str() {
         "leader" if rest.eq_ignore_ascii_case("quorum") => Ok(Target::QuorumLeader),
         "leader" => values::partition(&part(rest)).map(Target::Leader),
+        "rack" => values::name(&part(rest)).map(Target::Rack),
         "coordinator" => values::group(&part(rest)).map(Target::Coordinator),
         "transaction-coordinator" => values::group(&part(rest)).map(Target::TransactionCoordinator),
         _ if lower.starts_with("broker-") || lower.starts_with("controller-") => {

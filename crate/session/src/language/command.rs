@@ -16,7 +16,8 @@ pub const MAX_BROKERS: i64 = 32;
 pub enum Command {
     Cluster(ClusterSpec),
     AlterCluster(Overrides),
-    AddBroker,
+    /// In this rack, if any.
+    AddBroker(Option<String>),
     RestartAll,
     Ask(Question),
     Client(String, ClientCommand),
@@ -34,6 +35,8 @@ pub enum Command {
     Rewind(String),
     View(ViewRequest),
     Pause,
+    /// One of Kafka's own commands. The session's caller reads it, and puts commands of this language in its place.
+    Tool,
     /// Words or a control for the reader. What it says does not depend on the cluster.
     Present {
         text: String,
@@ -97,10 +100,14 @@ pub enum Question {
         partitions: Option<i64>,
         settings: Overrides,
     },
-    /// The cluster-wide defaults for topics.
-    AlterDefaults(Overrides),
+    /// The dynamic settings of one broker, or else the defaults for all.
+    AlterBrokers(Option<NodeId>, Overrides),
     DeleteTopic(String),
-    Reassign(TopicPartition, Vec<NodeId>),
+    Reassign {
+        partition: TopicPartition,
+        brokers: Vec<NodeId>,
+        throttle: Option<Throttle>,
+    },
     Elect {
         partition: TopicPartition,
         unclean: bool,
@@ -124,8 +131,17 @@ pub enum Question {
     ResetGroup {
         group: String,
         topic: Option<String>,
+        /// Only this one of the topic's partitions.
+        partition: Option<i32>,
         to: OffsetQuery,
     },
+    DeleteGroup(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Throttle {
+    BytesPerSecond(i64),
+    Off,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +149,7 @@ pub enum OffsetQuery {
     Earliest,
     Latest,
     Time(Time),
+    Offset(i64),
 }
 
 #[derive(Clone, Debug)]
@@ -183,6 +200,8 @@ pub enum Target {
     QuorumLeader,
     Coordinator(String),
     TransactionCoordinator(String),
+    /// All its brokers. Only a fault can have several targets.
+    Rack(String),
 }
 
 #[derive(Clone, Debug)]
@@ -208,6 +227,7 @@ pub enum Condition {
     Slow { disk_ms: Option<i64>, network_ms: Option<i64> },
     Capacity(Option<u64>),
     DropResponse,
+    Stall(TopicPartition),
 }
 
 #[derive(Clone, Debug)]
@@ -236,8 +256,10 @@ pub struct ViewRequest {
 impl Command {
     /// It leaves the run as it is, so it is no part of the script and can be given in the past.
     pub fn only_looks(&self) -> bool {
-        matches!(self, Self::Look(_) | Self::Expect(..) | Self::View(_) | Self::Highlight(_) | Self::Goal { .. })
-            || self.only_talks()
+        matches!(
+            self,
+            Self::Look(_) | Self::Expect(..) | Self::View(_) | Self::Highlight(_) | Self::Goal { .. } | Self::Tool
+        ) || self.only_talks()
     }
 
     /// It becomes a line of the run's script.

@@ -56,3 +56,8 @@ pub fn contents(script: &str) -> ScriptContents {
         }),
     }
 }
+
+/// Whether it has anything but this language's own commands. It may be pasted settings, or have Kafka's commands.
+pub fn is_foreign(script: &str) -> bool {
+    parse(script).map_or(true, |lines| lines.iter().any(|line| matches!(line.command, Command::Tool)))
+}

@@ -4,7 +4,7 @@
 pub const VERBS: &[(&str, &str, &str)] = &[
     (
         "cluster",
-        "[brokers=3] [controllers=3] [seed=1] [start=DATE] [scale=N] [SETTING=V…] | alter SETTING=V…",
+        "[brokers=3] [racks=a,b,c] [controllers=3] [seed=1] [start=DATE] [scale=N] [SETTING=V…] | alter SETTING=V…",
         "Start the cluster, or change its settings",
     ),
     (
@@ -12,8 +12,8 @@ pub const VERBS: &[(&str, &str, &str)] = &[
         "create T [partitions=N] [replicas=N] [assignment=1:2,2:3] [SETTING=V…] | alter T [partitions=N] [SETTING=V…] | delete T",
         "Manage topics",
     ),
-    ("broker", "add", "Start one more broker"),
-    ("reassign", "T-P 2:3:4", "Move a partition to other brokers"),
+    ("broker", "add [rack=R] | alter X SETTING=V…", "Start one more broker, or give one settings of its own"),
+    ("reassign", "T-P 2:3:4 [throttle=B/s|none]", "Move a partition to other brokers"),
     ("elect", "T-P preferred|unclean", "Ask for a leader election"),
     ("delete-records", "T-P before=N", "Raise a log's start offset"),
     ("producer", "add|alter P [partitioner=murmur2|crc32|round-robin|hashcode] [SETTING=V…]", "Manage producers"),
@@ -51,7 +51,11 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("claim", "C T-P", "Take up a partition that is assigned to a consumer"),
     ("release", "C T-P", "Let go of a partition, which stays assigned"),
     ("remove", "C", "Shut a producer or a consumer down cleanly, and take it away"),
-    ("group", "reset G earliest|latest|time=… [topic=T]", "Move the committed offsets of a group that has no members"),
+    (
+        "group",
+        "reset G earliest|latest|time=… [topic=T] | reset G T-P offset=N | delete G",
+        "Move the committed offsets of a group that has no members, or delete it",
+    ),
     ("step", "D [exact] | next", "Let time pass"),
     ("play", "D [over=D]", "Let time pass, and in a figure show it passing"),
     ("within", "D COMMAND", "Wait no longer than this for a command"),
@@ -66,7 +70,8 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("skew", "X +D", "Set a calendar clock wrong"),
     ("cut", "X Y [one-way]", "Cut the link between two"),
     ("isolate", "X", "Cut every link of one"),
-    ("heal", "", "Undo every cut, isolate and slow"),
+    ("stall", "X T-P", "Have a follower stop fetching one partition"),
+    ("heal", "", "Undo every cut, isolate, stall and slow"),
     ("slow", "X [disk=D] [network=D]", "Delay each write or message"),
     ("disk", "X capacity=B|none", "Limit a disk's size"),
     ("drop-response", "P", "Lose the answer to a producer's next request"),
@@ -75,7 +80,7 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     (
         "show",
         "SUBJECT",
-        "Describe a partition, topic, segment, record, node, quorum, group, producer, consumer, processor, transaction, ledger or last",
+        "Describe a partition, topic, segment, record, node, quorum, group, producer, consumer, processor, transaction, ledger, metrics or last",
     ),
     ("why", "SUBJECT", "Explain why it is as it is, and which setting decides"),
     ("expect", "SUBJECT FIELD=V…", "Stop the script unless this holds; also != < <= > >="),
@@ -100,18 +105,22 @@ pub const VERBS: &[(&str, &str, &str)] = &[
     ("hint", "\"…\" [COMMAND [then COMMAND…]|NAME=V]", "In a figure, help with the task"),
     (
         "view",
-        "log|replicas|map [T] | records|events|ledger|quorum|keys|index|group|requests|console | bytes [X FILE] [offset=N]",
+        "log|replicas|map [T] | records|events|ledger|quorum|keys|index|group|requests|metrics|console | bytes [X FILE] [offset=N]",
         "In a figure, open a part of the page",
     ),
     ("help", "[COMMAND]", "List the commands, or show the forms of one"),
 ];
+
+const OF_KAFKA: &str = "Kafka's own commands work too, such as kafka-topics --help. So does pasting its settings.";
 
 pub fn help(verb: Option<&str>) -> String {
     let lines: Vec<_> = match VERBS.iter().find(|(name, ..)| Some(*name) == verb) {
         Some((name, forms, meaning)) => {
             forms.split(" | ").map(|form| format!("{name} {form}")).chain([format!("{meaning}.")]).collect()
         }
-        None => VERBS.iter().map(|(name, _, meaning)| format!("{name:<15}{meaning}")).collect(),
+        None => {
+            VERBS.iter().map(|(name, _, meaning)| format!("{name:<15}{meaning}")).chain([OF_KAFKA.into()]).collect()
+        }
     };
     lines.join("\n")
 }

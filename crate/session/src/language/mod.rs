@@ -13,7 +13,6 @@ mod parse;
 mod parse_clients;
 mod parse_lessons;
 mod parse_processor;
-mod pasted;
 mod settings;
 mod subject;
 mod values;
@@ -24,14 +23,13 @@ use std::rc::Rc;
 
 pub use command::*;
 pub use complete::complete;
-pub use contents::{ScriptContents, contents};
+pub use contents::{ScriptContents, contents, is_foreign};
 pub use controls::with_control;
 pub use help::{VERBS, help};
 pub use logarium_sim::{DEFAULT_PRODUCER, MAX_CLIENTS, MAX_DURATION_MS, is_reserved};
 pub use migrate::without_conflicts;
-pub use pasted::script_for_settings;
 pub use settings::Scope;
-pub use subject::{Check, Comparison, Subject};
+pub use subject::{Check, Comparison, METRICS, Subject};
 pub use what_if::what_if;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +62,9 @@ pub enum Named {
     Process(String),
     Mark(String),
 }
+
+/// How each of Kafka's own commands begins, as in `kafka-topics`.
+const TOOL_PREFIX: &str = "kafka-";
 
 /// More than this would hold up the page while it is read.
 pub const MAX_SCRIPT_BYTES: usize = 4 << 20;

@@ -2,8 +2,10 @@
 
 use logarium_log::TransactionResult;
 use logarium_log::units::HOUR;
+use logarium_node::NodeId;
 use logarium_node::controller::MAX_PARTITIONS;
 use logarium_node::metadata::{OFFSETS_TOPIC, TRANSACTION_TOPIC};
+use logarium_node::settings::RACKS;
 
 use super::arguments::Arguments;
 use super::parse_clients::{MAX_COUNT, consumer, consumer_action, produce, producer};
@@ -15,6 +17,11 @@ use crate::outcome::Detail;
 
 /// `None` for a line with no command.
 pub(super) fn line(text: &str, number: usize) -> Result<Option<Line>, Problem> {
+    // Its words are a shell's, which the rules here would misread.
+    if text.trim_ascii().starts_with(TOOL_PREFIX) {
+        let (text, command) = (text.trim_ascii().into(), Command::Tool);
+        return Ok(Some(Line { number, text, command, within_ms: None, verb_at: 0, mentions: vec![], notes: vec![] }));
+    }
     let mut words = words::split(text)?;
     let (Some(first), Some(last)) = (words.first(), words.last()) else { return Ok(None) };
     let (start, end) = (first.span.0, last.span.1);
@@ -59,7 +66,7 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
             settings => Command::AlterCluster(settings),
         },
         "cluster" => Command::Cluster(cluster(args)?),
-        "broker" => args.keyword("something to do with a broker", &["add"]).map(|_| Command::AddBroker)?,
+        "broker" => broker(args)?,
         "restart" => args.keyword("something to restart", &["all"]).map(|_| Command::RestartAll)?,
         "topic" => Command::Ask(topic(args)?),
         verb @ ("reassign" | "elect" | "delete-records" | "fetch" | "offsets") => {
@@ -74,8 +81,7 @@ pub(super) fn command(mut words: Vec<Word>, text: &str) -> Result<(Command, Vec<
         "commit" if args.peek_second().is_none() => {
             end_transaction(args, "a consumer or a producer", TransactionResult::Commit)?
         }
-        "group" => Command::Ask(reset_group(args)?),
-
+        "group" => Command::Ask(group(args)?),
         verb @ ("poll" | "seek" | "commit" | "claim" | "release") => {
             Command::Client(args.client("a consumer")?, consumer_action(verb, args)?)
         }
@@ -131,7 +137,7 @@ fn end_transaction(args: &mut Arguments, what: &str, result: TransactionResult) 
 fn view(args: &mut Arguments) -> Result<ViewRequest, Problem> {
     let panels = [
         "log", "replicas", "map", "bytes", "records", "events", "ledger", "quorum", "keys", "index", "group",
-        "requests", "console",
+        "requests", "metrics", "console",
     ];
     let panel = args.keyword("something to view", &panels)?;
     let mut request = ViewRequest { panel, topic: None, file: None, offset: None };
@@ -149,13 +155,40 @@ fn view(args: &mut Arguments) -> Result<ViewRequest, Problem> {
 
 fn cluster(args: &mut Arguments) -> Result<ClusterSpec, Problem> {
     let default = ClusterSpec::default();
-    Ok(ClusterSpec {
-        brokers: args.option("brokers", number(1, MAX_BROKERS))?.map_or(default.brokers, |count| count as i32),
+    let racks = args.option(RACKS, racks)?;
+    let in_racks = racks.as_ref().map(|racks| racks.split(',').count() as i64);
+    let brokers = args.option("brokers", number(1, MAX_BROKERS))?.or(in_racks);
+    if in_racks.is_some_and(|count| Some(count) != brokers) {
+        return Err((args.column, "racks= names the rack of each broker, so brokers= must be as many.".into()));
+    }
+    let mut spec = ClusterSpec {
+        brokers: brokers.map_or(default.brokers, |count| count as i32),
         controllers: args.option("controllers", number(1, 9))?.map_or(default.controllers, |count| count as i32),
         seed: args.option("seed", number(0, (1 << 53) - 1))?.map(|seed| seed as u64),
         start: args.option("start", values::date)?.unwrap_or(default.start),
         properties: args.settings(Scope::Cluster)?,
-    })
+    };
+    spec.properties.extend(racks.map(|racks| (RACKS.into(), racks)));
+    Ok(spec)
+}
+
+fn racks(word: &Word) -> values::Parsed<String> {
+    let racks = word.value.replace(' ', "");
+    let is_name = |rack: &str| values::name(&Word { value: rack.into(), ..word.clone() }).is_ok();
+    let is_valid = racks.split(',').all(is_name) && racks.split(',').count() as i64 <= MAX_BROKERS;
+    is_valid.then_some(racks).ok_or(format!("the rack of each broker, as in a,a,b,b, for up to {MAX_BROKERS} brokers"))
+}
+
+fn broker(args: &mut Arguments) -> Result<Command, Problem> {
+    if args.keyword("something to do with a broker", &["add", "alter"])? == "add" {
+        return Ok(Command::AddBroker(args.option("rack", values::name)?));
+    }
+    let id = args.next("a broker", |word| {
+        let id = word.value.to_ascii_lowercase().trim_start_matches("broker-").parse();
+        id.map(NodeId).map_err(|_| "a broker such as broker-1".into())
+    })?;
+    args.mention(Named::Process(id.to_string()));
+    Ok(Command::Ask(Question::AlterBrokers(Some(id), args.changed_settings(Scope::Cluster)?)))
 }
 
 fn topic(args: &mut Arguments) -> Result<Question, Problem> {
@@ -187,9 +220,11 @@ fn topic(args: &mut Arguments) -> Result<Question, Problem> {
 fn partition_question(verb: &str, args: &mut Arguments) -> Result<Question, Problem> {
     let partition = args.partition()?;
     Ok(match verb {
-        "reassign" => {
-            Question::Reassign(partition, args.next("brokers, as in 2:3:4", |word| values::brokers(&word.value))?)
-        }
+        "reassign" => Question::Reassign {
+            partition,
+            brokers: args.next("brokers, as in 2:3:4", |word| values::brokers(&word.value))?,
+            throttle: args.option("throttle", throttle)?,
+        },
         "elect" => Question::Elect {
             partition,
             unclean: args.keyword("a kind of election", &["preferred", "unclean"])? == "unclean",
@@ -204,6 +239,15 @@ fn partition_question(verb: &str, args: &mut Arguments) -> Result<Question, Prob
         },
         _ => Question::Offsets { partition, query: offset_query(args)?, is_read_committed: is_read_committed(args)? },
     })
+}
+
+/// Kafka's tool takes a plain number of bytes a second.
+fn throttle(word: &Word) -> values::Parsed<Throttle> {
+    if word.value.eq_ignore_ascii_case("none") {
+        return Ok(Throttle::Off);
+    }
+    let with_unit = Word { value: word.value.trim_end_matches("/s").to_string() + "/s", ..word.clone() };
+    values::rate(&with_unit).map(Throttle::BytesPerSecond).map_err(|expected| expected + ", or none")
 }
 
 fn is_read_committed(args: &mut Arguments) -> Result<bool, Problem> {
@@ -221,11 +265,20 @@ fn offset_query(args: &mut Arguments) -> Result<OffsetQuery, Problem> {
     })
 }
 
-fn reset_group(args: &mut Arguments) -> Result<Question, Problem> {
-    args.keyword("something to do with a group", &["reset"])?;
-    let (group, to) = (args.next("a group", values::group)?, offset_query(args)?);
+fn group(args: &mut Arguments) -> Result<Question, Problem> {
+    let action = args.keyword("something to do with a group", &["reset", "delete"])?;
+    let group = args.next("a group", values::group)?;
+    if action == "delete" {
+        return Ok(Question::DeleteGroup(group));
+    }
+    if let Some(offset) = args.option("offset", values::offset)? {
+        let name = args.partition()?;
+        let (topic, partition) = (Some(name.topic.to_string()), Some(name.partition));
+        return Ok(Question::ResetGroup { group, topic, partition, to: OffsetQuery::Offset(offset) });
+    }
+    let to = offset_query(args)?;
     let topic = args.option("topic", values::topic)?.inspect(|topic| args.mention(Named::Topic(topic.clone())));
-    Ok(Question::ResetGroup { group, topic, to })
+    Ok(Question::ResetGroup { group, topic, partition: None, to })
 }
 
 /// For durations that pass in exact time.
@@ -260,6 +313,8 @@ fn fault(verb: &str, args: &mut Arguments) -> Result<Fault, Problem> {
         "disk" => Fault::Condition(Condition::Capacity(args.required("capacity", |word| {
             (!word.value.eq_ignore_ascii_case("none")).then(|| size(word)).transpose()
         })?)),
+        // The partition need not exist yet. A follower that has never fetched falls out of sync with no write.
+        "stall" => Fault::Condition(Condition::Stall(args.next("a partition", values::partition)?)),
         "drop-response" => Fault::Condition(Condition::DropResponse),
         "corrupt" => Fault::Corrupt {
             file: args.next("a file", values::text)?,

@@ -9,7 +9,7 @@ use super::*;
 use crate::outcome::Detail;
 
 /// What the page can draw or leave out.
-pub(super) const LAYERS: [&str; 21] = [
+pub(super) const LAYERS: [&str; 22] = [
     "logs",
     "followers",
     "segments",
@@ -28,6 +28,7 @@ pub(super) const LAYERS: [&str; 21] = [
     "keys",
     "index",
     "ledger",
+    "metrics",
     "legend",
     "clock",
     "time",
@@ -76,7 +77,9 @@ fn offered_script(words: &[Word], line: &str) -> Result<String, Problem> {
         if refused.iter().any(|verb| first.value.eq_ignore_ascii_case(verb)) {
             return Err((first.column, "That cannot be offered to the reader.".into()));
         }
-        parse::command(words.to_vec(), &line[..last.span.1])?;
+        if !first.value.starts_with(TOOL_PREFIX) {
+            parse::command(words.to_vec(), &line[..last.span.1])?;
+        }
         Ok(&line[first.span.0..last.span.1])
     };
     let is_then = |word: &Word| !word.is_quoted && word.sign.is_empty() && word.value.eq_ignore_ascii_case("then");
@@ -94,7 +97,7 @@ pub(super) fn highlight(args: &mut Arguments) -> Result<Command, Problem> {
     let is_kind = |kind: &str| args.peek().is_some_and(|word| word.eq_ignore_ascii_case(kind));
     let is_record = is_kind("record");
     // A group's name may be in quotes too.
-    let has_name = !["quorum", "ledger", "last"].into_iter().any(is_kind);
+    let has_name = !["quorum", "ledger", "metrics", "last"].into_iter().any(is_kind);
     let has_label =
         args.plain.len() > 1 + usize::from(has_name) && args.plain.back().is_some_and(|word| word.is_quoted);
     let label = if has_label { args.plain.pop_back() } else { None };

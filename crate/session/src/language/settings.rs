@@ -1,6 +1,7 @@
 //! Kafka settings on a command, checked and reduced to the plain values that Kafka stores.
 
 use logarium_log::units::{HOUR, MINUTE};
+use logarium_node::settings::throttles::{THROTTLE_RATES, THROTTLED_REPLICAS};
 use logarium_node::settings::*;
 
 use super::arguments::Arguments;
@@ -15,7 +16,7 @@ pub enum Scope {
 }
 
 /// Kafka's other spellings of two broker settings, and their units. An earlier one outranks a later one.
-pub(super) const COARSE: [(&str, &str, i64); 3] = [
+const COARSE: [(&str, &str, i64); 3] = [
     ("log.retention.minutes", "log.retention.ms", MINUTE),
     ("log.retention.hours", "log.retention.ms", HOUR),
     ("log.roll.hours", "log.roll.ms", HOUR),
@@ -33,14 +34,14 @@ impl Scope {
     pub fn names(self) -> Vec<(&'static str, &'static Setting, &'static str)> {
         let own = |table: &'static [Setting]| table.iter().map(|setting| (setting.name, setting, setting.name));
         match self {
-            Self::Topic => own(TopicSettings::table()).collect(),
+            Self::Topic => own(TopicSettings::table()).chain(own(&THROTTLED_REPLICAS)).collect(),
             Self::Producer => own(ProducerSettings::table()).collect(),
             Self::Consumer => own(ConsumerSettings::table()).collect(),
             Self::Cluster => {
                 let defaults = TopicSettings::table()
                     .iter()
                     .flat_map(|s| [(s.broker_name, s, s.broker_name), (s.name, s, s.broker_name)]);
-                own(BrokerSettings::table()).chain(defaults).collect()
+                own(BrokerSettings::table()).chain(own(&THROTTLE_RATES)).chain(defaults).collect()
             }
         }
     }
@@ -92,6 +93,9 @@ impl Arguments<'_> {
             scopes.iter().find(|(other, _)| *other != scope && other.names().iter().any(|(known, ..)| *known == name));
         let near = suggestion(name, scope.names().iter().map(|(known, ..)| *known).chain(self.known.iter().copied()));
         match home {
+            _ if matches!(name, "broker.rack" | RACKS) => {
+                "Brokers get their racks as they start: cluster racks=a,b,c, or broker add rack=a.".into()
+            }
             _ if is_unmodelled(name) => format!("{} is a Kafka setting that Logarium does not model.", quoted(name)),
             Some((_, owner)) => format!("{} is a setting of {owner}, and is not modelled here.{near}", quoted(name)),
             None => format!("{} is not an option or setting here.{near}", quoted(name)),
@@ -99,10 +103,10 @@ impl Arguments<'_> {
     }
 }
 
-pub(super) fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
+fn plain_value(setting: &Setting, value: &str) -> Result<String, String> {
     let (with_unit, example) = match setting.kind {
         Kind::Millis(_) => (values::millis(value), ", or a duration such as 10s or 7d"),
-        Kind::Bytes(_) => (values::bytes(value), ", or a size such as 4KiB or 1MiB"),
+        Kind::Bytes(_) => (values::bytes(value.trim_end_matches("/s")), ", or a size such as 4KiB or 1MiB"),
         _ => (None, ""),
     };
     let is_numeric = matches!(setting.kind, Kind::Millis(_) | Kind::Bytes(_) | Kind::Number(_));

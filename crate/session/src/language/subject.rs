@@ -10,7 +10,7 @@ use super::arguments::{Arguments, target};
 use super::words::Word;
 use super::{Problem, Target, quoted, suggestion, values};
 
-pub(super) const SUBJECTS: [&str; 13] = [
+pub(super) const SUBJECTS: [&str; 14] = [
     "partition",
     "topic",
     "segment",
@@ -23,7 +23,27 @@ pub(super) const SUBJECTS: [&str; 13] = [
     "processor",
     "transaction",
     "ledger",
+    "metrics",
     "last",
+];
+
+/// Under Kafka's names, except those in small letters, which it has no one metric for. `history::metrics` reads them.
+pub const METRICS: [&str; 15] = [
+    "UnderReplicatedPartitions",
+    "UnderMinIsrPartitionCount",
+    "OfflinePartitionsCount",
+    "lag",
+    "disk",
+    "IsrShrinksPerSec.Count",
+    "IsrExpandsPerSec.Count",
+    "elections",
+    "UncleanLeaderElectionsPerSec.Count",
+    "rebalances",
+    "cross-rack-bytes",
+    "BytesInPerSec",
+    "BytesOutPerSec",
+    "ReplicationBytesOutPerSec",
+    "Produce.TotalTimeMs",
 ];
 
 #[derive(Clone, Debug)]
@@ -40,6 +60,8 @@ pub enum Subject {
     /// By its transactional id.
     Transaction(String),
     Ledger,
+    /// All of them. One that is named is what `why` explains, and what `highlight` points at.
+    Metrics(Option<&'static str>),
     Last,
 }
 
@@ -84,6 +106,8 @@ impl Subject {
                 "bytes",
                 "records",
                 "first-dirty",
+                "adding",
+                "racks",
             ],
             Self::Topic(_) => &["partitions", "replicas", "records", "bytes"],
             Self::Segment(..) => &["active", "records", "bytes", "synced-bytes", "max-timestamp"],
@@ -99,7 +123,7 @@ impl Subject {
                 "control",
                 "aborted",
             ],
-            Self::Node(_) => &["state", "fenced", "disk", "role"],
+            Self::Node(_) => &["state", "fenced", "disk", "role", "rack", "partitions", "leaders"],
             Self::Quorum => &["leader", "epoch", "high-watermark"],
             Self::Group(_, None) => {
                 &["state", "members", "generation", "lag", "coordinator", "protocol", "assignor", "leader"]
@@ -120,11 +144,12 @@ impl Subject {
             ],
             Self::Producer(_) => &["acked", "failed", "pending", "last-error", "transaction"],
             Self::Consumer(_, None) => &["received", "partitions", "last-error"],
-            Self::Consumer(_, Some(_)) => &["received", "partitions", "last-error", "position"],
+            Self::Consumer(_, Some(_)) => &["received", "partitions", "last-error", "position", "reads-from"],
             Self::Transaction(_) => &["state", "producer-id", "epoch", "partitions", "coordinator"],
             Self::Ledger => {
                 &["acked", "lost", "duplicated", "reordered", "redelivered", "skipped", "aborted", "reprocessed"]
             }
+            Self::Metrics(_) => &METRICS,
             Self::Last => &["error", "records", "partition", "offset", "last-offset", "high-watermark"],
         }
     }
@@ -147,6 +172,9 @@ impl Arguments<'_> {
             "processor" => Subject::Consumer(self.client("a processor")?, self.maybe_partition()?),
             "transaction" => Subject::Transaction(self.next("a transactional id", values::group)?),
             "ledger" => Subject::Ledger,
+            "metrics" => {
+                Subject::Metrics(self.peek().is_some().then(|| self.keyword("a metric", &METRICS)).transpose()?)
+            }
             "last" => Subject::Last,
             other => return Err((self.column, format!("There is no subject {other}."))),
         })
@@ -189,11 +217,13 @@ impl Arguments<'_> {
 fn as_shown(field: &str, word: &Word) -> values::Parsed<String> {
     let number = match field {
         "key" | "value" => return values::data(word).map(|bytes| Literal(bytes.as_deref()).to_string()),
-        "replicas" | "isr" | "elr" => {
+        "replicas" | "isr" | "elr" | "adding" => {
             let Ok(ids) = values::brokers(&word.value.replace(',', ":")) else { return Ok(word.value.clone()) };
             return Ok(NodeId::list(&sorted_by(ids, |id| if field == "replicas" { 0 } else { id.0.into() })));
         }
-        "bytes" | "synced-bytes" | "disk" => values::bytes(&word.value),
+        _ if field == "disk" || field.to_ascii_lowercase().contains("bytes") => {
+            values::bytes(word.value.trim_end_matches("/s"))
+        }
         _ => values::whole(&word.value).filter(|_| word.value.contains('_')),
     };
     Ok(number.map_or_else(|| word.value.clone(), |number| number.to_string()))

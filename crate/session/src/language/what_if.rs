@@ -15,7 +15,7 @@ pub fn what_if(script: &str, change: &str) -> Result<String, String> {
         "partitions" | "replicas" => Some(Scope::Topic),
         "partitioner" => Some(Scope::Producer),
         "process" | "guarantee" => Some(Scope::Consumer),
-        "brokers" | "controllers" | "seed" => Some(Scope::Cluster),
+        "brokers" | "racks" | "controllers" | "seed" => Some(Scope::Cluster),
         _ => Scope::ALL.into_iter().find(|scope| scope.setting(&name).is_some()),
     };
     let scope = scope.ok_or_else(|| {

@@ -48,7 +48,7 @@ impl Session {
             producers::cancel_all(&mut self.now.world);
         }
         self.now.world.script.clear();
-        self.now.history.lag.sample(&self.now.world);
+        self.now.history.sample(&self.now.world);
         self.now.take_news();
         progress
     }

@@ -5,6 +5,7 @@
 //! checking a script cannot catch is undone by going back to a clone.
 
 mod branch;
+mod charts;
 mod comparison;
 mod futures;
 mod import;
@@ -15,6 +16,7 @@ mod stops;
 mod summary;
 mod switching;
 mod timeline;
+mod tools;
 
 use std::collections::VecDeque;
 
@@ -35,6 +37,7 @@ use snapshots::Snapshots;
 use switching::{Switch, Undo};
 use timeline::Timeline;
 
+pub use charts::{MetricsView, charts};
 pub use futures::Future;
 pub use replay::Position;
 pub use snapshots::SNAPSHOT_BUDGET_BYTES;
@@ -181,13 +184,7 @@ impl Session {
 
     /// The lines to run now, and the text of those after a pause.
     fn check(&self, script: &str, world: &World, until_pause: bool) -> Result<(Vec<Line>, Option<String>), Failure> {
-        let mut lines = language::parse(script).or_else(|error| {
-            let topics = world.has_cluster().then(|| world.metadata.topics.keys().map(ToString::to_string).collect());
-            let may_be_pasted = script.len() <= language::MAX_SCRIPT_BYTES / 32;
-            language::parse(
-                &may_be_pasted.then(|| language::script_for_settings(script, topics)).flatten().ok_or(error)?,
-            )
-        })?;
+        let mut lines = language::parse(script)?;
         names::check(&lines, world, self.marks.keys())?;
         let pause = lines.iter().position(|line| until_pause && matches!(line.command, Command::Pause));
         let rest = pause.map(|at| {
@@ -229,7 +226,7 @@ impl Session {
         self.work_on_queue(&mut budget, &mut progress);
         self.go_on_switching(&mut budget, &mut progress);
         self.keep_snapshots_within_budget();
-        let has_work = self.running.is_some() || !self.queue.is_empty();
+        let has_work = self.running.is_some() || !self.queue.is_empty() || progress.awaits_tool();
         if !has_work && self.switch.is_none() && !self.timeline.is_seeking() {
             progress.failure = self.failure.take();
             progress.done = true;
@@ -240,7 +237,7 @@ impl Session {
 
     fn work_on_queue(&mut self, budget: &mut u64, progress: &mut Progress) {
         let whole_budget = *budget;
-        while *budget > 0 && self.switch.is_none() {
+        while *budget > 0 && self.switch.is_none() && !progress.awaits_tool() {
             // A rewind takes the events' ids back, so it has a slice to itself.
             let is_rewind_next =
                 self.running.is_none() && matches!(self.queue.front(), Some(Line { command: Command::Rewind(_), .. }));

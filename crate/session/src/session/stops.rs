@@ -9,7 +9,7 @@ use crate::plain_data::views;
 
 const MAX_COMMANDS: usize = 100;
 const MAX_EVENTS: usize = 60;
-const FAULTS: [&str; 13] = [
+const FAULTS: [&str; 14] = [
     "stop",
     "kill",
     "power-off",
@@ -18,6 +18,7 @@ const FAULTS: [&str; 13] = [
     "skew",
     "cut",
     "isolate",
+    "stall",
     "slow",
     "disk",
     "drop-response",

@@ -64,7 +64,9 @@ fn is_at_rest(run: &Moment) -> bool {
         Some(Event::SendFailed { .. }) => run.world.now.calendar - entry.at < DELIVERY_TIMEOUT_MS + REST_MS,
         _ => entry.what.weight() == Weight::Upset && run.world.now.calendar - entry.at < REST_MS,
     };
-    run.history.latest(is_restless).is_none()
+    // A marker that cannot be replicated is written again at each timeout, and a jump skips those retries.
+    let is_unfinished = |id| run.world.transaction(id).is_some_and(|known| known.state.is_unfinished());
+    run.history.latest(is_restless).is_none() && !run.world.transactional_ids().into_iter().any(is_unfinished)
 }
 
 /// Whether a consumer found its records deleted just as it was given their partition. It learns of a rebalance from a
@@ -80,10 +82,24 @@ fn has_raced_retention(run: &Moment, since: i64) -> bool {
     run.history.latest(|entry| entry.at > since && is_overtaken(entry) && has_just_rebalanced(entry)).is_some()
 }
 
+/// Whether a consumer that its group has dropped got records in only one of the runs. Two retries race there: it reads on
+/// if it finds its leader before it finds its coordinator, and is then given those records again.
+fn has_raced_as_a_zombie(runs: [&Moment; 2], since: i64) -> bool {
+    let learns_of_it =
+        |entry: &Entry| matches!(entry.event(), Some(Event::ConsumerError { error: KafkaError::UnknownMemberId, .. }));
+    let [one, other] = runs.map(|run| run.world.ledger.totals().redelivered);
+    one != other && runs.iter().all(|run| run.history.latest(|entry| entry.at > since && learns_of_it(entry)).is_some())
+}
+
 /// Returns whether the two could be compared.
 pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     // Commits that change nothing are skipped in a jump, and in exact time they fill a tiny disk.
     if now.world.processes.iter().any(|process| process.disk.capacity.is_some()) {
+        return Ok(false);
+    }
+    // Where one write outlasts a broker's session, milliseconds decide whether a heartbeat gets in between two.
+    let session_ms = now.world.settings.broker.session_timeout_ms;
+    if now.world.processes.iter().any(|process| process.conditions.disk_delay_ms > session_ms) {
         return Ok(false);
     }
     let (mut jumped, mut exact) = (copy_of(now), copy_of(now));
@@ -91,6 +107,9 @@ pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     step(&mut exact, STEP_MS, true);
     let has_raced = |run| has_raced_retention(run, now.world.now.calendar);
     if !is_at_rest(&exact) || has_raced(&jumped) || has_raced(&exact) {
+        return Ok(false);
+    }
+    if has_raced_as_a_zombie([&jumped, &exact], now.world.now.calendar) {
         return Ok(false);
     }
     let (jumped, exact) = (outcomes(&mut jumped), outcomes(&mut exact));

@@ -2,6 +2,7 @@
 
 use logarium_node::Random;
 
+use super::generate_racks::{add_racks, has_racks};
 use super::generate_transactions::{Shape, add_transactions};
 
 struct Generator {
@@ -41,11 +42,11 @@ pub fn generate(seed: u64) -> Vec<String> {
                 .push(format!("step {}", generator.one_of("1ms|3ms|20ms|200ms|1s|1s|1s|3s|3s|3s|12s|12s|12s|50s|20m")));
         }
     }
-    if !has_transactions(seed) {
-        return script;
-    }
     let Generator { brokers, replicas, is_quick, .. } = generator;
-    add_transactions(seed, script, Shape { brokers, replicas, is_quick, setup_lines })
+    if has_transactions(seed) {
+        script = add_transactions(seed, script, Shape { brokers, replicas, is_quick, setup_lines });
+    }
+    if has_racks(seed) { add_racks(seed, script, brokers, replicas) } else { script }
 }
 
 pub fn has_transactions(seed: u64) -> bool {

@@ -7,6 +7,7 @@ mod damage;
 pub mod exercise;
 mod explanations;
 mod generate;
+mod generate_racks;
 mod generate_transactions;
 mod replicas;
 mod safety;

@@ -1,12 +1,14 @@
 //! The world as the page draws it. Every judgement and every sentence is made here, so the page holds no Kafka rule.
 
 pub(crate) mod cache;
+pub(crate) mod catalog;
 mod changes;
 pub(crate) mod compaction;
 pub(crate) mod groups;
 mod hops;
 mod index;
 mod links;
+mod metric_causes;
 mod new_client;
 mod nodes;
 pub(crate) mod producers;
@@ -31,12 +33,14 @@ use serde::Serialize;
 use crate::moment::Moment;
 use crate::plain_data::views;
 
+pub use catalog::{Catalog, batches, catalog};
 pub use changes::changes;
 pub use compaction::outlook;
 pub use groups::{ConsumerView, GroupView};
 pub use hops::Hop;
 pub use index::{IndexView, IndexedBatch, index_lookup};
 pub use links::Link;
+pub use metric_causes::{MetricCause, latest_metric_cause, metric_cause};
 pub use new_client::{NewClientOffer, new_client_offer};
 pub use nodes::{ControllerView, MetadataEntry, NodeView, faults, metadata_log};
 pub use producers::{KeyRoute, ProducerView, key_routes};
@@ -191,7 +195,7 @@ pub fn cluster(now: &Moment, options: &ViewOptions) -> ClusterView {
         transactions: transactions::transactions(world),
         losses: losses(world),
         can_heal: !world.network.cuts.is_empty()
-            || world.processes.iter().any(|process| is_impaired(process.conditions)),
+            || world.processes.iter().any(|process| is_impaired(process.conditions) || !process.stalled.is_empty()),
         due: Vec::new(),
     };
     view.due = due(world, &view);

@@ -23,6 +23,8 @@ views! {
         pub status: Option<&'static str>,
         pub fencing: Option<Countdown>,
         pub disk: u64,
+        /// A broker's `broker.rack`, or a consumer's `client.rack`.
+        pub rack: Option<String>,
         pub faults: Vec<String>,
         /// Only for a real client: its `client.id`, which its name may shorten or number.
         pub client_id: Option<String>,
@@ -70,6 +72,11 @@ pub fn faults(world: &World, pid: Pid) -> Vec<String> {
     faults.extend(
         process.disk.capacity.map(|bytes| format!("disk of {}", Size(bytes * world.settings.broker.scale as u64))),
     );
+    faults.extend(match &process.stalled[..] {
+        [] => None,
+        [only] => Some(format!("not fetching {only}")),
+        all => Some(format!("not fetching {} partitions", all.len())),
+    });
     faults.extend(conditions.drops_next_response.then(|| "will lose a response".into()));
     faults
 }
@@ -107,6 +114,7 @@ pub(super) fn node(world: &World, pid: Pid) -> NodeView {
             countdown
         }),
         disk: world.disk_use(process),
+        rack: world.rack_of(process).or_else(|| process.consumer()?.client.settings.rack.as_deref()).map(String::from),
         faults: faults(world, pid),
         client_id: process.remote().map(|remote| remote.client_id.to_string()),
     }

@@ -7,6 +7,7 @@ use logarium_log::units::Literal;
 use logarium_log::{AbortedSet, Log};
 use logarium_node::metadata::{Partition, is_internal};
 use logarium_node::settings::TopicSettings;
+use logarium_node::settings::throttles::{FOLLOWER_SIDE, LEADER_SIDE, is_throttled, throttle_rate};
 use logarium_node::{NodeId, TopicPartition};
 use logarium_sim::world::{Process, World};
 
@@ -71,6 +72,12 @@ views! {
         /// From here on it holds records that the leader does not, and will truncate.
         pub diverges_at: Option<i64>,
         pub eviction: Option<Countdown>,
+        /// While a reassignment is adding it, how much of the leader's log it has, in percent.
+        pub copied_percent: Option<i64>,
+        /// In bytes a second, while a throttle holds it back.
+        pub throttle: Option<i64>,
+        /// A reassignment will remove it.
+        pub is_leaving: bool,
         pub segments: Vec<SegmentView>,
         /// One for each offset that is drawn, if its row is. `None` where compaction has left a gap.
         pub cells: Vec<Option<Cell>>,
@@ -287,9 +294,27 @@ fn replica(
             .zip(leader.and_then(|leader| leader.log(name)))
             .and_then(|(own, leaders)| divergence(own, leaders)),
         eviction,
+        copied_percent: state.adding.contains(&id).then(|| copied_percent(world, name, log)),
+        throttle: throttle_on(world, name, state, id),
+        is_leaving: state.removing.contains(&id),
         cells: Vec::new(),
         segments: log.map(|log| segments(world, process, log, axis.start..axis.end + 1)).unwrap_or_default(),
     }
+}
+
+fn copied_percent(world: &World, name: &TopicPartition, log: Option<&Log>) -> i64 {
+    let Some((_, leaders)) = world.reference_log(name) else { return 0 };
+    let copied = log.map_or(0, Log::end_offset) - leaders.start_offset();
+    (100 * copied / (leaders.end_offset() - leaders.start_offset()).max(1)).clamp(0, 100)
+}
+
+/// The lower of the leader's and the follower's, for a replica that is out of sync.
+pub(crate) fn throttle_on(world: &World, name: &TopicPartition, state: &Partition, follower: NodeId) -> Option<i64> {
+    let leader = state.leader.filter(|_| !state.isr.contains(&follower))?;
+    let topic = &world.metadata.topics.get(&name.topic)?.config;
+    let sides = [(LEADER_SIDE, leader), (FOLLOWER_SIDE, follower)].into_iter();
+    let throttled = sides.filter(|(side, id)| is_throttled(topic, *side, name.partition, *id));
+    throttled.filter_map(|(side, id)| throttle_rate(&world.metadata.defaults_on(id), side)).min()
 }
 
 /// The first offset that a log holds under another epoch than the leader's log does, or that the leader's lacks.

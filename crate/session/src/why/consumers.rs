@@ -85,6 +85,12 @@ impl<'a> Explanation<'a> {
             return;
         };
         self.claim(When::Now, || format!("consumer {} {name} position={offset}", process.name));
+        if let Some(follower) = cursor.read_replica() {
+            self.say(
+                format!("It reads {name} from {follower}, a follower in its rack, which hears of the high watermark later than the leader. It stays there until an error, or for metadata.max.age.ms."),
+                &["client.rack", "replica.selector.class", "metadata.max.age.ms"],
+            );
+        }
         if offset < log.high_watermark() {
             let behind = log.high_watermark() - offset;
             self.claim(When::Now, || format!("partition {name} high-watermark={}", offset + behind));

@@ -23,7 +23,7 @@ use logarium_node::settings::Overrides;
 use logarium_sim::Entry;
 use logarium_sim::world::{Process, World};
 
-use crate::language::{DEFAULT_PRODUCER, Scope, Subject};
+use crate::language::{DEFAULT_PRODUCER, METRICS, Scope, Subject};
 use crate::moment::Moment;
 use crate::outcome::{Lever, Reason, Refusal};
 use crate::{names, subjects, view};
@@ -88,6 +88,15 @@ impl<'a> Explanation<'a> {
         });
         if !is_told {
             self.say_naming(self.now.last_text.clone());
+        }
+    }
+
+    fn metric(&mut self, name: &str) {
+        let now = self.world.now.calendar;
+        match view::latest_metric_cause(self.now, name) {
+            Some(cause) => self
+                .say(format!("The latest that bears on {name} was {} ago: {}", Span(now - cause.at), cause.text), &[]),
+            None => self.say(format!("Nothing has moved {name}."), &[]),
         }
     }
 
@@ -172,6 +181,7 @@ pub(crate) fn explain_with_claims(now: &Moment, subject: &Subject) -> Result<(Ve
             answer.transaction(id);
         }
         Subject::Ledger => answer.ledger(),
+        Subject::Metrics(name) => answer.metric(name.unwrap_or(METRICS[0])),
         Subject::Last => match &now.last.error {
             Some(error) => answer.last_error(error),
             None => answer.say("The latest question was answered without an error.", &[]),

@@ -88,8 +88,12 @@ impl<'a> Explanation<'a> {
         if untold > 0 {
             self.say(format!("{} more were lost.", untold), &[]);
         }
-        self.claim(When::Now, || format!("ledger lost={}", lost + untold));
+        self.claim(When::Now, || format!("ledger lost>={}", lost + untold));
         let causes = [
+            (
+                totals.lost - lost - untold,
+                "acknowledged but never stored: a leader took the batch for a retry. A coordinator that has lost its log can give out an epoch twice",
+            ),
             (
                 totals.duplicated,
                 "stored twice: a producer retried a batch that the leader already had, and no sequence number told it so. That is what enable.idempotence prevents",

@@ -1,7 +1,7 @@
 //! Why a partition has its leader, its ISR and its high watermark.
 
 use logarium_log::Log;
-use logarium_log::units::{Count, MINUTE, Span};
+use logarium_log::units::{Count, MINUTE, Size, Span};
 use logarium_node::event::PartitionCause;
 use logarium_node::metadata::Partition;
 use logarium_node::{Event, NodeId, TopicPartition};
@@ -9,6 +9,7 @@ use logarium_sim::Entry;
 use logarium_sim::world::Process;
 
 use super::{Explanation, When};
+use crate::view::topics::throttle_on;
 
 /// A replica that leaves the ISR more than once in this time is said to flap.
 const FLAPPING_WINDOW_MS: i64 = 30 * MINUTE;
@@ -122,6 +123,18 @@ impl Explanation<'_> {
         );
     }
 
+    fn throttle(&mut self, name: &TopicPartition, follower: NodeId) {
+        let Some(state) = self.world.metadata.partition(name) else { return };
+        let Some(rate) = throttle_on(self.world, name, state, follower) else { return };
+        self.say(
+            format!(
+                "It is throttled to {}/s. Followers that are in sync are never held back, but what they copy counts towards the leader's throttle. So it catches up only if the throttle is above the write rate for each follower. One whole fetch always gets through.",
+                Size(rate as u64)
+            ),
+            &["replica.fetch.max.bytes"],
+        );
+    }
+
     fn flapping(&mut self, name: &TopicPartition, id: NodeId) {
         let since = self.world.now.calendar - FLAPPING_WINDOW_MS;
         let exits = self.now.history.count(|entry| entry.at >= since && left_isr(entry, name, id).is_some());
@@ -152,6 +165,10 @@ impl Explanation<'_> {
         }
         let end = end.unwrap_or(0);
         self.say(format!("{id} is out of the ISR, and its log ends at {end}. It returns once it is unfenced and has fetched up to the high watermark."), &[]);
+        if self.world.node(id).is_some_and(|node| node.stalled.contains(name)) {
+            self.say(format!("{id} has stopped fetching {name}, until heal."), &[]);
+        }
+        self.throttle(name, id);
         if self.world.quorum_leader().is_none() {
             self.say("Only the controllers can let it back, and their quorum has no leader.", &[]);
         }

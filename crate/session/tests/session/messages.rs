@@ -56,13 +56,12 @@ fn on_message(message: &Message) {
 }
 
 /// No simulated client asks these. The tests of `wire` do, in every version.
-const OF_REAL_CLIENTS: [&str; 19] = [
+const OF_REAL_CLIENTS: [&str; 18] = [
     "DescribeCluster",
     "OffsetForLeaderEpoch",
     "ListGroups",
     "DescribeGroups",
     "ConsumerGroupDescribe",
-    "DeleteGroups",
     "DescribeConfigs",
     "AlterConfigs",
     "ListPartitionReassignments",

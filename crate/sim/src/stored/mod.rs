@@ -23,7 +23,7 @@ pub use json::{Mismatch, from_json};
 pub use saved::Saved;
 
 pub(crate) const FIRST_FORMAT: u32 = 1;
-/// It adds transactions and processors, which an older build would drop without a word.
+/// It adds transactions, processors, racks, throttles and stalled followers, which an older build would drop without a word.
 pub(crate) const NEWEST_FORMAT: u32 = 2;
 
 /// What every format has.
@@ -78,6 +78,8 @@ pub(crate) struct Process {
     pub state: State,
     pub halted: Option<String>,
     pub conditions: Conditions,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stalled: Vec<TopicPartition>,
     pub role: Role,
 }
 

@@ -10,7 +10,10 @@ use logarium_log::MemoryDisk;
 use logarium_log::collections::Map;
 use logarium_log::disk::Chunks;
 use logarium_node::client::consumer::Handover;
+use logarium_node::metadata::{TRANSACTION_TOPIC, Topic};
 use logarium_node::raft::Store;
+use logarium_node::settings::RACKS;
+use logarium_node::settings::throttles::THROTTLED_REPLICAS;
 use logarium_node::workload::{ConsumerProgram, ProducerApp, ProducerProgram};
 use logarium_node::{Context, Streams, Uuid};
 
@@ -47,8 +50,15 @@ impl Saved {
 impl World {
     fn needs_newest_format(&self) -> bool {
         let is_processor = |process: &Process| process.consumer().is_some_and(|consumer| consumer.processor.is_some());
-        self.metadata.topics.contains_key(logarium_node::metadata::TRANSACTION_TOPIC)
-            || self.processes.iter().any(|process| process.transactional_id().is_some() || is_processor(process))
+        let is_new = |process: &Process| {
+            process.transactional_id().is_some() || is_processor(process) || !process.stalled.is_empty()
+        };
+        let has_throttles =
+            |topic: &Rc<Topic>| THROTTLED_REPLICAS.iter().any(|setting| topic.config.contains_key(setting.name));
+        self.metadata.topics.contains_key(TRANSACTION_TOPIC)
+            || self.settings.properties.contains_key(RACKS)
+            || self.metadata.topics.values().any(has_throttles)
+            || self.processes.iter().any(is_new)
     }
 
     /// Cheap, since the files share their chunks with the live ones.
@@ -116,6 +126,7 @@ impl World {
             state: Form::of(&process.state),
             halted: process.halted.clone(),
             conditions: Form::of(&process.conditions),
+            stalled: process.stalled.clone(),
             role,
         })
     }
@@ -219,6 +230,7 @@ fn stopped_process(stored: super::Process, saved: &Saved, now: i64, seed: u64) -
     let mut process = Process::new(seed, &stored.name, program);
     process.disk = disk;
     process.conditions = stored.conditions.into_live();
+    process.stalled = stored.stalled;
     process.halted = stored.halted;
     (process, revival)
 }

@@ -177,13 +177,17 @@ impl World {
         self.note_fault(from, format!("was cut off from {other}"));
     }
 
-    /// Mends the network and every slowness. Clocks, disk sizes and stopped processes stay as they are.
+    /// Mends the network, every slowness and every stalled follower. Clocks, disk sizes and stopped processes stay as they are.
     pub fn heal(&mut self) {
         let cuts = std::mem::take(&mut self.network.cuts);
         for pid in 0..self.processes.len() {
+            let had_stalled = !std::mem::take(&mut self.processes[pid].stalled).is_empty();
             let conditions = &mut self.processes[pid].conditions;
             let healthy = Conditions { isolated: false, disk_delay_ms: 0, network_delay_ms: 0, ..*conditions };
-            if std::mem::replace(conditions, healthy) != healthy || cuts.iter().any(|(from, _)| *from == pid) {
+            if std::mem::replace(conditions, healthy) != healthy
+                || had_stalled
+                || cuts.iter().any(|(from, _)| *from == pid)
+            {
                 self.note_fault(pid, "was healed".into());
             }
         }

@@ -38,6 +38,10 @@ impl World {
         self.processes.iter().filter_map(Process::node_id).filter(|id| !id.is_controller())
     }
 
+    pub fn rack_of(&self, process: &Process) -> Option<&str> {
+        self.settings.rack_of(process.node_id()?)
+    }
+
     /// Whether a broker would answer a client now.
     pub fn is_answering(&self, id: NodeId) -> bool {
         self.node(id).is_some_and(|node| {

@@ -2,6 +2,7 @@
 
 mod clock;
 mod console;
+mod counts;
 mod decisions;
 mod faults;
 mod lookup;
@@ -27,6 +28,7 @@ use crate::ledger::Ledger;
 use network::Network;
 
 pub use console::Console;
+pub use counts::Counts;
 pub(crate) use decisions::PendingElection;
 pub use message::Message;
 pub use process::{Conditions, Pid, Process, Program, State};
@@ -63,6 +65,7 @@ pub struct World {
     /// Entries that the session has yet to move to its history.
     pub news: Vec<Entry>,
     pub tap: Tap,
+    pub counts: Counts,
     pub next_entry_id: u64,
     /// How many producers' batches the leaders have appended.
     pub produced_batches: u64,
@@ -97,6 +100,7 @@ impl World {
             host: Host::default(),
             news: Vec::new(),
             tap: Tap::default(),
+            counts: Counts::default(),
             next_entry_id: 0,
             produced_batches: 0,
             next_serial: 0,
@@ -174,6 +178,10 @@ impl World {
         self.next_entry_id += 1;
         if entry.what.weight() == Weight::Upset {
             self.hold_for_timeouts();
+            self.counts.upsets += 1;
+        }
+        if let Some(event) = entry.event() {
+            self.counts.count(event);
         }
         self.ledger.on_entry(&entry);
         if let Some(recorder) = &mut self.recorder {

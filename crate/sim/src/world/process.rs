@@ -57,6 +57,8 @@ pub struct Process {
     pub state: State,
     pub disk: MemoryDisk,
     pub conditions: Conditions,
+    /// A standing fault of a broker: as a follower, it does not fetch these.
+    pub stalled: Vec<TopicPartition>,
     /// Why it stopped by itself.
     pub halted: Option<String>,
     /// Tells this life of the process from earlier ones.
@@ -92,6 +94,7 @@ impl Process {
             program,
             disk: MemoryDisk::default(),
             conditions: Conditions::default(),
+            stalled: Vec::new(),
             halted: None,
             serial: 0,
             tampered: false,

@@ -42,11 +42,14 @@ impl World {
         ctx.exact_since = self.clock.exact_since().map(|time| time + skew);
         ctx.bug = self.bug;
         ctx.host = self.host;
+        ctx.meters = self.counts.meters;
+        ctx.stalled = &process.stalled;
         act(&mut process.program, &mut ctx);
         if let Some(machine) = process.program.machine() {
             ctx.settle(machine);
         }
-        let Context { outputs, wake, host, .. } = ctx;
+        let Context { outputs, wake, host, meters, .. } = ctx;
+        self.counts.meters = meters;
         self.host.reply_room = host.reply_room;
         // What ends a wait is often a request, which must arrive before any jump. And a long wait, such as lingering,
         // may have used up the time for what comes of it.

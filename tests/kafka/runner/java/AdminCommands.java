@@ -23,6 +23,8 @@ import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.tools.reassign.ReassignPartitionsCommand;
 
 /** The commands that Kafka's admin client carries out. An error from Kafka is an answer like any other. */
 class AdminCommands {
@@ -56,6 +58,13 @@ class AdminCommands {
                 var target = new NewPartitionReassignment(brokers(request.get("brokers")));
                 admin.alterPartitionReassignments(Map.of(partition, Optional.of(target))).all().get();
             }
+            case "reassign-throttled" -> {
+                String plan = "{\"version\":1,\"partitions\":[{\"topic\":\"%s\",\"partition\":%d,\"replicas\":%s}]}"
+                    .formatted(topic, partition.partition(), request.get("brokers"));
+                long throttle = request.get("throttle").asLong();
+                ReassignPartitionsCommand.executeAssignment(admin, true, plan, throttle, -1, 10_000, Time.SYSTEM, false);
+            }
+            case "delete-group" -> admin.deleteConsumerGroups(Set.of(request.get("group").asText())).all().get();
             case "elect" -> {
                 ElectionType type = ElectionType.valueOf(request.get("type").asText());
                 var refusals = admin.electLeaders(type, Set.of(partition)).partitions().get();

@@ -200,6 +200,7 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
             switch (verb) {
                 case "poll" -> pollByHand(request.get("max").asInt(), answer);
                 case "seek" -> seek(KafkaNode.partition(request), request.get("to").asText(), answer);
+                case "read-replica" -> answer.put("replica", readReplica(KafkaNode.partition(request)));
                 case "commit" -> consumer.commitSync();
                 case "commit-offset" -> {
                     var offset = new OffsetAndMetadata(request.get("offset").asLong());
@@ -248,6 +249,16 @@ class ConsumerApp implements Host.Guest, ConsumerRebalanceListener {
             if (System.currentTimeMillis() > deadline) throw new TimeoutException("It has not joined its group.");
             poll();
         }
+    }
+
+    /** -1 while it reads from the leader. */
+    private int readReplica(TopicPartition partition) {
+        for (var metric : consumer.metrics().values()) {
+            var tags = metric.metricName().tags();
+            boolean isItsOwn = (tags.get("topic") + "-" + tags.get("partition")).equals(partition.toString());
+            if (isItsOwn && metric.metricName().name().equals("preferred-read-replica")) return (int) metric.metricValue();
+        }
+        return -1;
     }
 
     private void seek(TopicPartition partition, String to, ObjectNode answer) {

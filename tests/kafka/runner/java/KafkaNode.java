@@ -81,6 +81,7 @@ class KafkaNode implements Host.Guest {
             case "metadata" -> metadata(controller().metadataCache().currentImage());
             case "applied" -> Host.tree(broker().metadataCache().currentImage().offset());
             case "quorum" -> quorum();
+            case "health" -> health(request.get("except").asText());
             case "log" -> Logs.describeLive(broker().logManager(), partition(request));
             case "group" -> Groups.describe(broker().groupCoordinator(), request.get("group").asText());
             case "transaction" -> transaction(request.get("transactionalId").asText());
@@ -100,6 +101,20 @@ class KafkaNode implements Host.Guest {
         };
     }
 
+    private JsonNode health(String ignoredTopic) throws Exception {
+        int underReplicated = 0;
+        int underMinIsr = 0;
+        for (TopicImage topic : broker().metadataCache().currentImage().topics().topicsByName().values()) {
+            if (topic.name().equals(ignoredTopic)) continue;
+            for (int index : topic.partitions().keySet()) {
+                var hosted = broker().replicaManager().onlinePartition(new TopicPartition(topic.name(), index));
+                if (hosted.isDefined() && hosted.get().isUnderReplicated()) underReplicated++;
+                if (hosted.isDefined() && hosted.get().isUnderMinIsr()) underMinIsr++;
+            }
+        }
+        return Host.object().put("underReplicated", underReplicated).put("underMinIsr", underMinIsr);
+    }
+
     private JsonNode quorum() throws Exception {
         var raft = controller().raftManager().client();
         LeaderAndEpoch known = raft.leaderAndEpoch();
@@ -113,6 +128,8 @@ class KafkaNode implements Host.Guest {
         ObjectNode metadata = Host.object().put("offset", image.offset());
         ObjectNode fenced = metadata.putObject("fenced");
         image.cluster().brokers().forEach((id, broker) -> fenced.put(id.toString(), broker.fenced()));
+        ObjectNode racks = metadata.putObject("racks");
+        image.cluster().brokers().forEach((id, broker) -> racks.put(id.toString(), broker.rack().orElse(null)));
         ObjectNode topics = metadata.putObject("topics");
         for (TopicImage topic : image.topics().topicsByName().values()) {
             ArrayNode partitions = topics.putArray(topic.name());
@@ -122,6 +139,7 @@ class KafkaNode implements Host.Guest {
                 partition.put("leader", state.leader).put("epoch", state.leaderEpoch);
                 partition.set("replicas", Host.tree(state.replicas));
                 partition.set("isr", Host.tree(state.isr));
+                partition.set("adding", Host.tree(state.addingReplicas));
                 partition.set("elr", Host.tree(state.elr));
                 partition.set("lastKnownElr", Host.tree(state.lastKnownElr));
             }

@@ -21,10 +21,11 @@ export function shareCard(scene: Scene): () => TemplateResult {
       <button @click=${() => attemptFromCard(scene, () => exportWorkspace(scene))}>Export as a zip</button>`;
   }
   const run = () =>
-    attemptFromCard(
-      scene,
-      async () => void scene.switcher.go({ run: scene.workspace.bindings.encodeLink(script, "{}") }),
-    );
+    attemptFromCard(scene, async () => {
+      // Pasted settings may hold secrets, which must not get into the address.
+      if (scene.engine.isForeign(script)) await scene.perform(script, { afresh: true });
+      else void scene.switcher.go({ run: scene.workspace.bindings.encodeLink(script, "{}") });
+    });
   const onInput = ({ target }: Event) => {
     script = (target as HTMLTextAreaElement).value;
   };

@@ -29,7 +29,11 @@ export async function nodeFaults(scene: Controls, name: string): Promise<Templat
     );
   }
   if (!hasDisk && !isReal) offers.push(["Remove", `remove ${name}`, "Shut it down cleanly, and take it away."]);
-  if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut and slowness in the cluster."]);
+  if (hasDisk && node.rack) {
+    const [label, verb] = node.state === "down" ? ["Start", "start"] : ["Fail", "power-off"];
+    offers.push([`${label} rack ${node.rack}`, `${verb} rack:${node.rack}`, "Every broker in it at once."]);
+  }
+  if (view.canHeal) offers.push(["Heal", "heal", "Undo every cut, stall and slowness in the cluster."]);
   const others = [...new Set(all.map((each) => each.name))].filter((each) => each !== name);
   const role = hasDisk ? (view.brokers.includes(node) ? "broker" : "controller") : isProducer ? "producer" : "consumer";
   const about = isReal

@@ -43,6 +43,6 @@ export async function partitionSettings(scene: Controls, name: string): Promise<
         ? ["Elect preferred", `elect ${name} preferred`, "Hand it back to its first replica."]
         : ["Elect unclean", `elect ${name} unclean`, "Take any live replica, and lose what it lacks."],
     ])}
-    ${form("Reassign", field("Brokers", "to", brokers), (read) => runFromPanel(scene, `reassign ${name} ${quoted(read("to").trim())}`))}
+    ${form("Reassign", [field("Brokers", "to", brokers), field("Throttle", "throttle", "", "1MiB/s")], (read) => runFromPanel(scene, `reassign ${name} ${quoted(read("to").trim())}${option("throttle", read("throttle").trim())}`))}
     ${form("Delete", field("Records before offset", "before"), (read) => runFromPanel(scene, `delete-records ${name}${option("before", read("before").trim())}`))}`;
 }

@@ -9,7 +9,8 @@ const LABEL_GAP = 3;
 export const HOSTS = ".run, .detail .drawing, .detail .books";
 /** What a label should not hide. */
 export const OBSTACLES = `.record, .chip, .name, .who > *, .label, .tally, .arrow, .countdown, .size, .about > *, .notes > *,
-  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small, .share > *, .readers span, .commit-phases li`;
+  .client p, .group-box > p, .partition-head > .warn, .group-diagram > .row small, .share > *, .readers span, .commit-phases li,
+  .metrics p > *, .rack > small`;
 
 /** An element of the page, or of a picture that is drawn without one. */
 interface Part<Self> {
@@ -49,6 +50,8 @@ function selectorsOf({ kind, name, offsets, other }: HighlightTarget): string[] 
       return [is("transaction", name)];
     case "ledger":
       return [".tallies", ".totals"];
+    case "metrics":
+      return [name ? is("metric", name) : ".metrics"];
     case "last":
       return [".last-answer"];
     default:

@@ -5,6 +5,7 @@ import { html, nothing, type TemplateResult } from "lit/html.js";
 import type { NodeView } from "../../engine/types.js";
 import type { Frame } from "../frame.js";
 import { cellWidth, partitionsOf } from "./axis.js";
+import { inRacks } from "./racks.js";
 import { chip, healthOf, nameButton } from "./selecting.js";
 import { noTopic, topicHead } from "./topic-head.js";
 import { replica } from "./track.js";
@@ -12,7 +13,7 @@ import { replica } from "./track.js";
 export function byBroker(frame: Frame): TemplateResult {
   const { view } = frame;
   return html`${view.topics.map((topic, at) => topicHead(frame, topic, at === 0))}${noTopic(frame)}
-    ${view.brokers.map((node, at) => broker(frame, node, view.shares[at] ?? [0, 0]))}`;
+    ${inRacks(view.brokers, (node, at) => broker(frame, node, view.shares[at] ?? [0, 0]))}`;
 }
 
 function broker(frame: Frame, node: NodeView, [leads, follows]: [number, number]): TemplateResult {

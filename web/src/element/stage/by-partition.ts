@@ -45,12 +45,14 @@ function partition(frame: Frame, axis: Axis): TemplateResult {
         : nothing;
   const cleaning = html`<button class="quiet" @click=${() => select(scene, { kind: "partition", name }, "settings")}>${compaction?.summary ? "compacted: before and after" : "not compacted yet"}</button>`;
   const isOverdue = layers.has("segments") && replicas[0]?.segments.some((segment) => segment.isOverdue);
+  const moving = replicas.flatMap(({ copiedPercent }) => copiedPercent ?? []);
   const rows = isOpen ? replicas : replicas.slice(0, 1);
   return html`<div class="partition box ${rows.length > 1 ? "" : "single"}" role="group" aria-label=${name} data-partition=${name} data-anchor=${rowName(name, "")}>
     <div class="partition-head">
       ${nameButton(scene, { kind: "partition", name })}
       ${leader ? html`<small class="led">on ${leader}</small>` : html`<b class="bad">no leader</b>`}
       ${layers.has("sizes") ? html`<b class="size">${size(replicas[0]?.bytes ?? 0)}</b>` : nothing}
+      ${moving.length > 0 && !isOpen ? html`<span class="warn">moving: ${Math.min(...moving)}% copied</span>` : nothing}
       ${ofReplicas} ${isOverdue ? html`<span class="warn">past segment.ms: rolls at the next append</span>` : nothing}
       ${compaction && !isScripted ? cleaning : nothing} ${pager(frame, axis.partition)}
     </div>

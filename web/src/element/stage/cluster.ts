@@ -6,6 +6,7 @@ import type { Frame } from "../frame.js";
 import { scriptedLayers } from "../layers.js";
 import { actions } from "../ui-state.js";
 import { action } from "../views/widgets.js";
+import { inRacks } from "./racks.js";
 import { chip } from "./selecting.js";
 
 export function cluster({ scene, view, isBare, arrangement, layers }: Frame): TemplateResult {
@@ -24,7 +25,7 @@ export function cluster({ scene, view, isBare, arrangement, layers }: Frame): Te
   return html`<div class="cluster" role="group" aria-label="Cluster">
     ${isBare ? nothing : html`<h2>Brokers <small>store them</small></h2>`}
     <div class="row nodes">
-      ${isByBroker || !layers.has("brokers") ? nothing : view.brokers.map((broker) => chip(scene, "node", broker, true))}
+      ${isByBroker || !layers.has("brokers") ? nothing : inRacks(view.brokers, (broker) => chip(scene, "node", broker, true))}
       ${isBare ? nothing : html`<button class="add" aria-label="Add a broker" title="broker add" @click=${() => scene.run("broker add")}>+ <span>Broker</span></button>`}
     </div>
     ${view.canHeal && !scriptedLayers(scene.ui) ? action(scene, "Heal the network", "heal") : nothing}

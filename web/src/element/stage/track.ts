@@ -5,7 +5,7 @@ import type { Cell, PartitionView, ReplicaView, SegmentView } from "../../engine
 import { whyButton } from "../details/why.js";
 import type { Frame } from "../frame.js";
 import type { Subject } from "../subject.js";
-import { countdown, type Drawn } from "../views/widgets.js";
+import { countdown, type Drawn, ring } from "../views/widgets.js";
 import { age, hue, size } from "../words.js";
 import { rowName, WIDE_CELL } from "./axis.js";
 import { select } from "./selecting.js";
@@ -51,6 +51,11 @@ export function replica(frame: Frame, axis: Axis, shown: ReplicaView, name: unkn
   const notes = [
     troubles ? html`<small class="warn">${troubles}</small>` : nothing,
     shown.eviction?.isLate ? countdown(shown.eviction, "out of the ISR") : nothing,
+    shown.copiedPercent === null
+      ? nothing
+      : html`<small class="countdown">${ring(shown.copiedPercent / 100)} ${shown.copiedPercent}% copied</small>`,
+    shown.throttle === null ? nothing : html`<small class="warn">throttled to ${size(shown.throttle)}/s</small>`,
+    shown.isLeaving ? html`<small>leaving</small>` : nothing,
   ].filter((note) => note !== nothing);
   return html`<div class="replica ${role === "leader" ? "leader" : ""} ${isMain ? "main" : ""} ${isRunning ? "" : "stopped"}"
     data-anchor=${rowName(partition.name, broker)} data-partition=${partition.name} data-broker=${broker}>

@@ -7,6 +7,7 @@ import guide from "./guide.css";
 import layout from "./layout.css";
 import log from "./log.css";
 import motion from "./motion.css";
+import operations from "./operations.css";
 import panels from "./panels.css";
 import scene from "./scene.css";
 import stage from "./stage.css";
@@ -27,6 +28,7 @@ export function styleText(): string {
     motion,
     panels,
     diagrams,
+    operations,
     bytes,
     trace,
     time,

@@ -11,11 +11,19 @@ export function consoleView({ scene }: Frame<ClusterScene>): TemplateResult {
   const line = ({ command, text, isError }: Line) => html`<div>
     <b>${command}</b><pre class=${isError ? "bad" : ""}>${text.length > MAX_LETTERS ? `${text.slice(0, MAX_LETTERS)}…` : text}</pre>
   </div>`;
+  const endInput = (event: Event) => {
+    // Escape would close the panel too.
+    event.stopPropagation();
+    scene.consoleProducer = undefined;
+    scene.redraw();
+  };
   const onKey = (event: KeyboardEvent) => {
     const input = event.target as HTMLTextAreaElement;
     // Tab moves on as usual when there is nothing to add.
     const common = event.key === "Tab" && !event.shiftKey ? commonStart(scene.ui.completions) : "";
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) void submit(scene, input);
+    const isInterrupt = event.key === "Escape" || (event.ctrlKey && /^[cd]$/.test(event.key) && input.value === "");
+    if (scene.consoleProducer && isInterrupt) endInput(event);
+    else if (event.key === "Enter" && !event.shiftKey && !event.isComposing) void submit(scene, input);
     else if (/^Arrow(Up|Down)$/.test(event.key) && !input.value.includes("\n"))
       recall(scene.transcript, input, event.key);
     else if (common.length > lastWord(input).length) complete(scene, input, common, scene.ui.completions.length === 1);
@@ -31,7 +39,8 @@ export function consoleView({ scene }: Frame<ClusterScene>): TemplateResult {
   );
   return html`${scroller("Console output", "transcript", scene.transcript.map(line))}
     ${offers.length > 0 ? html`<div class="completions" role="group" aria-label="Completions">${offers}</div>` : nothing}
-    <textarea aria-label="Command" rows="1" placeholder="Type a command, or help. Tab completes." autocapitalize="off" autocomplete="off"
+    ${scene.consoleProducer ? html`<div class="row"><span class="hint">Each line is sent as a record.</span><button @click=${endInput}>Stop the producer</button></div>` : nothing}
+    <textarea aria-label="Command" rows="1" placeholder=${scene.consoleProducer ? ">" : "Type a command or help, or paste settings"} autocapitalize="off" autocomplete="off"
       spellcheck="false" enterkeyhint="send" @keydown=${onKey} @input=${({ target }: Event) => suggest(scene, target as HTMLTextAreaElement)}></textarea>`;
 }
 
@@ -49,7 +58,8 @@ function commonStart(words: string[]): string {
 async function suggest(scene: ClusterScene, input: HTMLTextAreaElement): Promise<void> {
   const { value } = input;
   const line = value.slice(value.lastIndexOf("\n") + 1).trimStart();
-  const completions = line && line.length < 1000 ? await scene.source.complete(line).catch(() => []) : [];
+  const completions =
+    line && !scene.consoleProducer && line.length < 1000 ? await scene.source.complete(line).catch(() => []) : [];
   if (input.value === value) scene.dispatch(actions.offerCompletions(completions));
 }
 
@@ -61,13 +71,16 @@ function complete(scene: ClusterScene, input: HTMLTextAreaElement, word: string,
 }
 
 async function submit(scene: ClusterScene, input: HTMLTextAreaElement): Promise<void> {
-  const script = input.value;
-  if (script.trim() === "") return;
+  const typed = input.value;
+  if (typed.trim() === "") return;
+  // Whoever follows a tutorial opens a second terminal for the next of Kafka's commands.
+  if (/^\W*\S*kafka-[a-z-]+\S* +--/.test(typed)) scene.consoleProducer = undefined;
+  const script = scene.consoleProducer ? `${scene.consoleProducer}\n${typed.replace(/^>?/gm, ">")}` : typed;
   scene.dispatch(actions.offerCompletions([]));
   input.value = "";
   const isFine = await scene.runTyped(script);
   // A long script with a mistake in it comes back, to be mended.
-  if (!isFine && script.includes("\n") && input.value === "") input.value = script;
+  if (!isFine && typed.includes("\n") && input.value === "") input.value = typed;
 }
 
 function recall(transcript: Line[], input: HTMLTextAreaElement, key: string): void {

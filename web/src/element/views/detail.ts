@@ -7,6 +7,7 @@ import type { ClusterScene } from "../cluster-scene.js";
 import { groupDiagrams } from "../diagrams/group.js";
 import { indexDiagram } from "../diagrams/index.js";
 import { keysDiagram } from "../diagrams/keys.js";
+import { metricsDiagram } from "../diagrams/metrics.js";
 import { quorumDiagram } from "../diagrams/quorum.js";
 import { NARROW } from "../figure/estimate.js";
 import type { Frame } from "../frame.js";
@@ -30,6 +31,7 @@ const VIEWS: Partial<Record<Panel, (frame: Frame<ClusterScene>) => TemplateResul
   records,
   events,
   ledger,
+  metrics: metricsDiagram,
   requests,
   journey,
   quorum: quorumDiagram,

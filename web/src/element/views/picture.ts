@@ -4,6 +4,7 @@ import type { RecordView } from "../../engine/types.js";
 import { groupDiagrams } from "../diagrams/group.js";
 import { indexDiagram } from "../diagrams/index.js";
 import { keysDiagram } from "../diagrams/keys.js";
+import { metricsDiagram } from "../diagrams/metrics.js";
 import { quorumDiagram } from "../diagrams/quorum.js";
 import type { Frame } from "../frame.js";
 import { DIAGRAMS, type Diagram } from "../layers.js";
@@ -25,6 +26,7 @@ const DIAGRAM_VIEWS: Record<Diagram, (frame: Frame, isLayer: boolean) => Templat
   keys: keysDiagram,
   index: indexDiagram,
   ledger: tallies,
+  metrics: metricsDiagram,
 };
 
 export interface RunFrame {

@@ -16,9 +16,13 @@ export function action(scene: Controls, label: string, command: string): Templat
 export function countdown(timer: Countdown | null, consequence: string): Drawn {
   if (!timer) return nothing;
   return html`<span class="countdown ${timer.isLate ? "late" : ""}">
-    <i class="ring" .style=${`--left:${(timer.leftMs / timer.totalMs).toFixed(2)}`}></i>
+    ${ring(timer.leftMs / timer.totalMs)}
     ${timer.isLate ? `${consequence} in ${duration(timer.leftMs)}` : nothing}
   </span>`;
+}
+
+export function ring(share: number): TemplateResult {
+  return html`<i class="ring" .style=${`--left:${share.toFixed(2)}`}></i>`;
 }
 
 export function field(label: string, name: string, value = "", placeholder = ""): TemplateResult {

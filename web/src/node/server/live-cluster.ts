@@ -106,6 +106,7 @@ export class LiveCluster {
     if ((brokers ?? engine.brokers()) !== engine.brokers())
       throw new Error(`${data} holds a cluster of ${engine.brokers()} brokers.`);
     this.#pump = new Pump(engine, bindings.Server.maxFrameBytes(), this.#folder, {
+      ask: (question) => this.ask(question),
       onFatal: (error) => void this.#stop(error),
       onFull: () => complain(AT_THE_LIMIT),
       afterTick: () => this.#events.gather(),

@@ -1,9 +1,10 @@
 // Keeps the engine in step with the real clock, its sockets and its folder. No reply leaves before its writes are done.
 import type { Socket } from "node:net";
-import type { Server as Engine } from "../../../engine/logarium.js";
+import type { Engine as Answerer, Server as Engine } from "../../../engine/logarium.js";
 import type { RunOptions } from "../../cluster.js";
-import { ScriptError } from "../../engine/script-error.js";
+import { checked, errorOf } from "../../engine/script-error.js";
 import type { Failure, Outcome, Progress } from "../../engine/types.js";
+import { Translation } from "../../translation/translation.js";
 import { Connection } from "./connection.js";
 import type { DataFolder } from "./data-folder.js";
 
@@ -20,12 +21,15 @@ const MAX_SLEEP_MS = 1000;
 interface Job extends RunOptions {
   script: string;
   outcomes: Outcome[];
+  translation?: Translation | undefined;
   isSubmitted?: boolean;
   resolve: (outcomes: Outcome[]) => void;
   reject: (error: unknown) => void;
 }
 
 interface Owner {
+  /** Lends the cluster to an engine that can answer about it. */
+  ask<T>(question: (engine: Answerer) => T): T;
   onFatal(error: unknown): void;
   /** The disks have reached their limit. */
   onFull(): void;
@@ -183,23 +187,33 @@ export class Pump {
       this.#jobs.shift()?.reject(job.signal.reason);
     } else if (job && !job.isSubmitted) {
       try {
-        this.engine.submit(job.script);
+        job.translation = this.owner.ask((engine) =>
+          engine.isForeign(job.script) ? checked(Translation.of(job.script, engine)) : undefined,
+        );
+        this.engine.submit(job.translation?.script ?? job.script);
         job.isSubmitted = true;
       } catch (error) {
         if (error instanceof WebAssembly.RuntimeError) throw error;
-        this.#jobs.shift()?.reject(error instanceof Error ? error : new ScriptError(error as Failure, []));
+        this.#jobs.shift()?.reject(error instanceof Error ? error : errorOf(error as Failure, [], job.translation));
       }
     }
   }
 
-  #onProgress({ outcomes, failure, done }: Progress): (() => void)[] {
+  #onProgress(progress: Progress): (() => void)[] {
     const [job] = this.#jobs;
     if (!job?.isSubmitted) return [];
+    const [{ failure, done }, { translation }] = [progress, job];
+    const outcomes = translation
+      ? this.owner.ask((engine) => translation.outcomesOf(progress, engine))
+      : progress.outcomes;
     job.outcomes.push(...outcomes);
     const told = outcomes.map((outcome) => () => job.onOutcome?.(outcome));
     if (!done) return told;
     this.#finishing.push(...this.#jobs.splice(0, 1));
-    return [...told, () => (failure ? job.reject(new ScriptError(failure, job.outcomes)) : job.resolve(job.outcomes))];
+    return [
+      ...told,
+      () => (failure ? job.reject(errorOf(failure, job.outcomes, translation)) : job.resolve(job.outcomes)),
+    ];
   }
 
   /** Half a request cannot wait for room, since only its other half would free it. So past the cap, a sender goes. */

@@ -57,7 +57,7 @@ impl Broker {
         self.real_clients.parked_metadata.push(ParkedMetadata { caller, request: request.clone(), awaited, deadline });
     }
 
-    pub(super) fn answer_parked_metadata(&mut self, ctx: &mut Context) {
+    pub(in crate::broker) fn answer_parked_metadata(&mut self, ctx: &mut Context) {
         for parked in std::mem::take(&mut self.real_clients.parked_metadata) {
             let are_created = parked.awaited.iter().all(|name| self.image.topics.contains_key(name.as_str()));
             if are_created || ctx.due(parked.deadline) {

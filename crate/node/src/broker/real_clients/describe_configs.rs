@@ -48,13 +48,15 @@ impl Broker {
             // The broker with no name stands for what has been set for all of them.
             ConfigResource::BROKER if name.is_empty() => {
                 sources.broker = None;
-                let mut configs = sources.defaults_for_topics();
+                let mut configs = sources.dynamic_settings();
                 configs.retain(|config| config.config_source == DYNAMIC_DEFAULT_BROKER);
+                configs.iter_mut().for_each(|config| config.synonyms.truncate(1));
                 Ok(configs)
             }
             ConfigResource::BROKER if name == self.id.0.to_string() => {
-                let mut configs = sources.defaults_for_topics();
+                let mut configs = sources.dynamic_settings();
                 configs.extend(BrokerSettings::table().iter().map(|setting| self.describe_static(setting)));
+                configs.extend(self.settings.rack_of(self.id).map(|rack| fact("broker.rack", rack)));
                 configs.extend(["broker.id", "node.id"].map(|id| fact(id, name)));
                 Ok(configs)
             }

@@ -2,7 +2,6 @@
 
 mod acls;
 mod auto_creation;
-mod delete_groups;
 mod describe;
 mod describe_configs;
 mod describe_producers;
@@ -18,18 +17,12 @@ use crate::{Caller, Context, Request};
 /// What a broker keeps for their sake.
 #[derive(Clone, Default)]
 pub(super) struct RealClients {
-    parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
     parked_metadata: Vec<auto_creation::ParkedMetadata>,
     /// The latest that have not been created again.
     deleted_topics: Vec<Rc<str>>,
 }
 
 impl Broker {
-    pub(super) fn answer_real_clients(&mut self, ctx: &mut Context) {
-        self.answer_parked_group_deletions(ctx);
-        self.answer_parked_metadata(ctx);
-    }
-
     pub(super) fn on_real_clients_request(&mut self, ctx: &mut Context, caller: Caller, request: &Request) {
         match request {
             Request::DescribeProducers(request) => ctx.reply(caller, self.describe_producers(request)),
@@ -51,7 +44,6 @@ impl Broker {
                 let groups = request.group_ids.iter().map(|id| self.groups.describe_consumer(&self.image, id));
                 ctx.reply(caller, ConsumerGroupDescribeResponse::default().with_groups(groups.collect()));
             }
-            Request::DeleteGroups(request) => self.on_delete_groups(ctx, caller, request),
             Request::DescribeLogDirs(request) => ctx.reply(caller, self.describe_log_dirs(request)),
             Request::DescribeAcls(_) => ctx.reply(caller, acls::refuse_describing()),
             Request::CreateAcls(request) => ctx.reply(caller, acls::refuse_creating(request)),

@@ -60,7 +60,7 @@ impl Cursor {
                 next = header.next_offset();
                 return Ok(());
             }
-            batch.each_record(|record| {
+            batch.each_record_inlined(|record| {
                 if record.offset > header.last_offset() {
                     return Err(Error::Corrupt("a record's offset lies outside its batch"));
                 }

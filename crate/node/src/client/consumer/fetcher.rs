@@ -7,6 +7,7 @@ use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
 use super::fetched::PassedOver;
+use super::read_replica::ReadReplica;
 use super::{AbortedFilter, Consumer, Fetching, Position};
 use crate::message::{EARLIEST, LATEST, NO_OFFSET_FOR_PARTITION, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
@@ -30,18 +31,23 @@ impl Consumer {
                 }
                 continue;
             }
-            let leader = self.cluster.leader(name);
+            cursor.expire_read_replica(ctx, settings.metadata_max_age_ms);
+            let source = self.cluster.leader(name).map(|(leader, route)| {
+                // Only the leader looks up an offset, or checks a position after an election.
+                let is_checked = cursor.validated_in == Some(route.leader_epoch);
+                (cursor.read_replica().filter(|_| is_checked).unwrap_or(leader), route)
+            });
             // A fetch that is already parked may not include this partition, or may be at its former leader.
-            let is_parked_at_leader = leader.is_some_and(|(leader, _)| cursor.in_flight == Some(leader));
-            if cursor.error.is_some() || !is_parked_at_leader || !matches!(cursor.position, Position::At(_)) {
+            let is_parked_at_source = source.is_some_and(|(broker, _)| cursor.in_flight == Some(broker));
+            if cursor.error.is_some() || !is_parked_at_source || !matches!(cursor.position, Position::At(_)) {
                 ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
             }
-            let Some((leader, route)) = leader.filter(|_| cursor.in_flight.is_none() && ctx.reached(cursor.retry_at))
+            let Some((broker, route)) = source.filter(|_| cursor.in_flight.is_none() && ctx.reached(cursor.retry_at))
             else {
                 continue;
             };
             match cursor.position {
-                Position::At(offset) if self.fetch_gates.entry(leader).or_default().is_open(ctx) => {
+                Position::At(offset) if self.fetch_gates.entry(broker).or_default().is_open(ctx) => {
                     // A leader can check a position only against the epochs that it knows.
                     let validates =
                         cursor.validated_in != Some(route.leader_epoch) && cursor.last_epoch <= route.leader_epoch;
@@ -52,7 +58,7 @@ impl Consumer {
                         .with_last_fetched_epoch(if validates { cursor.last_epoch } else { -1 })
                         .with_partition_max_bytes(settings.max_partition_fetch_bytes as i32);
                     cursor.topic_id = Some(route.topic_id);
-                    fetches.entry(leader).or_default().push((route.topic_id, partition));
+                    fetches.entry(broker).or_default().push((route.topic_id, partition));
                 }
                 Position::Reset(to) => {
                     let partition = ListOffsetsPartition::default()
@@ -63,11 +69,11 @@ impl Consumer {
                             OffsetReset::ByDuration(ms) => ctx.now.calendar.saturating_sub(ms).max(0),
                             OffsetReset::Latest | OffsetReset::None => LATEST,
                         });
-                    resets.entry(leader).or_default().push((name.topic.clone(), partition));
+                    resets.entry(broker).or_default().push((name.topic.clone(), partition));
                 }
                 _ => continue,
             }
-            cursor.in_flight = Some(leader);
+            cursor.in_flight = Some(broker);
         }
         stranded.iter().for_each(|name| self.report(ctx, Some(name), NO_OFFSET_FOR_PARTITION));
         let isolation_level = i8::from(settings.read_committed);
@@ -80,7 +86,7 @@ impl Consumer {
                 .with_topics(topics.collect());
             ctx.send(leader, Lane::Metadata, request, settings.request_timeout_ms);
         }
-        for (leader, partitions) in fetches {
+        for (broker, partitions) in fetches {
             let topics =
                 by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
             let request = FetchRequest::default()
@@ -90,11 +96,12 @@ impl Consumer {
                     settings.fetch_max_wait_ms.max(1) as i32
                 })
                 .with_isolation_level(isolation_level)
+                .with_rack_id(text(settings.rack.as_deref().unwrap_or_default()))
                 .with_min_bytes(settings.fetch_min_bytes as i32)
                 .with_max_bytes(settings.fetch_max_bytes as i32)
                 .with_topics(topics.collect());
-            self.fetch_gates.entry(leader).or_default().enter(ctx);
-            ctx.send(leader, Lane::Data, request, settings.request_timeout_ms);
+            self.fetch_gates.entry(broker).or_default().enter(ctx);
+            ctx.send(broker, Lane::Data, request, settings.request_timeout_ms);
         }
     }
 
@@ -126,7 +133,7 @@ impl Consumer {
                 let is_wanted = self.fetching != Fetching::Paused;
                 // The position may have been moved while the fetch was out.
                 if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
-                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, &name, asked, answer));
+                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, from, &name, asked, answer));
                     self.note_outcome(ctx, &name, outcome);
                 }
             }
@@ -136,12 +143,18 @@ impl Consumer {
     fn on_fetched(
         &mut self,
         ctx: &mut Context,
+        from: NodeId,
         name: &TopicPartition,
         asked: &FetchPartition,
         answer: &PartitionData,
     ) -> Result<(), KafkaError> {
         let offset = asked.fetch_offset;
         if check(answer.error_code) == Err(KafkaError::OffsetOutOfRange) {
+            // A follower may only be behind, so the leader has the last word.
+            if let Some(cursor) = self.cursors.get_mut(name).filter(|cursor| cursor.read_replica() == Some(from)) {
+                cursor.read_replica = None;
+                return Ok(());
+            }
             self.seek(ctx, name, Position::Reset(self.settings.offset_reset));
             self.report(ctx, Some(name), KafkaError::OffsetOutOfRange);
             return self.unless_stranded();
@@ -161,6 +174,13 @@ impl Consumer {
         }
         let (Some(bytes), Some(cursor)) = (&answer.records, self.cursors.get_mut(name)) else { return Ok(()) };
         cursor.validated_in = Some(asked.current_leader_epoch);
+        if let Some(follower) = NodeId::from_wire(answer.preferred_read_replica.0) {
+            cursor.read_replica = Some(ReadReplica::new(follower, ctx.now.calendar));
+            return Ok(());
+        }
+        if cursor.read_replica() != Some(from) {
+            cursor.read_replica = None;
+        }
         let mut passed_over = PassedOver::default();
         let aborted = AbortedFilter::new(answer.aborted_transactions.as_deref().unwrap_or_default());
         let decoded = cursor.take_in(bytes, offset, self.settings.check_crcs, aborted, &mut passed_over);
@@ -186,6 +206,7 @@ impl Consumer {
         let Some(cursor) = self.cursors.get_mut(name) else { return };
         let previous = std::mem::replace(&mut cursor.error, outcome.err());
         let Err(error) = outcome else { return };
+        cursor.read_replica = None;
         cursor.retry_at = ctx.now.live + self.settings.retry_backoff_ms;
         self.cluster.refresh();
         if error == KafkaError::CorruptMessage && previous != Some(error) {

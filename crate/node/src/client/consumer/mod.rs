@@ -9,6 +9,7 @@ mod membership;
 mod offsets;
 mod ownership;
 mod poll;
+mod read_replica;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -51,6 +52,7 @@ pub struct Cursor {
     /// The leader epoch in which the position was found to be sound. It is checked again only when that changes.
     validated_in: Option<i32>,
     topic_id: Option<Uuid>,
+    read_replica: Option<read_replica::ReadReplica>,
     buffer: VecDeque<Fetched>,
     fetched_at: Liveness,
     /// The broker that has yet to answer a request about it.
@@ -170,6 +172,7 @@ impl Consumer {
             last_epoch: -1,
             validated_in: None,
             topic_id: None,
+            read_replica: None,
             buffer: VecDeque::new(),
             fetched_at: ctx.now.live,
             in_flight: None,
@@ -224,6 +227,9 @@ impl Consumer {
         for cursor in stranded.filter(|_| settings.offset_reset != OffsetReset::None) {
             cursor.position = Position::Reset(settings.offset_reset);
             cursor.error = None;
+        }
+        if settings.rack != self.settings.rack {
+            self.cursors.values_mut().for_each(|cursor| cursor.read_replica = None);
         }
         self.settings = settings;
     }

@@ -18,6 +18,7 @@ pub(super) fn add_request_fields(out: &mut Fields, request: &Request) {
             }
         }
         Request::DeleteTopics(delete) => delete.topic_names.iter().for_each(|name| out.add("name", &name.as_str())),
+        Request::DeleteGroups(delete) => delete.groups_names.iter().for_each(|id| out.add("group_id", &id.as_str())),
         Request::CreatePartitions(create) => {
             for topic in &create.topics {
                 texts!(out, topic => name);
@@ -60,6 +61,7 @@ pub(super) fn add_response_fields(out: &mut Fields, response: &Response) {
     match response {
         Response::CreateTopics(create) => create.topics.iter().for_each(|answer| out.error(answer.error_code)),
         Response::DeleteTopics(delete) => delete.responses.iter().for_each(|answer| out.error(answer.error_code)),
+        Response::DeleteGroups(delete) => delete.results.iter().for_each(|answer| out.error(answer.error_code)),
         Response::CreatePartitions(create) => create.results.iter().for_each(|answer| out.error(answer.error_code)),
         Response::IncrementalAlterConfigs(alter) => {
             alter.responses.iter().for_each(|answer| out.error(answer.error_code))

@@ -19,6 +19,9 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
         Request::Fetch(fetch) => {
             out.add("replica_id", &fetch.replica_state.replica_id.0);
             numbers!(out, fetch => max_wait_ms, min_bytes, max_bytes, isolation_level);
+            if !fetch.rack_id.is_empty() {
+                texts!(out, fetch => rack_id);
+            }
             for topic in &fetch.topics {
                 for asked in &topic.partitions {
                     match topic.topic_id.is_nil() {

@@ -21,6 +21,9 @@ pub(super) fn add_fields(out: &mut Fields, response: &Response) {
                     out.partition_by_id(topic.topic_id, answer.partition_index);
                     out.error(answer.error_code);
                     numbers!(out, answer => high_watermark, last_stable_offset, log_start_offset);
+                    if answer.preferred_read_replica.0 >= 0 {
+                        out.add("preferred_read_replica", &answer.preferred_read_replica.0);
+                    }
                     for aborted in answer.aborted_transactions.iter().flatten() {
                         let (producer_id, first_offset) = (aborted.producer_id.0, aborted.first_offset);
                         out.add(

@@ -46,6 +46,8 @@ export const OF_QUESTIONS: Record<Question, Check[]> = {
   why: [text],
   trace: [text, number],
   ledger: [],
+  metrics: [flag],
+  metricCause: [text, number, number],
   metadataLog: [upTo(1000)],
   fileNote: [text, text],
   keyRoutes: [text, text, orNone(bytes)],

@@ -125,6 +125,7 @@ export class Tab {
         // A failed `expect` is among the outcomes already.
         text: error instanceof ScriptError && error.kind === "expect" ? "" : messageOf(error),
         line: error instanceof ScriptError ? error.line : 1,
+        shownLine: error instanceof ScriptError ? (error.shownLine ?? null) : "",
       }),
     );
     const contentsOf = ({ kind, command }: Outcome) =>

@@ -29,7 +29,7 @@ impl Broker {
     pub(super) fn on_delete_groups(&mut self, ctx: &mut Context, caller: Caller, request: &DeleteGroupsRequest) {
         let groups = request.groups_names.iter().map(|id| (id.clone(), self.delete_group(ctx, id))).collect();
         let deadline = ctx.now.live + self.settings.broker.offsets_commit_timeout_ms;
-        self.real_clients.parked_group_deletions.push(ParkedGroupDeletion { caller, deadline, groups });
+        self.parked_group_deletions.push(ParkedGroupDeletion { caller, deadline, groups });
     }
 
     fn delete_group(&mut self, ctx: &mut Context, id: &str) -> Result<Tombstones, KafkaError> {
@@ -53,10 +53,10 @@ impl Broker {
     }
 
     pub(super) fn answer_parked_group_deletions(&mut self, ctx: &mut Context) {
-        for parked in std::mem::take(&mut self.real_clients.parked_group_deletions) {
+        for parked in std::mem::take(&mut self.parked_group_deletions) {
             let is_waiting = parked.groups.iter().any(|(_, tombstones)| self.outcome_of(tombstones).is_none());
             if is_waiting && !ctx.due(parked.deadline) {
-                self.real_clients.parked_group_deletions.push(parked);
+                self.parked_group_deletions.push(parked);
                 continue;
             }
             let results = parked.groups.into_iter().map(|(id, tombstones)| {
