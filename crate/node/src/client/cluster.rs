@@ -57,6 +57,16 @@ impl Cluster {
         self.topics.get(topic).map_or(0, Vec::len)
     }
 
+    /// A committed offset may come from a later leader epoch than the one that is known here. That leader has then been
+    /// replaced, and could take the offset for out of range (KIP-320). Kafka's counterpart is `updateLastSeenEpochIfNewer`.
+    pub(super) fn note_leader_epoch(&mut self, name: &TopicPartition, epoch: i32) {
+        let route = self.topics.get_mut(&name.topic).and_then(|routes| routes.get_mut(name.partition as usize));
+        if let Some(route) = route.filter(|route| route.leader_epoch < epoch) {
+            route.leader = None;
+            route.leader_epoch = epoch;
+        }
+    }
+
     /// The leader, if one is known. If not, a refresh is asked for.
     pub(super) fn leader(&mut self, name: &TopicPartition) -> Option<(NodeId, Route)> {
         let found = self.route(name).and_then(|route| Some((route.leader?, route)));

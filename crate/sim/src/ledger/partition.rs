@@ -202,7 +202,9 @@ impl PartitionLedger {
         // Where compaction has been, a replica's epochs begin at the first record that was left, which proves nothing.
         let compacted_to = self.compacted_to;
         self.transactions.on_new_leader(|write| {
-            write.offsets.start >= compacted_to && write.offsets.end <= held_up_to(write.leader_epoch, 0)
+            // A marker is the coordinator's word, wherever it lies.
+            let is_proven = write.result.is_some() || write.offsets.start >= compacted_to;
+            is_proven && write.offsets.end <= held_up_to(write.leader_epoch, 0)
         });
         // After two unclean elections, what the first lost may be back.
         let (mut kept, earlier) = (Vec::new(), std::mem::take(&mut self.gone));

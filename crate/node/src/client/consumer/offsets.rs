@@ -149,6 +149,7 @@ impl Consumer {
                 let position = cursor.committed.map_or(Position::Reset(self.settings.offset_reset), Position::At);
                 self.seek(ctx, &name, position);
                 self.cursors.entry(name.clone()).and_modify(|cursor| cursor.last_epoch = answer.committed_leader_epoch);
+                self.cluster.note_leader_epoch(&name, answer.committed_leader_epoch);
                 self.resume(ctx, &name);
             }
         }
