@@ -1,9 +1,7 @@
 // What a tab of `serve --ui` costs the server's clients.
-import { spawn } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { cli } from "../node/helpers.mjs";
-import { openTab, VIEW } from "../node/tab.mjs";
 import { ask, askOn, batch, dial } from "../node/wire.mjs";
 import { median, short } from "./timing.mjs";
 
@@ -20,27 +18,19 @@ async function serving(...flags) {
   return { child, address: brokers.split(",")[0], ui };
 }
 
-/** It asks what a drawing asks, and again as soon as it has the answers, which is more than any page does. */
-async function watch(ui) {
-  const { call, socket } = await openTab(ui);
-  void (async () => {
-    for (let hopsSince = 0; ; ) {
-      const [{ answer }] = await Promise.all([
-        call("ask", "view", { ...VIEW, hopsSince }),
-        call("ask", "events", 0, false, 1),
-      ]);
-      hopsSince = answer.nextSerial;
-      await sleep(16);
-    }
-  })();
-  return () => socket.terminate();
+const tab = fork(new URL("./watching-tab.mjs", import.meta.url));
+
+/** With no address, the tab closes. */
+async function watch(ui = "") {
+  tab.send(ui);
+  await once(tab, "message");
 }
 
 /** Requests a second, from four connections to a topic of 12 partitions with three replicas. */
 async function speed({ address, ui }, records) {
   const assignments = Array.from({ length: 12 }, (_, partition) => ({ partition, brokers: [1, 2, 3] }));
   await ask(address, "CreateTopics", { topics: [{ topic: "t", count: -1, replicas: -1, assignments }] });
-  const stopWatching = ui && (await watch(ui));
+  await watch(ui);
   const [started, counts] = [performance.now(), { requests: 0 }];
   const send = async () => {
     const socket = await dial(address);
@@ -53,7 +43,7 @@ async function speed({ address, ui }, records) {
   };
   await Promise.all([1, 2, 3, 4].map(send));
   const perSecond = (1000 * counts.requests) / (performance.now() - started);
-  stopWatching?.();
+  await watch();
   await ask(address, "DeleteTopics", { topics: ["t"] });
   return perSecond;
 }
@@ -70,4 +60,4 @@ for (const [name, count] of LOADS) {
     `${name}: ${short(median(rounds.map(([without]) => without)))} requests a second, and ${short(100 * share)}% of that with a tab`,
   );
 }
-for (const { child } of [alone, watched]) child.kill();
+for (const child of [alone.child, watched.child, tab]) child.kill();

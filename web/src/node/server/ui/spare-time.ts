@@ -1,11 +1,13 @@
 // The time that tabs get. Their questions are answered on the clients' thread, so all tabs together get a small share.
 
-const SHARE_UNDER_LOAD = 0.03;
+/** An answer costs several times what is measured here, in sending it and in collecting its garbage. */
+const SHARE_UNDER_LOAD = 0.01;
 const SHARE_AT_REST = 0.4;
 /** With fewer requests than this in a second, no client would notice. */
 const RESTING_REQUESTS = 200;
+const WINDOW_SECONDS = 0.2;
 /** So much can be saved up, which lets the few questions of one drawing through together. */
-const MOST_SAVED_MS = 15;
+const MOST_SAVED_MS = 5;
 
 export class SpareTime {
   readonly #jobs: (() => void)[] = [];
@@ -43,8 +45,9 @@ export class SpareTime {
   #share(): number {
     const [at, requests] = [performance.now(), this.requestCount()];
     const seconds = (at - this.#load.at) / 1000;
-    if (seconds > 0.2) {
-      const isAtRest = (requests - this.#load.requests) / seconds < RESTING_REQUESTS;
+    const isAtRest = requests - this.#load.requests < RESTING_REQUESTS * Math.max(seconds, WINDOW_SECONDS);
+    // A burst counts at once, and rest only after a whole window of it.
+    if (!isAtRest || seconds > WINDOW_SECONDS) {
       this.#load = { at, requests, share: isAtRest ? SHARE_AT_REST : SHARE_UNDER_LOAD };
     }
     return this.#load.share;
