@@ -1,5 +1,6 @@
 // From a client's settings, in Java's names, to commands.
 import { quoted } from "../../element/words.js";
+import { freeClientName } from "../client-names.js";
 import type { Draft, Settings } from "./draft.js";
 import { sift } from "./sift.js";
 
@@ -25,7 +26,7 @@ export function addProducer(draft: Draft, pasted: Settings): void {
   const settings = sift(draft, "producer", others);
   // A producer cannot be given a transactional.id once it runs.
   if (settings.has("transactional.id")) {
-    draft.add(`producer add ${draft.freeName("producer")}${partitioner}`, settings);
+    draft.add(`producer add ${freeClientName("producer", draft.clients)}${partitioner}`, settings);
     return;
   }
   const earlier = Object.keys(draft.settingsOf("client default")).map((name): [string, null] => [name, null]);
@@ -47,7 +48,7 @@ export function addConsumer(draft: Draft, pasted: Settings, wantedTopic?: string
   for (const topic of topics) if (!draft.topics.has(topic)) draft.add(`topic create ${quoted(topic)}`);
   if (!wantedTopic) draft.note(`A consumer's settings name no topic, so it reads ${topics.join(", ")}.`);
   draft.add(
-    `consumer add ${draft.freeName("consumer")} topic=${quoted(topics.join(","))}${group ? ` group=${quoted(group)}` : ""}`,
+    `consumer add ${freeClientName("consumer", draft.clients)} topic=${quoted(topics.join(","))}${group ? ` group=${quoted(group)}` : ""}`,
     settings,
   );
 }

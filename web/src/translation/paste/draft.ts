@@ -1,6 +1,7 @@
 // The script that pastes become, and the cluster as it will be when each of their commands runs.
 import { quoted } from "../../element/words.js";
 import type { Catalog } from "../../engine/types.js";
+import { clientsOf } from "../client-names.js";
 import type { Host } from "../host.js";
 import type { Invocation } from "../tools/shell.js";
 import { isInternal } from "../tools/tool.js";
@@ -31,7 +32,7 @@ export class Draft {
     this.#settings = this.catalog.settings;
     this.brokers = this.catalog.brokers.length;
     this.topics = new Set(this.catalog.partitions.map(({ topic }) => topic).filter((topic) => !isInternal(topic)));
-    this.clients = new Set(Object.keys(this.#settings).flatMap((owner) => /^client (.*)/.exec(owner)?.[1] ?? []));
+    this.clients = clientsOf(this.catalog);
   }
 
   /** Follows a line that will run before the next paste. */
@@ -72,13 +73,6 @@ export class Draft {
     const options = [...settings].map(([name, value]) => ` ${name}=${value === null ? "null" : quoted(value)}`);
     this.#commands.push(command + options.join(""));
     this.noteCommand(command + options.join(""));
-  }
-
-  /** The first of `name`, `name-2` and so on that no client has. */
-  freeName(name: string): string {
-    let free = name;
-    for (let number = 2; this.clients.has(free); number++) free = `${name}-${number}`;
-    return free;
   }
 
   note(sentence: string): void {

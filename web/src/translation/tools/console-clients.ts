@@ -10,15 +10,7 @@ export function withoutConnecting(settings: Map<string, string>): Map<string, st
   return new Map([...settings].filter(([name]) => !OF_CONNECTING.test(name)));
 }
 
-/** The first of `name`, `name-2` and so on that no client has. */
-export function freeName(terminal: Terminal, name: string): string {
-  const { settings } = terminal.host.catalog();
-  let free = name;
-  for (let number = 2; `client ${free}` in settings; number++) free = `${name}-${number}`;
-  return free;
-}
-
-/** These are real clients' stand-ins, so they get Kafka's default for `auto.create.topics.enable`. */
+/** Kafka's console clients are real clients, so they get Kafka's default for `auto.create.topics.enable`. */
 export function* createIfMissing(terminal: Terminal, topic: string): Steps {
   const catalog = terminal.host.catalog();
   if (topicsOf(catalog).has(topic)) return;

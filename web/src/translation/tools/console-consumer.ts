@@ -2,8 +2,9 @@
 // until it is interrupted. This one ends once it has caught up, or at --timeout-ms or --max-messages.
 import { quoted } from "../../element/words.js";
 import type { Data, RecordView } from "../../engine/types.js";
+import { clientsOf, freeClientName } from "../client-names.js";
 import { Mistake } from "../host.js";
-import { checkProperties, createIfMissing, freeName, isSet, withoutConnecting } from "./console-clients.js";
+import { checkProperties, createIfMissing, isSet, withoutConnecting } from "./console-clients.js";
 import { type Flags, matcher } from "./flags.js";
 import { topicSettings } from "./stored-settings.js";
 import { asOptions, isInternal, KafkaFailure, type Steps, type Terminal, type Tool, textOf, topicsOf } from "./tool.js";
@@ -44,7 +45,7 @@ export const consoleConsumer: Tool = {
     const topics = [...topicsOf(terminal.host.catalog()).keys()].filter(isWanted);
     if (topics.length === 0) return terminal.print("Processed a total of 0 messages");
 
-    const name = freeName(terminal, "console-consumer");
+    const name = freeClientName("console-consumer", clientsOf(terminal.host.catalog()));
     yield `consumer add ${name} topic=${topics} manual=true${asOptions(settings)}`;
     if (flags.has("offset"))
       yield `seek ${name} ${topics}-${flags.number("partition")} ${quoted(flags.required("offset"))}`;

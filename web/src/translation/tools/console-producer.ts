@@ -1,7 +1,8 @@
 // kafka-console-producer. Kafka's counterparts are `ConsoleProducer` and `LineMessageReader`.
 import { quoted } from "../../element/words.js";
+import { clientsOf, freeClientName } from "../client-names.js";
 import { Mistake } from "../host.js";
-import { checkProperties, createIfMissing, freeName, isSet, withoutConnecting } from "./console-clients.js";
+import { checkProperties, createIfMissing, isSet, withoutConnecting } from "./console-clients.js";
 import { asOptions, KafkaFailure, type Steps, type Tool } from "./tool.js";
 
 const MAX_LINES = 10_000;
@@ -41,7 +42,7 @@ export const consoleProducer: Tool = {
     for (const [flag, name] of Object.entries(SETTING_FLAGS))
       if (flags.has(flag)) settings.set(name, flags.required(flag));
     if (flags.has("compression-codec")) settings.set("compression.type", flags.text("compression-codec") || "gzip");
-    const name = freeName(terminal, "console-producer");
+    const name = freeClientName("console-producer", clientsOf(terminal.host.catalog()));
     const add = `producer add ${name}${asOptions(settings)}`;
     const problem = terminal.host.problemIn(`${add}\nproduce ${quoted(topic)}`);
     if (problem) throw new Mistake(problem);
