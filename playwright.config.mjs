@@ -4,13 +4,14 @@ export default defineConfig({
   testDir: "tests/page",
   reporter: "list",
   workers: 2,
+  fullyParallel: true,
   timeout: 60_000,
   expect: { timeout: 15_000 },
   use: {
     actionTimeout: 15_000,
     viewport: { width: 1440, height: 900 },
     launchOptions: {
-      executablePath: process.env.CHROMIUM,
+      executablePath: process.env.CHROMIUM_SHELL ?? process.env.CHROMIUM,
       args: ["--disable-background-networking"],
     },
   },

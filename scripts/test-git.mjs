@@ -1,8 +1,8 @@
 // npm run test:git
 import { ensureChromium } from "./setup/browsers.mjs";
-import { ensureBuildTools } from "./setup/build-tools.mjs";
+import { ensureNodeModules } from "./setup/build-tools.mjs";
 import { run } from "./setup/shell.mjs";
 
-ensureBuildTools();
+ensureNodeModules();
 ensureChromium();
 run("node", ["tests/node/package.test.mjs", "--from-git"]);

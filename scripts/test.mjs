@@ -1,14 +1,26 @@
 // npm test
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { ensureChromium, ensureFirefox, offerWebKit } from "./setup/browsers.mjs";
-import { ensureBuildTools, ensureRustLinters } from "./setup/build-tools.mjs";
+import { ensureChromium, ensureFirefox, offerChromiumShell, offerWebKit } from "./setup/browsers.mjs";
+import {
+  ensureNodeModules,
+  ensureRust,
+  ensureRustLinters,
+  ensureWasmBindgen,
+  ensureWasmOpt,
+  ensureWasmPack,
+} from "./setup/build-tools.mjs";
 import { root, run, stop, which } from "./setup/shell.mjs";
 
-ensureBuildTools();
+ensureNodeModules();
+ensureRust();
+ensureWasmPack();
+ensureWasmBindgen();
+ensureWasmOpt();
 if (!which("wasm-opt")) stop("Install Binaryen. Its wasm-opt keeps a figure within the weight that is tested.");
 ensureRustLinters();
 ensureChromium();
+offerChromiumShell();
 ensureFirefox();
 offerWebKit();
 

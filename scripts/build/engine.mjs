@@ -1,10 +1,10 @@
-// From Rust to two folders, each with a wasm module and its JavaScript bindings.
+// From Rust to folders that each have a wasm module and its JavaScript bindings.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
-import { ensureBuildTools } from "../setup/build-tools.mjs";
+import { join, resolve } from "node:path";
+import { ensureRust, ensureWasmOpt, hasWasmBindgen, WASM_TARGET } from "../setup/build-tools.mjs";
 import { root, stop, which } from "../setup/shell.mjs";
 import { nameFunctionsInOrder } from "./function-order.mjs";
 
@@ -50,13 +50,27 @@ const LITTLE_INLINING = [
  */
 const TERSE_PANICS = ["-Zlocation-detail=none", "-Zfmt-debug=none"];
 
+/** The constants lie above the stack. With less than the usual 1 MiB of it, each of their addresses is a byte shorter. */
+const SHORT_ADDRESSES = "-Clink-arg=-zstack-size=851968";
+
 /** A panic names its source file, and that name should not tell where the builder's home is. */
 const HIDE_HOME = `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`;
 
-/** Node's has everything, so the types come from it. Cargo.toml says how each profile trades size for speed. */
+const ENGINE_FOLDER = join(root, "web", "engine");
+const TARGET_FOLDER = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+const FOR_PAGES = {
+  profile: "release",
+  features: "",
+  rustFlags: [...LITTLE_INLINING, ...TERSE_PANICS, SHORT_ADDRESSES],
+};
+
+/** Cargo.toml says how each profile trades size for speed. */
 export const ENGINES = {
-  page: { folder: join(root, "web", "engine", "page"), profile: "release", features: "", shrinks: true },
-  node: { folder: join(root, "web", "engine"), profile: "node", features: "node", shrinks: false },
+  page: { ...FOR_PAGES, folder: join(ENGINE_FOLDER, "page"), shrinks: true },
+  // For `npm start`. Over loopback its size does not matter, so nobody waits for it to be shrunk.
+  preview: { ...FOR_PAGES, folder: join(ENGINE_FOLDER, "preview"), shrinks: false },
+  // It has everything, so the types come from it.
+  node: { profile: "node", features: "node", rustFlags: [], folder: ENGINE_FOLDER, shrinks: false },
 };
 
 /** @returns {number} when a source of the engine last changed */
@@ -82,16 +96,34 @@ async function runBeside(program, args, variables) {
   if (status !== 0) throw new Error(`Failed: ${program} ${args.join(" ")}`);
 }
 
-export async function buildEngines() {
+/** @param {(keyof typeof ENGINES)[]} names */
+export async function buildEngines(names) {
   const isStale = (/** @type {string} */ path) => !existsSync(path) || statSync(path).mtimeMs <= newestSource();
-  const stale = Object.values(ENGINES).filter(({ folder }) => isStale(join(folder, "bind.js")));
+  const stale = names.map((name) => ENGINES[name]).filter(({ folder }) => isStale(join(folder, "bind.js")));
   if (stale.length === 0) return;
-  ensureBuildTools();
+  ensureRust();
+  if (stale.some(({ shrinks }) => shrinks)) ensureWasmOpt();
   console.error("Building the engine. The first time, this takes several minutes.");
+  const bindgen = prepareBindgen();
   // All are waited for, so that a failure leaves no compiler running.
-  for (const built of await Promise.allSettled(stale.map(buildEngine))) {
+  for (const built of await Promise.allSettled([bindgen, ...stale.map((engine) => buildEngine(engine, bindgen))])) {
     if (built.status === "rejected") stop(built.reason.message);
   }
+}
+
+/** @typedef {(wasm: string, folder: string) => Promise<void>} Bindgen */
+
+/**
+ * A prebuilt wasm-bindgen is used if there is one. Otherwise its library is compiled, while the engine is.
+ * @returns {Promise<Bindgen>}
+ */
+async function prepareBindgen() {
+  if (hasWasmBindgen()) {
+    return (wasm, folder) =>
+      runBeside("wasm-bindgen", [wasm, "--target", "web", "--out-name", "logarium", "--out-dir", folder]);
+  }
+  await runBeside("cargo", ["build", "--quiet", "--locked", "-p", "logarium-bindgen", "--profile", "tool"]);
+  return (wasm, folder) => runBeside(join(TARGET_FOLDER, "tool", "logarium-bindgen"), [wasm, folder]);
 }
 
 /**
@@ -110,18 +142,19 @@ function numberImports(wasm, bindings) {
   return bindings.replace(/\b__wb\w+/g, (name) => numbered.get(name) ?? name);
 }
 
-/** @param {typeof ENGINES.page} engine */
-async function buildEngine({ folder, profile, features, shrinks }) {
+/**
+ * @param {typeof ENGINES.page} engine
+ * @param {Promise<Bindgen>} bindgen
+ */
+async function buildEngine({ folder, profile, features, rustFlags, shrinks }, bindgen) {
   const startedAt = new Date();
-  const where = ["--out-dir", folder, "--out-name", "logarium", "--no-pack"];
-  const how = ["--mode", "no-install", "--no-opt", "--target", "web", "--profile", profile];
-  const forCargo = ["--locked", `--features=${features}`];
-  const forRustc = shrinks ? [HIDE_HOME, ...LITTLE_INLINING, ...TERSE_PANICS] : [HIDE_HOME];
-  await runBeside("wasm-pack", ["--quiet", "build", "crate/wasm", ...where, ...how, "--", ...forCargo], {
-    CARGO_ENCODED_RUSTFLAGS: forRustc.join("\x1f"),
+  const what = ["-p", "logarium-wasm", "--target", WASM_TARGET, "--profile", profile, `--features=${features}`];
+  await runBeside("cargo", ["build", "--quiet", "--locked", ...what], {
+    CARGO_ENCODED_RUSTFLAGS: [HIDE_HOME, ...rustFlags].join("\x1f"),
     // A released rustc takes a -Z flag only with this.
-    ...(shrinks && { RUSTC_BOOTSTRAP: "1" }),
+    ...(rustFlags.length > 0 && { RUSTC_BOOTSTRAP: "1" }),
   });
+  await (await bindgen)(join(TARGET_FOLDER, WASM_TARGET, profile, "logarium_wasm.wasm"), folder);
   const wasm = join(folder, "logarium_bg.wasm");
   if (shrinks && which("wasm-opt")) {
     await runBeside("wasm-opt", [...SHRINKING, wasm, "-o", wasm]);

@@ -6,7 +6,7 @@ const NAMES_OF_FUNCTIONS = 1;
 /** Functions are alike if they share runs of this many bytes. */
 const RUN = 6;
 /** A run that this many functions have says nothing about any of them. */
-const COMMON = 400;
+const COMMON = 2000;
 /** The next function is chosen for its likeness to this many bytes before it. */
 const WINDOW = 30_000;
 
@@ -53,7 +53,7 @@ function withSharedRuns(codes) {
       body.runs.push(run);
     }
     // Otherwise the largest functions would always seem the most alike.
-    body.weight = 1 / (body.runs.length + 20);
+    body.weight = 1 / (body.runs.length + 60);
     return body;
   });
 }

@@ -3,6 +3,7 @@ import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } fro
 import { basename, dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build, transform } from "esbuild";
+import { minify } from "terser";
 import { root, run } from "../setup/shell.mjs";
 import { ENGINES } from "./engine.mjs";
 import { lessonList, readLessons } from "./lessons.mjs";
@@ -39,28 +40,31 @@ const withoutIndentation = {
 const PARTS = /\/(logarium-wasm|zip|zip-writer|translation|authoring|lesson-[\w-]+)\.js$/;
 
 /**
- * @param {boolean} isSingleFile
- * @param {RegExp} [bundled] the parts that are built in all the same
+ * @param {{ builtIn?: string, bundled?: RegExp }} options for a single file, the site whose parts it takes in; and the
+ *   parts that are bundled from their source
  * @returns {import("esbuild").Plugin}
  */
-const parts = (isSingleFile, bundled) => ({
+const parts = ({ builtIn, bundled }) => ({
   name: "parts",
   setup(bundler) {
     bundler.onResolve({ filter: PARTS }, ({ path }) => {
       if (bundled?.test(path)) return undefined;
       const name = basename(path);
-      return isSingleFile ? { path: join(dist, "parts", name) } : { path: `./parts/${name}`, external: true };
+      return builtIn ? { path: join(builtIn, "parts", name) } : { path: `./parts/${name}`, external: true };
     });
   },
 });
 
-/** @type {import("esbuild").Plugin} */
-const pageEngine = {
+/**
+ * @param {string} folder
+ * @returns {import("esbuild").Plugin}
+ */
+const pageEngine = (folder) => ({
   name: "the page's engine",
   setup(bundler) {
-    bundler.onResolve({ filter: /engine\/bind\.js$/ }, () => ({ path: join(ENGINES.page.folder, "bind.js") }));
+    bundler.onResolve({ filter: /engine\/bind\.js$/ }, () => ({ path: join(folder, "bind.js") }));
   },
-};
+});
 
 /**
  * A part that brings the page's own code along finds the other parts beside it. It is handed an engine, and loads none.
@@ -87,22 +91,60 @@ const common = {
   conditions: ["node"],
   mainFields: ["module", "main"],
   loader: { ".scenario": "text" },
-  plugins: [stylesAsText, withoutIndentation, lessonList, pageEngine, parts(false)],
   logLevel: "warning",
 };
 
+/**
+ * @param {string} engine its folder
+ * @returns {import("esbuild").BuildOptions}
+ */
+const forPages = (engine) => ({
+  ...common,
+  plugins: [stylesAsText, withoutIndentation, lessonList, pageEngine(engine), parts({})],
+  minify: true,
+});
+
+/**
+ * @param {string} site the folder to make
+ * @param {string} engine its folder
+ */
+async function buildSite(site, engine) {
+  rmSync(site, { recursive: true, force: true });
+  cpSync(join(root, "web", "site"), site, { recursive: true });
+  cpSync(join(engine, "logarium_bg.wasm"), join(site, "logarium.wasm"));
+  await buildParts(site);
+  const entryPoints = { logarium: "web/src/index.ts", embed: "web/src/embed.ts" };
+  await build({ ...forPages(engine), entryPoints, outdir: site });
+  await buildSingleFile(site, engine);
+}
+
+/**
+ * The site alone. Its example post has no posters, since Node's engine draws those.
+ * @param {string} site
+ * @param {string} engine
+ * @returns {Promise<string>} the path of a script that serves it
+ */
+export async function buildPreview(site, engine) {
+  await buildSite(site, engine);
+  const outfile = join(site, "node", "ui.mjs");
+  const contents = 'import { ui } from "./web/src/node/ui.js"; await ui(process.argv.slice(2));';
+  await build({ ...common, stdin: { contents, resolveDir: root }, platform: "node", outfile });
+  return outfile;
+}
+
+/**
+ * For the script that every figure loads. After terser it is 4% smaller, gzipped, than esbuild leaves it.
+ * @param {string} path
+ */
+async function shrink(path) {
+  const { code = "" } = await minify(readFileSync(path, "utf8"), { module: true, ecma: 2020, compress: { passes: 2 } });
+  writeFileSync(path, code);
+}
+
 export async function buildWeb() {
-  rmSync(dist, { recursive: true, force: true });
-  cpSync(join(root, "web", "site"), dist, { recursive: true });
-  cpSync(join(ENGINES.page.folder, "logarium_bg.wasm"), join(dist, "logarium.wasm"));
+  await buildSite(dist, ENGINES.page.folder);
+  await shrink(join(dist, "logarium.js"));
   cpSync(join(ENGINES.node.folder, "logarium_bg.wasm"), join(dist, "node", "logarium.wasm"));
-  await buildParts();
-  await build({
-    ...common,
-    entryPoints: { logarium: "web/src/index.ts", embed: "web/src/embed.ts" },
-    outdir: "dist",
-    minify: true,
-  });
   await buildLivePage();
   const forNode = {
     index: "web/src/node/index.ts",
@@ -117,7 +159,7 @@ export async function buildWeb() {
     entryPoints: forNode,
     outdir: "dist/node",
     platform: "node",
-    plugins: [stylesAsText, lessonList, parts(false, /\/(translation|zip)\.js$/)],
+    plugins: [stylesAsText, lessonList, parts({ bundled: /\/(translation|zip)\.js$/ })],
     splitting: true,
     // `ws` is CommonJS, and requires Node's own modules.
     banner: {
@@ -127,14 +169,13 @@ export async function buildWeb() {
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
   addPosters(dist);
-  await buildSingleFile();
   buildTypes();
 }
 
 /** What `serve --ui` serves. It is not part of the static site. */
 async function buildLivePage() {
   const outdir = join(dist, "node", "ui");
-  await build({ ...common, entryPoints: { live: "web/src/live/index.ts" }, outdir, minify: true });
+  await build({ ...forPages(ENGINES.page.folder), entryPoints: { live: "web/src/live/index.ts" }, outdir });
   cpSync(join(root, "web", "src", "live", "index.html"), join(outdir, "index.html"));
 }
 
@@ -155,17 +196,17 @@ function buildTypes() {
   }
 }
 
-async function buildParts() {
-  const outdir = join(dist, "parts");
+/** @param {string} site */
+async function buildParts(site) {
+  const outdir = join(site, "parts");
   await build({
     ...common,
-    plugins: [],
     conditions: [],
     entryPoints: ["web/src/inspector/zip.ts", "web/src/inspector/zip-writer.ts"],
     outdir,
     minify: true,
   });
-  await build({ ...common, plugins: [], entryPoints: ["web/src/translation/translation.ts"], outdir, minify: true });
+  await build({ ...common, entryPoints: ["web/src/translation/translation.ts"], outdir, minify: true });
   await build({
     ...common,
     entryPoints: ["web/src/authoring/authoring.ts"],
@@ -175,24 +216,28 @@ async function buildParts() {
   });
   const write = (/** @type {string} */ name, /** @type {string} */ text) =>
     writeFileSync(join(outdir, `${name}.js`), `export default ${JSON.stringify(text)};\n`);
-  write("logarium-wasm", gzipSync(readFileSync(join(dist, "logarium.wasm")), { level: 9 }).toString("base64"));
+  write("logarium-wasm", gzipSync(readFileSync(join(site, "logarium.wasm")), { level: 9 }).toString("base64"));
   for (const { name, script } of readLessons()) write(`lesson-${name}`, script);
 }
 
-/** A page from `file://` can fetch nothing, so this one holds its script and its wasm. */
-async function buildSingleFile() {
+/**
+ * A page from `file://` can fetch nothing, so this one holds its script and its wasm.
+ * @param {string} site
+ * @param {string} engine
+ */
+async function buildSingleFile(site, engine) {
   const { outputFiles } = await build({
     ...common,
     entryPoints: ["web/src/single-file.ts"],
-    plugins: [stylesAsText, lessonList, pageEngine, parts(true)],
+    plugins: [stylesAsText, lessonList, pageEngine(engine), parts({ builtIn: site })],
     minify: true,
     write: false,
     supported: { "inline-script": true },
   });
   const script = `<script type="module">${outputFiles?.[0]?.text}</script>`;
-  const page = readFileSync(join(dist, "index.html"), "utf8");
+  const page = readFileSync(join(site, "index.html"), "utf8");
   writeFileSync(
-    join(dist, "logarium.html"),
+    join(site, "logarium.html"),
     page.replace(/<link rel="preload".*<\/script>/s, () => script),
   );
 }

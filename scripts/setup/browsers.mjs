@@ -21,6 +21,17 @@ export function ensureChromium() {
   process.env.CHROMIUM = chromium;
 }
 
+/**
+ * Chromium without its windows and toolbars, which is what Playwright itself would download. A test starts in it in half
+ * the time. Leaves its path in `CHROMIUM_SHELL`, if it can be had.
+ */
+export function offerChromiumShell() {
+  if (process.env.CHROMIUM_SHELL) return;
+  if (!which("chromium-headless-shell")) installWithApt(["chromium-headless-shell"]);
+  const shell = which("chromium-headless-shell");
+  if (shell) process.env.CHROMIUM_SHELL = shell;
+}
+
 export function ensureFirefox() {
   const hasFirefox = which("firefox") || isProgram("/Applications/Firefox.app/Contents/MacOS/firefox");
   if (hasFirefox && which("geckodriver")) return;

@@ -4,17 +4,13 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, cache, installFromCondaForge, output, root, run, stop, useCached, which } from "./shell.mjs";
 
-const TARGET = "wasm32-unknown-unknown";
+export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96.0";
 // Offline, rustup waits for ever instead of failing.
 const RUSTUP_PATIENCE = { timeout: 45_000 };
 
-export function ensureBuildTools() {
-  ensureNodeModules();
-  ensureRust();
-  ensureWasmPack();
-  ensureWasmBindgen();
-  // wasm-opt only makes the module smaller, so a build goes on without it.
+/** It only makes the module smaller, so a build goes on without it. */
+export function ensureWasmOpt() {
   if (!which("wasm-opt") && !useCached("binaryen", "wasm-opt")) installFromCondaForge("binaryen", ["binaryen"]);
 }
 
@@ -35,7 +31,7 @@ function rustIsRecent() {
 
 /** @returns {boolean} */
 function hasWasmTarget() {
-  return existsSync(output("rustc", ["--print", "target-libdir", "--target", TARGET]) ?? "");
+  return existsSync(output("rustc", ["--print", "target-libdir", "--target", WASM_TARGET]) ?? "");
 }
 
 export function ensureRust() {
@@ -43,11 +39,11 @@ export function ensureRust() {
   if (recent && hasWasmTarget()) return;
   if (useCached("rust", "cargo")) return;
   if (recent && which("rustup")) {
-    console.error(`Adding the ${TARGET} target with rustup`);
-    if (attempt("rustup", ["target", "add", TARGET], RUSTUP_PATIENCE)) return;
+    console.error(`Adding the ${WASM_TARGET} target with rustup`);
+    if (attempt("rustup", ["target", "add", WASM_TARGET], RUSTUP_PATIENCE)) return;
   }
-  if (installFromCondaForge("rust", [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`])) return;
-  if (recent) stop(`Install Rust's WebAssembly target: rustup target add ${TARGET}`);
+  if (installFromCondaForge("rust", [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`])) return;
+  if (recent) stop(`Install Rust's WebAssembly target: rustup target add ${WASM_TARGET}`);
   stop(which("rustup") ? "Update Rust: rustup update stable" : "Install Rust: see https://rustup.rs");
 }
 
@@ -75,19 +71,42 @@ function cargoInstall(crate, folder, program, args) {
   );
 }
 
-function ensureWasmPack() {
+/** It runs the Rust tests in browsers. */
+export function ensureWasmPack() {
   if (which("wasm-pack") || useCached("wasm-pack", "wasm-pack")) return;
   if (installFromCondaForge("wasm-pack", ["wasm-pack"])) return;
   if (!cargoInstall("wasm-pack", "wasm-pack", "wasm-pack", [])) stop("Install wasm-pack: cargo install wasm-pack");
 }
 
-/** The command must be exactly the version of the crate that the module is built with. */
-function ensureWasmBindgen() {
+/**
+ * The command must be exactly the version of the crate that the module is built with.
+ * @returns {string}
+ */
+function wasmBindgenVersion() {
   const pinned = /wasm-bindgen = "=([\d.]+)"/.exec(readFileSync(join(root, "Cargo.toml"), "utf8"));
-  const version = pinned?.[1] ?? stop("Cargo.toml must pin wasm-bindgen to one version");
-  if (output("wasm-bindgen", ["--version"]) === `wasm-bindgen ${version}`) return;
+  return pinned?.[1] ?? stop("Cargo.toml must pin wasm-bindgen to one version");
+}
+
+/**
+ * Whether it is on PATH or in the cache, or can be had prebuilt. cargo-binstall takes the one that its makers release.
+ * @returns {boolean}
+ */
+export function hasWasmBindgen() {
+  const version = wasmBindgenVersion();
   const folder = `wasm-bindgen-${version}`;
-  if (useCached(folder, "wasm-bindgen")) return;
-  if (cargoInstall("wasm-bindgen-cli", folder, "wasm-bindgen", ["--version", version])) return;
+  if (output("wasm-bindgen", ["--version"]) === `wasm-bindgen ${version}`) return true;
+  if (useCached(folder, "wasm-bindgen")) return true;
+  if (!which("cargo-binstall")) return false;
+  const onlyPrebuilt = ["--no-confirm", "--strategies", "crate-meta-data", "--root", join(cache, folder)];
+  return (
+    attempt("cargo", ["binstall", `wasm-bindgen-cli@${version}`, ...onlyPrebuilt]) && useCached(folder, "wasm-bindgen")
+  );
+}
+
+/** The tests in browsers need the whole command, for its test runner. */
+export function ensureWasmBindgen() {
+  const version = wasmBindgenVersion();
+  if (hasWasmBindgen()) return;
+  if (cargoInstall("wasm-bindgen-cli", `wasm-bindgen-${version}`, "wasm-bindgen", ["--version", version])) return;
   stop(`Install wasm-bindgen: cargo install wasm-bindgen-cli --version ${version}`);
 }

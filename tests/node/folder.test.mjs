@@ -70,11 +70,11 @@ test("a folder that is someone else's, or from the future, is left alone", async
   const data = scratch(context);
   writeFileSync(join(data, "notes.txt"), "mine");
   await assert.rejects(Server.start({ data }), /not Logarium's/);
-  writeFileSync(join(data, "logarium.json"), '{"format":3}');
+  writeFileSync(join(data, "logarium.json"), '{"format":4}');
   await assert.rejects(Server.start({ data }), /newer Logarium/);
   assert.deepEqual(
     [readdirSync(data).sort(), readFileSync(join(data, "logarium.json"), "utf8")],
-    [["logarium.json", "notes.txt"], '{"format":3}'],
+    [["logarium.json", "notes.txt"], '{"format":4}'],
   );
 });
 

@@ -230,6 +230,13 @@ test("format 2 of the zip has its open transaction, its zombie and its processor
   );
 });
 
+test("format 3 of the zip has the ledger's files of runs", async ({ page, app }) => {
+  await app.button("Inspect files").click();
+  await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-3.zip").pathname);
+  await expect(page).toHaveURL(/workspace=workspace-3/);
+  await run(page, "expect ledger acked=2000 lost=0 duplicated=0 reordered=0\nexpect topic t records=2000");
+});
+
 test.describe("format 1", () => {
   const isWhole = async (page, ledger = "acked=2 lost=0") => {
     expect(await values(page)).toEqual(["first", "zipped"]);

@@ -3,11 +3,17 @@
 use crate::{Disk, Result};
 
 pub fn write(disk: &mut dyn Disk, path: &str, entries: &[String]) -> Result<()> {
-    let mut text = format!("0\n{}\n", entries.len());
+    let mut lines = String::new();
     for entry in entries {
-        text += entry;
-        text.push('\n');
+        lines += entry;
+        lines.push('\n');
     }
+    write_lines(disk, path, entries.len(), &lines)
+}
+
+/// `lines` has `count` entries, each with its line break.
+pub fn write_lines(disk: &mut dyn Disk, path: &str, count: usize, lines: &str) -> Result<()> {
+    let text = ["0\n", itoa::Buffer::new().format(count), "\n", lines].concat();
     if disk.read_all(path) == text.as_bytes() { Ok(()) } else { disk.replace(path, text.as_bytes()) }
 }
 

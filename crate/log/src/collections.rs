@@ -128,6 +128,10 @@ impl<K: Ord, V> Map<K, V> {
         self.find(key)
     }
 
+    pub fn entry_at(&self, place: usize) -> Option<(&K, &V)> {
+        self.0.get(place).map(|(key, value)| (key, value))
+    }
+
     pub fn value_at(&self, place: usize) -> &V {
         &self.0[place].1
     }

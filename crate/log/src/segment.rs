@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use crate::batch::{HEADER_SIZE, PREFIX_SIZE};
+use crate::disk::Chunks;
 use crate::index::{Entry, Index, OffsetEntry, TimeEntry};
 use crate::txn_index::TxnIndex;
 use crate::{Batch, BatchHeader, ClockLag, Disk, Error, LogConfig, Result};
@@ -227,19 +228,20 @@ impl Segment {
 
     /// Each batch's position and header from `position` on, ending after the first error.
     pub fn headers(&self, disk: &dyn Disk, mut position: u64) -> impl Iterator<Item = Result<(u64, BatchHeader)>> {
+        let file = disk.file(&self.path);
         std::iter::from_fn(move || {
             let start = std::mem::replace(&mut position, u64::MAX);
             (start < self.size).then(|| {
-                let header = self.header_at(disk, start, self.size)?;
+                let header = Self::header_at(file, start, self.size)?;
                 position = start + header.size as u64;
                 Ok((start, header))
             })
         })
     }
 
-    fn header_at(&self, disk: &dyn Disk, position: u64, file_size: u64) -> Result<BatchHeader> {
+    fn header_at(file: Option<&Chunks>, position: u64, file_size: u64) -> Result<BatchHeader> {
         const TORN: Error = Error::Corrupt("the file ends in the middle of a batch");
-        let file = disk.file(&self.path).filter(|file| position + HEADER_SIZE as u64 <= file.size()).ok_or(TORN)?;
+        let file = file.filter(|file| position + HEADER_SIZE as u64 <= file.size()).ok_or(TORN)?;
         let header = BatchHeader::read(&file.array::<HEADER_SIZE>(position))?;
         if position + header.size as u64 > file_size.min(file.size()) { Err(TORN) } else { Ok(header) }
     }
@@ -298,15 +300,15 @@ impl Segment {
         self.max_timestamp = last.timestamp;
         self.offset_of_max_timestamp = self.base_offset + i64::from(last.relative_offset);
         self.next_offset = self.base_offset;
-        self.first_timestamp = self.header_at(disk, 0, self.size).ok().map(|first| first.max_timestamp);
+        self.first_timestamp =
+            Self::header_at(disk.file(&self.path), 0, self.size).ok().map(|first| first.max_timestamp);
         let mut position = self.offset_index.last(disk).map_or(0, |entry| entry.position.into());
         if position > 0 && position >= self.size {
             return Err(Error::Corrupt("the index points past the end of its segment"));
         }
         let mut outcome = Ok(());
         while position < self.size {
-            match self
-                .header_at(disk, position, self.size)
+            match Self::header_at(disk.file(&self.path), position, self.size)
                 .and_then(|header| self.check_order(&header).map(|()| header))
             {
                 Ok(header) => self.update_offsets_and_timestamps(&header),
@@ -361,7 +363,7 @@ impl Segment {
     }
 
     fn verify_next_batch(&self, disk: &dyn Disk, file_size: u64) -> Result<BatchHeader> {
-        let header = self.header_at(disk, self.size, file_size)?;
+        let header = Self::header_at(disk.file(&self.path), self.size, file_size)?;
         let bytes = disk.read(&self.path, self.size, header.size as u64);
         Batch::all(&bytes).try_for_each(|batch| batch?.verified().map(drop))?;
         self.check_order(&header).map(|()| header)

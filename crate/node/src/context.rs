@@ -44,6 +44,8 @@ pub struct Caller {
     pub version: i16,
     /// It is a program on the host, at the other end of a socket.
     pub is_real: bool,
+    /// Its request is a Fetch that need not be answered while the answer would be empty. The world decides that.
+    pub may_rest: bool,
     /// For the ledger, what a Produce request's records are. The broker only hands these on with [`Observation::Stored`].
     pub sends: Vec<SendIds>,
 }
@@ -114,6 +116,8 @@ pub struct Wake {
     pub max_wait_ms: Option<i64>,
     /// The same, for a wait that began at a time of its own.
     pub exact_until: Option<Liveness>,
+    /// It has something new to ask once a parked fetch has been answered, so its fetches must not rest.
+    pub awaits_fetch: bool,
 }
 
 /// Faults that a test can plant with the `planted-bugs` feature. Without it they compile to nothing.
@@ -197,7 +201,7 @@ impl<'a> Context<'a> {
     pub(crate) fn idle_until<E>(&mut self, part: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Option<i64>, E> {
         let (outputs, before, had_fired) = (self.outputs.len(), take(&mut self.wake), take(&mut self.timer_fired));
         let outcome = part(self);
-        let Wake { live, calendar, max_wait_ms, exact_until } = self.wake;
+        let Wake { live, calendar, max_wait_ms, exact_until, awaits_fetch } = self.wake;
         let is_waiting = live.is_some() || max_wait_ms.is_some() || exact_until.is_some();
         let is_idle = self.outputs.len() == outputs && !self.timer_fired && !is_waiting;
         self.timer_fired |= had_fired;
@@ -206,6 +210,7 @@ impl<'a> Context<'a> {
             calendar: earlier(before.calendar, calendar),
             max_wait_ms: before.max_wait_ms.max(max_wait_ms),
             exact_until: before.exact_until.max(exact_until),
+            awaits_fetch: before.awaits_fetch || awaits_fetch,
         };
         outcome.map(|()| is_idle.then_some(calendar.unwrap_or(i64::MAX)))
     }
@@ -255,7 +260,7 @@ impl<'a> Context<'a> {
     }
 
     /// Its response comes with this very request, so a sender that keeps it can tell it from an equal one.
-    pub(crate) fn send_shared(&mut self, to: NodeId, lane: Lane, request: Rc<Request>, timeout_ms: i64) {
+    pub fn send_shared(&mut self, to: NodeId, lane: Lane, request: Rc<Request>, timeout_ms: i64) {
         self.outputs.push(Output::Send(Outgoing { to, lane, request, timeout_ms, sends: Vec::new() }));
     }
 

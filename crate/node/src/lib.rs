@@ -11,6 +11,7 @@ mod context;
 pub mod controller;
 pub mod coordinator;
 pub mod event;
+mod fetch_session_handler;
 pub mod group;
 mod host;
 mod ids;
@@ -29,13 +30,14 @@ pub mod workload;
 
 pub use context::{Bug, Caller, Context, Decision, Exit, Lane, Machine, Outgoing, Output, Wake};
 pub use event::Event;
+pub use fetch_session_handler::INITIAL_EPOCH;
 pub use host::{Host, ReplyRoom};
 pub use ids::{NodeId, TopicPartition, base64_id};
 pub use message::{Envelope, KafkaError, Request, Response};
 pub use meters::Meters;
 pub use observation::{Observation, SendIds, Source};
 pub use random::{Purpose, Random, Streams};
-pub use time::{Liveness, Now, earlier};
+pub use time::{Liveness, Now, earlier, whole_periods_ms};
 pub use uuid::Uuid;
 
 /// False in the page's engine. The compiler then leaves out whatever this guards.

@@ -92,12 +92,12 @@ macro_rules! simulated_apis {
 
 macro_rules! messages {
     ($($api:ident $request:ident $response:ident $version:literal,)*) => {
-        #[derive(Clone, PartialEq)]
+        /// It is shared, never copied or compared. The code for those two would weigh on every figure.
         pub enum Request {
             $($api($request),)*
         }
 
-        #[derive(Clone, PartialEq)]
+        #[derive(Clone)]
         pub enum Response {
             $($api($response),)*
         }

@@ -40,6 +40,11 @@ pub(crate) fn next_run(first: i64, period: i64, time: i64) -> i64 {
     first.saturating_add((periods as i64).saturating_mul(period.max(1)))
 }
 
+/// How long the periods are that have ended between two times.
+pub fn whole_periods_ms(from: Liveness, to: Liveness, period_ms: i64) -> i64 {
+    (to - from) - (to - from) % period_ms.max(1)
+}
+
 /// The first of two times, where `None` is never.
 pub fn earlier<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
     match (a, b) {

@@ -17,4 +17,4 @@ pub use world::World;
 /// The checksum of the files that `tests/scenarios/same-bytes.scenario` leaves, which a test keeps true. Format 1 of the
 /// manifest and of links has a place for it. It misses many changes of behaviour, so it decides only one thing: whether
 /// a link that has no digest gets a notice.
-pub const ENGINE_VERSION: &str = "610ea4f2";
+pub const ENGINE_VERSION: &str = "9c8395dd";

@@ -1,10 +1,11 @@
 //! Counting what a real client sends and gets, so that `show` and the ledger treat it like a simulated one.
 
 use kafka_protocol::messages::{FetchRequest, ProduceRequest};
+use logarium_log::collections::Set;
 use logarium_log::{Batch, BatchHeader};
 use logarium_node::message::READ_COMMITTED;
 use logarium_node::metadata::Image;
-use logarium_node::{Context, NodeId, Observation, Request, Response, SendIds, TopicPartition};
+use logarium_node::{Context, INITIAL_EPOCH, NodeId, Observation, Request, Response, SendIds, TopicPartition};
 use logarium_sim::world::{Membership, Remote};
 
 use crate::identity::Evidence;
@@ -44,7 +45,14 @@ pub fn note_request(remote: &mut Remote, image: &Image, broker: NodeId, request:
         Request::Fetch(fetch) => {
             let asked: Vec<_> = fetched(image, fetch).collect();
             remote.is_read_committed = fetch.isolation_level == READ_COMMITTED;
-            remote.fetching.insert(broker, asked.iter().map(|(name, _)| name.clone()).collect());
+            let fetching = remote.fetching.entry(broker).or_default();
+            // An incremental request names only what has changed in its session.
+            if fetch.session_epoch <= INITIAL_EPOCH {
+                *fetching = Set::default();
+            }
+            fetching.extend(asked.iter().map(|(name, _)| name.clone()));
+            let forgotten = fetch.forgotten_topics_data.iter().map(|topic| (topic.topic_id, &topic.partitions));
+            image.by_name(forgotten).iter().for_each(|name| fetching.remove(name));
             remote.positions.extend(asked);
         }
         other => match Evidence::in_request(image, other) {

@@ -72,14 +72,10 @@ impl Broker {
         self.transactions.resign(ctx, &leader_epoch_of);
         let operation = || Operation::new(&self.image, &self.settings.broker);
         if let Some((topic, _)) = self.image.topics.get_key_value(OFFSETS_TOPIC) {
-            for replica in self.replicas.of_topic_mut(topic).filter(|replica| replica.leadership().is_some()) {
-                self.groups.poll(ctx, replica, operation());
-            }
+            self.replicas.lend_leaders(topic, &mut |replica| self.groups.poll(ctx, replica, operation()));
         }
         if let Some((topic, _)) = self.image.topics.get_key_value(TRANSACTION_TOPIC) {
-            for replica in self.replicas.of_topic_mut(topic).filter(|replica| replica.leadership().is_some()) {
-                self.transactions.poll(ctx, replica, operation());
-            }
+            self.replicas.lend_leaders(topic, &mut |replica| self.transactions.poll(ctx, replica, operation()));
         }
     }
 }

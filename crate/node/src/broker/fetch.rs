@@ -1,363 +1,174 @@
 //! Fetch, for consumers and followers alike. A fetch is parked until it has `min_bytes` or has waited `max_wait_ms`.
 //! Kafka's counterpart is `DelayedFetch`.
 //!
-//! A consumer reads up to the high watermark, or under `read_committed` up to the last stable offset. A follower reads
-//! to the end, and the offset that it asks for is its acknowledgement of all before it. Fetch sessions are not
-//! modelled: each request lists all its partitions.
+//! The offset that a follower asks for is its acknowledgement of all before it.
+//!
+//! An empty answer only makes the fetcher ask the same again. So where the world allows it, a fetch that has nothing to
+//! tell *rests*: it stays parked past its deadline, and costs nothing until one of its logs moves.
 
 use std::rc::Rc;
 
-use kafka_protocol::messages::fetch_request::FetchPartition;
-use kafka_protocol::messages::fetch_response::{
-    AbortedTransaction, EpochEndOffset, FetchableTopicResponse, PartitionData,
-};
-use kafka_protocol::messages::{FetchRequest, FetchResponse};
-use logarium_log::{Batch, ReadLimit};
+use kafka_protocol::messages::FetchRequest;
 
-use super::offsets::{LogOffsets, ReportedOffsets};
-use super::{Broker, Follower, Replica, ReplicaRole, leader_replica_mut, missing_replica_error};
-use crate::message::{READ_COMMITTED, log_error};
-use crate::metadata::is_internal;
-use crate::settings::throttles::LEADER_SIDE;
-use crate::{Bug, Caller, Context, KafkaError, Liveness, NodeId, ReplyRoom, Request, Uuid};
+use super::fetch_read::Readiness;
+use super::fetch_session::{CaughtUp, FetchSession, ParkedFetch};
+use super::fetch_session_cache::refuse;
+use super::{Broker, leader_replica_mut};
+use crate::fetch_session_handler::PartitionId;
+use crate::{Caller, Context, Liveness, NodeId, ReplyRoom, Request, SERVES_REAL_CLIENTS, TopicPartition, Uuid};
 
-/// A tagged field of our own, in a response to a follower. Under `serve`, `step` moves the brokers' clock ahead of the
-/// real clients', whose timestamps then look old. The leader corrects for that. This field says from when it counts a
-/// segment's age, so that retention keeps the follower's copy as long.
-pub(super) const AGED_FROM_TAG: i32 = 10_000;
 /// From this version on, a Fetch names topics by their ids (KIP-516).
 pub const FETCH_BY_ID: i16 = 13;
-/// From this version on, a consumer may read from a follower (KIP-392).
-const FETCH_FROM_FOLLOWERS: i16 = 11;
-
-#[derive(Clone)]
-pub(super) struct ParkedFetch {
-    caller: Caller,
-    request: Rc<Request>,
-    deadline: Liveness,
-    /// The result of the last check. It holds until some log's offsets or the metadata change.
-    readiness: Option<Readiness>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Readiness {
-    Complete,
-    /// There is less than `min_bytes`, or only what is throttled, or only a new high watermark or log start offset.
-    /// It goes out at `max_wait_ms`.
-    NonEmptyAtMaxWait,
-    EmptyAtMaxWait,
-}
 
 /// Only Logarium's own brokers are followers, and they use the field of version 15 and later (KIP-903).
-fn follower_id(request: &FetchRequest) -> Option<NodeId> {
+pub(super) fn follower_id(request: &FetchRequest) -> Option<NodeId> {
     NodeId::from_wire(request.replica_state.replica_id.0)
 }
 
-impl Replica {
-    fn log_offsets(&self) -> LogOffsets {
-        LogOffsets {
-            start: self.log.start_offset(),
-            high_watermark: self.log.high_watermark(),
-            end: self.log.end_offset(),
-        }
-    }
-
-    fn reported_offsets(&self) -> ReportedOffsets {
-        ReportedOffsets { log_start: self.log.start_offset(), high_watermark: self.log.high_watermark() }
-    }
-
-    /// Whether its offsets have changed since the parked fetches were last checked.
-    pub(super) fn has_unchecked_offsets(&self) -> bool {
-        self.checked_offsets != Some(self.log_offsets())
-    }
-
-    fn has_unreported_offsets(&self, follower: Option<NodeId>) -> bool {
-        self.follower(follower).is_some_and(|follower| follower.last_reported != Some(self.reported_offsets()))
-    }
-
-    /// If the fetcher has records that this log does not: the last epoch that both may share, and its end offset here.
-    /// The fetcher truncates to that (KIP-595).
-    fn diverging_epoch(&self, asked: &FetchPartition) -> Result<Option<(i32, i64)>, KafkaError> {
-        if asked.fetch_offset < self.log.start_offset() {
-            return Err(KafkaError::OffsetOutOfRange);
-        }
-        if asked.last_fetched_epoch >= 0 {
-            let (epoch, end) = self.log.end_of_epoch(asked.last_fetched_epoch).ok_or(KafkaError::OffsetOutOfRange)?;
-            if epoch < asked.last_fetched_epoch || end < asked.fetch_offset {
-                return Ok(Some((epoch, end)));
-            }
-        }
-        if asked.fetch_offset > self.log.end_offset() { Err(KafkaError::OffsetOutOfRange) } else { Ok(None) }
-    }
-
-    fn follower(&self, id: Option<NodeId>) -> Option<&Follower> {
-        self.leadership()?.followers.get(&id?)
-    }
-
-    fn follower_mut(&mut self, id: NodeId) -> Option<&mut Follower> {
-        if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id) } else { None }
-    }
-
-    fn read_limit(&self, ctx: &Context, fetch: &FetchRequest, max_bytes: i64, at_least_one_batch: bool) -> ReadLimit {
-        let follower = follower_id(fetch);
-        let mut end_offset = if follower.is_some() || ctx.is_bug_planted(Bug::ServeUncommitted) {
-            self.log.end_offset()
-        } else if fetch.isolation_level == READ_COMMITTED && !ctx.is_bug_planted(Bug::ServeOpenTransactions) {
-            self.log.last_stable_offset()
-        } else {
-            self.log.high_watermark()
-        };
-        // A server that is past its storage limit gives followers nothing, or their copies would fill its memory.
-        // Internal topics are spared, so that groups can still commit.
-        if follower.is_some() && ctx.host.pauses_replication && !is_internal(&self.name.topic) {
-            end_offset = 0;
-        }
-        ReadLimit { end_offset, max_bytes: max_bytes.max(0) as u64, at_least_one_batch }
-    }
-
-    /// Those that overlap the records read from `offset`. The broker sends the file's bytes as they are, aborted or not.
-    fn aborted_in(&self, ctx: &Context, offset: i64, records: &[u8]) -> Vec<AbortedTransaction> {
-        let last_batch = Batch::all(records).map_while(Result::ok).last();
-        let Some(last_batch) = last_batch.filter(|_| !ctx.is_bug_planted(Bug::HideAbortedTransactions)) else {
-            return Vec::new();
-        };
-        let aborted = self.log.aborted_transactions(ctx.disk, offset..last_batch.header.next_offset());
-        let listed = aborted.iter().map(|aborted| {
-            AbortedTransaction::default()
-                .with_producer_id(aborted.producer_id.into())
-                .with_first_offset(aborted.first_offset)
-        });
-        listed.collect()
-    }
-}
-
 impl Broker {
-    fn fetched_replica(
-        &self,
-        topic_id: Uuid,
-        asked: &FetchPartition,
-        follower: Option<NodeId>,
-        version: i16,
-    ) -> Result<&Replica, KafkaError> {
-        let name = self.image.name(topic_id, asked.partition).ok_or(KafkaError::UnknownTopicId)?;
-        if follower.is_none() && version >= FETCH_FROM_FOLLOWERS {
-            let replica = self.replicas.get(&name).ok_or_else(|| missing_replica_error(&self.image, &name))?;
-            return replica.check_epoch(asked.current_leader_epoch).map(|()| replica);
-        }
-        let replica = self.leader_replica(&name, asked.current_leader_epoch)?;
-        // A follower may hear of a reassignment before its leader does.
-        if follower.is_some() && replica.follower(follower).is_none() {
-            Err(KafkaError::UnknownLeaderEpoch)
-        } else {
-            Ok(replica)
-        }
+    pub(super) fn name_of(&self, (topic_id, index): PartitionId) -> Option<TopicPartition> {
+        self.image.name(Uuid::from_u128(topic_id), index)
     }
 
     pub(super) fn on_fetch(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
-        let Request::Fetch(fetch) = &**request else { return };
-        if let Some(id) = follower_id(fetch) {
-            self.note_follower_fetch(ctx, id, fetch);
-        }
-        let request =
-            if caller.version < FETCH_BY_ID { Rc::new(self.with_topic_ids(fetch).into()) } else { request.clone() };
-        let deadline = ctx.now.live + fetch.max_wait_ms.into();
-        self.parked_fetches.push(ParkedFetch { caller, request, deadline, readiness: None });
+        let request = match &**request {
+            Request::Fetch(fetch) if SERVES_REAL_CLIENTS && caller.version < FETCH_BY_ID => {
+                Rc::new(self.with_topic_ids(fetch).into())
+            }
+            _ => request.clone(),
+        };
+        let Request::Fetch(fetch) = &*request else { return };
+        let (id, session) = match self.fetch_sessions.admit(ctx, &caller, fetch) {
+            Ok(admitted) => admitted,
+            Err(error) => return refuse(ctx, caller, error),
+        };
+        let max_wait_ms = fetch.max_wait_ms.into();
+        session.parked = Some(ParkedFetch { caller, request, max_wait_ms, is_resting: false, answer_on: None });
+        self.note_caught_up_followers();
+        self.note_follower_fetch(ctx, &self.fetch_sessions.by_id[&id].clone());
     }
 
-    /// A topic that is unknown gets the nil id.
+    /// A topic that is unknown gets an id that no topic has.
     fn with_topic_ids(&self, fetch: &FetchRequest) -> FetchRequest {
         let mut fetch = fetch.clone();
-        for topic in &mut fetch.topics {
-            topic.topic_id = self.image.topics.get(topic.topic.as_str()).map(|known| known.id).unwrap_or_default();
+        for (unused_id, topic) in (2..).map(Uuid::from_u128).zip(&mut fetch.topics) {
+            topic.topic_id = self.image.topics.get(topic.topic.as_str()).map_or(unused_id, |known| known.id);
         }
         fetch
     }
 
-    fn note_follower_fetch(&mut self, ctx: &Context, id: NodeId, fetch: &FetchRequest) {
-        for topic in &fetch.topics {
-            for asked in &topic.partitions {
-                let Some(name) = self.image.name(topic.topic_id, asked.partition) else { continue };
-                let Ok(replica) =
-                    leader_replica_mut(&mut self.replicas, &self.image, &name, asked.current_leader_epoch)
-                else {
-                    continue;
-                };
-                let (end, position) = (replica.log.end_offset(), replica.diverging_epoch(asked));
-                if let (Ok(None), Some(follower)) = (position, replica.follower_mut(id)) {
-                    let followers_log = asked.log_start_offset..asked.fetch_offset;
-                    follower.note_fetch(ctx.now.live, fetch.replica_state.replica_epoch, followers_log, end);
-                    replica.expand_isr(ctx, id, &self.image);
-                }
+    fn note_follower_fetch(&mut self, ctx: &Context, session: &FetchSession) {
+        let Some(follower_id) = session.follower else { return };
+        for id in &session.pending {
+            let (Some(name), asked) = (self.name_of(*id), &session.partitions[id].asked) else { continue };
+            let Ok(replica) = leader_replica_mut(&mut self.replicas, &self.image, &name, asked.current_leader_epoch)
+            else {
+                continue;
+            };
+            let (end, position) = (replica.log.end_offset(), replica.diverging_epoch(asked));
+            if let (Ok(None), Some(follower)) = (position, replica.follower_mut(follower_id)) {
+                let followers_log = asked.log_start_offset..asked.fetch_offset;
+                follower.note_fetch(ctx.now.live, session.replica_epoch, followers_log, end);
+                replica.expand_isr(ctx, follower_id, &self.image);
             }
         }
+    }
+
+    fn note_caught_up_followers(&mut self) {
+        for CaughtUp { follower, partition, at } in std::mem::take(&mut self.fetch_sessions.caught_up) {
+            let replica = self.name_of(partition).and_then(|name| self.replicas.get_mut(&name));
+            if let Some(follower) = replica.and_then(|replica| replica.follower_mut(follower)) {
+                follower.note_unchanged_fetch(at);
+            }
+        }
+    }
+
+    /// Tells the sessions of each log that has moved since the last call.
+    pub(super) fn note_moved_logs(&mut self, now: Liveness) {
+        for replica in self.replicas.awake().filter(|replica| replica.has_unchecked_offsets()) {
+            replica.checked_offsets = Some(replica.log_offsets());
+            self.fetch_sessions.on_log_moved(now, replica.id());
+        }
+        self.note_caught_up_followers();
+    }
+
+    /// Before the replicas take their new roles.
+    pub(super) fn reconsider_fetches(&mut self, now: Liveness) {
+        self.fetch_sessions.on_metadata_changed(now);
+        self.note_caught_up_followers();
+    }
+
+    /// For one client's fetches, or for all. The broker must be polled again before the first of their deadlines.
+    pub fn end_fetch_rests(&mut self, now: Liveness, client_id: Option<&str>) {
+        self.fetch_sessions.end_rests(now, client_id);
     }
 
     pub(super) fn answer_parked_fetches(&mut self, ctx: &mut Context) {
-        let mut parked = std::mem::take(&mut self.parked_fetches);
-        let has_moved = self.note_log_offsets();
-        parked.retain_mut(|parked| {
-            let Request::Fetch(fetch) = &*parked.request else { return false };
-            let version = parked.caller.version;
-            let is_overdue = ctx.reached(parked.deadline);
-            if !is_overdue && (has_moved || parked.readiness.is_none()) {
-                parked.readiness = Some(self.readiness(ctx, fetch, version));
+        self.note_moved_logs(ctx.now.live);
+        let mut awake = std::mem::take(&mut self.fetch_sessions.awake);
+        let mut sessions = std::mem::take(&mut self.fetch_sessions.by_id);
+        let mut watched = Vec::new();
+        awake.retain(|id| {
+            let Some(session) = sessions.get_mut(id).map(Rc::make_mut) else { return false };
+            let Some(mut parked) = session.parked.take() else { return false };
+            if let (Request::Fetch(fetch), None) = (&*parked.request, session.readiness) {
+                let on_no_news = &mut |partition| watched.push((partition, *id));
+                session.readiness = Some(self.readiness(ctx, session, fetch, parked.caller.version, on_no_news));
             }
-            if !is_overdue && parked.readiness != Some(Readiness::Complete) {
-                if parked.readiness == Some(Readiness::NonEmptyAtMaxWait) {
-                    // The simulation must not jump over this wait.
-                    ctx.busy();
+            // A session that is left with no partition ends, as in Kafka.
+            let is_last = *id < 0 || session.partitions.is_empty();
+            if parked.is_due(ctx, session) && self.answer(ctx, session, &parked, if is_last { 0 } else { *id }) {
+                if is_last {
+                    sessions.remove(id);
                 }
-                return true;
+                return false;
             }
-            // A reply to a real client is a copy in memory, so it may have to wait for room, even past its deadline.
-            let mut room = if parked.caller.is_real { ctx.host.reply_room } else { ReplyRoom::default() };
-            let admitted =
-                room.admit(|max_bytes| self.reply_size(ctx, fetch, version, max_bytes.min(fetch.max_bytes.into())));
-            if let Some(max_bytes) = admitted {
-                let (response, bytes) = self.read(ctx, fetch, version, max_bytes.min(fetch.max_bytes.into()));
-                room.take(bytes);
-                ctx.reply(parked.caller.clone(), response);
-            }
-            if parked.caller.is_real {
-                ctx.host.reply_room = room;
-            }
-            admitted.is_none()
+            !session.parked.insert(parked).is_resting
         });
-        self.parked_fetches = parked;
-    }
-
-    /// Returns whether any log has moved since the last call.
-    fn note_log_offsets(&mut self) -> bool {
-        let mut has_moved = false;
-        for replica in self.replicas.awake().filter(|replica| replica.has_unchecked_offsets()) {
-            replica.checked_offsets = Some(replica.log_offsets());
-            has_moved = true;
+        self.fetch_sessions.awake = awake;
+        self.fetch_sessions.by_id = sessions;
+        for (partition, id) in watched {
+            self.fetch_sessions.watch(partition, id);
         }
-        has_moved
     }
 
-    /// After a change of metadata, any of them may have to be refused.
-    pub(super) fn reconsider_fetches(&mut self) {
-        self.parked_fetches.iter_mut().for_each(|parked| parked.readiness = None);
-    }
-
-    fn readiness(&self, ctx: &Context, fetch: &FetchRequest, version: i16) -> Readiness {
-        let (follower, mut available, mut waiting) = (follower_id(fetch), 0, Readiness::EmptyAtMaxWait);
-        for topic in &fetch.topics {
-            for asked in &topic.partitions {
-                // An error or a divergence is worth telling at once.
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower, version) else {
-                    return Readiness::Complete;
-                };
-                if self.preferred_read_replica(replica, fetch, asked.fetch_offset).is_some() {
-                    return Readiness::Complete;
-                }
-                let limit = replica.read_limit(ctx, fetch, asked.partition_max_bytes.into(), true);
-                match (replica.diverging_epoch(asked), replica.log.locate(ctx.disk, asked.fetch_offset, limit)) {
-                    (Ok(None), Ok(None)) => {}
-                    (Ok(None), Ok(Some(_))) if self.withholds(replica, follower, ctx.now.calendar) => {
-                        waiting = Readiness::NonEmptyAtMaxWait;
-                    }
-                    // An older segment will not grow, so there is no use in waiting on it.
-                    (Ok(None), Ok(Some((segment, range)))) if segment.next_offset >= limit.end_offset => {
-                        available += range.end - range.start;
-                    }
-                    _ => return Readiness::Complete,
-                }
-                // A new high watermark alone does not end the wait, so a follower learns of it only at `max_wait_ms`.
-                if available > 0 || replica.has_unreported_offsets(follower) {
-                    waiting = Readiness::NonEmptyAtMaxWait;
-                }
-            }
+    /// A reply to a real client is a copy in memory, so it may have to wait for room, even past its deadline. Returns
+    /// whether it was sent.
+    fn answer(&mut self, ctx: &mut Context, session: &mut FetchSession, parked: &ParkedFetch, session_id: i32) -> bool {
+        let (Request::Fetch(fetch), version) = (&*parked.request, parked.caller.version) else { return true };
+        let is_real = SERVES_REAL_CLIENTS && parked.caller.is_real;
+        let mut room = if is_real { ctx.host.reply_room } else { ReplyRoom::default() };
+        let admitted = room
+            .admit(|max_bytes| self.reply_size(ctx, session, fetch, version, max_bytes.min(fetch.max_bytes.into())));
+        if let Some(max_bytes) = admitted {
+            let (response, bytes) = self.read(ctx, session, fetch, version, max_bytes.min(fetch.max_bytes.into()));
+            room.take(bytes);
+            ctx.reply(parked.caller.clone(), response.with_session_id(session_id));
         }
-        if available as i64 >= fetch.min_bytes.into() { Readiness::Complete } else { waiting }
-    }
-
-    /// About how many bytes of records a fetch would get now, without reading them.
-    fn reply_size(&self, ctx: &Context, fetch: &FetchRequest, version: i16, max_bytes: i64) -> i64 {
-        let follower = follower_id(fetch);
-        let mut size = 0;
-        for topic in &fetch.topics {
-            for asked in &topic.partitions {
-                let Ok(replica) = self.fetched_replica(topic.topic_id, asked, follower, version) else { continue };
-                let max_bytes = (max_bytes - size).min(asked.partition_max_bytes.into());
-                let limit = replica.read_limit(ctx, fetch, max_bytes, size == 0);
-                if let Ok(Some((_, range))) = replica.log.locate(ctx.disk, asked.fetch_offset, limit) {
-                    size += (range.end - range.start) as i64;
-                }
-            }
+        if is_real {
+            ctx.host.reply_room = room;
         }
-        size
+        admitted.is_some()
     }
+}
 
-    /// A consumer's place is known only from its `client.rack`.
-    fn crosses_racks(&self, fetch: &FetchRequest) -> bool {
-        let of_consumer = Some(fetch.rack_id.as_str()).filter(|rack| !rack.is_empty());
-        let theirs = follower_id(fetch).map_or(of_consumer, |id| self.image.rack_of(id));
-        self.image.rack_of(self.id).zip(theirs).is_some_and(|(own, theirs)| own != theirs)
-    }
-
-    /// The response, and how many bytes of records it has.
-    fn read(&mut self, ctx: &mut Context, fetch: &FetchRequest, version: i16, max_bytes: i64) -> (FetchResponse, i64) {
-        let follower = follower_id(fetch);
-        let (mut sent, mut throttled_bytes, mut reported) = (0, 0, Vec::new());
-        let crosses_racks = self.crosses_racks(fetch);
-        let mut read_partition = |topic_id, asked: &FetchPartition, answer: &mut PartitionData| {
-            let replica = self.fetched_replica(topic_id, asked, follower, version)?;
-            answer.log_start_offset = replica.log.start_offset();
-            answer.high_watermark = replica.log.high_watermark();
-            answer.last_stable_offset = replica.log.last_stable_offset();
-            if replica.has_unreported_offsets(follower) {
-                reported.push((replica.name.clone(), replica.reported_offsets()));
+impl ParkedFetch {
+    /// Whether it is to be answered now. If not, the broker is woken when it is, or it begins to rest.
+    fn is_due(&mut self, ctx: &mut Context, session: &FetchSession) -> bool {
+        let (deadline, may_rest) = (session.fetched_at + self.max_wait_ms, self.caller.may_rest);
+        match session.readiness {
+            Some(Readiness::Complete) | None => return true,
+            Some(Readiness::EmptyAtMaxWait) if may_rest && session.pending.is_empty() => {
+                self.is_resting = true;
+                return false;
             }
-            if let Some((epoch, end)) = replica.diverging_epoch(asked)? {
-                answer.diverging_epoch = EpochEndOffset::default().with_epoch(epoch).with_end_offset(end);
-                return Ok(());
+            Some(Readiness::EmptyAtMaxWait) => {}
+            // The calendar may jump to the end of this wait, but not past it.
+            Some(Readiness::NonEmptyAtMaxWait) if may_rest => {
+                self.answer_on.get_or_insert(ctx.now.calendar + (deadline - ctx.now.live));
             }
-            let preferred = self.preferred_read_replica(replica, fetch, asked.fetch_offset);
-            answer.preferred_read_replica = NodeId::to_wire(preferred);
-            let mut limit =
-                replica.read_limit(ctx, fetch, (max_bytes - sent).min(asked.partition_max_bytes.into()), sent == 0);
-            if preferred.is_some() || self.withholds(replica, follower, ctx.now.calendar) {
-                limit.end_offset = 0;
-            }
-            let records = replica.log.read(ctx.disk, asked.fetch_offset, limit).map_err(log_error)?;
-            sent += records.len() as i64;
-            let bytes = replica.scaled(records.len());
-            ctx.meters.count_sent(bytes, follower.is_some(), crosses_racks);
-            if follower.is_some() && replica.is_throttled[LEADER_SIDE] {
-                throttled_bytes += bytes;
-            }
-            if fetch.isolation_level == READ_COMMITTED {
-                answer.aborted_transactions = Some(replica.aborted_in(ctx, asked.fetch_offset, &records));
-            }
-            let segment = replica.log.segment_for(asked.fetch_offset);
-            if follower.is_some() && segment.clock_lag.is_present {
-                answer.unknown_tagged_fields.insert(AGED_FROM_TAG, segment.aged_from().to_be_bytes().to_vec().into());
-            }
-            answer.records = Some(records.into());
-            Ok(())
-        };
-        let topics = fetch.topics.iter().map(|topic| {
-            let partitions = topic.partitions.iter().map(|asked| {
-                let mut answer = PartitionData::default().with_partition_index(asked.partition).with_high_watermark(-1);
-                answer.error_code = crate::message::code(&read_partition(topic.topic_id, asked, &mut answer));
-                answer
-            });
-            FetchableTopicResponse::default()
-                .with_topic(topic.topic.clone())
-                .with_topic_id(topic.topic_id)
-                .with_partitions(partitions.collect())
-        });
-        let response = FetchResponse::default().with_responses(topics.collect());
-        if throttled_bytes > 0 {
-            self.quotas[LEADER_SIDE].record(ctx.now.calendar, throttled_bytes);
+            Some(Readiness::NonEmptyAtMaxWait) => ctx.busy(),
         }
-        for (name, offsets) in reported {
-            if let Some(follower) = follower.and_then(|id| self.replicas.get_mut(&name)?.follower_mut(id)) {
-                follower.last_reported = Some(offsets);
-            }
-        }
-        (response, sent)
+        ctx.reached(deadline) || self.answer_on.is_some_and(|time| ctx.due_on(time))
     }
 }

@@ -4,82 +4,80 @@
 //! A follower truncates by leader epoch (KIP-101), never to its own high watermark. That high watermark trails the
 //! leader's, so truncating to it could drop committed records.
 
-use kafka_protocol::messages::FetchRequest;
-use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic, ReplicaState};
+use kafka_protocol::messages::fetch_request::{FetchPartition, ReplicaState};
 use kafka_protocol::messages::fetch_response::PartitionData;
 use logarium_log::{Arrival, Error, Result, Stamps};
 
-use super::fetch::AGED_FROM_TAG;
+use super::fetch_read::AGED_FROM_TAG;
 use super::{Broker, Replica, ReplicaRole};
-use crate::message::{by_topic, check, log_error};
+use crate::message::{check, log_error};
 use crate::settings::throttles::FOLLOWER_SIDE;
-use crate::{Bug, Context, Event, KafkaError, Lane, NodeId, Response};
+use crate::{Bug, Context, Event, KafkaError, Lane, Liveness, NodeId, Response};
 
 /// Kafka's `replica.fetch.response.max.bytes`.
 const MAX_RESPONSE_BYTES: i32 = 10 << 20;
 
 impl Broker {
     pub(super) fn poll_fetchers(&mut self, ctx: &mut Context) {
-        let Some(broker_epoch) = self.lifecycle.epoch else { return };
-        let settings = &self.settings.broker;
         if self.is_throttling(ctx.now.calendar) {
             ctx.busy();
         }
-        for (leader, followers) in self.replicas.by_leader() {
-            let gate = self.fetch_gates.entry(leader).or_default();
-            if !gate.is_open(ctx) {
+        let throttled_from = self.update_wanted_partitions(ctx);
+        let Some(broker_epoch) = self.lifecycle.epoch else { return };
+        let settings = &self.settings.broker;
+        for (leader, fetcher) in &mut self.fetchers {
+            ctx.wake.awaits_fetch |= fetcher.is_outdated();
+            if !fetcher.gate.is_open(ctx) {
                 continue;
             }
-            let mut partitions = Vec::new();
-            let mut is_throttled = false;
-            for replica in followers {
-                let is_due = matches!(replica.role, ReplicaRole::Follower { retry_at, .. } if ctx.reached(retry_at));
-                if is_due && !ctx.stalled.contains(&replica.name) {
-                    if replica.waits_for_quota(&self.quotas[FOLLOWER_SIDE], ctx.now.calendar) {
-                        is_throttled = true;
-                    } else {
-                        partitions.push((replica.topic_id, replica.next_fetch(settings.replica_fetch_max_bytes)));
-                    }
+            if fetcher.wants_nothing() {
+                if throttled_from.contains(leader) {
+                    fetcher.gate.leave(ctx, settings.replica_fetch_backoff_ms.max(1));
+                    fetcher.gate.is_open(ctx);
                 }
-            }
-            if partitions.is_empty() && is_throttled {
-                gate.leave(ctx, settings.replica_fetch_backoff_ms.max(1));
-                gate.is_open(ctx);
-            }
-            if partitions.is_empty() {
                 continue;
             }
-            // Rotate which partition goes first, or a busy partition could fill every response (KIP-74).
-            let first = ctx.now.live.0 as u64 % partitions.len() as u64;
-            partitions.rotate_left(first as usize);
-            let topics =
-                by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
-            let request = FetchRequest::default()
+            let request = fetcher
+                .next_request()
                 .with_replica_state(
                     ReplicaState::default().with_replica_id(self.id.into()).with_replica_epoch(broker_epoch),
                 )
                 .with_max_wait_ms(settings.replica_fetch_wait_max_ms as i32)
                 .with_min_bytes(1)
-                .with_max_bytes(MAX_RESPONSE_BYTES)
-                .with_topics(topics.collect());
-            gate.enter(ctx);
-            ctx.send(leader, Lane::Data, request, settings.replica_socket_timeout_ms);
+                .with_max_bytes(MAX_RESPONSE_BYTES);
+            ctx.send(*leader, Lane::Data, request, settings.replica_socket_timeout_ms);
         }
     }
 
-    pub(super) fn on_fetch_response(
-        &mut self,
-        ctx: &mut Context,
-        from: NodeId,
-        request: &FetchRequest,
-        response: Option<Response>,
-    ) {
+    /// Tells the fetchers of the replicas that have changed. Returns the leaders of those that a throttle holds back.
+    fn update_wanted_partitions(&mut self, ctx: &mut Context) -> Vec<NodeId> {
+        if self.stalled != ctx.stalled {
+            self.stalled = ctx.stalled.into();
+            self.replicas.wake_all();
+        }
+        let mut throttled_from = Vec::new();
+        for replica in self.replicas.tended() {
+            let ReplicaRole::Follower { leader: Some(leader), retry_at, .. } = replica.role else { continue };
+            let is_due = ctx.reached(retry_at) && !self.stalled.contains(&replica.name);
+            let is_throttled = is_due && replica.waits_for_quota(&self.quotas[FOLLOWER_SIDE], ctx.now.calendar);
+            throttled_from.extend(is_throttled.then_some(leader));
+            let max_bytes = self.settings.broker.replica_fetch_max_bytes;
+            let wanted = (is_due && !is_throttled).then(|| replica.next_fetch(max_bytes));
+            self.fetchers.entry(leader).or_default().set(replica.id(), wanted);
+        }
+        throttled_from
+    }
+
+    pub(super) fn on_fetch_response(&mut self, ctx: &mut Context, from: NodeId, response: Option<Response>) {
         let backoff_ms = self.settings.broker.replica_fetch_backoff_ms;
-        self.fetch_gates.entry(from).or_default().leave(ctx, if response.is_some() { 0 } else { backoff_ms });
-        let Some(Response::Fetch(response)) = response else { return };
+        let fetcher = self.fetchers.entry(from).or_default();
+        let Some(response) = fetcher.on_response(response) else { return fetcher.gate.leave(ctx, backoff_ms) };
         let mut truncated = false;
-        for (topic, answers) in request.topics.iter().zip(&response.responses) {
-            for (asked, answer) in topic.partitions.iter().zip(&answers.partitions) {
+        for topic in &response.responses {
+            for answer in &topic.partitions {
+                let Some(asked) = fetcher.asked.get(&(topic.topic_id.as_u128(), answer.partition_index)) else {
+                    continue;
+                };
                 let replica =
                     self.image.name(topic.topic_id, asked.partition).and_then(|name| self.replicas.get_mut(&name));
                 // An answer from an earlier epoch may hold records that the new leader does not have.
@@ -105,6 +103,11 @@ impl Broker {
 }
 
 impl Replica {
+    /// As a follower, it may be left out of a fetch now and be wanted in a later one, with no change to its log.
+    pub(super) fn is_held_back(&self, now: Liveness) -> bool {
+        matches!(self.role, ReplicaRole::Follower { retry_at, .. } if retry_at > now) || self.is_catching_up_throttled()
+    }
+
     fn next_fetch(&self, max_bytes: i64) -> FetchPartition {
         // Under `scale`, one fetch of the full size would take a whole log past its throttle.
         let max_bytes = if self.is_catching_up_throttled() { max_bytes / self.scaled(1) } else { max_bytes };

@@ -1,6 +1,7 @@
 //! Passing requests on to the active controller, one at a time. Kafka's counterpart is `ForwardingManager`.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use kafka_protocol::messages::CreateTopicsRequest;
 use kafka_protocol::messages::create_topics_request::CreatableTopic;
@@ -23,20 +24,30 @@ pub(super) struct Forwarding {
 struct Forwarded {
     /// `None` if the broker asks for itself.
     caller: Option<Caller>,
-    request: Request,
+    request: Rc<Request>,
     deadline: Liveness,
 }
 
+/// For itself, a broker asks only for a topic or for producer ids.
+fn is_same_need(one: &Request, other: &Request) -> bool {
+    match (one, other) {
+        (Request::CreateTopics(one), Request::CreateTopics(other)) => {
+            one.topics.iter().map(|topic| &topic.name).eq(other.topics.iter().map(|topic| &topic.name))
+        }
+        _ => one.api() == other.api(),
+    }
+}
+
 impl Forwarding {
-    pub fn push(&mut self, ctx: &Context, caller: Option<Caller>, request: Request) {
+    pub fn push(&mut self, ctx: &Context, caller: Option<Caller>, request: Rc<Request>) {
         // Every client needs its own response, but the broker's own requests need not be queued twice.
-        if caller.is_some() || !self.queue.iter().any(|queued| queued.request == request) {
+        if caller.is_some() || !self.queue.iter().any(|queued| is_same_need(&queued.request, &request)) {
             self.queue.push_back(Forwarded { caller, request, deadline: ctx.now.live + RETRY_TIMEOUT_MS });
         }
     }
 
     pub fn create_topic(&mut self, ctx: &Context, topic: CreatableTopic) {
-        self.push(ctx, None, CreateTopicsRequest::default().with_topics(vec![topic]).into());
+        self.push(ctx, None, Rc::new(CreateTopicsRequest::default().with_topics(vec![topic]).into()));
     }
 
     pub fn poll(&mut self, ctx: &mut Context, controller: Option<NodeId>) {
@@ -46,7 +57,7 @@ impl Forwarding {
                 ctx.hang_up(caller);
             }
         } else if let Some(controller) = controller.filter(|_| self.gate.enter(ctx)) {
-            ctx.send(controller, Lane::Forwarding, next.request.clone(), REQUEST_TIMEOUT_MS);
+            ctx.send_shared(controller, Lane::Forwarding, next.request.clone(), REQUEST_TIMEOUT_MS);
         }
     }
 

@@ -5,6 +5,7 @@
 //! has no block yet can start no idempotent producer.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use kafka_protocol::messages::{AllocateProducerIdsRequest, AllocateProducerIdsResponse, InitProducerIdResponse};
 
@@ -54,7 +55,7 @@ impl Broker {
     pub(super) fn restock_producer_ids(&mut self, ctx: &Context) {
         if let Some(epoch) = self.lifecycle.epoch.filter(|_| self.producer_ids.wants_block()) {
             let request = AllocateProducerIdsRequest::default().with_broker_id(self.id.into()).with_broker_epoch(epoch);
-            self.forwarding.push(ctx, None, request.into());
+            self.forwarding.push(ctx, None, Rc::new(request.into()));
         }
     }
 }

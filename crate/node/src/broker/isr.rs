@@ -7,7 +7,6 @@
 use logarium_log::ProducerStamp;
 use logarium_log::collections::Map;
 
-use super::offsets::ReportedOffsets;
 use super::{Broker, Replica, ReplicaRole};
 use crate::metadata::{Image, Partition};
 use crate::settings::BrokerSettings;
@@ -52,15 +51,14 @@ pub struct Follower {
     pub end_offset: i64,
     pub start_offset: i64,
     broker_epoch: i64,
+    /// While it has the whole log, this is not kept up. Its fetch session knows when it last fetched.
     pub caught_up_at: Option<Liveness>,
     last_fetch: Option<LastFetch>,
-    /// The log start offset and high watermark in the last response to this follower.
-    pub(super) last_reported: Option<ReportedOffsets>,
 }
 
 impl Follower {
     fn new(caught_up_at: Option<Liveness>) -> Self {
-        Self { end_offset: -1, start_offset: -1, broker_epoch: -1, caught_up_at, last_fetch: None, last_reported: None }
+        Self { end_offset: -1, start_offset: -1, broker_epoch: -1, caught_up_at, last_fetch: None }
     }
 
     pub(super) fn note_fetch(
@@ -82,6 +80,13 @@ impl Follower {
         self.end_offset = offsets.end;
         self.broker_epoch = broker_epoch;
         self.last_fetch = Some(LastFetch { at: now, leader_end_offset: leaders_end });
+    }
+
+    /// For an incremental fetch that did not name the partition, while the follower had the whole log.
+    pub(super) fn note_unchanged_fetch(&mut self, at: Liveness) {
+        if self.last_fetch.is_some_and(|last| last.at < at) {
+            self.note_fetch(at, self.broker_epoch, self.start_offset..self.end_offset, self.end_offset);
+        }
     }
 
     /// From when the follower counts as out of sync. Lag is measured in time, so that a burst of writes evicts no
@@ -145,6 +150,14 @@ fn lag_check_from(time: Liveness, started: Liveness, settings: &BrokerSettings) 
 }
 
 impl Replica {
+    pub(super) fn follower(&self, id: NodeId) -> Option<&Follower> {
+        self.leadership()?.followers.get(&id)
+    }
+
+    pub(super) fn follower_mut(&mut self, id: NodeId) -> Option<&mut Follower> {
+        if let ReplicaRole::Leader(leadership) = &mut self.role { leadership.followers.get_mut(&id) } else { None }
+    }
+
     /// The change to the ISR that the controller has yet to answer.
     pub(super) fn proposal(&self) -> Option<&Proposal> {
         self.leadership()?.proposal.as_ref().filter(|proposal| !proposal.superseded)

@@ -128,12 +128,22 @@ impl Replica {
 }
 
 fn write_checkpoint(disk: &mut dyn Disk, replicas: &Replicas, kind: usize) -> Result<()> {
-    let entry = |replica: &Replica| {
+    let (mut count, mut lines, mut digits) = (0, String::new(), itoa::Buffer::new());
+    for replica in replicas.values() {
         let offset = Replica::offsets_to_checkpoint(&replica.log)[kind];
         // The cleaner's file lists only the logs that it has been over.
-        (kind < 3 || offset > 0).then(|| format!("{} {} {offset}", replica.name.topic, replica.name.partition))
-    };
-    checkpoint::write(disk, CHECKPOINTS[kind], &replicas.values().filter_map(entry).collect::<Vec<_>>())
+        if kind < 3 || offset > 0 {
+            count += 1;
+            // A busy broker writes thousands of these every 5 s, and `format!` is several times slower.
+            lines += &replica.name.topic;
+            for number in [replica.name.partition.into(), offset] {
+                lines.push(' ');
+                lines += digits.format(number);
+            }
+            lines.push('\n');
+        }
+    }
+    checkpoint::write_lines(disk, CHECKPOINTS[kind], count, &lines)
 }
 
 impl Broker {
@@ -173,9 +183,7 @@ impl Broker {
             if urgent || (outdated[kind] && ctx.due_on(next_run(self.log_dir.opened_at, period, ctx.now.calendar))) {
                 write_checkpoint(ctx.disk, &self.replicas, kind)?;
                 self.log_dir.outdated[kind] = false;
-                for replica in self.replicas.values_mut() {
-                    replica.checkpointed[kind] = Replica::offsets_to_checkpoint(&replica.log)[kind];
-                }
+                self.replicas.note_checkpointed(kind);
             }
         }
         Ok(())

@@ -9,6 +9,9 @@ mod coordinators;
 mod delete_groups;
 mod delete_records;
 mod fetch;
+mod fetch_read;
+mod fetch_session;
+mod fetch_session_cache;
 mod fetcher;
 mod forwarding;
 mod init_producer_id;
@@ -36,6 +39,7 @@ use logarium_log::Result;
 use logarium_log::collections::Map;
 
 use crate::context::Gate;
+use crate::fetch_session_handler::FetchSessionHandler;
 use crate::group::GroupCoordinator;
 use crate::metadata::Image;
 use crate::raft::Raft;
@@ -67,15 +71,17 @@ pub struct Broker {
     log_dir: log_dir::LogDir,
     forwarding: forwarding::Forwarding,
     producer_ids: init_producer_id::ProducerIds,
-    /// For each leader that it has fetched from.
-    fetch_gates: Map<NodeId, Gate>,
+    /// As a follower, for each leader that it has fetched from.
+    fetchers: Map<NodeId, FetchSessionHandler>,
+    /// What `Context::stalled` was at the last poll.
+    stalled: Vec<TopicPartition>,
+    fetch_sessions: fetch_session_cache::FetchSessionCache,
     /// As a leader, and as a follower.
     quotas: [throttle::Quota; 2],
     alter_partition_gate: Gate,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_verifications: Vec<verification::ParkedVerification>,
     parked_markers: Vec<write_txn_markers::ParkedMarkers>,
-    parked_fetches: Vec<fetch::ParkedFetch>,
     parked_deletes: Vec<delete_records::ParkedDelete>,
     parked_group_deletions: Vec<delete_groups::ParkedGroupDeletion>,
     #[cfg(feature = "real-clients")]
@@ -107,13 +113,14 @@ impl Broker {
             log_dir,
             forwarding: Default::default(),
             producer_ids: Default::default(),
-            fetch_gates: Map::new(),
+            fetchers: Map::new(),
+            stalled: Vec::new(),
+            fetch_sessions: Default::default(),
             quotas: Default::default(),
             alter_partition_gate: Gate::default(),
             parked_produces: Vec::new(),
             parked_verifications: Vec::new(),
             parked_markers: Vec::new(),
-            parked_fetches: Vec::new(),
             parked_deletes: Vec::new(),
             parked_group_deletions: Vec::new(),
             #[cfg(feature = "real-clients")]
@@ -144,6 +151,8 @@ impl Broker {
         if self.log_dir.is_loading() {
             return Ok(());
         }
+        // So that the ISR's rules know when each follower last had the whole of a log that has just grown.
+        self.note_moved_logs(ctx.now.live);
         let settings = &self.settings.broker;
         let schedule = Schedule::new(self.log_dir.opened_at, settings);
         self.replicas.end_rests(ctx);
@@ -155,9 +164,10 @@ impl Broker {
                 Ok(())
             })?;
             self.log_dir.note_offsets(replica);
-            // The rest of the poll deals with these two, and looks only at replicas that are awake.
-            replica.rests_until =
-                idle_until.filter(|_| !replica.has_unchecked_offsets() && replica.proposal().is_none());
+            // The rest of the poll deals with these three, and looks only at replicas that are awake.
+            let has_work =
+                replica.has_unchecked_offsets() || replica.proposal().is_some() || replica.is_held_back(ctx.now.live);
+            replica.rests_until = idle_until.filter(|_| !has_work);
         }
         self.write_due_checkpoints(ctx)
     }
@@ -167,11 +177,13 @@ impl Broker {
         if !self.lifecycle.has_caught_up || Rc::ptr_eq(&self.image, &self.raft.store.image) {
             return Ok(());
         }
+        self.reconsider_fetches(ctx.now.live);
         #[cfg(feature = "real-clients")]
         self.real_clients.note_deleted_topics(&self.image, &self.raft.store.image);
         self.image = self.raft.store.image.clone();
         let image = self.image.clone();
-        self.reconsider_fetches();
+        // `poll_fetchers` puts back the partitions that stay with their leader.
+        self.fetchers.values_mut().for_each(FetchSessionHandler::forget_all);
         self.remove_stray_logs(ctx);
         let defaults = image.defaults_on(self.id);
         for side in [LEADER_SIDE, FOLLOWER_SIDE] {
@@ -196,7 +208,6 @@ impl Broker {
                 replica.take_role(ctx, self.id, state)?;
             }
         }
-        self.replicas.note_leaders();
         self.log_dir.finish_loading(ctx);
         Ok(())
     }
@@ -247,11 +258,9 @@ impl Machine for Broker {
             | Request::DeleteTopics(_)
             | Request::IncrementalAlterConfigs(_)
             | Request::ElectLeaders(_)
-            | Request::AlterPartitionReassignments(_) => {
-                self.forwarding.push(ctx, Some(caller), Request::clone(request))
-            }
+            | Request::AlterPartitionReassignments(_) => self.forwarding.push(ctx, Some(caller), request.clone()),
             #[cfg(feature = "real-clients")]
-            other => self.on_real_clients_request(ctx, caller, other),
+            _ => self.on_real_clients_request(ctx, caller, request),
             #[cfg(not(feature = "real-clients"))]
             other => self.on_group_request(ctx, caller, other),
         }
@@ -259,7 +268,7 @@ impl Machine for Broker {
 
     fn on_response(&mut self, ctx: &mut Context, from: NodeId, request: &Request, response: Option<Response>) {
         match request {
-            Request::Fetch(request) if !from.is_controller() => self.on_fetch_response(ctx, from, request, response),
+            Request::Fetch(_) if !from.is_controller() => self.on_fetch_response(ctx, from, response),
             Request::Fetch(_) | Request::FetchSnapshot(_) => self.raft.on_response(ctx, from, request, response),
             Request::BrokerRegistration(_) | Request::BrokerHeartbeat(_) => self.on_lifecycle_response(ctx, response),
             Request::AlterPartition(request) => self.on_alter_partition_response(ctx, request, response),

@@ -1,5 +1,7 @@
 //! The offsets of a log that fetches wait on.
 
+use super::Replica;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct LogOffsets {
     pub start: i64,
@@ -12,4 +14,23 @@ pub(super) struct LogOffsets {
 pub(super) struct ReportedOffsets {
     pub log_start: i64,
     pub high_watermark: i64,
+}
+
+impl Replica {
+    pub(super) fn log_offsets(&self) -> LogOffsets {
+        LogOffsets {
+            start: self.log.start_offset(),
+            high_watermark: self.log.high_watermark(),
+            end: self.log.end_offset(),
+        }
+    }
+
+    pub(super) fn reported_offsets(&self) -> ReportedOffsets {
+        ReportedOffsets { log_start: self.log.start_offset(), high_watermark: self.log.high_watermark() }
+    }
+
+    /// Whether its offsets have changed since the parked fetches were last checked.
+    pub(super) fn has_unchecked_offsets(&self) -> bool {
+        self.checked_offsets != Some(self.log_offsets())
+    }
 }

@@ -4,6 +4,7 @@ use logarium_log::{Appended, Arrival, Log, LogEvent, Result, Stamps};
 
 use super::Leadership;
 use super::offsets::LogOffsets;
+use crate::fetch_session_handler::PartitionId;
 use crate::message::log_error;
 use crate::metadata::Partition;
 use crate::{Context, Event, KafkaError, Liveness, NodeId, Observation, TopicPartition, Uuid};
@@ -54,6 +55,10 @@ impl Replica {
             checked_offsets: None,
             rests_until: None,
         }
+    }
+
+    pub(super) fn id(&self) -> PartitionId {
+        (self.topic_id.as_u128(), self.name.partition)
     }
 
     pub fn leadership(&self) -> Option<&Leadership> {

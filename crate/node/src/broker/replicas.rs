@@ -4,13 +4,13 @@
 //! until its next task on the calendar. Whoever borrows it to change it wakes it. A turn looks only at those that are
 //! awake, and at the first whose rest will end.
 
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::rc::Rc;
 
 use logarium_log::collections::{Map, Set};
 
 use super::Replica;
-use crate::{Context, NodeId, TopicPartition};
+use crate::{Context, TopicPartition};
 
 /// The lists name a replica by its place in `by_name`.
 #[derive(Clone, Default)]
@@ -20,8 +20,8 @@ pub struct Replicas {
     awake: Set<usize>,
     /// With the time at which each rest ends.
     resting: Set<(i64, usize)>,
-    /// By their leaders.
-    following: Map<NodeId, Vec<usize>>,
+    /// A replica has been added or removed, so those two lists must be made again.
+    has_lost_places: bool,
     visited_at: i64,
 }
 
@@ -41,26 +41,42 @@ impl Replicas {
         }
     }
 
-    fn woken(&mut self, places: Range<usize>) -> impl Iterator<Item = &mut Replica> {
-        places.clone().for_each(|place| self.wake(place));
-        self.by_name.values_at_mut(places)
-    }
-
     pub fn get_mut(&mut self, name: &TopicPartition) -> Option<&mut Replica> {
         let place = self.by_name.place_of(name).ok()?;
         self.wake(place);
         Some(self.by_name.value_at_mut(place))
     }
 
-    pub(crate) fn of_topic_mut(&mut self, topic: &Rc<str>) -> impl Iterator<Item = &mut Replica> {
+    /// Lends out each replica of a topic that this broker leads. One is woken only if its log has moved then.
+    pub(super) fn lend_leaders(&mut self, topic: &Rc<str>, borrower: &mut dyn FnMut(&mut Replica)) {
         let place_of = |partition| {
             self.by_name.place_of(&TopicPartition { topic: topic.clone(), partition }).unwrap_or_else(|place| place)
         };
-        self.woken(place_of(0)..place_of(i32::MAX))
+        for place in place_of(0)..place_of(i32::MAX) {
+            let replica = self.by_name.value_at_mut(place);
+            if replica.leadership().is_some() {
+                borrower(replica);
+                if replica.has_unchecked_offsets() {
+                    self.wake(place);
+                }
+            }
+        }
     }
 
     pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Replica> {
-        self.woken(0..self.by_name.len())
+        self.wake_all();
+        self.by_name.values_mut()
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        (0..self.by_name.len()).for_each(|place| self.wake(place));
+    }
+
+    /// For one of the four checkpoint files, which has just been written.
+    pub(super) fn note_checkpointed(&mut self, kind: usize) {
+        for replica in self.by_name.values_mut() {
+            replica.checkpointed[kind] = Replica::offsets_to_checkpoint(&replica.log)[kind];
+        }
     }
 
     pub(super) fn insert(&mut self, replica: Replica) {
@@ -73,30 +89,23 @@ impl Replicas {
         self.forget_places();
     }
 
-    /// The next `end_rests` finds those that rest again, and `note_leaders` those that follow.
+    /// The next `end_rests` finds those that rest again.
     fn forget_places(&mut self) {
-        self.awake = (0..self.by_name.len()).collect();
+        // Adding many replicas then costs no more than adding one.
+        self.has_lost_places = true;
         self.resting = Set::default();
-        self.following.clear();
+        self.awake = Set::default();
     }
 
-    /// After the replicas have taken their roles.
-    pub(super) fn note_leaders(&mut self) {
-        self.following.clear();
-        for (place, replica) in self.by_name.values().enumerate() {
-            if let Some(leader) = replica.followed() {
-                self.following.entry(leader).or_default().push(place);
-            }
+    fn find_places(&mut self) {
+        if std::mem::take(&mut self.has_lost_places) {
+            self.awake = (0..self.by_name.len()).collect();
         }
-    }
-
-    /// Each leader that it follows, with the replicas that do.
-    pub(super) fn by_leader(&self) -> impl Iterator<Item = (NodeId, impl Iterator<Item = &Replica>)> {
-        self.following.iter().map(|(id, places)| (*id, places.iter().map(|place| self.by_name.value_at(*place))))
     }
 
     /// Wakes those whose rest is over, and has the broker woken for the next.
     pub(super) fn end_rests(&mut self, ctx: &mut Context) {
+        self.find_places();
         self.awake.retain(|place| {
             let rests_until = self.by_name.value_at(*place).rests_until;
             self.resting.extend(rests_until.map(|until| (until, *place)));
@@ -117,7 +126,13 @@ impl Replicas {
         }
     }
 
+    /// Those that may have changed in this pass of the turn, even if they have gone to rest since.
+    pub(super) fn tended(&mut self) -> impl Iterator<Item = &mut Replica> {
+        self.find_places();
+        self.by_name.values_at_mut(self.awake.iter().copied())
+    }
+
     pub(super) fn awake(&mut self) -> impl Iterator<Item = &mut Replica> {
-        self.by_name.values_at_mut(self.awake.iter().copied()).filter(|replica| replica.rests_until.is_none())
+        self.tended().filter(|replica| replica.rests_until.is_none())
     }
 }

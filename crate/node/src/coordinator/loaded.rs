@@ -116,7 +116,7 @@ impl<S: Shard> Loaded<S> {
                     ctx.reply(caller, S::error_response(*response, error))
                 }
                 (AfterCommit::Send(to, request), Ok(())) => {
-                    self.deferred_sends.push(DeferredSend { required_high_watermark, to, request: request.into() });
+                    self.deferred_sends.push(DeferredSend { required_high_watermark, to, request });
                 }
                 (AfterCommit::Send(..), Err(_)) => {}
             }

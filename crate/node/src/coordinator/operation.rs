@@ -1,5 +1,7 @@
 //! One step of a shard: what it may look at, and what it wants done.
 
+use std::rc::Rc;
+
 use logarium_log::ProducerStamp;
 
 use crate::metadata::Image;
@@ -22,7 +24,7 @@ pub struct Operation<'a> {
 #[derive(Clone)]
 pub(super) enum AfterCommit {
     Reply(Caller, Box<Response>),
-    Send(NodeId, Box<Request>),
+    Send(NodeId, Rc<Request>),
 }
 
 impl<'a> Operation<'a> {
@@ -37,6 +39,6 @@ impl<'a> Operation<'a> {
 
     /// Unlike a reply, it has no deadline. If the shard is unloaded first, it is never sent.
     pub fn send_after_commit(&mut self, to: NodeId, request: impl Into<Request>) {
-        self.after_commit.push(AfterCommit::Send(to, Box::new(request.into())));
+        self.after_commit.push(AfterCommit::Send(to, Rc::new(request.into())));
     }
 }

@@ -66,7 +66,14 @@ fn nothing_leaves_before_its_commit_and_a_new_leader_reads_it_all() {
     let handle = |runtime: &mut Runtime<Counter>, ctx: &mut Context, partition: &mut Partition| {
         let (loaded, mut operation) = (runtime.ready(partition, true).unwrap(), operation());
         loaded.shard.write(&mut operation);
-        let caller = Caller { connection: 1, client_id: "c".into(), version: 0, is_real: false, sends: Vec::new() };
+        let caller = Caller {
+            connection: 1,
+            client_id: "c".into(),
+            version: 0,
+            is_real: false,
+            may_rest: false,
+            sends: Vec::new(),
+        };
         operation.reply_after_commit(caller, HeartbeatResponse::default());
         operation.send_after_commit(NodeId(2), HeartbeatRequest::default());
         loaded.finish(ctx, partition, operation).unwrap();

@@ -226,16 +226,15 @@ impl Group {
     ) {
         let mut gone = Vec::new();
         let mut expired = 0;
-        let mut topic_in_use = None;
-        for (name, committed) in &self.offsets {
-            // This runs in every turn, and one answer holds for all the partitions of a topic that is being read.
-            if topic_in_use == Some(committed.topic_id) {
-                continue;
-            }
+        let mut place = 0;
+        while let Some((name, committed)) = self.offsets.entry_at(place) {
+            place += 1;
             // A new topic of the same name must not inherit the old one's offsets.
             let is_topic_deleted = !operation.image.topic_names.contains_key(&committed.topic_id);
             if !is_topic_deleted && self.is_subscribed_to(name) {
-                topic_in_use = Some(committed.topic_id);
+                // This runs in every turn, and one answer holds for all the partitions of a topic that is being read.
+                let after_topic = TopicPartition { topic: name.topic.clone(), partition: i32::MAX };
+                place = self.offsets.place_of(&after_topic).unwrap_or_else(|place| place).max(place);
                 continue;
             }
             let expiry = self.offset_expiry(name, operation.settings);

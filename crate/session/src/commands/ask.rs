@@ -6,6 +6,7 @@ use kafka_protocol::messages::FindCoordinatorRequest;
 use logarium_node::message::text;
 use logarium_node::metadata::OFFSETS_TOPIC;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use logarium_log::units::SECOND;
 use logarium_node::{KafkaError, Lane, Liveness, NodeId, Request, TopicPartition};
@@ -24,7 +25,7 @@ const SPREAD_TIMEOUT_MS: i64 = 2 * SECOND;
 #[derive(Clone)]
 pub(crate) struct Asking {
     question: Question,
-    requests: VecDeque<Request>,
+    requests: VecDeque<Rc<Request>>,
     deadline: Liveness,
     retry_at: Liveness,
     attempts: usize,
@@ -77,7 +78,7 @@ impl Asking {
         // A command that was cancelled may have left a request behind.
         world.reset_console();
         let wait_ms = if let Question::Fetch { wait_ms, .. } = question { wait_ms } else { 0 };
-        let (now, requests) = (world.now.live, requests(world, &question).into());
+        let (now, requests) = (world.now.live, requests(world, &question).into_iter().map(Rc::new).collect());
         let (deadline, last_error) = (now + wait_ms + TIMEOUT_MS, KafkaError::RequestTimedOut);
         Ok(Self { question, requests, deadline, retry_at: now, attempts: 0, last_error, report: None })
     }
@@ -118,12 +119,13 @@ impl Asking {
         if now >= self.retry_at && !console(world).in_flight {
             // A broker creates the offsets topic when it is first asked for a coordinator.
             let first_group = self.question.group().filter(|_| !has_offsets_topic(world));
-            let finding = first_group.map(|group| FindCoordinatorRequest::default().with_key(text(group)).into());
+            let finding =
+                first_group.map(|group| Rc::new(FindCoordinatorRequest::default().with_key(text(group)).into()));
             let (request, timeout_ms) = (finding.unwrap_or_else(|| request.clone()), self.deadline - now);
             match self.route(world) {
                 Ok(broker) => {
                     console(world).in_flight = true;
-                    world.turn(CONSOLE, |_, ctx| ctx.send(broker, Lane::Data, request, timeout_ms));
+                    world.turn(CONSOLE, |_, ctx| ctx.send_shared(broker, Lane::Data, request, timeout_ms));
                 }
                 Err(error) => (self.last_error, self.retry_at) = (error, now + RETRY_BACKOFF_MS),
             }

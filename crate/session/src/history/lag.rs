@@ -8,6 +8,9 @@ use logarium_log::units::SECOND;
 use logarium_sim::world::World;
 
 const KEPT: usize = 120;
+/// A sample reads every partition of every group. Each of these adds a second to the time until the next.
+const PARTITIONS_A_SECOND: usize = 100;
+const MAX_INTERVAL_MS: i64 = 30 * SECOND;
 /// Beyond these, a partition counts only towards the total.
 pub const CHARTED_PARTITIONS: usize = 24;
 
@@ -34,16 +37,17 @@ impl LagHistory {
         if at < self.next_at {
             return;
         }
-        self.next_at = at + SECOND;
         self.total = 0;
+        let mut partitions = 0;
         for id in world.group_names().into_iter().filter(|id| world.group(id).is_some()) {
-            let lags: Vec<_> = world.group_partitions(id).iter().map(|name| world.lag(id, name)).collect();
+            let lags = world.lags(id);
             let sample = Sample {
                 at,
                 total: lags.iter().sum(),
                 by_partition: lags[..lags.len().min(CHARTED_PARTITIONS)].into(),
             };
             self.total += sample.total;
+            partitions += lags.len();
             let samples = self.groups.entry(id.into()).or_default();
             if samples
                 .back()
@@ -53,5 +57,6 @@ impl LagHistory {
                 samples.drain(..samples.len().saturating_sub(KEPT));
             }
         }
+        self.next_at = at + ((partitions / PARTITIONS_A_SECOND) as i64 * SECOND).clamp(SECOND, MAX_INTERVAL_MS);
     }
 }

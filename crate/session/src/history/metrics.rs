@@ -142,7 +142,7 @@ impl MetricsHistory {
     /// no short outage falls between two of them.
     pub fn along(&self, world: &World, times: &[i64]) -> Vec<Values> {
         let known = world.group_names().into_iter().filter(|id| world.group(id).is_some());
-        let lag = known.map(|id| world.group_partitions(id).iter().map(|name| world.lag(id, name)).sum::<i64>()).sum();
+        let lag = known.flat_map(|id| world.lags(id)).sum();
         let present = Sample { at: world.now.calendar, follows_upset: false, reading: read(world, health(world), lag) };
         let samples: Vec<&Sample> = self.samples.iter().map(|sample| &**sample).chain([&present]).collect();
         let count_up_to = |time: i64| samples.partition_point(|sample| sample.at <= time);

@@ -12,6 +12,8 @@ use crate::moment::Moment;
 
 const MAX_CHECKPOINTS: usize = 96;
 const MIN_EVENTS_BETWEEN_CHECKPOINTS: u64 = 2000;
+/// Cloning a partition's replicas costs about as much as two events, and that should be a small part of a run.
+const MIN_EVENTS_PER_PARTITION: u64 = 30;
 
 /// While the past is being looked at, the present waits here.
 pub(super) struct Past {
@@ -96,9 +98,11 @@ impl Session {
         Digest::of(self.world())
     }
 
-    /// The longer the run, the wider the spacing.
+    /// The longer the run and the larger the cluster, the wider the spacing.
     pub(super) fn checkpoint_if_due(&mut self) {
-        let spacing = MIN_EVENTS_BETWEEN_CHECKPOINTS.max(self.now.events / MAX_CHECKPOINTS as u64);
+        let partitions: usize = self.world().metadata.topics.values().map(|topic| topic.partitions.len()).sum();
+        let least = MIN_EVENTS_BETWEEN_CHECKPOINTS.max(partitions as u64 * MIN_EVENTS_PER_PARTITION);
+        let spacing = least.max(self.now.events / MAX_CHECKPOINTS as u64);
         let is_due = self.timeline.checkpointed_at.is_none_or(|events| self.now.events >= events + spacing);
         if !is_due || self.is_in_past() || self.now.world.script.is_empty() {
             return;

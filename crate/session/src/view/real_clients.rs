@@ -28,7 +28,7 @@ pub(crate) fn partitions_read(world: &World, remote: &Remote) -> Vec<TopicPartit
         (Some(_), member) => member.map(|(_, member)| member.owned.clone()).unwrap_or_default(),
         (None, _) if remote.sockets == 0 => Vec::new(),
         (None, _) => {
-            let fetched = remote.fetching.values().flatten().cloned();
+            let fetched = remote.fetching.values().flat_map(|names| names.iter()).cloned();
             logarium_log::collections::Set::from_iter(fetched).into_vec()
         }
     }

@@ -70,3 +70,34 @@ fn an_election_that_waits_to_be_committed_outlasts_a_reload() {
     let told = session.now.history.since(0, false, usize::MAX);
     assert_eq!(told.iter().filter(|entry| entry.to_string().contains("made broker-1 leader of t-0")).count(), 1);
 }
+
+#[test]
+fn a_save_does_not_grow_with_the_batches_of_producers_that_take_turns() {
+    let sending =
+        |name| format!("producer add {name} linger.ms=0\nproduce t by={name} count=2500 every=10ms wait=false");
+    let mut session = crate::run(&format!(
+        "cluster brokers=2 controllers=1\ntopic create t assignment=1:2 segment.bytes=4KiB\n{}\n{}\nstep 1m",
+        sending("a"),
+        sending("b")
+    ));
+    let ledger_files = |session: &logarium_session::Session| {
+        session.save().files.into_iter().filter(|(path, _)| path.starts_with("logarium-ledger/")).collect::<Vec<_>>()
+    };
+    let before = ledger_files(&session);
+    assert!(before.len() >= 3 && session.save().manifest.len() < 50_000);
+
+    session.run("produce t by=a\ndelete-records t-0 before=2000").unwrap();
+    let after = ledger_files(&session);
+    let is_shared = |(path, file): &&(String, logarium_log::disk::Chunks)| {
+        before
+            .iter()
+            .any(|(old_path, old)| old_path == path && std::rc::Rc::ptr_eq(&old.chunks()[0], &file.chunks()[0]))
+    };
+    assert!(after.len() < before.len());
+    assert_eq!(after.iter().filter(is_shared).count(), after.len() - 1);
+
+    let mut damaged = session.save();
+    session.run("restart all\nexpect ledger acked=5001 lost=0 duplicated=0 reordered=0").unwrap();
+    damaged.files.remove(&after[0].0);
+    assert!(logarium_session::Session::restore(&damaged).err().unwrap().contains(&after[0].0));
+}

@@ -2,6 +2,7 @@
 
 mod determinism;
 mod digest;
+mod fetching;
 mod futures;
 mod input;
 mod inspector;

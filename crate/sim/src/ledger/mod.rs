@@ -7,6 +7,7 @@ pub(crate) mod first_cause;
 pub(crate) mod partition;
 pub(crate) mod ranges;
 pub(crate) mod run;
+pub(crate) mod runs;
 pub(crate) mod transactions;
 
 use std::ops::Range;

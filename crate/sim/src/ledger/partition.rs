@@ -11,6 +11,7 @@ use logarium_node::SendIds;
 use super::first_cause::Shortening;
 use super::ranges::RangeSet;
 use super::run::Run;
+use super::runs::Runs;
 use super::transactions::PartitionTransactions;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -132,7 +133,7 @@ pub(crate) struct PartitionLedger {
     /// The furthest that the log's start has come. A crash can take it back.
     pub deleted_to: i64,
     /// The runs in the leader's log, in order.
-    pub present: Vec<Run>,
+    pub present: Runs,
     /// Runs that retention or deletion has taken, summed up. Their fate is final.
     pub retired: Stored,
     pub gone: Vec<(Run, Option<Cause>)>,
@@ -174,7 +175,7 @@ impl PartitionLedger {
         };
         if epoch < self.leader_epoch {
             self.mark_deposed(leader, run);
-        } else if !self.present.last_mut().is_some_and(|last| last.absorb(&run)) {
+        } else if !self.present.absorb(&run) {
             self.present.push(run);
         }
     }
@@ -215,7 +216,7 @@ impl PartitionLedger {
             kept.push(back);
             self.gone.extend((still_gone.count > 0).then_some((still_gone, cause)));
         }
-        for run in std::mem::take(&mut self.present) {
+        for run in std::mem::take(&mut self.present).iter() {
             // A replica that copied a compacted log never heard of an epoch whose records were all superseded.
             let (held, lacking) = run.split(held_up_to(run.epoch, self.compacted_to).max(offsets.start));
             kept.push(held);
@@ -224,15 +225,14 @@ impl PartitionLedger {
             self.mark_lacking(leader, lacking);
         }
         kept.retain(|run| run.count > 0);
-        self.present = sorted_by(kept, |run| run.offset);
+        sorted_by(kept, |run| run.offset).into_iter().for_each(|run| self.present.push(run));
     }
 
     pub fn on_log_start(&mut self, epoch: i32, start: i64) {
         if epoch == self.leader_epoch {
             self.deleted_to = self.deleted_to.max(start);
             self.transactions.hidden.forget_before(start);
-            let whole = self.present.partition_point(|run| run.end() <= start);
-            self.present.drain(..whole).for_each(|run| self.retired.add(&run));
+            self.present.drain_before(start, |run| self.retired.add(run));
         }
     }
 

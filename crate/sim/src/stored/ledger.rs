@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clients::TransactionResult;
 use super::form::{Form, stored_enum, stored_struct};
-use crate::ledger::{self, first_cause, partition, ranges, run, transactions};
+use crate::ledger::{self, first_cause, partition, ranges, run, runs, transactions};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -19,6 +19,9 @@ pub(crate) struct Ledger {
     /// Each with its producer id.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     verdicts: Vec<(i64, Verdict)>,
+    /// The numbers of the files that hold a partition's runs before those in `present`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_files: Vec<(TopicPartition, Range<i64>)>,
 }
 
 impl Form for Ledger {
@@ -32,6 +35,7 @@ impl Form for Ledger {
                 .collect(),
             transactions: Form::of(&live.transactions),
             verdicts: live.verdicts.iter().map(|(id, verdict)| (*id, Form::of(verdict))).collect(),
+            run_files: Vec::new(),
         }
     }
     fn into_live(self) -> ledger::Ledger {
@@ -51,7 +55,7 @@ stored_struct! {
         leader_epoch: i32,
         compacted_to: i64,
         deleted_to: i64,
-        present: Vec<Run>,
+        present: LatestRuns,
         retired: Stored,
         gone: Vec<(Run, Option<Cause>)>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -150,7 +154,7 @@ impl Form for RangeSet {
 
 /// Producers that take turns leave a run for each batch, so it is stored without the fields' names.
 #[derive(Serialize, Deserialize)]
-struct Run(u64, bool, i64, i32, i64, i64);
+pub(super) struct Run(u64, bool, i64, i32, i64, i64);
 
 impl Form for Run {
     type Live = run::Run;
@@ -160,5 +164,21 @@ impl Form for Run {
     fn into_live(self) -> run::Run {
         let Self(sender, is_idempotent, first_id, epoch, offset, count) = self;
         run::Run { sender, is_idempotent, first_id, epoch, offset, count }
+    }
+}
+
+/// The last block of a partition's runs. The others are [files](super::run_files).
+#[derive(Serialize, Deserialize)]
+struct LatestRuns(Vec<Run>);
+
+impl Form for LatestRuns {
+    type Live = runs::Runs;
+    fn of(live: &runs::Runs) -> Self {
+        Self(live.blocks.last().map_or(Vec::new(), |last| Form::of(&last.runs)))
+    }
+    fn into_live(self) -> runs::Runs {
+        let mut live = runs::Runs::default();
+        self.0.into_live().into_iter().for_each(|run| live.push(run));
+        live
     }
 }

@@ -6,6 +6,7 @@ mod clients;
 mod form;
 mod json;
 mod ledger;
+mod run_files;
 mod saved;
 
 use std::rc::Rc;
@@ -24,7 +25,9 @@ pub use saved::Saved;
 
 pub(crate) const FIRST_FORMAT: u32 = 1;
 /// It adds transactions, processors, racks, throttles and stalled followers, which an older build would drop without a word.
-pub(crate) const NEWEST_FORMAT: u32 = 2;
+pub(crate) const SECOND_FORMAT: u32 = 2;
+/// It adds the ledger's files of runs.
+pub(crate) const NEWEST_FORMAT: u32 = 3;
 
 /// What every format has.
 #[derive(Deserialize)]

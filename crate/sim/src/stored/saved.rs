@@ -18,7 +18,10 @@ use logarium_node::workload::{ConsumerProgram, ProducerApp, ProducerProgram};
 use logarium_node::{Context, Streams, Uuid};
 
 use super::form::Form;
-use super::{FIRST_FORMAT, KnownReplay, Manifest, NEWEST_FORMAT, ReplayResult, Role, Versioned, from_json};
+use super::{
+    FIRST_FORMAT, KnownReplay, Manifest, NEWEST_FORMAT, ReplayResult, Role, SECOND_FORMAT, Versioned, from_json,
+    run_files,
+};
 use crate::ledger::Mishap;
 use crate::world::{CONSOLE, Pid, Process, Program, Replayability, State, World};
 
@@ -48,7 +51,7 @@ impl Saved {
 }
 
 impl World {
-    fn needs_newest_format(&self) -> bool {
+    fn needs_second_format(&self) -> bool {
         let is_processor = |process: &Process| process.consumer().is_some_and(|consumer| consumer.processor.is_some());
         let is_new = |process: &Process| {
             process.transactional_id().is_some() || is_processor(process) || !process.stalled.is_empty()
@@ -65,8 +68,14 @@ impl World {
     pub fn save(&self) -> Saved {
         let mut files = BTreeMap::new();
         let name = |pid: &Pid| self.processes[*pid].name.clone();
+        let mut ledger: super::Ledger = Form::of(&self.ledger);
+        ledger.run_files = run_files::save(&self.ledger, &mut files);
         let manifest = Manifest {
-            format: if self.needs_newest_format() { NEWEST_FORMAT } else { FIRST_FORMAT },
+            format: match () {
+                () if !ledger.run_files.is_empty() => NEWEST_FORMAT,
+                () if self.needs_second_format() => SECOND_FORMAT,
+                () => FIRST_FORMAT,
+            },
             engine: crate::ENGINE_VERSION.into(),
             seed: self.seed,
             start: self.start,
@@ -79,7 +88,7 @@ impl World {
             properties: self.settings.properties.clone(),
             processes: self.processes.iter().filter_map(|process| self.save_process(process, &mut files)).collect(),
             cuts: self.network.cuts.iter().map(|(from, to)| (name(from), name(to))).collect(),
-            ledger: Form::of(&self.ledger),
+            ledger,
             script: Form::of(&self.script),
             is_replayable: self.replayability != Replayability::None,
             replay: known_replay(self.replayability),
@@ -133,10 +142,12 @@ impl World {
 
     /// Starts every process that was running. They then need a few seconds to find each other again.
     pub fn restore(saved: &Saved) -> Result<Self, String> {
-        let manifest = read_manifest(&saved.manifest)?;
+        let mut manifest = read_manifest(&saved.manifest)?;
         let mut world = Self::new(manifest.seed, manifest.start, manifest.properties);
         world.now.calendar = manifest.now;
+        let listed = std::mem::take(&mut manifest.ledger.run_files);
         world.ledger = manifest.ledger.into_live();
+        run_files::restore(&mut world.ledger, &listed, &saved.files)?;
         world.script = manifest.script.into_live();
         world.next_entry_id = manifest.next_entry_id;
         world.next_serial = manifest.next_serial;

@@ -15,7 +15,8 @@
 
 use logarium_node::{Bug, Liveness, earlier};
 
-use super::{Pid, Process, Program, World};
+use super::agenda::Summary;
+use super::{Pid, Program, World};
 
 /// Added to the longest timeout, for the elections and retries that come before it starts to run.
 const TIMEOUT_SLACK_MS: i64 = 5000;
@@ -40,6 +41,10 @@ pub(super) struct Holds {
     for_messages: Liveness,
     /// For timeouts, and for the messages that follow a producer's batch.
     for_activity: Liveness,
+    /// For timeouts alone.
+    for_timeouts: Liveness,
+    /// The caller of `advance` wants every keep-alive.
+    is_exact: bool,
     /// The calendar time at which the latest jump ended.
     jumped_to: i64,
     /// The event that is being carried out is not merely one of the last messages before a jump.
@@ -50,6 +55,10 @@ impl Holds {
     /// See [`logarium_node::Context::exact_since`].
     pub fn exact_since(&self) -> Option<i64> {
         self.is_active.then_some(self.jumped_to)
+    }
+
+    pub fn lets_fetches_rest(&self, now: Liveness) -> bool {
+        !self.is_exact && now >= self.for_timeouts
     }
 }
 
@@ -77,6 +86,12 @@ impl World {
     }
 
     pub fn hold_for_timeouts(&mut self) {
+        self.end_fetch_rests(None);
+        // Whoever was waiting in vain may now get somewhere, so each wait starts again.
+        for process in &mut self.processes {
+            process.waiting_since = process.waiting_since.map(|_| self.now.live);
+        }
+        self.agenda.rebuild(&self.processes);
         let server = &self.settings.broker;
         let of_servers = [
             // The controller looks for brokers to fence eight times in each broker.session.timeout.ms.
@@ -98,20 +113,17 @@ impl World {
         });
         let is_bug_planted = self.bug == Some(Bug::JumpBeforeTimeouts);
         let longest = of_clients.chain(of_servers).max().filter(|_| !is_bug_planted).unwrap_or(0);
-        self.clock.for_activity = self.clock.for_activity.max(self.after_messages() + longest + TIMEOUT_SLACK_MS);
+        self.clock.for_timeouts = self.clock.for_timeouts.max(self.after_messages() + longest + TIMEOUT_SLACK_MS);
+        self.clock.for_activity = self.clock.for_activity.max(self.clock.for_timeouts);
         self.last_fault_at = self.now.calendar;
-        // Whoever was waiting in vain may now get somewhere, so each wait starts again.
-        for process in &mut self.processes {
-            process.waiting_since = process.waiting_since.map(|_| self.now.live);
-        }
     }
 
     /// Whether anything but keep-alives is still to come.
     pub fn has_pending_work(&self) -> bool {
-        let has_pending_work =
-            |process: &Process| process.wake.calendar.is_some() || process.waits_until() > self.now.live;
-        self.clock.for_messages.max(self.clock.for_activity) > self.now.live
-            || self.processes.iter().filter(|process| process.is_up()).any(has_pending_work)
+        let wanted = self.agenda.summary();
+        let holds =
+            [self.clock.for_messages, self.clock.for_activity, wanted.nodes_wait_until, wanted.clients_wait_until];
+        wanted.calendar.is_some() || holds.iter().any(|until| *until > self.now.live)
     }
 
     /// Carries out all that is due in this millisecond.
@@ -120,17 +132,13 @@ impl World {
     }
 
     pub fn next_event_in(&self) -> i64 {
-        let wakes = self.processes.iter().filter(|process| process.is_up()).filter_map(|process| process.wake.live);
-        let live = wakes.chain(self.network.next_visit()).min().map_or(i64::MAX, |time| time - self.now.live);
-        live.min(self.next_on_calendar().saturating_sub(self.now.calendar)).max(0)
+        let live = earlier(self.agenda.summary().live.map(|(time, _)| time), self.network.next_visit());
+        let wait_ms = live.map_or(i64::MAX, |time| time - self.now.live);
+        wait_ms.min(self.next_on_calendar().saturating_sub(self.now.calendar)).max(0)
     }
 
     fn next_on_calendar(&self) -> i64 {
-        let running = self.processes.iter().filter(|process| process.is_up());
-        running
-            .filter_map(|process| Some(process.wake.calendar?.saturating_sub(process.conditions.skew_ms)))
-            .min()
-            .unwrap_or(i64::MAX)
+        self.agenda.summary().calendar.map_or(i64::MAX, |(time, _)| time)
     }
 
     /// Like `advance`, but the liveness clock stands still whatever is going on. Returns whether it did anything.
@@ -146,7 +154,11 @@ impl World {
     /// Carries out the next event, unless it comes after `until` on the calendar. Then it moves time to `until` and
     /// returns false. With `exact` it never jumps.
     pub fn advance(&mut self, until: i64, exact: bool) -> bool {
-        let Next { wait_ms, due, jumps, active_until } = self.next_due(exact || self.is_real_time);
+        self.clock.is_exact = exact || self.is_real_time;
+        if self.clock.is_exact && until > self.now.calendar {
+            self.end_fetch_rests(None);
+        }
+        let Next { wait_ms, due, jumps, active_until } = self.next_due(self.clock.is_exact);
         let passing = wait_ms.min(until - self.now.calendar);
         self.now.calendar += passing;
         if !jumps {
@@ -177,18 +189,11 @@ impl World {
 
     fn next_due(&self, exact: bool) -> Next {
         let now = self.now;
-        let mut active_until = if exact { Liveness(i64::MAX) } else { self.clock.for_activity };
-        let mut busy_until = self.clock.for_messages;
-        let (mut live, mut calendar) = (None, None);
-        for (pid, process) in self.processes.iter().enumerate().filter(|(_, process)| process.is_up()) {
-            let (wake, skew_ms) = (process.wake, process.conditions.skew_ms);
-            live = earlier(live, wake.live.map(|time| (time, pid)));
-            calendar = earlier(calendar, wake.calendar.map(|time| (time.saturating_sub(skew_ms), pid)));
-            // A broker also waits to pass on a high watermark, which a keep-alive's write has moved.
-            let hold = if process.node_id().is_some() { &mut busy_until } else { &mut active_until };
-            *hold = process.waits_until().max(*hold);
-        }
-        let busy_until = busy_until.max(active_until);
+        debug_assert!(self.agenda.is_up_to_date(&self.processes));
+        let Summary { live, calendar, nodes_wait_until, clients_wait_until, .. } = self.agenda.summary();
+        let active_until = if exact { Liveness(i64::MAX) } else { self.clock.for_activity.max(clients_wait_until) };
+        // A broker also waits to pass on a high watermark, which a keep-alive's write has moved.
+        let busy_until = active_until.max(self.clock.for_messages).max(nodes_wait_until);
         let on_liveness = earlier(
             self.network.next_visit().map(|time| ((time - now.live).max(0), Due::Network)),
             live.map(|(time, pid)| ((time - now.live).max(0), Due::LivenessTimer(pid))),

@@ -132,7 +132,17 @@ impl World {
 
     /// The high watermark less the committed offset. With none committed, every record in the log counts.
     pub fn lag(&self, group: &str, name: &TopicPartition) -> i64 {
-        let committed = self.group(group).and_then(|group| group.offsets.get(name)).map(|committed| committed.offset);
+        self.lag_of(self.group(group), name)
+    }
+
+    /// In the order of [`Self::group_partitions`].
+    pub fn lags(&self, id: &str) -> Vec<i64> {
+        let group = self.group(id);
+        self.group_partitions(id).iter().map(|name| self.lag_of(group, name)).collect()
+    }
+
+    fn lag_of(&self, group: Option<&Group>, name: &TopicPartition) -> i64 {
+        let committed = group.and_then(|group| group.offsets.get(name)).map(|committed| committed.offset);
         self.reference_log(name)
             .map_or(0, |(_, log)| (log.high_watermark() - committed.unwrap_or(log.start_offset())).max(0))
     }

@@ -1,10 +1,12 @@
 //! The world: every process, the network between them, and the two clocks.
 
+mod agenda;
 mod clock;
 mod console;
 mod counts;
 mod decisions;
 mod faults;
+mod idle_fetches;
 mod lookup;
 mod message;
 mod metadata;
@@ -72,6 +74,9 @@ pub struct World {
     /// Numbers each life of a process, and each `produce` command.
     pub(crate) next_serial: u64,
     clock: clock::Holds,
+    agenda: agenda::Agenda,
+    /// False only if there are none.
+    has_resting_fetches: bool,
     last_fault_at: i64,
     /// For tests: a bug to plant, and a record of what goes on.
     pub bug: Option<Bug>,
@@ -105,6 +110,8 @@ impl World {
             produced_batches: 0,
             next_serial: 0,
             clock: clock::Holds::default(),
+            agenda: agenda::Agenda::default(),
+            has_resting_fetches: false,
             last_fault_at: start,
             bug: None,
             recorder: None,

@@ -9,12 +9,14 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::rc::Rc;
 
 use logarium_log::collections::{Map, Set};
-use logarium_node::{Envelope, Lane, Liveness, NodeId, Request, Response, SendIds};
+use logarium_node::{Envelope, Lane, Liveness, NodeId, Request, Response, SendIds, whole_periods_ms};
 
 use super::{Pid, Process, State};
 
 /// Kafka's `socket.connection.setup.timeout.ms`.
 const CONNECT_TIMEOUT_MS: i64 = 10_000;
+/// A fetch may rest only if its timeout leaves this much for its answer's way back.
+const ANSWER_MARGIN_MS: i64 = 10;
 
 /// When a message leaves its sender, who may first have to wait for its disk, and when it arrives.
 #[derive(Clone, Copy)]
@@ -54,6 +56,8 @@ struct Connection {
     last_one_way: Option<Rc<Request>>,
     /// The earliest visit that is planned for the sake of a timeout.
     timeout_visit: Option<Liveness>,
+    /// While its fetch may rest, and so cannot time out: when that arrived, and its `max_wait_ms`.
+    rest: Option<(Liveness, i64)>,
     /// A handshake needs both directions, so a one-way cut stops new connections both ways.
     is_established: bool,
     is_being_served: bool,
@@ -177,6 +181,7 @@ impl Network {
             unanswered: VecDeque::new(),
             last_one_way: None,
             timeout_visit: None,
+            rest: None,
             is_established: false,
             is_being_served: false,
             client_closed: false,
@@ -195,11 +200,31 @@ impl Network {
         }
     }
 
+    /// For a fetch that has just arrived. Returns false if it could time out while it is parked.
+    pub(super) fn begin_rest(&mut self, id: u64, now: Liveness, max_wait_ms: i64) -> bool {
+        let is_in_time = |deadline| deadline - now > max_wait_ms + ANSWER_MARGIN_MS;
+        let connection =
+            self.connections.get_mut(&id).filter(|connection| connection.deadline().is_some_and(is_in_time));
+        connection.map(|connection| connection.rest = Some((now, max_wait_ms))).is_some()
+    }
+
+    /// Those of one client, or of all.
+    pub(super) fn end_rests(&mut self, now: Liveness, client: Option<Pid>) {
+        for (id, connection) in &mut self.connections {
+            if connection.rest.is_some() && client.is_none_or(|client| client == connection.client) {
+                connection.end_rest(now);
+                // That visit plans the timeout.
+                self.visits.push(Reverse((now + 1, *id)));
+            }
+        }
+    }
+
     /// With no response, the server hangs up.
     pub(super) fn reply(&mut self, id: u64, trip: Trip, response: Option<Box<Response>>) {
         let Some(connection) = self.connections.get_mut(&id).filter(|connection| !connection.server_closed) else {
             return;
         };
+        connection.end_rest(trip.departs);
         connection.is_being_served = false;
         connection.server_closed = response.is_none();
         connection.to_client.push_back((trip, response));
@@ -297,8 +322,17 @@ impl Network {
 }
 
 impl Connection {
+    /// The timeout counts from the last of the fetches that the resting one stood for.
+    fn end_rest(&mut self, now: Liveness) {
+        if let Some(((arrived, max_wait_ms), (deadline, _))) = self.rest.take().zip(self.unanswered.front_mut()) {
+            *deadline = *deadline + whole_periods_ms(arrived, now, max_wait_ms);
+        }
+    }
+
     fn deadline(&self) -> Option<Liveness> {
         let oldest = self.unanswered.front().map(|(deadline, _)| *deadline);
-        oldest.or(self.to_server.front().map(|sent| sent.deadline)).filter(|_| !self.client_closed)
+        oldest
+            .or(self.to_server.front().map(|sent| sent.deadline))
+            .filter(|_| !self.client_closed && self.rest.is_none())
     }
 }

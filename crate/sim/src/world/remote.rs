@@ -51,8 +51,8 @@ pub struct Remote {
     pub last_batch: Option<(TopicPartition, BatchHeader)>,
     pub producer_id: Option<i64>,
     pub transactional_id: Option<String>,
-    /// The partitions in its latest Fetch to each broker.
-    pub fetching: Map<NodeId, Vec<TopicPartition>>,
+    /// The partitions that it fetches from each broker.
+    pub fetching: Map<NodeId, Set<TopicPartition>>,
     pub is_read_committed: bool,
     pub membership: Option<Membership>,
     /// The latest request of each of its sockets.

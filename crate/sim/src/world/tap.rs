@@ -6,6 +6,9 @@ use logarium_node::{Envelope, Event, Request, Response, TopicPartition};
 
 use super::{Message, Pid, World};
 
+/// A message that is heard keeps its records in memory for a while. So a large one counts as several.
+const BYTES_PER_ALLOWANCE: usize = 4096;
+
 #[derive(Clone, Default)]
 pub struct Tap {
     /// Otherwise it hears no keep-alive.
@@ -65,7 +68,7 @@ impl World {
             on_message(&message);
         }
         if let Some(left) = self.tap.allowance.as_mut().filter(|_| message.concerns_records) {
-            *left = left.saturating_sub(1);
+            *left = left.saturating_sub(1 + message.record_bytes() / BYTES_PER_ALLOWANCE);
         }
         self.tap.heard.push(message);
     }

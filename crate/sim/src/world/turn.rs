@@ -53,11 +53,16 @@ impl World {
         self.host.reply_room = host.reply_room;
         // What ends a wait is often a request, which must arrive before any jump. And a long wait, such as lingering,
         // may have used up the time for what comes of it.
-        let is_done = wake.max_wait_ms < std::mem::replace(&mut process.wake, wake).max_wait_ms;
+        let earlier_wake = std::mem::replace(&mut process.wake, wake);
+        let is_done = wake.max_wait_ms < earlier_wake.max_wait_ms;
         process.waiting_since = wake.max_wait_ms.map(|_| process.waiting_since.unwrap_or(now.live));
         let (wrote, synced) = (process.disk.writes() > before.0, process.disk.syncs() > before.1);
         let disk_ms =
             i64::from(wrote) * process.conditions.disk_delay_ms + i64::from(synced && !self.is_real_time) * SYNC_MS;
+        self.agenda.update(&self.processes, pid);
+        if wake.awaits_fetch && !earlier_wake.awaits_fetch {
+            self.end_fetch_rests(Some(pid));
+        }
         if wrote || is_done || outputs.iter().any(|output| matches!(output, Output::Event(_) | Output::Observation(_)))
         {
             self.hold_for_messages();
@@ -114,8 +119,7 @@ impl World {
 
     /// The longest that one message can take, from the turn that sends it.
     pub(super) fn slowest_trip_ms(&self) -> i64 {
-        let conditions = self.processes.iter().map(|process| process.conditions);
-        SYNC_MS + MAX_LATENCY_MS + conditions.map(|c| c.disk_delay_ms + 2 * c.network_delay_ms).max().unwrap_or(0)
+        SYNC_MS + MAX_LATENCY_MS + self.agenda.summary().slowness_ms
     }
 
     fn reply(&mut self, server: Pid, caller: &Caller, mut response: Option<Box<Response>>, disk_ms: i64) {
@@ -154,6 +158,7 @@ impl World {
                         client_id: envelope.client_id.clone(),
                         version: envelope.version,
                         is_real,
+                        may_rest: self.let_fetch_rest(id, client, server, &envelope.request),
                         sends,
                     });
                     self.host.is_out_of_room = is_real && !self.has_room_for(&envelope.request);

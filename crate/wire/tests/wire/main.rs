@@ -1,4 +1,5 @@
 mod clients;
+mod fetch_sessions;
 mod frames;
 mod layouts;
 mod transactions;

@@ -23,8 +23,8 @@ pub(super) struct RealClients {
 }
 
 impl Broker {
-    pub(super) fn on_real_clients_request(&mut self, ctx: &mut Context, caller: Caller, request: &Request) {
-        match request {
+    pub(super) fn on_real_clients_request(&mut self, ctx: &mut Context, caller: Caller, request: &Rc<Request>) {
+        match &**request {
             Request::DescribeProducers(request) => ctx.reply(caller, self.describe_producers(request)),
             Request::ListTransactions(request) => ctx.reply(caller, self.transactions.list(request, ctx.now.calendar)),
             Request::DescribeTransactions(request) => {

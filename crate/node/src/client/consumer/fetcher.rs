@@ -1,14 +1,15 @@
 //! Fetching records ahead of the application, and finding a position when there is none.
 
-use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::ListOffsetsRequest;
+use kafka_protocol::messages::fetch_request::FetchPartition;
 use kafka_protocol::messages::fetch_response::PartitionData;
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
-use kafka_protocol::messages::{FetchRequest, ListOffsetsRequest};
 use logarium_log::collections::Map;
 
 use super::fetched::PassedOver;
 use super::read_replica::ReadReplica;
-use super::{AbortedFilter, Consumer, Fetching, Position};
+use super::{AbortedFilter, Consumer, Cursor, Fetching, Position};
+use crate::fetch_session_handler::PartitionId;
 use crate::message::{EARLIEST, LATEST, NO_OFFSET_FOR_PARTITION, by_topic, check, log_error, text};
 use crate::settings::OffsetReset;
 use crate::{Context, Event, KafkaError, Lane, NodeId, Observation, Response, TopicPartition};
@@ -37,17 +38,19 @@ impl Consumer {
                 let is_checked = cursor.validated_in == Some(route.leader_epoch);
                 (cursor.read_replica().filter(|_| is_checked).unwrap_or(leader), route)
             });
-            // A fetch that is already parked may not include this partition, or may be at its former leader.
-            let is_parked_at_source = source.is_some_and(|(broker, _)| cursor.in_flight == Some(broker));
+            // A fetch that is already parked may not include this partition, be at its former leader, or precede a seek.
+            let is_parked_at_source = source.is_some_and(|(broker, _)| cursor.in_flight == Some(broker))
+                && cursor.asked_at == cursor.position;
             if cursor.error.is_some() || !is_parked_at_source || !matches!(cursor.position, Position::At(_)) {
                 ctx.waiting(self.cluster.longest_useful_wait_ms(settings.request_timeout_ms));
+                ctx.wake.awaits_fetch = true;
             }
             let Some((broker, route)) = source.filter(|_| cursor.in_flight.is_none() && ctx.reached(cursor.retry_at))
             else {
                 continue;
             };
             match cursor.position {
-                Position::At(offset) if self.fetch_gates.entry(broker).or_default().is_open(ctx) => {
+                Position::At(offset) if self.fetchers.entry(broker).or_default().gate.is_open(ctx) => {
                     // A leader can check a position only against the epochs that it knows.
                     let validates =
                         cursor.validated_in != Some(route.leader_epoch) && cursor.last_epoch <= route.leader_epoch;
@@ -58,7 +61,7 @@ impl Consumer {
                         .with_last_fetched_epoch(if validates { cursor.last_epoch } else { -1 })
                         .with_partition_max_bytes(settings.max_partition_fetch_bytes as i32);
                     cursor.topic_id = Some(route.topic_id);
-                    fetches.entry(broker).or_default().push((route.topic_id, partition));
+                    fetches.entry(broker).or_default().push(((route.topic_id.as_u128(), name.partition), partition));
                 }
                 Position::Reset(to) => {
                     let partition = ListOffsetsPartition::default()
@@ -74,6 +77,7 @@ impl Consumer {
                 _ => continue,
             }
             cursor.in_flight = Some(broker);
+            cursor.asked_at = cursor.position;
         }
         stranded.iter().for_each(|name| self.report(ctx, Some(name), NO_OFFSET_FOR_PARTITION));
         let isolation_level = i8::from(settings.read_committed);
@@ -87,9 +91,11 @@ impl Consumer {
             ctx.send(leader, Lane::Metadata, request, settings.request_timeout_ms);
         }
         for (broker, partitions) in fetches {
-            let topics =
-                by_topic(partitions).map(|(id, list)| FetchTopic::default().with_topic_id(id).with_partitions(list));
-            let request = FetchRequest::default()
+            let fetcher = self.fetchers.entry(broker).or_default();
+            fetcher.forget_all();
+            partitions.into_iter().for_each(|(id, wanted)| fetcher.set(id, Some(wanted)));
+            let request = fetcher
+                .next_request()
                 .with_max_wait_ms(if self.fetching != Fetching::Always {
                     0
                 } else {
@@ -98,45 +104,58 @@ impl Consumer {
                 .with_isolation_level(isolation_level)
                 .with_rack_id(text(settings.rack.as_deref().unwrap_or_default()))
                 .with_min_bytes(settings.fetch_min_bytes as i32)
-                .with_max_bytes(settings.fetch_max_bytes as i32)
-                .with_topics(topics.collect());
-            self.fetch_gates.entry(broker).or_default().enter(ctx);
+                .with_max_bytes(settings.fetch_max_bytes as i32);
             ctx.send(broker, Lane::Data, request, settings.request_timeout_ms);
         }
     }
 
-    pub(super) fn on_fetch_response(
+    pub(super) fn on_fetch_response(&mut self, ctx: &mut Context, from: NodeId, response: Option<Response>) {
+        let mut fetcher = std::mem::take(self.fetchers.entry(from).or_default());
+        let response = fetcher.on_response(response);
+        for topic in response.iter().flat_map(|response| &response.responses) {
+            for answer in &topic.partitions {
+                let id = (topic.topic_id.as_u128(), answer.partition_index);
+                if let Some(asked) = fetcher.asked.get(&id) {
+                    self.on_answer(ctx, from, id, asked, Some(Ok(answer)));
+                }
+            }
+        }
+        // An incremental response leaves out the partitions that have no news. After an error in the session, they are
+        // simply asked for again.
+        let no_news = PartitionData::default();
+        let for_the_rest = match &response {
+            Some(response) => (response.error_code == 0).then_some(Ok(&no_news)),
+            None => Some(Err(KafkaError::NetworkException)),
+        };
+        for (id, asked) in &fetcher.asked {
+            self.on_answer(ctx, from, *id, asked, for_the_rest);
+        }
+        self.fetchers.insert(from, fetcher);
+    }
+
+    /// It does nothing unless the partition still waits for an answer from that broker.
+    fn on_answer(
         &mut self,
         ctx: &mut Context,
         from: NodeId,
-        request: &FetchRequest,
-        response: Option<Response>,
+        (topic_id, partition): PartitionId,
+        asked: &FetchPartition,
+        answer: Option<Result<&PartitionData, KafkaError>>,
     ) {
-        self.fetch_gates.entry(from).or_default().leave(ctx, 0);
-        let topics = if let Some(Response::Fetch(response)) = response { response.responses } else { Vec::new() };
-        let mut answers = topics.iter().flat_map(|topic| &topic.partitions);
-        for topic in &request.topics {
-            let name = self
-                .cursors
-                .iter()
-                .find(|(_, cursor)| cursor.topic_id == Some(topic.topic_id))
-                .map(|(name, _)| name.topic.clone());
-            for asked in &topic.partitions {
-                let answer = answers.next().ok_or(KafkaError::NetworkException);
-                let Some(name) = name.clone().map(|topic| TopicPartition { topic, partition: asked.partition }) else {
-                    continue;
-                };
-                let Some(cursor) = self.cursors.get_mut(&name).filter(|cursor| cursor.topic_id.is_some()) else {
-                    continue;
-                };
-                cursor.in_flight = None;
-                let is_wanted = self.fetching != Fetching::Paused;
-                // The position may have been moved while the fetch was out.
-                if is_wanted && cursor.position == Position::At(asked.fetch_offset) && cursor.buffer.is_empty() {
-                    let outcome = answer.and_then(|answer| self.on_fetched(ctx, from, &name, asked, answer));
-                    self.note_outcome(ctx, &name, outcome);
-                }
-            }
+        let is_waiting = |cursor: &Cursor| {
+            cursor.in_flight == Some(from) && cursor.topic_id.is_some_and(|id| id.as_u128() == topic_id)
+        };
+        let mut names = self.topics.iter().map(|topic| TopicPartition { topic: topic.clone(), partition });
+        let Some(name) = names.find(|name| self.cursors.get(name).is_some_and(is_waiting)) else { return };
+        let Some(cursor) = self.cursors.get_mut(&name) else { return };
+        cursor.in_flight = None;
+        // The position may have been moved while the fetch was out.
+        let is_wanted = self.fetching != Fetching::Paused
+            && cursor.position == Position::At(asked.fetch_offset)
+            && cursor.buffer.is_empty();
+        if let Some(answer) = answer.filter(|_| is_wanted) {
+            let outcome = answer.and_then(|answer| self.on_fetched(ctx, from, &name, asked, answer));
+            self.note_outcome(ctx, &name, outcome);
         }
     }
 

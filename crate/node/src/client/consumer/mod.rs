@@ -17,7 +17,7 @@ use std::rc::Rc;
 use logarium_log::collections::Map;
 
 use super::Cluster;
-use crate::context::Gate;
+use crate::fetch_session_handler::FetchSessionHandler;
 use crate::settings::{ConsumerSettings, OffsetReset};
 use crate::{Context, Event, KafkaError, Lane, Liveness, NodeId, Observation, Request, Response, TopicPartition, Uuid};
 
@@ -57,6 +57,8 @@ pub struct Cursor {
     fetched_at: Liveness,
     /// The broker that has yet to answer a request about it.
     in_flight: Option<NodeId>,
+    /// The position that it had when that request was sent.
+    asked_at: Position,
     /// The last fetch brought nothing.
     at_end: bool,
     retry_at: Liveness,
@@ -85,7 +87,7 @@ pub struct Consumer {
     moved_at: Liveness,
     /// The latest, until the application has taken it.
     error: Option<KafkaError>,
-    fetch_gates: Map<NodeId, Gate>,
+    fetchers: Map<NodeId, FetchSessionHandler>,
     inherited: Vec<(TopicPartition, i64)>,
     closing: Option<Liveness>,
 }
@@ -115,7 +117,7 @@ impl Consumer {
             overdue_since: None,
             moved_at: Liveness::default(),
             error: None,
-            fetch_gates: Map::new(),
+            fetchers: Map::new(),
             inherited: handover.positions,
             closing: None,
         }
@@ -176,6 +178,7 @@ impl Consumer {
             buffer: VecDeque::new(),
             fetched_at: ctx.now.live,
             in_flight: None,
+            asked_at: position,
             at_end: false,
             holds_corrupt_batch: false,
             retry_at: ctx.now.live,
@@ -256,7 +259,7 @@ impl Consumer {
                     None => self.assign_everything(ctx),
                 }
             }
-            Request::Fetch(request) => self.on_fetch_response(ctx, from, request, response),
+            Request::Fetch(_) => self.on_fetch_response(ctx, from, response),
             Request::ListOffsets(request) => self.on_list_offsets_response(ctx, request, response),
             _ => self.on_coordinator_response(ctx, request, response),
         }

@@ -17,7 +17,7 @@ mod transactions;
 use std::rc::Rc;
 
 use logarium_log::Compression;
-use logarium_log::collections::Map;
+use logarium_log::collections::{Map, Set};
 use logarium_log::compression::MAX_UNPACKED_BYTES;
 
 pub use accumulator::PendingBatch;
@@ -63,6 +63,8 @@ pub struct Producer {
     /// It tells the ledger whose records these are.
     sender: u64,
     queues: Map<TopicPartition, Queue>,
+    /// The queues that may have batches. A turn looks at no other.
+    in_use: Set<TopicPartition>,
     connections: Map<NodeId, Connection>,
     pub sticky: Map<Rc<str>, Sticky>,
     producer_id: ProducerId,
@@ -85,6 +87,7 @@ impl Producer {
             compression_estimates: Map::new(),
             sender,
             queues: Map::new(),
+            in_use: Set::default(),
             connections: Map::new(),
             sticky: Map::new(),
             producer_id: ProducerId::default(),
@@ -159,7 +162,7 @@ impl Producer {
     }
 
     pub fn batches(&self) -> impl Iterator<Item = (&TopicPartition, &PendingBatch)> {
-        self.queues.iter().flat_map(|(name, queue)| queue.batches.iter().map(move |batch| (name, batch)))
+        self.in_use.iter().flat_map(|name| self.queues[name].batches.iter().map(move |batch| (name, batch)))
     }
 
     /// The memory that its records take here.

@@ -94,6 +94,9 @@ impl TopicSender<'_> {
         });
         let settings = &self.producer.settings;
         let queue = self.producer.queues.entry(self.destination.clone()).or_default();
+        if queue.batches.is_empty() {
+            self.producer.in_use.insert(self.destination.clone());
+        }
         if !queue.has_room_for(record) {
             let allocation = self.batch_allocation.max(size_alone).min(settings.buffer_memory as usize);
             if allocation > self.free_bytes {

@@ -23,7 +23,9 @@ impl Producer {
         // For each broker: whether any batch has waited long enough, and all the batches that could go along.
         let mut loads: Map<NodeId, (bool, Vec<(TopicPartition, usize)>)> = Map::new();
         let longest_wait_ms = self.cluster.longest_useful_wait_ms(self.settings.request_timeout_ms);
-        for (name, queue) in self.queues.iter_mut().filter(|(_, queue)| !queue.batches.is_empty()) {
+        self.in_use.retain(|name| !self.queues[name].batches.is_empty());
+        for name in self.in_use.iter() {
+            let Some(queue) = self.queues.get_mut(name) else { continue };
             let leader = self.cluster.leader(name);
             if let Some((_, route)) = leader.filter(|(_, route)| route.leader_epoch != queue.leader_epoch) {
                 queue.leader_epoch = route.leader_epoch;
@@ -241,7 +243,8 @@ impl Producer {
             return;
         }
         let mut expired = Vec::new();
-        for (name, queue) in &self.queues {
+        for name in self.in_use.iter() {
+            let queue = &self.queues[name];
             let is_expired =
                 |batch: &&PendingBatch| ctx.due_on(batch.created.calendar + self.settings.delivery_timeout_ms);
             // Batches wait behind the first, so its trouble is theirs too.

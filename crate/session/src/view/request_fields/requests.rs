@@ -19,6 +19,9 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
         Request::Fetch(fetch) => {
             out.add("replica_id", &fetch.replica_state.replica_id.0);
             numbers!(out, fetch => max_wait_ms, min_bytes, max_bytes, isolation_level);
+            if fetch.session_epoch >= 0 {
+                numbers!(out, fetch => session_id, session_epoch);
+            }
             if !fetch.rack_id.is_empty() {
                 texts!(out, fetch => rack_id);
             }
@@ -30,6 +33,10 @@ pub(super) fn add_fields(out: &mut Fields, request: &Request) {
                     }
                     numbers!(out, asked => fetch_offset, current_leader_epoch, last_fetched_epoch);
                 }
+            }
+            for topic in &fetch.forgotten_topics_data {
+                out.add("forgotten_topics_data", &"");
+                topic.partitions.iter().for_each(|index| out.partition_by_id(topic.topic_id, *index));
             }
         }
         Request::ListOffsets(list) => {

@@ -16,6 +16,12 @@ pub(super) fn add_fields(out: &mut Fields, response: &Response) {
             }
         }
         Response::Fetch(fetch) => {
+            if fetch.error_code != 0 {
+                out.error(fetch.error_code);
+            }
+            if fetch.session_id != 0 {
+                numbers!(out, fetch => session_id);
+            }
             for topic in &fetch.responses {
                 for answer in &topic.partitions {
                     out.partition_by_id(topic.topic_id, answer.partition_index);
