@@ -5,15 +5,24 @@ import { cli } from "../node/helpers.mjs";
 import { ask, askOn, batch, dial } from "../node/wire.mjs";
 import { median, short } from "./timing.mjs";
 
-const ROUNDS = 15;
-const ROUND_MS = 700;
+const ROUNDS = 9;
+/** Opening a tab costs a few drawings at once. Rounds are long, so that the figure is that of a tab that stays. */
+const ROUND_MS = 3000;
+/** Retention keeps a round's gigabytes within the server's limit. */
+const RETENTION = [
+  "log.initial.task.delay.ms=0",
+  "log.retention.check.interval.ms=100",
+  "log.segment.bytes=1048576",
+  "log.retention.bytes=4194304",
+  "log.segment.delete.delay.ms=0",
+].flatMap((setting) => ["--override", setting]);
 const LOADS = [
   ["One record to a request", 1],
   ["500 records to a request", 500],
 ];
 
 async function serving(...flags) {
-  const child = spawn(process.execPath, [cli, "serve", "--port", "0", "--quiet", ...flags]);
+  const child = spawn(process.execPath, [cli, "serve", "--port", "0", "--quiet", ...RETENTION, ...flags]);
   const [, brokers, ui] = /brokers=(\S+)(?: ui=(\S+))?/.exec(await once(child.stdout, "data"));
   return { child, address: brokers.split(",")[0], ui };
 }

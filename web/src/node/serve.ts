@@ -1,5 +1,6 @@
 // logarium serve
 import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import { listenForConsoles } from "./console-socket.js";
 import { logEvents } from "./event-log.js";
 import { LiveCluster } from "./server/live-cluster.js";
@@ -16,7 +17,16 @@ function settingsIn(overrides: string[]): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
+/**
+ * V8 counts each buffer that a socket has read against its heap's limit, and this heap is only about 8 MB. With the
+ * usual room above that, large requests can set off 30 major collections a second, which takes a quarter of the time.
+ */
+function leaveRoomForBuffers(): void {
+  setFlagsFromString("--heap-growing-percent=500");
+}
+
 export async function serve(args: string[]): Promise<number> {
+  leaveRoomForBuffers();
   const text = { type: "string" } as const;
   const { values } = parseArgs({
     args,
