@@ -100,6 +100,8 @@ test("a zip that lies about its size, or is too large, or is cut short, is refus
   };
   for (const [bytes, words] of [
     [claiming(1000), /does not unpack to the size/],
+    [claiming(10 << 20), /does not unpack to the size/],
+    [claiming(30 << 20), /does not unpack to the size/],
     [claiming(2 ** 31), /1 GiB each/],
     [zip.subarray(0, -30), /cut short/],
   ]) {
@@ -301,6 +303,19 @@ test("a segment of many blocks is streamed, and a closed pipe ends it quietly", 
     { encoding: "utf8" },
   );
   assert.deepEqual([piped.status, JSON.parse(piped.stdout).offset, piped.stderr], [0, 0, ""]);
+});
+
+test("a large segment in a zip gets the verdict that it gets on a disk, also where that means reading back", async (context) => {
+  const path = join(scratch(context), `${FIRST}.log`);
+  await writeLargeSegment(path, 60 << 20);
+  const damaged = readFileSync(path);
+  damaged[1000] ^= 1;
+  const contents = { [`t-0/${FIRST}.log`]: damaged, [`t-0/${FIRST}.index`]: files.get(`${FIRST}.index`) };
+  const zip = zip64(Object.entries(contents).map(([name, bytes]) => [name, deflated(bytes)]));
+  const folder = written(context, { ...contents, "a.zip": zip });
+  const [onDisk, inZip] = ["t-0", "a.zip"].map((name) => logarium(["dump", join(folder, name), "--verify"]));
+  assert.equal(onDisk.status, 1);
+  assert.deepEqual([inZip.status, inZip.stdout], [1, onDisk.stdout]);
 });
 
 // Other people's files are not part of this project. Name a folder of them, with a MANIFEST.tsv of their counts.

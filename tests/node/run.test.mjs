@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { crc32, deflateRawSync } from "node:zlib";
-import { logarium, scratch } from "./helpers.mjs";
+import { cli, logarium, scratch } from "./helpers.mjs";
 
 test("files run one after another on one cluster", (context) => {
   const first = join(scratch(context), "first.scenario");
@@ -72,4 +73,17 @@ test("a link says what differs from its maker's result, and nothing if that is t
   };
   assert.equal(logarium(["run", linkTo(2)]).stderr, "");
   assert.match(logarium(["run", linkTo(3)]).stderr, /another result.* The topic t has 3 records, and had 2\./);
+});
+
+test("a long command shows its progress on a terminal, and nowhere else", () => {
+  const stderrOf = (isTerminal) => {
+    // Each look at the clock takes 50 ms, so that a short run counts as long.
+    const setup = `let ms = 0; performance.now = () => (ms += 50); process.stderr.isTTY = ${isTerminal};`;
+    const args = ["--import", `data:text/javascript,${encodeURIComponent(setup)}`, cli, "run", "-"];
+    return spawnSync(process.execPath, args, { input: "cluster\nstep 10s exact", encoding: "utf8" }).stderr;
+  };
+  const shown = stderrOf(true);
+  assert.match(shown, /[1-9] s simulated in \d+ s/);
+  assert.ok(shown.endsWith("\x1b[1G\x1b[0K"), "the line is wiped at the end");
+  assert.equal(stderrOf(false), "");
 });

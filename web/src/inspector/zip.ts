@@ -11,6 +11,7 @@ const MAX_ENTRY_BYTES = 2 ** 30 + 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 30;
 /** Padded indexes may take a zip past that limit, if they hold no more than this before their padding. */
 const MAX_PADDED_INDEX_BYTES = 256 << 20;
+const LARGE_BYTES = 8 << 20;
 const STORED = 0;
 const DEFLATED = 8;
 const CHUNK = 1 << 16;
@@ -29,7 +30,11 @@ function totalSize(entries: Entry[]): number {
   return entries.reduce((sum, { size }) => sum + size, 0);
 }
 
-export async function openZip(zip: FileSource): Promise<FileSources> {
+/** Makes a file from its deflated bytes. It throws `wrongSize()` if they do not unpack to `size`. */
+export type Inflater = (packed: FileSource, size: number, wrongSize: () => Error) => FileSource;
+
+/** Without `inflateLarge`, each file is unpacked whole, into a blob. A browser keeps a large one on disk. */
+export async function openZip(zip: FileSource, inflateLarge?: Inflater): Promise<FileSources> {
   const entries = (await readDirectory(zip)).filter(({ path }) => !path.endsWith("/") && !isClutter(path));
   // Whatever was exported must open again.
   if (entries.length > MAX_FILES && !entries.some(({ path }) => isManifest(path))) throw tooLarge();
@@ -41,7 +46,7 @@ export async function openZip(zip: FileSource): Promise<FileSources> {
   // Only the latest few stay unpacked.
   const unpacked = new Map<Entry, Promise<FileSource>>();
   const open = async (entry: Entry) => {
-    const opening = unpacked.get(entry) ?? unpack(zip, entry);
+    const opening = unpacked.get(entry) ?? unpack(zip, entry, inflateLarge);
     unpacked.set(entry, opening);
     for (const old of [...unpacked.keys()].slice(0, -8)) unpacked.delete(old);
     const unpadded = await opening;
@@ -64,17 +69,23 @@ export async function openZip(zip: FileSource): Promise<FileSources> {
 }
 
 /** The result may be shorter than the entry. The rest of the entry is then zeros. */
-async function unpack(zip: FileSource, entry: Entry): Promise<FileSource> {
+async function unpack(zip: FileSource, entry: Entry, inflateLarge?: Inflater): Promise<FileSource> {
   const { path, method, packedSize, size, headerAt } = entry;
   const header = await view(zip, headerAt, 30);
   const start = headerAt + 30 + header.getUint16(26, true) + header.getUint16(28, true);
   const wrongSize = () => new Error(`${path} does not unpack to the size that its zip claims.`);
+  const asStored = (size: number): FileSource => ({
+    size,
+    read: (from, length) => zip.read(start + from, Math.min(length, size - from)),
+  });
   if (method === STORED) {
     if (start + size > zip.size) throw wrongSize();
-    return { size, read: (from, length) => zip.read(start + from, Math.min(length, size - from)) };
+    return asStored(size);
   }
   if (method !== DEFLATED)
     throw new Error(`${path} is compressed by a method other than deflate. Unpack the zip first.`);
+  if (inflateLarge && size > LARGE_BYTES && !mayBePaddedIndex(entry))
+    return inflateLarge(asStored(packedSize), size, wrongSize);
 
   const crc = mayBePadded(entry) ? new Crc32() : undefined;
   let read = 0;

@@ -14,6 +14,7 @@ import {
   unread,
 } from "../inspector/files.js";
 import { openZip } from "../inspector/zip.js";
+import { inflatedFile } from "./inflated-file.js";
 
 const MAX_PIPED_BYTES = 2 ** 30;
 
@@ -27,7 +28,7 @@ export async function sourcesAt(path: string): Promise<FileSources> {
         });
   if (found?.isDirectory()) return folderSources(path);
   const file = found?.isFile() ? onDisk(path, found.size) : await piped(found ? createReadStream(path) : process.stdin);
-  if (await isZip(file)) return openZip(file);
+  if (await isZip(file)) return openZip(file, inflatedFile);
   return new Map([[found?.isFile() ? `${basename(dirname(resolve(path)))}/${basename(path)}` : "input.log", file]]);
 }
 

@@ -6,6 +6,7 @@ import { linkNotice } from "../engine/link.js";
 import { ScriptError } from "../engine/script-error.js";
 import type { Outcome } from "../engine/types.js";
 import { Workspace } from "../engine/workspace.js";
+import { ProgressLine } from "./progress.js";
 import { mistakeIn, read, shown } from "./scripts.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED, failureOf, print, wholeNumber } from "./terminal.js";
 
@@ -21,10 +22,14 @@ export async function run(args: string[]): Promise<number> {
   const scripts = await Promise.all(files.map(async (file) => ({ file: shown(file), ...(await read(file)) })));
 
   const { driver } = await Workspace.open(undefined, { seed });
+  const progress = new ProgressLine(() => driver.engine.now());
+  driver.onProgress = (isDone) => (isDone ? progress.clear() : progress.update());
   let exitCode = 0;
   for (const { file, script, linked } of scripts) {
-    const onOutcome = (outcome: Outcome) =>
+    const onOutcome = (outcome: Outcome) => {
+      progress.clear();
       print(values.json ? JSON.stringify({ file, ...outcome }) : describe(outcome));
+    };
     try {
       await driver.run(script, { onOutcome });
       const notice = linked && linkNotice(driver.engine, linked);
