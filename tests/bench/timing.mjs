@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import bind from "../../web/engine/bind.js";
+import bindForNode from "../../web/engine/bind.js";
+import bindForPages from "../../web/engine/page/bind.js";
 
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 export const short = (number) => Number(number.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 5 });
@@ -17,10 +18,15 @@ export async function medianOf(rounds, measure) {
   return median(figures);
 }
 
-const module = new WebAssembly.Module(readFileSync(new URL("../../dist/node/logarium.wasm", import.meta.url)));
+const compiled = (path) => new WebAssembly.Module(readFileSync(new URL(`../../dist/${path}`, import.meta.url)));
+const ENGINES = {
+  node: [bindForNode, compiled("node/logarium.wasm")],
+  page: [bindForPages, compiled("logarium.wasm")],
+};
 
-/** An instance of the module that ships for Node, without the library around it. */
-export async function instance() {
+/** An instance of a module that ships, without the library around it. */
+export async function instance(name = "node") {
+  const [bind, module] = ENGINES[name];
   const bindings = bind();
   const { memory } = await bindings.default({ module_or_path: module });
   return { ...bindings, memory };

@@ -7,7 +7,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "@playwright/test";
+import { transformSync } from "esbuild";
 import { build, createServer, preview } from "vite";
+import { NODE_PROGRAMS, SCRIPTS } from "./examples.mjs";
 import { root } from "./helpers.mjs";
 
 const app = mkdtempSync(join(tmpdir(), "logarium-"));
@@ -76,6 +78,18 @@ test("the library imports in Node, with types, and so does the browser's build",
     ]);
   const withBoth = `await import("./node_modules/logarium/dist/logarium.js");${program}`;
   assert.equal(inApp(process.execPath, ["--input-type=module"], withBoth), "0\n");
+});
+
+test("every script and Node program in the docs runs", () => {
+  assert.ok(SCRIPTS.length >= 10 && NODE_PROGRAMS.length >= 3);
+  const scripts = `import { Cluster } from "logarium";
+    for (const { page, text } of ${JSON.stringify(SCRIPTS)}) {
+      const cluster = await Cluster.open();
+      await cluster.run(text).catch((error) => Promise.reject(new Error(page + ": " + error.message)));
+    }`;
+  // Node 20 has no `await using`.
+  for (const program of [scripts, ...NODE_PROGRAMS.map(({ text }) => transformSync(text, { target: "node20" }).code)])
+    inApp(process.execPath, ["--input-type=module"], program);
 });
 
 test("a Vite app shows a figure with no configuration, served and built", async (context) => {
