@@ -19,7 +19,9 @@ const BAD_BATCHES = {
   checksum: (bytes) => bytes.writeUInt8(0, 390),
   "length-too-great": (bytes) => bytes.writeInt32BE(70_000, 308),
   "length-too-small": (bytes) => bytes.writeInt32BE(1, 308),
-  "older-magic": (bytes) => bytes.writeUInt8(1, 316),
+  // The next byte is the checksum's, which differs from run to run. Under magic 1 it names a codec, and one that does not
+  // exist would make Java's consumer drop the good records before it too.
+  "older-magic": (bytes) => bytes.writeUInt16BE(0x0100, 316),
   "cut-short": (bytes) => bytes.subarray(0, 350),
   zeroed: (bytes) => bytes.fill(0, 300, 400),
 };

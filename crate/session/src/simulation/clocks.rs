@@ -3,9 +3,11 @@
 //! A jump shifts heartbeats against the calendar, so the two may differ by milliseconds. They are compared where such a
 //! shift decides nothing: in a cluster that has come to rest, and in what has become of records, members and leaders.
 
+use logarium_log::LogEvent;
 use logarium_log::units::MINUTE;
 use logarium_node::event::Weight;
 use logarium_node::metadata::is_internal;
+use logarium_node::workload::ConsumerApp;
 use logarium_node::{Event, KafkaError};
 use logarium_sim::Entry;
 
@@ -91,6 +93,25 @@ fn has_raced_as_a_zombie(runs: [&Moment; 2], since: i64) -> bool {
     one != other && runs.iter().all(|run| run.history.latest(|entry| entry.at > since && learns_of_it(entry)).is_some())
 }
 
+/// Whether the cleaner overtook a slow consumer by more records in one of the runs. Milliseconds decide in which order
+/// that consumer takes its partitions, and so how far it has come in each when the cleaner does.
+fn has_raced_the_cleaner(runs: [&Moment; 2], since: i64) -> bool {
+    let has_cleaned = |run: &&Moment, app: &ConsumerApp| {
+        let is_cleaning = |entry: &Entry| match entry.event() {
+            Some(Event::Log { partition, event: LogEvent::Cleaned { .. }, .. }) => {
+                app.topics.contains(&partition.topic)
+            }
+            _ => false,
+        };
+        run.history.latest(|entry| entry.at > since && is_cleaning(entry)).is_some()
+    };
+    let [ones, others] =
+        runs.map(|run| run.world.processes.iter().filter_map(|process| Some(&process.consumer()?.app)));
+    ones.zip(others).any(|(one, other)| {
+        one.process_ms > 0 && one.received != other.received && runs.iter().all(|run| has_cleaned(run, one))
+    })
+}
+
 /// Returns whether the two could be compared.
 pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     // Commits that change nothing are skipped in a jump, and in exact time they fill a tiny disk.
@@ -109,7 +130,8 @@ pub(super) fn compare(now: &Moment) -> Result<bool, Violation> {
     if !is_at_rest(&exact) || has_raced(&jumped) || has_raced(&exact) {
         return Ok(false);
     }
-    if has_raced_as_a_zombie([&jumped, &exact], now.world.now.calendar) {
+    let (runs, since) = ([&jumped, &exact], now.world.now.calendar);
+    if has_raced_as_a_zombie(runs, since) || has_raced_the_cleaner(runs, since) {
         return Ok(false);
     }
     let (jumped, exact) = (outcomes(&mut jumped), outcomes(&mut exact));
