@@ -24,8 +24,15 @@ const ROWS = [
     (n) => `produce t count=${n} size=32`,
     true,
   ],
-  ["A partition's idle minute, among more partitions", 100, wide, () => "step 1m exact", true],
-  ["A lone record, among more partitions", 100, wide, () => "produce t count=100 keys=100", false],
+  ["An idle minute, among more partitions", 100, wide, () => "step 1m exact", false],
+  [
+    "A lone record, among more partitions",
+    100,
+    // A first record changes the metadata, since its producer needs an id.
+    (n) => `${wide(n)}\nproduce t\nstep 2m`,
+    () => "produce t count=1000 keys=100",
+    false,
+  ],
   [
     "A delivery, among more consumers",
     6,
