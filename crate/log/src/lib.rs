@@ -17,6 +17,7 @@ mod epochs;
 mod error;
 mod gzip;
 mod index;
+pub mod internal_topics;
 pub mod layout;
 pub mod legacy;
 mod log;

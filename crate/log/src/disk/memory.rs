@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use super::{Chunks, Disk};
+use super::{Chunks, Disk, Usage};
 use crate::{Error, Result};
 
 /// Linux writes a dirty page back about this long after it was written (`vm.dirty_expire_centisecs`).
@@ -32,7 +32,7 @@ impl File {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemoryDisk {
     files: BTreeMap<String, File>,
-    used: u64,
+    usage: Usage,
     taken: u64,
     now: i64,
     writes: u64,
@@ -47,12 +47,16 @@ impl MemoryDisk {
     }
 
     pub fn used(&self) -> u64 {
-        self.used
+        self.usage.total
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 
     /// How many bytes it has held and holds no longer.
     pub fn freed(&self) -> u64 {
-        self.taken.saturating_sub(self.used)
+        self.taken.saturating_sub(self.used())
     }
 
     /// Counts the calls that changed a file.
@@ -77,7 +81,7 @@ impl MemoryDisk {
     /// Puts back a saved file, of which `synced` bytes had left the page cache.
     pub fn restore(&mut self, path: &str, bytes: Chunks, synced: u64) {
         self.delete(path);
-        self.used += bytes.size();
+        self.usage.add(path, bytes.size());
         self.taken += bytes.size();
         let dirty = (synced < bytes.size()).then_some(DirtyWrite { position: synced, length: 1, at: self.now });
         self.files.insert(path.into(), File { bytes, dirty });
@@ -86,16 +90,16 @@ impl MemoryDisk {
     /// Drops the page cache, and returns how many bytes went. Of each file's oldest unsynced write, `torn(length)`
     /// bytes had reached the disk.
     pub fn lose_power(&mut self, mut torn: impl FnMut(u64) -> u64) -> u64 {
-        let before = self.used;
-        for file in self.files.values_mut() {
+        let before = self.used();
+        for (path, file) in &mut self.files {
             if let Some(write) = file.dirty_at(self.now) {
-                self.used -= file.bytes.size();
+                let size = file.bytes.size();
                 file.bytes.truncate(write.position + torn(write.length));
-                self.used += file.bytes.size();
+                self.usage.subtract(path, size - file.bytes.size());
             }
             file.dirty = None;
         }
-        before - self.used
+        before - self.used()
     }
 
     /// For damaging a file.
@@ -103,14 +107,21 @@ impl MemoryDisk {
         self.files.get_mut(path)?.bytes.byte_mut(position)
     }
 
-    fn reserve(&mut self, length: usize) -> Result<()> {
-        if length > 0 && self.capacity.is_some_and(|capacity| self.used + length as u64 > capacity) {
+    fn reserve(&mut self, path: &str, length: usize) -> Result<()> {
+        if length > 0 && self.capacity.is_some_and(|capacity| self.used() + length as u64 > capacity) {
             return Err(Error::DiskFull);
         }
-        self.used += length as u64;
+        self.usage.add(path, length as u64);
         self.taken += length as u64;
         self.writes += 1;
         Ok(())
+    }
+
+    /// The new file's bytes are counted already. Those of any file that it replaces are free again.
+    fn put(&mut self, path: &str, file: File) {
+        if let Some(replaced) = self.files.insert(path.into(), file) {
+            self.usage.subtract(path, replaced.bytes.size());
+        }
     }
 }
 
@@ -125,7 +136,7 @@ impl Disk for MemoryDisk {
     }
 
     fn append(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        self.reserve(bytes.len())?;
+        self.reserve(path, bytes.len())?;
         let file = match self.files.get_mut(path) {
             Some(file) => file,
             None => self.files.entry(path.into()).or_default(),
@@ -137,16 +148,16 @@ impl Disk for MemoryDisk {
     }
 
     fn replace(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        self.reserve(bytes.len())?;
+        self.reserve(path, bytes.len())?;
         let mut file = File::default();
         file.bytes.append(bytes);
-        self.used -= self.files.insert(path.into(), file).map_or(0, |old| old.bytes.size());
+        self.put(path, file);
         Ok(())
     }
 
     fn truncate(&mut self, path: &str, size: u64) {
         if let Some(file) = self.files.get_mut(path).filter(|file| size < file.bytes.size()) {
-            self.used -= file.bytes.size() - size;
+            self.usage.subtract(path, file.bytes.size() - size);
             self.writes += 1;
             file.bytes.truncate(size);
         }
@@ -162,14 +173,16 @@ impl Disk for MemoryDisk {
     fn rename(&mut self, from: &str, to: &str) {
         if let Some(file) = self.files.remove(from) {
             self.writes += 1;
-            self.used -= self.files.insert(to.into(), file).map_or(0, |old| old.bytes.size());
+            self.usage.subtract(from, file.bytes.size());
+            self.usage.add(to, file.bytes.size());
+            self.put(to, file);
         }
     }
 
     fn delete(&mut self, path: &str) {
         if let Some(file) = self.files.remove(path) {
             self.writes += 1;
-            self.used -= file.bytes.size();
+            self.usage.subtract(path, file.bytes.size());
         }
     }
 }

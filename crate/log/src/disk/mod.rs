@@ -6,9 +6,11 @@
 
 mod chunks;
 mod memory;
+mod usage;
 
 pub use chunks::{Chunk, Chunks};
 pub use memory::{File, MemoryDisk};
+pub use usage::Usage;
 
 use crate::Result;
 

@@ -2,6 +2,7 @@
 
 use logarium_log::KeepReason;
 use logarium_log::collections::{Map, sorted_by};
+use logarium_log::disk::Usage;
 use logarium_log::units::{Count, Size};
 use logarium_sim::world::Process;
 
@@ -92,8 +93,11 @@ impl<'a> Explanation<'a> {
             told += bytes(copies);
             self.kept_bytes(copies, "It has");
         }
-        let doomed = process.disk.files().iter().filter(|(path, _)| path.ends_with(".deleted"));
-        let doomed: u64 = doomed.map(|(path, file)| world.scaled_size(path, file.bytes.size())).sum();
+        let mut doomed = Usage::default();
+        for (path, file) in process.disk.files().iter().filter(|(path, _)| path.ends_with(".deleted")) {
+            doomed.add(path, file.bytes.size());
+        }
+        let doomed = doomed.scaled(scale as u64);
         if doomed > 0 {
             self.say(
                 format!("{} is in files that are renamed to .deleted, and not removed yet.", Size(doomed)),

@@ -155,19 +155,9 @@ impl World {
             .all(|broker| broker.is_serving() && broker.raft.store.applied >= self.metadata_offset)
     }
 
-    /// A file's size in production units: under `scale`, a record stands for many.
-    pub fn scaled_size(&self, path: &str, size: u64) -> u64 {
-        let segment = path.split_once('/').filter(|(_, file)| file.contains(".log"));
-        size * segment
-            .and_then(|(folder, _)| folder.rsplit_once('-'))
-            .map_or(1, |(topic, _)| self.settings.scale_of(topic))
-    }
-
+    /// In production units: under `scale`, a record stands for many.
     pub fn disk_use(&self, process: &Process) -> u64 {
-        match self.settings.broker.scale {
-            1 => process.disk.used(),
-            _ => process.disk.files().iter().map(|(path, file)| self.scaled_size(path, file.bytes.size())).sum(),
-        }
+        process.disk.usage().scaled(self.settings.broker.scale as u64)
     }
 
     pub fn stored_bytes(&self) -> u64 {
