@@ -334,15 +334,19 @@ test("persistent storage is asked for once there is work, and an import shows it
 
   const zip = await exported(page);
   await page.evaluate(() => {
-    const { arrayBuffer } = Blob.prototype;
-    Blob.prototype.arrayBuffer = async function () {
-      await new Promise((resolve) => setTimeout(resolve, 10));
+    // The import is held at its twentieth file.
+    const { arrayBuffer } = Response.prototype;
+    let unpacked = 0;
+    Response.prototype.arrayBuffer = async function () {
+      if (++unpacked === 20) await new Promise((goOn) => Object.assign(window, { goOn }));
       return arrayBuffer.call(this);
     };
   });
   await importZip(page, zip);
   await expect(app.notice).toContainText(/Importing: [1-9].* of/);
   await expect(page.getByRole("progressbar")).toBeInViewport();
+  await page.waitForFunction(() => window.goOn);
+  await page.evaluate(() => window.goOn());
   await expect(name(page)).toHaveText("imported");
   await expect(page.getByRole("progressbar")).toHaveCount(0);
 });

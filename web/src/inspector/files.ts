@@ -25,6 +25,10 @@ export function fromBlob(blob: Blob): FileSource {
   };
 }
 
+export function fromBytes(bytes: ArrayBuffer): FileSource {
+  return { size: bytes.byteLength, read: async (from, length) => new Uint8Array(bytes.slice(from, from + length)) };
+}
+
 export function unread(whyUnread: string): FileSource {
   return { ...fromBlob(new Blob()), whyUnread };
 }

@@ -4,13 +4,25 @@
 // stops as soon as a file outgrows the size that it claims, or the rest of the file is known to be zeros.
 
 import { Crc32 } from "./crc32.js";
-import { type FileSource, type FileSources, fromBlob, isClutter, isManifest, MAX_FILES, unread } from "./files.js";
+import {
+  type FileSource,
+  type FileSources,
+  fromBlob,
+  fromBytes,
+  isClutter,
+  isManifest,
+  MAX_FILES,
+  unread,
+} from "./files.js";
+import { readingAhead } from "./read-ahead.js";
 import { type Entry, readDirectory, tooLarge, view } from "./zip-directory.js";
 
 const MAX_ENTRY_BYTES = 2 ** 30 + 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 30;
 /** Padded indexes may take a zip past that limit, if they hold no more than this before their padding. */
 const MAX_PADDED_INDEX_BYTES = 256 << 20;
+/** A blob costs calls to another process, so a file of up to this size is kept as plain bytes. */
+const SMALL_BYTES = 1 << 20;
 const LARGE_BYTES = 8 << 20;
 const STORED = 0;
 const DEFLATED = 8;
@@ -33,8 +45,9 @@ function totalSize(entries: Entry[]): number {
 /** Makes a file from its deflated bytes. It throws `wrongSize()` if they do not unpack to `size`. */
 export type Inflater = (packed: FileSource, size: number, wrongSize: () => Error) => FileSource;
 
-/** Without `inflateLarge`, each file is unpacked whole, into a blob. A browser keeps a large one on disk. */
-export async function openZip(zip: FileSource, inflateLarge?: Inflater): Promise<FileSources> {
+/** Without `inflateLarge`, each file is unpacked whole. A browser keeps a large blob on disk. */
+export async function openZip(file: FileSource, inflateLarge?: Inflater): Promise<FileSources> {
+  const zip = readingAhead(file);
   const entries = (await readDirectory(zip)).filter(({ path }) => !path.endsWith("/") && !isClutter(path));
   // Whatever was exported must open again.
   if (entries.length > MAX_FILES && !entries.some(({ path }) => isManifest(path))) throw tooLarge();
@@ -111,9 +124,9 @@ async function unpack(zip: FileSource, entry: Entry, inflateLarge?: Inflater): P
       if (isRestZeros) stream.terminate();
     },
   });
-  const blob = await new Response(packed.pipeThrough(new DecompressionStream("deflate-raw")).pipeThrough(limited))
-    .blob()
-    .catch(() => undefined);
-  if (!blob || (blob.size !== size && !isRestZeros)) throw wrongSize();
-  return fromBlob(blob);
+  const whole = new Response(packed.pipeThrough(new DecompressionStream("deflate-raw")).pipeThrough(limited));
+  const unpacking = size <= SMALL_BYTES ? whole.arrayBuffer().then(fromBytes) : whole.blob().then(fromBlob);
+  const unpacked = await unpacking.catch(() => undefined);
+  if (!unpacked || (unpacked.size !== size && !isRestZeros)) throw wrongSize();
+  return unpacked;
 }
