@@ -3,7 +3,9 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   testDir: "tests/page",
   reporter: "list",
-  workers: 2,
+  // Tests spend part of their time waiting for motion and timers, so it takes three to fill two cores.
+  workers: 3,
+  build: { external: ["**/dist/**"] },
   fullyParallel: true,
   timeout: 60_000,
   expect: { timeout: 15_000 },

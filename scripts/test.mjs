@@ -36,11 +36,13 @@ const steps = [
   `${inBrowser} --firefox crate/wasm --lib`,
   "node scripts/build.mjs",
   "npx tsc",
-  `node --test --test-concurrency=2 --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
+  `node --test --test-concurrency=3 --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
   "npx playwright test",
 ];
 for (const step of steps) {
   console.log(`\n$ ${step}`);
   const [program = "", ...args] = step.split(" ");
+  const startedAt = performance.now();
   run(program, args);
+  console.log(`That took ${Math.round((performance.now() - startedAt) / 1000)} s.`);
 }

@@ -1,7 +1,8 @@
 // Draws a poster for each figure of the example post, with the command that an author would use.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../setup/shell.mjs";
+import { pathToFileURL } from "node:url";
+import { stop } from "../setup/shell.mjs";
 
 /**
  * @param {string} dist
@@ -9,10 +10,11 @@ import { run } from "../setup/shell.mjs";
  * @param {number} width
  * @param {boolean} isInline
  */
-function render(dist, script, width, isInline) {
+async function poster(dist, script, width, isInline) {
   const path = script.replace(".scenario", `-${width}.svg`);
-  const command = [join(dist, "node", "cli.js"), "render", join(dist, script)];
-  run(process.execPath, [...command, "--width", String(width), "--out", join(dist, path)]);
+  const { render } = await import(pathToFileURL(join(dist, "node", "render.js")).href);
+  const exitCode = await render([join(dist, script), "--width", String(width), "--out", join(dist, path)]);
+  if (exitCode !== 0) stop(`${script} could not be drawn.`);
   const svg = readFileSync(join(dist, path), "utf8");
   const [, height] = /<svg[^>]* height="(\d+)"/.exec(svg) ?? [];
   const [, title = ""] = /<title[^>]*>([^<]*)</.exec(svg) ?? [];
@@ -21,14 +23,14 @@ function render(dist, script, width, isInline) {
 }
 
 /** @param {string} dist */
-export function addPosters(dist) {
-  const post = readFileSync(join(dist, "post.html"), "utf8");
-  const figure = /^( *)(<logarium-playground [^>]*src="([^"]+)"[^>]*>)/gm;
-  const withPosters = post.replace(figure, (_, indent, tag, script, position) => {
+export async function addPosters(dist) {
+  let post = readFileSync(join(dist, "post.html"), "utf8");
+  const figures = [...post.matchAll(/^( *)(<logarium-playground [^>]*src="([^"]+)"[^>]*>)/gm)];
+  for (const [number, [opening, indent = "", tag, script = ""]] of figures.entries()) {
     // The first poster comes with the text. As a file, it would wait its turn among the scripts.
-    const isFirst = position === post.search(figure);
-    const wide = render(dist, script, 680, isFirst);
-    const narrow = render(dist, script, 362, isFirst);
+    const isFirst = number === 0;
+    const wide = await poster(dist, script, 680, isFirst);
+    const narrow = await poster(dist, script, 362, isFirst);
     const lines = [
       tag,
       "  <picture>",
@@ -37,7 +39,7 @@ export function addPosters(dist) {
       "  </picture>",
       "",
     ];
-    return lines.map((line) => indent + line).join("\n");
-  });
-  writeFileSync(join(dist, "post.html"), withPosters);
+    post = post.replace(opening, () => lines.map((line) => indent + line).join("\n"));
+  }
+  writeFileSync(join(dist, "post.html"), post);
 }

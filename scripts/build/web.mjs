@@ -151,6 +151,8 @@ export async function buildWeb() {
     cli: "web/src/node/cli.ts",
     remark: "web/src/node/remark.ts",
     "server-thread": "web/src/node/server/server-thread.ts",
+    // For the build and the tests, which draw many pictures in one process.
+    render: "web/src/node/render.ts",
     // For the tests that make the disk fail, which they can do only on their own thread.
     "live-cluster": "web/src/node/server/live-cluster.ts",
   };
@@ -168,7 +170,7 @@ export async function buildWeb() {
     external: ["bufferutil", "utf-8-validate"],
   });
   chmodSync(join(dist, "node", "cli.js"), 0o755);
-  addPosters(dist);
+  await addPosters(dist);
   buildTypes();
 }
 

@@ -52,6 +52,9 @@ function highlightsOf(script) {
   });
 }
 
+// A page that has run the engine before need not compile it again.
+test.use({ reuseContext: true });
+
 for (const [width, height] of [
   [390, 720],
   [1366, 768],

@@ -1,5 +1,6 @@
 // A picture from `logarium render`, against the live figure that it stands in for.
-import { logarium } from "../node/helpers.mjs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { render } from "../../dist/node/render.js";
 import { expect, test } from "./fixtures.mjs";
 
 const MOST_SHIFT = 15;
@@ -57,10 +58,11 @@ const FIGURES = [
   ["compared runs", COMPARED, "log"],
 ];
 
-function render(script, view, width) {
-  const { stdout, stderr } = logarium(["render", "-", "--view", view, "--width", String(width), "--out", "-"], script);
-  expect(stderr).toBe("");
-  return stdout;
+async function rendered(script, view, width) {
+  const [source, out] = ["figure.scenario", "figure.svg"].map((name) => test.info().outputPath(name));
+  writeFileSync(source, script);
+  expect(await render([source, "--view", view, "--width", String(width), "--out", out])).toBe(0);
+  return readFileSync(out, "utf8");
 }
 
 /** In the page. */
@@ -109,7 +111,7 @@ function readFigure(figure) {
   return { words, height: figure.offsetHeight - spare };
 }
 
-test.use({ viewport: { width: 800, height: 1600 }, reducedMotion: "reduce" });
+test.use({ viewport: { width: 800, height: 1600 }, reducedMotion: "reduce", reuseContext: true });
 
 for (const width of [680, 362]) {
   for (const [name, script, view] of FIGURES) {
@@ -119,7 +121,7 @@ for (const width of [680, 362]) {
           <script type="module" src="${site.dist}logarium.js"></script>
           <logarium-playground view="${view}" style="width:${width}px"><script type="text/logarium">${script}</script></logarium-playground>`),
       );
-      const picture = await page.evaluate(readPicture, render(script, view, width));
+      const picture = await page.evaluate(readPicture, await rendered(script, view, width));
       expect([picture.error, picture.outside]).toEqual([undefined, []]);
       await expect(page.locator("body.ready .caption .words")).toBeVisible();
       // The figure draws again once it has measured its rows.
@@ -134,7 +136,7 @@ for (const width of [680, 362]) {
 
   test(`awkward text stays well formed and inside a picture ${width} wide`, async ({ page }) => {
     for (const view of ["log group", "group", "keys"]) {
-      const { error, outside, words } = await page.evaluate(readPicture, render(AWKWARD, view, width));
+      const { error, outside, words } = await page.evaluate(readPicture, await rendered(AWKWARD, view, width));
       expect([error, outside]).toEqual([undefined, []]);
       expect(words).toContain(`</text>&\ufffd${"W".repeat(120)}`);
     }

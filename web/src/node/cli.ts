@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../engine/errors.js";
 import "./engine-file.js";
@@ -68,6 +69,10 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
   return 0;
 }
+
+// Node waits for V8's optimising compiler before it exits. Under Node 20 that starts so early that it adds a quarter to a
+// short script's time. This is the default of later versions.
+setFlagsFromString("--wasm-tiering-budget=13000000");
 
 // A reader such as `head` may close the pipe early. That is no error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -5,6 +5,7 @@ import { attributesIn } from "../element/figure/code-blocks.js";
 import { instantiateEngine } from "../engine/load.js";
 import { ScriptError } from "../engine/script-error.js";
 import { pictureOfScript } from "../picture/index.js";
+import "./engine-file.js";
 import { mistakeIn, read, shown } from "./scripts.js";
 import { complain, EXIT_BAD_INPUT, EXIT_FAILED } from "./terminal.js";
 

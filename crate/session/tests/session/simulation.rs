@@ -44,43 +44,45 @@ fn only_a_corrupted_base_offset_excuses_a_run_from_calming_down() {
     assert!(!is_excused("index", 0));
 }
 
-const PLANTED: [(Bug, Invariant); 20] = [
-    (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch),
-    (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges),
-    (Bug::DecideSilently, Invariant::ElectionsAreTold),
-    (Bug::SkipTruncation, Invariant::ReplicasAgree),
-    (Bug::AcknowledgeBeforeReplication, Invariant::AcknowledgedIsKept),
-    (Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted),
-    (Bug::ConsumeOutOfOrder, Invariant::ConsumersSeeInOrder),
-    (Bug::ForgetSequences, Invariant::IdempotenceHolds),
-    (Bug::AssignTwice, Invariant::OneOwnerPerGeneration),
-    (Bug::CompactTooMuch, Invariant::CompactionKeepsLastValues),
-    (Bug::CommitTooFar, Invariant::NothingIsSkipped),
-    (Bug::AbortInOnePartition, Invariant::TransactionsAreAtomic),
-    (Bug::ServeOpenTransactions, Invariant::ReadCommittedSeesOnlyCommitted),
-    (Bug::HideAbortedTransactions, Invariant::ReadCommittedSeesOnlyCommitted),
-    (Bug::CommitOutputWithoutOffsets, Invariant::OutputHasNoInputTwice),
-    (Bug::GoOnAfterAbort, Invariant::OutputHasEveryInput),
-    (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing),
-    (Bug::DeleteOneCheckLate, Invariant::ExplanationsAreTrue),
-    (Bug::NeverRejoinIsr, Invariant::Converges),
-    (Bug::PanicOnTruncation, Invariant::NoPanic),
+/// Each has the seed at which the search for it starts. Any would do, but one that catches the bug saves time.
+const PLANTED: [(Bug, Invariant, u64); 20] = [
+    (Bug::WinWithoutMajority, Invariant::OneLeaderPerEpoch, 0),
+    (Bug::CommitWithoutMajority, Invariant::CommittedMetadataNeverChanges, 13),
+    (Bug::DecideSilently, Invariant::ElectionsAreTold, 0),
+    (Bug::SkipTruncation, Invariant::ReplicasAgree, 5),
+    (Bug::AcknowledgeBeforeReplication, Invariant::AcknowledgedIsKept, 15),
+    (Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted, 0),
+    (Bug::ConsumeOutOfOrder, Invariant::ConsumersSeeInOrder, 0),
+    (Bug::ForgetSequences, Invariant::IdempotenceHolds, 2),
+    (Bug::AssignTwice, Invariant::OneOwnerPerGeneration, 4),
+    (Bug::CompactTooMuch, Invariant::CompactionKeepsLastValues, 2),
+    (Bug::CommitTooFar, Invariant::NothingIsSkipped, 0),
+    (Bug::AbortInOnePartition, Invariant::TransactionsAreAtomic, 2),
+    (Bug::ServeOpenTransactions, Invariant::ReadCommittedSeesOnlyCommitted, 2),
+    (Bug::HideAbortedTransactions, Invariant::ReadCommittedSeesOnlyCommitted, 2),
+    (Bug::CommitOutputWithoutOffsets, Invariant::OutputHasNoInputTwice, 2),
+    (Bug::GoOnAfterAbort, Invariant::OutputHasEveryInput, 182),
+    (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing, 55),
+    (Bug::DeleteOneCheckLate, Invariant::ExplanationsAreTrue, 0),
+    (Bug::NeverRejoinIsr, Invariant::Converges, 0),
+    (Bug::PanicOnTruncation, Invariant::NoPanic, 2),
 ];
 
-fn first_seed_to_catch(bug: Bug, invariant: Invariant) -> Option<u64> {
-    (0..300).find(|seed| run(&generate(*seed), Some(bug)).is_err_and(|found| found.violation.invariant == invariant))
+fn seed_that_catches(bug: Bug, invariant: Invariant, start: u64) -> Option<u64> {
+    let mut seeds = (start..300).chain(0..start);
+    seeds.find(|seed| run(&generate(*seed), Some(bug)).is_err_and(|found| found.violation.invariant == invariant))
 }
 
 #[test]
 fn each_checker_catches_its_planted_bug() {
-    for (bug, invariant) in PLANTED {
-        assert!(first_seed_to_catch(bug, invariant).is_some(), "{bug:?} went unnoticed");
+    for (bug, invariant, start) in PLANTED {
+        assert!(seed_that_catches(bug, invariant, start).is_some(), "{bug:?} went unnoticed");
     }
 }
 
 #[test]
 fn a_failure_is_shrunk_to_a_scenario_that_runs() {
-    let seed = first_seed_to_catch(Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted).unwrap();
+    let seed = seed_that_catches(Bug::ServeUncommitted, Invariant::ConsumersSeeOnlyCommitted, 0).unwrap();
     let found = run_seed(seed, Some(Bug::ServeUncommitted)).unwrap_err();
     assert!(found.commands.len() * 2 < generate(seed).len(), "{found}");
     crate::run(&found.to_string());
