@@ -7,10 +7,12 @@ use uuid::Uuid;
 
 use super::{Change, Refusal, outcome, placement, unknown_topic};
 use crate::message::repeated;
-use crate::metadata::{ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition, TRANSACTION_TOPIC};
+use crate::metadata::{
+    ConfigResource, METADATA_TOPIC, MetadataRecord, OFFSETS_TOPIC, Partition, TRANSACTION_TOPIC, is_internal,
+};
 use crate::{Context, Event, KafkaError, NodeId, Purpose};
 
-/// In the whole cluster. Kafka has no such limit, but a browser tab needs one.
+/// In all the users' topics together, and in each internal topic. Kafka has no such limit, but a browser tab needs one.
 pub const MAX_PARTITIONS: usize = 2000;
 
 /// A topic's name becomes a folder's, so Kafka allows few characters in it.
@@ -113,6 +115,7 @@ impl Change<'_> {
             let count = or_default(asked.num_partitions.into(), self.settings.broker.num_partitions);
             self.place(
                 ctx,
+                name,
                 count,
                 or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor),
             )?
@@ -121,7 +124,7 @@ impl Change<'_> {
             if (0..).zip(&numbered).any(|(index, assignment)| assignment.partition_index != index) {
                 return Err((KafkaError::InvalidReplicaAssignment, "The partitions must count up from 0.".into()));
             }
-            self.check_assignments(numbered.iter().map(|assignment| &assignment.broker_ids[..]))?
+            self.check_assignments(name, numbered.iter().map(|assignment| &assignment.broker_ids[..]))?
         };
         self.record(MetadataRecord::Topic { name: name.into(), id });
         for config in &asked.configs {
@@ -134,18 +137,22 @@ impl Change<'_> {
         Ok(())
     }
 
-    fn check_partition_count(&self, count: i64) -> Result<(), Refusal> {
+    fn check_partition_count(&self, topic: &str, count: i64) -> Result<(), Refusal> {
         if count < 1 {
             return Err((KafkaError::InvalidPartitions, "There must be at least one new partition.".into()));
         }
-        if count + self.image.partitions().count() as i64 > MAX_PARTITIONS as i64 {
+        // An internal topic counts apart. Otherwise a full cluster could never have a coordinator.
+        let counts_with_it = |other: &str| if is_internal(topic) { other == topic } else { !is_internal(other) };
+        let counted = self.image.topics.iter().filter(|(other, _)| counts_with_it(other));
+        let existing: usize = counted.map(|(_, other)| other.partitions.len()).sum();
+        if count + existing as i64 > MAX_PARTITIONS as i64 {
             return Err((KafkaError::PolicyViolation, format!("A cluster holds at most {MAX_PARTITIONS} partitions.")));
         }
         Ok(())
     }
 
-    fn place(&self, ctx: &mut Context, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
-        self.check_partition_count(count)?;
+    fn place(&self, ctx: &mut Context, topic: &str, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
+        self.check_partition_count(topic, count)?;
         let active = self.image.brokers.values().filter(|broker| broker.is_active()).count();
         let registered = self.image.brokers.len();
         if active == 0 || !(1..=registered as i64).contains(&replicas) {
@@ -166,9 +173,13 @@ impl Change<'_> {
         Err((KafkaError::InvalidReplicaAssignment, problem))
     }
 
-    fn check_assignments<'r>(&self, lists: impl Iterator<Item = &'r [BrokerId]>) -> Result<Vec<Vec<NodeId>>, Refusal> {
+    fn check_assignments<'r>(
+        &self,
+        topic: &str,
+        lists: impl Iterator<Item = &'r [BrokerId]>,
+    ) -> Result<Vec<Vec<NodeId>>, Refusal> {
         let lists = lists.map(|brokers| self.check_assignment(brokers)).collect::<Result<Vec<_>, _>>()?;
-        self.check_partition_count(lists.len() as i64)?;
+        self.check_partition_count(topic, lists.len() as i64)?;
         let problem = if lists.iter().any(|list| list.len() != lists[0].len()) {
             "Every partition must have the same number of replicas."
         } else if lists.iter().any(|list| !list.iter().any(|id| self.image.is_active(*id))) {
@@ -222,9 +233,9 @@ impl Change<'_> {
         let replicas = topic.partitions.first().map_or(1, |first| first.replicas.len() - first.removing.len());
         let assignments = match &asked.assignments {
             Some(given) if !given.is_empty() => {
-                self.check_assignments(given.iter().map(|each| &each.broker_ids[..]))?
+                self.check_assignments(name, given.iter().map(|each| &each.broker_ids[..]))?
             }
-            _ => self.place(ctx, (count - existing).into(), replicas as i64)?,
+            _ => self.place(ctx, name, (count - existing).into(), replicas as i64)?,
         };
         if assignments.len() != (count - existing) as usize || assignments[0].len() != replicas {
             return Err((

@@ -75,6 +75,19 @@ impl<'a> Explanation<'a> {
         self.recall(|entry| entry.source == process.name && entry.event().is_some_and(&test))
     }
 
+    /// Says so if `setting` asks for more partitions than an internal topic may have.
+    fn is_past_partition_limit(&mut self, topic: &str, partitions: i64, setting: &str) -> bool {
+        let limit = logarium_node::controller::MAX_PARTITIONS;
+        let is_past = partitions > limit as i64 && !self.world.metadata.topics.contains_key(topic);
+        if is_past {
+            let text = format!(
+                "It has no coordinator: {topic} cannot be created with {partitions} partitions. Logarium's limit is {limit}."
+            );
+            self.say(text, &[setting]);
+        }
+        is_past
+    }
+
     /// An error that a client got has its event. For any other, the command's own answer has named the cause.
     fn last_error(&mut self, name: &str) {
         let asked_at = self.now.last_began_at;

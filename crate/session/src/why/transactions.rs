@@ -5,6 +5,7 @@ use logarium_log::{Log, TransactionResult};
 use logarium_node::client::producer::{TransactionManager, TransactionStage};
 use logarium_node::event::{DecisionCause, error_cause};
 use logarium_node::message::error_name;
+use logarium_node::metadata::TRANSACTION_TOPIC;
 use logarium_node::transaction::{TransactionMetadata, TransactionState, partition_for_transaction};
 use logarium_node::workload::{Guarantee, Processor, ProcessorApp, RoundStep};
 use logarium_node::{Event, TopicPartition};
@@ -64,12 +65,20 @@ impl<'a> Explanation<'a> {
                 format!("Its coordinator does not know {id}: no producer has started with it, or it was unused for so long that it expired."),
                 &["transactional.id.expiration.ms"],
             ),
-            (None, None) => self.say(
-                format!("{id} has no coordinator: no running broker leads its partition of __transaction_state. Its transaction cannot end, or time out, until one does."),
-                &["transaction.state.log.replication.factor"],
-            ),
+            (None, None) => self.no_transaction_coordinator(id),
         }
         self.client = own;
+    }
+
+    fn no_transaction_coordinator(&mut self, id: &str) {
+        let partitions = self.world.settings.broker.transaction_partitions;
+        if self.is_past_partition_limit(TRANSACTION_TOPIC, partitions, "transaction.state.log.num.partitions") {
+            return;
+        }
+        self.say(
+            format!("{id} has no coordinator: no running broker leads its partition of __transaction_state. Its transaction cannot end, or time out, until one does."),
+            &["transaction.state.log.replication.factor"],
+        );
     }
 
     fn known_transaction(&mut self, id: &str, known: &TransactionMetadata) {

@@ -26,6 +26,36 @@ fn at_the_limit_of_the_disks_records_are_refused_and_room_can_be_made() {
     session.run("step 2h\nproduce other\nexpect topic t records=0").unwrap();
 }
 
+#[test]
+fn a_cluster_with_all_its_partitions_still_gets_coordinators() {
+    let mut session = run("cluster brokers=1\ntopic create t partitions=1999
+        consumer add c topic=t group=g
+        step 10s
+        topic create last
+        producer add p transactional.id=x
+        begin p\nproduce last by=p\ncommit p
+        expect last error=NONE
+        expect consumer c partitions=1999");
+    for script in ["topic create more", "topic alter last partitions=2"] {
+        let answer = session.run(script).unwrap().remove(0).text;
+        assert_eq!(answer, "POLICY_VIOLATION: A cluster holds at most 2000 partitions.");
+    }
+}
+
+#[test]
+fn an_internal_topic_that_is_set_past_the_limit_is_named() {
+    let mut session =
+        run("cluster brokers=1 offsets.topic.num.partitions=2001 transaction.state.log.num.partitions=2001
+        topic create t
+        consumer add c topic=t group=g
+        producer add p transactional.id=x
+        step 10s");
+    for (question, topic) in [("why consumer c", "__consumer_offsets"), ("why transaction x", "__transaction_state")] {
+        let answer = session.run(question).unwrap().remove(0).text;
+        assert!(answer.contains(&format!("{topic} cannot be created with 2001 partitions")), "{answer}");
+    }
+}
+
 thread_local! {
     static IN_USE: Cell<u64> = const { Cell::new(0) };
 }
