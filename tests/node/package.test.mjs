@@ -7,7 +7,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "@playwright/test";
-import { transformSync } from "esbuild";
 import { build, createServer, preview } from "vite";
 import { NODE_PROGRAMS, SCRIPTS } from "./examples.mjs";
 import { root } from "./helpers.mjs";
@@ -87,8 +86,7 @@ test("every script and Node program in the docs runs", () => {
       const cluster = await Cluster.open();
       await cluster.run(text).catch((error) => Promise.reject(new Error(page + ": " + error.message)));
     }`;
-  // Node 20 has no `await using`.
-  for (const program of [scripts, ...NODE_PROGRAMS.map(({ text }) => transformSync(text, { target: "node20" }).code)])
+  for (const program of [scripts, ...NODE_PROGRAMS.map(({ text }) => text)])
     inApp(process.execPath, ["--input-type=module"], program);
 });
 
