@@ -38,6 +38,8 @@ pub(super) struct Lifecycle {
     is_restored: bool,
     gate: Gate,
     refusal_reported: bool,
+    /// The active controller is known, and its answer to the last heartbeat was that this broker is not fenced.
+    is_in_touch: bool,
 }
 
 impl Lifecycle {
@@ -52,6 +54,7 @@ impl Lifecycle {
             is_restored: incarnation.is_some(),
             gate: Gate::default(),
             refusal_reported: false,
+            is_in_touch: false,
         }
     }
 }
@@ -106,6 +109,11 @@ impl Broker {
         let applied = self.raft.store.applied;
         let has_read_registration = lifecycle.epoch.is_some_and(|epoch| applied > epoch);
         lifecycle.has_caught_up |= self.raft.has_caught_up && has_read_registration;
+        lifecycle.is_in_touch &= self.raft.leader().is_some();
+        // Finding the controller again can take longer than any one timeout, and ends with the broker being unfenced.
+        if !lifecycle.is_in_touch {
+            ctx.waiting(self.raft.longest_search_for_leader_ms());
+        }
         let Some(controller) = self.raft.leader().filter(|_| lifecycle.gate.enter(ctx)) else { return };
         let timeout_ms = self.settings.broker.session_timeout_ms / 2;
         if let Some(epoch) = lifecycle.epoch {
@@ -133,6 +141,8 @@ impl Broker {
     pub(super) fn on_lifecycle_response(&mut self, ctx: &mut Context, response: Option<Response>) {
         let lifecycle = &mut self.lifecycle;
         lifecycle.gate.leave(ctx, RETRY_BACKOFF_MS);
+        lifecycle.is_in_touch =
+            matches!(&response, Some(Response::BrokerHeartbeat(answer)) if answer.error_code == 0 && !answer.is_fenced);
         match response {
             Some(Response::BrokerRegistration(answer)) => match check(answer.error_code) {
                 Ok(()) => {

@@ -113,18 +113,16 @@ impl Change<'_> {
         let assignments = if asked.assignments.is_empty() {
             let or_default = |asked: i64, default: i64| if asked == -1 { default } else { asked };
             let count = or_default(asked.num_partitions.into(), self.settings.broker.num_partitions);
-            self.place(
-                ctx,
-                name,
-                count,
-                or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor),
-            )?
+            let replicas = or_default(asked.replication_factor.into(), self.settings.broker.default_replication_factor);
+            self.check_partition_count(name, count)?;
+            self.place(ctx, count, replicas)?
         } else {
             let numbered = sorted_by(&asked.assignments, |assignment| assignment.partition_index.into());
             if (0..).zip(&numbered).any(|(index, assignment)| assignment.partition_index != index) {
                 return Err((KafkaError::InvalidReplicaAssignment, "The partitions must count up from 0.".into()));
             }
-            self.check_assignments(name, numbered.iter().map(|assignment| &assignment.broker_ids[..]))?
+            self.check_partition_count(name, numbered.len() as i64)?;
+            self.check_assignments(numbered.iter().map(|assignment| &assignment.broker_ids[..]))?
         };
         self.record(MetadataRecord::Topic { name: name.into(), id });
         for config in &asked.configs {
@@ -151,8 +149,7 @@ impl Change<'_> {
         Ok(())
     }
 
-    fn place(&self, ctx: &mut Context, topic: &str, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
-        self.check_partition_count(topic, count)?;
+    fn place(&self, ctx: &mut Context, count: i64, replicas: i64) -> Result<Vec<Vec<NodeId>>, Refusal> {
         let active = self.image.brokers.values().filter(|broker| broker.is_active()).count();
         let registered = self.image.brokers.len();
         if active == 0 || !(1..=registered as i64).contains(&replicas) {
@@ -173,13 +170,8 @@ impl Change<'_> {
         Err((KafkaError::InvalidReplicaAssignment, problem))
     }
 
-    fn check_assignments<'r>(
-        &self,
-        topic: &str,
-        lists: impl Iterator<Item = &'r [BrokerId]>,
-    ) -> Result<Vec<Vec<NodeId>>, Refusal> {
+    fn check_assignments<'r>(&self, lists: impl Iterator<Item = &'r [BrokerId]>) -> Result<Vec<Vec<NodeId>>, Refusal> {
         let lists = lists.map(|brokers| self.check_assignment(brokers)).collect::<Result<Vec<_>, _>>()?;
-        self.check_partition_count(topic, lists.len() as i64)?;
         let problem = if lists.iter().any(|list| list.len() != lists[0].len()) {
             "Every partition must have the same number of replicas."
         } else if lists.iter().any(|list| !list.iter().any(|id| self.image.is_active(*id))) {
@@ -230,12 +222,13 @@ impl Change<'_> {
                 format!("{name} has {existing} partitions, and can only gain more."),
             ));
         }
+        self.check_partition_count(name, (count - existing).into())?;
         let replicas = topic.partitions.first().map_or(1, |first| first.replicas.len() - first.removing.len());
         let assignments = match &asked.assignments {
             Some(given) if !given.is_empty() => {
-                self.check_assignments(name, given.iter().map(|each| &each.broker_ids[..]))?
+                self.check_assignments(given.iter().map(|each| &each.broker_ids[..]))?
             }
-            _ => self.place(ctx, name, (count - existing).into(), replicas as i64)?,
+            _ => self.place(ctx, (count - existing).into(), replicas as i64)?,
         };
         if assignments.len() != (count - existing) as usize || assignments[0].len() != replicas {
             return Err((

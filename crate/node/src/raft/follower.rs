@@ -2,7 +2,7 @@
 
 use kafka_protocol::messages::*;
 
-use super::{METADATA_TOPIC_ID, Raft, Role, SnapshotId};
+use super::{METADATA_TOPIC_ID, RETRY_BACKOFF_MS, Raft, Role, SnapshotId};
 use crate::message::{check, code, text};
 use crate::metadata::METADATA_TOPIC;
 use crate::{Context, KafkaError, Lane, NodeId, Purpose, Request};
@@ -10,8 +10,17 @@ use crate::{Context, KafkaError, Lane, NodeId, Purpose, Request};
 const MAX_FETCH_BYTES: i32 = 8 << 20;
 /// Each place further down a resigning leader's list of successors waits this much longer to start an election.
 const SUCCESSOR_STAGGER_MS: i64 = 100;
+/// So many tries for each voter leave less than one chance in a million that a given voter is never picked.
+const SEARCH_TRIES_PER_VOTER: i64 = 14;
 
 impl Raft {
+    /// How long an observer may take to find a leader that can be reached. It asks voters at random, and each one that
+    /// is silent costs it a request timeout.
+    pub(crate) fn longest_search_for_leader_ms(&self) -> i64 {
+        let tries = SEARCH_TRIES_PER_VOTER * self.voters.len() as i64;
+        tries * (self.settings.quorum_request_timeout_ms + RETRY_BACKOFF_MS)
+    }
+
     pub(super) fn poll_fetch(&mut self, ctx: &mut Context) {
         let (to, wanted_snapshot) = match self.role {
             Role::Follower { leader, wanted_snapshot, .. } => (leader, wanted_snapshot),

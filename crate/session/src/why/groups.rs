@@ -91,7 +91,7 @@ impl<'a> Explanation<'a> {
             );
         }
         let partitions = self.world.settings.broker.offsets_partitions;
-        if self.is_past_partition_limit(OFFSETS_TOPIC, partitions, "offsets.topic.num.partitions") {
+        if self.blame_partition_limit(OFFSETS_TOPIC, partitions, "offsets.topic.num.partitions") {
             return;
         }
         self.say("It has no coordinator: no running broker leads its partition of __consumer_offsets yet.", &[]);

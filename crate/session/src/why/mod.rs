@@ -75,8 +75,8 @@ impl<'a> Explanation<'a> {
         self.recall(|entry| entry.source == process.name && entry.event().is_some_and(&test))
     }
 
-    /// Says so if `setting` asks for more partitions than an internal topic may have.
-    fn is_past_partition_limit(&mut self, topic: &str, partitions: i64, setting: &str) -> bool {
+    /// Says so if `setting` asks for more partitions than an internal topic may have. Returns whether it does.
+    fn blame_partition_limit(&mut self, topic: &str, partitions: i64, setting: &str) -> bool {
         let limit = logarium_node::controller::MAX_PARTITIONS;
         let is_past = partitions > limit as i64 && !self.world.metadata.topics.contains_key(topic);
         if is_past {

@@ -72,7 +72,7 @@ impl<'a> Explanation<'a> {
 
     fn no_transaction_coordinator(&mut self, id: &str) {
         let partitions = self.world.settings.broker.transaction_partitions;
-        if self.is_past_partition_limit(TRANSACTION_TOPIC, partitions, "transaction.state.log.num.partitions") {
+        if self.blame_partition_limit(TRANSACTION_TOPIC, partitions, "transaction.state.log.num.partitions") {
             return;
         }
         self.say(

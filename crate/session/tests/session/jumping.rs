@@ -54,6 +54,23 @@ fn jumping_settles_where_exact_time_does() {
     }
 }
 
+/// The broker asks voters at random for the new leader, and two of the five let each request time out.
+#[test]
+fn a_broker_finds_the_controller_however_many_silent_voters_it_asks_first() {
+    for seed in 0..20 {
+        crate::run(&format!(
+            "cluster seed={seed} brokers=3 controllers=5 controller.quorum.request.timeout.ms=30s
+            freeze leader:quorum
+            step 1h
+            freeze leader:quorum
+            step 1h
+            expect node broker-1 fenced=false
+            expect node broker-2 fenced=false
+            expect node broker-3 fenced=false"
+        ));
+    }
+}
+
 #[test]
 fn a_week_costs_no_more_than_its_first_day_even_in_a_broken_cluster() {
     for faults in FAULTS {
