@@ -219,6 +219,14 @@ impl Network {
         }
     }
 
+    /// Those behind it wait too, since a connection keeps its order.
+    pub(super) fn delay_next_request(&mut self, id: u64, until: Liveness) {
+        if let Some(next) = self.connections.get_mut(&id).and_then(|connection| connection.to_server.front_mut()) {
+            next.trip.arrives = next.trip.arrives.max(until);
+            self.visits.push(Reverse((next.trip.arrives, id)));
+        }
+    }
+
     /// With no response, the server hangs up.
     pub(super) fn reply(&mut self, id: u64, trip: Trip, response: Option<Box<Response>>) {
         let Some(connection) = self.connections.get_mut(&id).filter(|connection| !connection.server_closed) else {

@@ -13,6 +13,9 @@ const SYNC_MS: i64 = 2;
 const MAX_LATENCY_MS: i64 = 2;
 /// A server at its limit refuses records. Followers may still copy this much of what it has taken.
 const ROOM_FOR_REPLICATION: u64 = 128 << 20;
+/// In real time, messages between nodes take no time. A follower that is catching up would copy a whole log in one event,
+/// and every client would wait. So after this many round trips in a row, its next request takes a millisecond.
+const MAX_ROUND_TRIPS_AT_ONCE: u32 = 4;
 
 impl World {
     /// Lets a process act, and then do whatever is due. Nothing happens unless it is up.
@@ -149,6 +152,7 @@ impl World {
     }
 
     pub(super) fn visit_connection(&mut self, id: u64) {
+        let mut round_trips = 0;
         while let Some(delivery) = self.network.deliver(&self.processes, id, self.now.live) {
             match delivery {
                 Delivery::Request { server, client, envelope, sends } => {
@@ -179,6 +183,11 @@ impl World {
                             machine.on_response(ctx, from, &envelope.request, Some(*response));
                         }
                     });
+                    round_trips += 1;
+                    let is_from_node = self.processes[client].node_id().is_some();
+                    if self.is_real_time && is_from_node && round_trips == MAX_ROUND_TRIPS_AT_ONCE {
+                        self.network.delay_next_request(id, self.now.live + 1);
+                    }
                 }
                 Delivery::Failure { client, from, lane, requests } => self.turn(client, |program, ctx| {
                     if let Some(machine) = program.machine() {

@@ -56,6 +56,22 @@ fn a_reassignment_can_be_cancelled() {
 }
 
 #[test]
+fn a_follower_that_catches_up_leaves_time_for_the_clients() {
+    let mut server = server();
+    run(&mut server, "cluster alter replica.fetch.max.bytes=1KiB\ntopic create long assignment=1");
+    run(&mut server, "produce long count=400 size=1KiB");
+    server.session.submit("reassign long-0 1:2", false).unwrap();
+    let copied_in_a_tick = |_| {
+        let before = server.session.world().stored_bytes();
+        server.tick(1, Default::default());
+        server.session.world().stored_bytes().saturating_sub(before)
+    };
+    let most_copied = (0..2000).map(copied_in_a_tick).max().unwrap();
+    assert!(most_copied < 20 << 10, "{most_copied} bytes");
+    run(&mut server, "expect partition long-0 isr=1:2");
+}
+
+#[test]
 fn each_member_that_leaves_has_its_own_outcome() {
     let mut server = server();
     run(&mut server, "consumer add a topic=t group=g group.instance.id=a\nstep 5s exact\nkill a");
