@@ -113,6 +113,14 @@ test("a mistake shows in the figure, and an endless script can be cancelled", as
   await page.goto(site.add(library(site) + figure('view="log"', "step 30000d exact")));
   await page.getByRole("button", { name: "Cancel" }).click();
   await expect(page.getByText("Cancelled.")).toBeVisible();
+
+  // A command that follows at once, before the cancelled one has ended, is carried out.
+  const endless = run(page, "step 30000d exact").catch((error) => error.message);
+  const next = await page.getByRole("button", { name: "Cancel" }).evaluate((cancel) => {
+    cancel.click();
+    return document.querySelector("logarium-playground").run("topic create after");
+  });
+  expect([await endless, next.length]).toEqual([expect.stringContaining("AbortError"), 1]);
 });
 
 test("from another origin, with the wrong MIME type, and on to the playground", async ({ page, site }) => {

@@ -280,7 +280,8 @@ export class Scene extends ClusterScene {
     // After a restart the next scene has the same engine, which nothing of this one's may reach.
     this.stopped.throwIfAborted();
     this.playback.stop();
-    const running = this.running ?? new AbortController();
+    // Work that was cancelled may still be winding down. What is asked for after that is not cancelled with it.
+    const running = this.running && !this.running.signal.aborted ? this.running : new AbortController();
     this.running = running;
     this.redraw();
     const job = work(running.signal);
