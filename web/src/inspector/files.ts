@@ -6,6 +6,8 @@ import type { Wait } from "../engine/types.js";
 import type { InspectedFiles } from "./inspected-files.js";
 
 export const MAX_FILES = 50_000;
+/** Telling of progress redraws the page. In every frame, that would take as long as the work itself. */
+const PROGRESS_INTERVAL_MS = 200;
 
 export interface FileSource {
   size: number;
@@ -51,6 +53,7 @@ export class Files implements InspectedFiles {
   /** Called now and then during long work. */
   onProgress: () => void = () => {};
   readonly #pacer = new Pacer();
+  #progressToldAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     readonly inspector: Inspector,
@@ -70,7 +73,7 @@ export class Files implements InspectedFiles {
   async ask<T>(question: (inspector: Inspector) => T | Promise<T>, signal?: AbortSignal): Promise<T> {
     while (true) {
       if (this.#pacer.isDue) {
-        this.onProgress();
+        this.#tellOfProgress();
         await this.#pacer.rest();
       }
       signal?.throwIfAborted();
@@ -81,6 +84,12 @@ export class Files implements InspectedFiles {
         await this.#satisfy(thrown as Wait);
       }
     }
+  }
+
+  #tellOfProgress(): void {
+    if (performance.now() - this.#progressToldAt < PROGRESS_INTERVAL_MS) return;
+    this.#progressToldAt = performance.now();
+    this.onProgress();
   }
 
   async #satisfy(wait: Wait): Promise<void> {

@@ -3,6 +3,8 @@ import { Zip, ZipDeflate } from "fflate";
 import { Pacer } from "../engine/pacer.js";
 
 const CHUNK = 1 << 16;
+/** Most of a cluster's files are empty indexes and short checkpoints. Setting up to compress them is most of their cost. */
+const SMALLEST_WORTH_COMPRESSING = 128;
 
 export async function writeZip(files: Map<string, Uint8Array>): Promise<Blob> {
   const [parts, pacer] = [[] as Uint8Array<ArrayBuffer>[], new Pacer()];
@@ -11,7 +13,7 @@ export async function writeZip(files: Map<string, Uint8Array>): Promise<Blob> {
     parts.push(bytes as Uint8Array<ArrayBuffer>);
   });
   for (const [path, bytes] of files) {
-    const entry = new ZipDeflate(path, { level: 1 });
+    const entry = new ZipDeflate(path, { level: bytes.length < SMALLEST_WORTH_COMPRESSING ? 0 : 1 });
     zip.add(entry);
     for (let from = 0; from === 0 || from < bytes.length; from += CHUNK) {
       entry.push(bytes.subarray(from, from + CHUNK), from + CHUNK >= bytes.length);

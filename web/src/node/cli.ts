@@ -3,12 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../engine/errors.js";
 import "./engine-file.js";
-import { consoleCommand } from "./console.js";
-import { dump } from "./dump.js";
-import { run } from "./run.js";
-import { serve } from "./serve.js";
 import { complain, EXIT_BAD_INPUT, print } from "./terminal.js";
-import { ui } from "./ui.js";
 
 const HELP = `Logarium: a Kafka cluster in a glass tank.
 
@@ -46,14 +41,14 @@ logarium ui [--port P]
 
 logarium --help | --version`;
 
+/** Each is loaded only when it is named, so that `dump` does not wait for the server's code or the page's. */
 const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
-  ["run", run],
-  // It brings the whole page with it, which no other command should wait for.
+  ["run", async (args) => (await import("./run.js")).run(args)],
   ["render", async (args) => (await import("./render.js")).render(args)],
-  ["dump", dump],
-  ["serve", serve],
-  ["console", consoleCommand],
-  ["ui", ui],
+  ["dump", async (args) => (await import("./dump.js")).dump(args)],
+  ["serve", async (args) => (await import("./serve.js")).serve(args)],
+  ["console", async (args) => (await import("./console.js")).consoleCommand(args)],
+  ["ui", async (args) => (await import("./ui.js")).ui(args)],
 ]);
 
 async function main([name, ...args]: string[]): Promise<number> {
@@ -70,8 +65,8 @@ async function main([name, ...args]: string[]): Promise<number> {
   return 0;
 }
 
-// Node waits for V8's optimising compiler before it exits. Under Node 20 that starts so early that it adds a quarter to a
-// short script's time. This is the default of later versions.
+// Before it exits, Node waits for V8 to finish optimising the engine's busiest functions. Node 20 finds a function busy so
+// soon that a short script takes a quarter longer. Later versions have this higher threshold by default.
 setFlagsFromString("--wasm-tiering-budget=13000000");
 
 // A reader such as `head` may close the pipe early. That is no error.
