@@ -24,9 +24,12 @@ async function poster(dist, script, width, isInline) {
 
 /** @param {string} dist */
 export async function addPosters(dist) {
-  let post = readFileSync(join(dist, "post.html"), "utf8");
-  const figures = [...post.matchAll(/^( *)(<logarium-playground [^>]*src="([^"]+)"[^>]*>)/gm)];
-  for (const [number, [opening, indent = "", tag, script = ""]] of figures.entries()) {
+  const post = readFileSync(join(dist, "post.html"), "utf8");
+  const openingTags = /^( *)(<logarium-playground [^>]*src="([^"]+)"[^>]*>)/gm;
+  const figures = [...post.matchAll(openingTags)];
+  /** @type {string[]} */
+  const withPosters = [];
+  for (const [number, [, indent = "", tag, script = ""]] of figures.entries()) {
     // The first poster comes with the text. As a file, it would wait its turn among the scripts.
     const isFirst = number === 0;
     const wide = await poster(dist, script, 680, isFirst);
@@ -39,7 +42,10 @@ export async function addPosters(dist) {
       "  </picture>",
       "",
     ];
-    post = post.replace(opening, () => lines.map((line) => indent + line).join("\n"));
+    withPosters.push(lines.map((line) => indent + line).join("\n"));
   }
-  writeFileSync(join(dist, "post.html"), post);
+  writeFileSync(
+    join(dist, "post.html"),
+    post.replace(openingTags, () => withPosters.shift() ?? ""),
+  );
 }

@@ -151,7 +151,7 @@ export async function buildWeb() {
     cli: "web/src/node/cli.ts",
     remark: "web/src/node/remark.ts",
     "server-thread": "web/src/node/server/server-thread.ts",
-    // For the build and the tests, which draw many pictures in one process.
+    // For the build, which draws many pictures in one process.
     render: "web/src/node/render.ts",
     // For the tests that make the disk fail, which they can do only on their own thread.
     "live-cluster": "web/src/node/server/live-cluster.ts",
