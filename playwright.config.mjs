@@ -5,6 +5,7 @@ export default defineConfig({
   reporter: "list",
   // Tests spend part of their time waiting for motion and timers, so it takes three to fill two cores.
   workers: 3,
+  // Tests import the library from dist/, which Playwright would otherwise pass through Babel.
   build: { external: ["**/dist/**"] },
   fullyParallel: true,
   timeout: 60_000,

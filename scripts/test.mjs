@@ -36,7 +36,7 @@ const steps = [
   `${inBrowser} --firefox crate/wasm --lib`,
   "node scripts/build.mjs",
   "npx tsc",
-  `node --test --test-concurrency=3 --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
+  `node --test --test-concurrency=4 --test-reporter=spec ${nodeTests.map((name) => `tests/node/${name}`).join(" ")}`,
   "npx playwright test",
 ];
 for (const step of steps) {

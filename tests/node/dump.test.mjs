@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { zipSync } from "fflate";
 import crc32c from "kafkajs/src/protocol/recordBatch/crc32C/index.js";
-import { cli, dumpedRecords, logarium, scratch } from "./helpers.mjs";
+import { cli, dumpedRecords, logarium, logariumInThread, scratch } from "./helpers.mjs";
 import { FIRST, legacyMessage, legacyWrapper, partitionFiles, writeLargeSegment } from "./segments.mjs";
 import { batch } from "./wire.mjs";
 import { deflated, zip64 } from "./zip64.mjs";
@@ -27,7 +27,7 @@ function written(context, contents) {
 }
 
 function verdictOn(path) {
-  const { status, stdout } = logarium(["dump", path, "--verify", "--json"]);
+  const { status, stdout } = logariumInThread(["dump", path, "--verify", "--json"]);
   return { status, ...JSON.parse(stdout) };
 }
 
@@ -46,9 +46,10 @@ test("a folder gives a line for each record, and no raw control character", (con
     { key: "a", value: null },
   ]);
   assert.deepEqual([second.key, second.value, rest.at(-1).offset], ["", null, 9]);
-  for (const flags of [[], ["--json"]]) assert.doesNotMatch(logarium(["dump", folder, ...flags]).stdout, /[^\n -~]/);
+  for (const flags of [[], ["--json"]])
+    assert.doesNotMatch(logariumInThread(["dump", folder, ...flags]).stdout, /[^\n -~]/);
   assert.match(
-    logarium(["dump", folder]).stdout,
+    logariumInThread(["dump", folder]).stdout,
     /entry offset \d+ is at byte[\s\S]*\nHealthy: \d+ files, with 10 records/,
   );
 });
@@ -67,7 +68,7 @@ test("files as people really have them", (context) => {
   const folder = written(context, { ...copies, ...others, ...indexes });
   for (const name of Object.keys(indexes))
     assert.match(
-      logarium(["dump", join(folder, name)]).stdout,
+      logariumInThread(["dump", join(folder, name)]).stdout,
       /\nIncomplete, but no damage was found in 1 file/,
       name,
     );
@@ -79,8 +80,11 @@ test("files as people really have them", (context) => {
       name,
     );
   for (const name of Object.keys(others))
-    assert.match(logarium(["dump", join(folder, name)]).stdout, /\nHealthy: 1 file/, name);
-  assert.match(logarium(["dump", join(folder, "leader-epoch-checkpoint")]).stdout, /epoch 3 starts at offset 14/);
+    assert.match(logariumInThread(["dump", join(folder, name)]).stdout, /\nHealthy: 1 file/, name);
+  assert.match(
+    logariumInThread(["dump", join(folder, "leader-epoch-checkpoint")]).stdout,
+    /epoch 3 starts at offset 14/,
+  );
 });
 
 test("a zip, with an extra folder and a Mac's clutter", (context) => {
@@ -105,7 +109,7 @@ test("a zip that lies about its size, or is too large, or is cut short, is refus
     [claiming(2 ** 31), /1 GiB each/],
     [zip.subarray(0, -30), /cut short/],
   ]) {
-    const { status, stderr } = logarium(["dump", join(written(context, { "a.zip": bytes }), "a.zip")]);
+    const { status, stderr } = logariumInThread(["dump", join(written(context, { "a.zip": bytes }), "a.zip")]);
     assert.deepEqual([status, words.test(stderr)], [2, true], stderr);
   }
 });
@@ -135,7 +139,7 @@ test("a zip that really unpacks to more than its limit is refused", (context) =>
   const ones = deflated(Buffer.alloc(64 << 20, 1));
   for (const extension of ["log", "index"]) {
     const zip = zip64(Array.from({ length: 70 }, (_, at) => [`${at}.${extension}`, ones]));
-    const { status, stderr } = logarium(["dump", join(written(context, { "a.zip": zip }), "a.zip")]);
+    const { status, stderr } = logariumInThread(["dump", join(written(context, { "a.zip": zip }), "a.zip")]);
     assert.deepEqual([status, /4 GiB in all/.test(stderr)], [2, true], stderr);
   }
 });
@@ -197,7 +201,7 @@ test("an index that runs ahead of its segment is damage, unless a running broker
 
 test("a path that cannot be read does not keep the others from being read", (context) => {
   const folder = written(context, { ...inFolder("t-0"), "cut.zip": "PK\x03\x04", "torn.log": segment.subarray(0, -5) });
-  const dump = (...names) => logarium(["dump", "--verify", ...names.map((name) => join(folder, name))]);
+  const dump = (...names) => logariumInThread(["dump", "--verify", ...names.map((name) => join(folder, name))]);
   const { status, stdout, stderr } = dump("missing", "cut.zip", "t-0");
   assert.equal(status, 2);
   assert.match(stdout, /^Healthy/);
@@ -214,7 +218,7 @@ test("a key or value in Schema Registry's format shows its schema id", () => {
   ]);
   const ids = dumpedRecords("-", log).map(({ keySchemaId, valueSchemaId }) => `${keySchemaId} ${valueSchemaId}`);
   assert.deepEqual(ids, ["1 100001", "undefined undefined"]);
-  assert.match(logarium(["dump", "-"], log).stdout, /\(key schema id 1\) {2}\(value schema id 100001\)\n/);
+  assert.match(logariumInThread(["dump", "-"], log).stdout, /\(key schema id 1\) {2}\(value schema id 100001\)\n/);
 });
 
 test("a segment whose start is overwritten is damaged, under any name", (context) => {
@@ -233,7 +237,7 @@ test("damage exits with 1, and what lies beyond it is still read", () => {
   const { status, stdout, stderr } = logarium(["dump", "-", "--json"], changed);
   assert.deepEqual([status, stdout.match(/"crcValid":\w+/g).slice(0, 2)], [1, ['"crcValid":false', '"crcValid":true']]);
   assert.match(stderr, /at byte 0: the checksum is wrong\.\nAt risk: offset 0\./);
-  const cut = logarium(["dump", "-", "--verify", "--json"], segment.subarray(0, -5));
+  const cut = logariumInThread(["dump", "-", "--verify", "--json"], segment.subarray(0, -5));
   assert.match(JSON.parse(cut.stdout).findings[0].lines[0], /ends in the middle of a batch/);
 });
 
@@ -250,11 +254,11 @@ test("what is not Kafka's data is named, with exit code 2", (context) => {
   };
   const inRedpanda = Object.entries(partition).map(([name, bytes]) => [`kafka/orders/0_3/${name}`, bytes]);
   for (const contents of [Object.fromEntries(inRedpanda), { "renamed.log": redpanda }]) {
-    const { status, stdout, stderr } = logarium(["dump", written(context, contents)]);
+    const { status, stdout, stderr } = logariumInThread(["dump", written(context, contents)]);
     assert.deepEqual([status, stdout, /Redpanda's data, not Kafka's/.test(stderr)], [2, "", true], stderr);
   }
   const messages = written(context, { "server.log": "[2026-01-01] INFO\n", "kafka-request.log": "" });
-  assert.equal(logarium(["dump", messages]).status, 2);
+  assert.equal(logariumInThread(["dump", messages]).status, 2);
   const folder = written(context, {
     [`${FIRST}.log`]: "Grüße from a text file\n",
     "rocksdb/000003.log": Buffer.from("b1946ac92492d2347c6235b4d2611184", "hex"),
@@ -273,7 +277,7 @@ test("what is not Kafka's data is named, with exit code 2", (context) => {
     ["missing", /There is no/],
     [".", /no file of a Kafka/],
   ]) {
-    const { status, stdout, stderr } = logarium(["dump", join(folder, name)]);
+    const { status, stdout, stderr } = logariumInThread(["dump", join(folder, name)]);
     assert.deepEqual([status, stdout, words.test(stderr)], [2, "", true], stderr);
   }
 });
@@ -290,13 +294,16 @@ test("magic 0 and 1, plain and compressed", () => {
     ["5 -1 a", "6 -1 b", "7 -1 c", "8 1000 d", "9 1000 e", "10 1000 f"],
   );
   log[26] ^= 1;
-  assert.equal(logarium(["dump", "-"], log).status, 1);
+  assert.equal(logariumInThread(["dump", "-"], log).status, 1);
 });
 
 test("a segment of many blocks is streamed, and a closed pipe ends it quietly", async (context) => {
   const path = join(scratch(context), `${FIRST}.log`);
   const count = await writeLargeSegment(path, 60 << 20);
-  assert.match(logarium(["dump", path, "--verify"]).stdout, new RegExp(`^Healthy: 1 file, with ${count} records`));
+  assert.match(
+    logariumInThread(["dump", path, "--verify"]).stdout,
+    new RegExp(`^Healthy: 1 file, with ${count} records`),
+  );
   const piped = spawnSync(
     "bash",
     ["-o", "pipefail", "-c", '"$@" | head -n 1', "-", process.execPath, cli, "dump", path, "--json"],
@@ -313,7 +320,7 @@ test("a large segment in a zip gets the verdict that it gets on a disk, also whe
   const contents = { [`t-0/${FIRST}.log`]: damaged, [`t-0/${FIRST}.index`]: files.get(`${FIRST}.index`) };
   const zip = zip64(Object.entries(contents).map(([name, bytes]) => [name, deflated(bytes)]));
   const folder = written(context, { ...contents, "a.zip": zip });
-  const [onDisk, inZip] = ["t-0", "a.zip"].map((name) => logarium(["dump", join(folder, name), "--verify"]));
+  const [onDisk, inZip] = ["t-0", "a.zip"].map((name) => logariumInThread(["dump", join(folder, name), "--verify"]));
   assert.equal(onDisk.status, 1);
   assert.deepEqual([inZip.status, inZip.stdout], [1, onDisk.stdout]);
 });
@@ -346,6 +353,6 @@ test("a workspace's zip opens again, even with more files than 16 bits can count
   files.set("logarium.json", Buffer.from("{}")).set(`broker-1/t-0/${FIRST}.log`, segment);
   const zip = Buffer.from(await (await writeZip(files)).arrayBuffer());
 
-  const { status, stdout } = logarium(["dump", join(written(context, { "a.zip": zip }), "a.zip"), "--verify"]);
+  const { status, stdout } = logariumInThread(["dump", join(written(context, { "a.zip": zip }), "a.zip"), "--verify"]);
   assert.deepEqual([status, /^Healthy/.test(stdout)], [0, true], stdout);
 });

@@ -97,7 +97,8 @@ async function replySize(socket) {
 
 test("many large fetches at once are all answered, within the cap", async (context) => {
   const { address, memory } = await serving(context);
-  const sockets = await Promise.all(Array.from({ length: 90 }, () => dial(address)));
+  // Together their replies are four times the cap.
+  const sockets = await Promise.all(Array.from({ length: 30 }, () => dial(address)));
   for (const socket of sockets) socket.write(LARGE_FETCH);
   const sizes = await Promise.all(sockets.map(replySize));
   assert.ok(sizes.every((size) => size > 900 * 1024) && sizes.some((size) => size > 50 * MIB), String(sizes));

@@ -98,7 +98,7 @@ test("a Vite app shows a figure with no configuration, served and built", async 
   const where = { host: "127.0.0.1", port: 0 };
   const options = { root: app, logLevel: "error", server: where, preview: where };
   await build(options);
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_SHELL ?? process.env.CHROMIUM });
   const servers = [await (await createServer(options)).listen(), await preview(options)];
   context.after(() => Promise.all([browser, ...servers].map((each) => each.close())));
   for (const server of servers) {

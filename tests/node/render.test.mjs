@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { logarium, root, scratch } from "./helpers.mjs";
+import { logarium, logariumInThread, root, scratch } from "./helpers.mjs";
 
 const SCRIPT = `cluster brokers=1
 topic create orders
@@ -17,7 +17,7 @@ say "A fourth."
 `;
 
 function svgOf(script, ...flags) {
-  const { status, stdout, stderr } = logarium(["render", "-", "--out", "-", ...flags], script);
+  const { status, stdout, stderr } = logariumInThread(["render", "-", "--out", "-", ...flags], script);
   assert.deepEqual([status, stderr], [0, ""]);
   return stdout;
 }
@@ -79,7 +79,7 @@ test("--focus, --controls and --width are a figure's", () => {
 
 test("a share link works as a file", () => {
   const link = readFileSync(join(root, "tests/fixtures/link-1.txt"), "utf8").trim();
-  const { status, stdout } = logarium([
+  const { status, stdout } = logariumInThread([
     "render",
     link.includes("run=") ? link : `https://example.org/#run=${link}`,
     "--out",
@@ -123,7 +123,7 @@ test("what is wrong is told, and nothing is written", (context) => {
     [SCRIPT, ["--out", join(folder, "figure.png")], 2, /ends in \.svg/],
   ];
   for (const [script, flags, code, message] of cases) {
-    const { status, stdout, stderr } = logarium(["render", "-", "--out", out, ...flags], script);
+    const { status, stdout, stderr } = logariumInThread(["render", "-", "--out", out, ...flags], script);
     assert.match(stderr, message);
     assert.deepEqual([status, stdout, readdirSync(folder)], [code, "", []]);
   }
@@ -135,7 +135,7 @@ test("it never overwrites its input, under any name", (context) => {
   writeFileSync(file, SCRIPT);
   symlinkSync(file, alias);
   for (const out of [file, alias]) {
-    const { status, stderr } = logarium(["render", file, "--out", out]);
+    const { status, stderr } = logariumInThread(["render", file, "--out", out]);
     assert.equal(status, 2);
     assert.match(stderr, /would overwrite/);
   }

@@ -4,12 +4,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { crc32, deflateRawSync } from "node:zlib";
-import { cli, logarium, scratch } from "./helpers.mjs";
+import { cli, logarium, logariumInThread, scratch } from "./helpers.mjs";
 
 test("files run one after another on one cluster", (context) => {
   const first = join(scratch(context), "first.scenario");
   writeFileSync(first, 'topic create t\nproduce t value=hello\nsay "Sent."\npause');
-  const { status, stdout } = logarium(["run", first, "-"], "fetch t-0 offset=0");
+  const { status, stdout } = logariumInThread(["run", first, "-"], "fetch t-0 offset=0");
   assert.equal(status, 0);
   assert.match(stdout, /Written to t-0 at offset 0\.\nSent\.\n[\s\S]*value="hello"/);
 });
@@ -21,14 +21,14 @@ test("a failed expect exits with 1, and bad input with 2", () => {
   assert.deepEqual([mistyped.status, mistyped.stdout], [2, ""]);
   assert.match(mistyped.stderr, /^-:2:3: "prodce" is not a command\. Did you mean "produce"\?/);
   for (const args of [[], ["ran"], ["run"], ["run", "missing"], ["run", "-", "--seed", "x"], ["run", "-", "--sed=1"]]) {
-    const { status, stderr } = logarium(args, "");
+    const { status, stderr } = logariumInThread(args, "");
     assert.equal(status, 2, args.join(" "));
     assert.doesNotMatch(stderr, /^$|\n {4}at /);
   }
 });
 
 test("--json prints a line for each command, and no control character", () => {
-  const { stdout } = logarium(
+  const { stdout } = logariumInThread(
     ["run", "--json", "-"],
     'topic create t\nproduce t key=hex:ff value="\\u009b2J"\nfetch t-0 offset=0',
   );
@@ -40,7 +40,10 @@ test("--json prints a line for each command, and no control character", () => {
 test("--export writes each node's files, the same for the same seed, and overwrites nothing", (context) => {
   const folder = scratch(context);
   const exported = (name, seed) =>
-    logarium(["run", "-", "--seed", seed, "--export", join(folder, name)], "topic create t\nproduce t value=hello");
+    logariumInThread(
+      ["run", "-", "--seed", seed, "--export", join(folder, name)],
+      "topic create t\nproduce t value=hello",
+    );
   const read = (name, file) => readFileSync(join(folder, name, "broker-1/t-0", file), "latin1");
   assert.deepEqual(
     [exported("a", "5"), exported("b", "5"), exported("c", "6"), exported("a", "6")].map((run) => run.status),
@@ -54,10 +57,10 @@ test("--export writes each node's files, the same for the same seed, and overwri
 test("a script from PowerShell means the same", () => {
   const script = "\ufefftopic create t\r\nproduce t value=é\r\nexpect record t-0 0 value=é\r\n";
   for (const bytes of [Buffer.from(script), Buffer.from(script, "utf16le"), Buffer.from(script, "utf16le").swap16()]) {
-    assert.match(logarium(["run", "-"], bytes).stdout, /As expected/);
+    assert.match(logariumInThread(["run", "-"], bytes).stdout, /As expected/);
   }
   for (const encoding of ["latin1", "utf16le"]) {
-    assert.match(logarium(["run", "-"], Buffer.from(script.slice(1), encoding)).stderr, /Save it as UTF-8/);
+    assert.match(logariumInThread(["run", "-"], Buffer.from(script.slice(1), encoding)).stderr, /Save it as UTF-8/);
   }
 });
 
@@ -71,8 +74,8 @@ test("a link says what differs from its maker's result, and nothing if that is t
     checksum.writeUInt32BE(crc32(text));
     return `#run=1.${Buffer.concat([checksum, deflateRawSync(text)]).toString("base64url")}`;
   };
-  assert.equal(logarium(["run", linkTo(2)]).stderr, "");
-  assert.match(logarium(["run", linkTo(3)]).stderr, /another result.* The topic t has 3 records, and had 2\./);
+  assert.equal(logariumInThread(["run", linkTo(2)]).stderr, "");
+  assert.match(logariumInThread(["run", linkTo(3)]).stderr, /another result.* The topic t has 3 records, and had 2\./);
 });
 
 test("a long command shows its progress on a terminal, and nowhere else", () => {

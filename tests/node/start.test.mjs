@@ -10,7 +10,7 @@ test("npm start serves a playground that works", async (context) => {
   const started = spawn(process.execPath, ["scripts/start.mjs", "--port", "0"], options);
   context.after(() => process.kill(-started.pid));
   const [said] = await Promise.race([once(started.stdout, "data"), once(started, "exit")]);
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_SHELL ?? process.env.CHROMIUM });
   context.after(() => browser.close());
   const page = await browser.newPage();
   await page.goto(/http\S+/.exec(said)[0]);

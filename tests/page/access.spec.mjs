@@ -1,8 +1,14 @@
 import AxeBuilder from "@axe-core/playwright";
-import { expect, run, test } from "./fixtures.mjs";
+import { expect, run, test, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
+
+// Text that is still fading in would fail the check of contrast.
+test.use(WITHOUT_MOTION);
 
 async function violations(page, part = "html") {
-  const { violations } = await new AxeBuilder({ page })
+  // The builder would send axe's half a megabyte to the page for each part.
+  const axeSource = (await page.evaluate(() => "axe" in window)) ? ";" : undefined;
+  const { violations } = await new AxeBuilder({ page, axeSource })
     .include(part)
     .setLegacyMode()
     .options({ resultTypes: ["violations"] })
@@ -26,14 +32,11 @@ const LOOKS = [
 ];
 
 for (const [colorScheme, width, panels, cards] of LOOKS) {
-  test(`axe finds nothing, ${colorScheme} at ${width} px`, async ({ page, app, site }) => {
+  warmTest(`axe finds nothing, ${colorScheme} at ${width} px`, async ({ page, app, site }) => {
     test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await run(page, "kill broker-1\nstep 5s\nfetch orders-1 offset=0\nview replicas");
-    await page.waitForFunction(
-      () => document.querySelector("logarium-playground").shadowRoot.getAnimations().length === 0,
-    );
     const found = await violations(page);
     for (const name of panels) {
       await app.panel(name);
@@ -52,7 +55,7 @@ for (const [colorScheme, width, panels, cards] of LOOKS) {
   });
 }
 
-test("the keyboard alone can break a broker and go back in time", async ({ page, app }) => {
+warmTest("the keyboard alone can break a broker and go back in time", async ({ page, app }) => {
   const reach = async (control) => {
     for (let presses = 0; !(await control.evaluate((element) => element.matches(":focus"))); presses++) {
       expect(presses).toBeLessThan(150);
@@ -77,7 +80,6 @@ test("the keyboard alone can break a broker and go back in time", async ({ page,
 });
 
 test("with reduced motion, nothing plays until asked", async ({ page, site }) => {
-  await page.emulateMedia({ reducedMotion: "reduce" });
   await page.goto(site.dist);
   await run(page, "help");
   await expect(page.locator(".play")).toHaveText("Play");

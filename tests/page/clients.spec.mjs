@@ -1,6 +1,9 @@
-import { expect, test } from "./fixtures.mjs";
+import { expect, test, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
 
-test("a key's way to its partition is shown as it is typed", async ({ page, app }) => {
+test.use(WITHOUT_MOTION);
+
+warmTest("a key's way to its partition is shown as it is typed", async ({ page, app }) => {
   await app.type("topic create wide partitions=15");
   await page.getByRole("combobox", { name: "Topic" }).selectOption("wide");
   await page.getByLabel("Key").fill("TT0124");
@@ -14,7 +17,7 @@ test("a key's way to its partition is shown as it is typed", async ({ page, app 
   await expect(app.notice).toContainText("Written to wide-10");
 });
 
-test("a batch fills while it lingers, and metadata goes stale until a request fails", async ({ app }) => {
+warmTest("a batch fills while it lingers, and metadata goes stale until a request fails", async ({ app }) => {
   await app.type("producer add p linger.ms=10s\nproduce orders by=p partition=0 count=3 every=1s wait=false\nstep 3s");
   await expect(app.group("p")).toContainText(/3 records for orders-0, lingers for 7s/);
   await app.type("step 8s\nkill leader:orders-0\nstep 15s");
@@ -24,7 +27,7 @@ test("a batch fills while it lingers, and metadata goes stale until a request fa
   await expect(app.group("p")).not.toContainText("stale");
 });
 
-test("lingering makes fuller batches and costs latency", async ({ app }) => {
+warmTest("lingering makes fuller batches and costs latency", async ({ app }) => {
   await app.type("topic create fast partitions=3 replicas=3\ntopic delete orders\nproducer add p");
   await app.button("p").click();
   await app.tab("Settings");
@@ -39,7 +42,7 @@ test("lingering makes fuller batches and costs latency", async ({ app }) => {
   for (const [short, long] of [await column(4), await column(5)]) expect(long).toBeGreaterThan(2 * short);
 });
 
-test("assignment and ownership part, and a frozen member still believes", async ({ page, app }) => {
+warmTest("assignment and ownership part, and a frozen member still believes", async ({ page, app }) => {
   const group = app.group("Diagram of billing");
   await app.button("Group billing").click();
   await expect(app.group("Member c1")).toContainText(/heartbeat in \d s/);
@@ -59,7 +62,7 @@ test("assignment and ownership part, and a frozen member still believes", async 
   await expect(group).toContainText("orders-0: c1 believes it owns this");
 });
 
-test("compaction leaves gaps, and shows its before and after", async ({ app }) => {
+warmTest("compaction leaves gaps, and shows its before and after", async ({ app }) => {
   await app.type("topic create state cleanup.policy=compact segment.bytes=400\nproduce state keys=2 count=9\nstep 20s");
   await expect(app.group("state-0").locator(".gap")).toHaveCount(6);
   await app.button("compacted: before and after").click();

@@ -1,6 +1,9 @@
 // Embed, and saving a picture.
-import { downloaded, expect, holdEngine, records, run, test } from "./fixtures.mjs";
+import { downloaded, expect, holdEngine, records, run, test, WITHOUT_MOTION } from "./fixtures.mjs";
 import { serve } from "./site.mjs";
+import { warmTest } from "./warm.mjs";
+
+test.use(WITHOUT_MOTION);
 
 const FIGURE = `cluster brokers=1
 topic create orders segment.bytes=512 retention.ms=1d
@@ -70,7 +73,7 @@ test("a script's buttons and later pages are in every form, and the author's ope
   await withoutScripts.context().close();
 });
 
-test("the selected record is in every form, whatever it holds", async ({ page, app }) => {
+warmTest("the selected record is in every form, whatever it holds", async ({ page, app }) => {
   await run(
     page,
     'topic delete orders\ntopic create t\nproduce t\nproduce t value="</script><script>throw 1</script>"',
@@ -87,7 +90,7 @@ test("the selected record is in every form, whatever it holds", async ({ page, a
   });
 });
 
-test("the preview follows the script, and a mistake on any page is told with its line", async ({ page, app }) => {
+warmTest("the preview follows the script, and a mistake on any page is told with its line", async ({ page, app }) => {
   await app.choose("More", "Embed");
   const script = page.getByLabel("Script", { exact: true });
   await script.fill(FIGURE);
@@ -100,7 +103,7 @@ test("the preview follows the script, and a mistake on any page is told with its
   await expect(app.card.getByRole("alert")).toHaveCount(0);
 });
 
-test("the page saves what it shows as SVG and as PNG", async ({ page, app }) => {
+warmTest("the page saves what it shows as SVG and as PNG", async ({ page, app }) => {
   await app.button("More").click();
   const svg = String(await downloaded(page, app.button("Save as SVG")));
   for (const name of ["shop", "orders-2", "broker-3", "c2"]) expect(svg).toContain(`>${name}<`);
@@ -110,7 +113,7 @@ test("the page saves what it shows as SVG and as PNG", async ({ page, app }) => 
   expect(png.length).toBeGreaterThan(20_000);
 });
 
-test("on a laptop, the script, its preview and Copy are in sight together", async ({ page, app }) => {
+warmTest("on a laptop, the script, its preview and Copy are in sight together", async ({ page, app }) => {
   await page.setViewportSize({ width: 1366, height: 768 });
   await app.choose("More", "Embed");
   await expect(app.card.locator(".preview .record").first()).toBeInViewport({ ratio: 1 });

@@ -18,7 +18,20 @@ export function playground(page) {
     if ((await title.or(menu).count()) === 0) await page.locator(".to-details").click();
     await (page.viewportSize().width < 620 ? menu.selectOption(name) : tab(name));
   };
+  /** The playground plays once it has opened, unless the reader has asked for reduced motion. */
+  const pause = async () => {
+    const plays = await page.evaluate(async () => {
+      if (!matchMedia("(prefers-reduced-motion: reduce)").matches) return true;
+      await customElements.whenDefined("logarium-playground");
+      // This waits until it has opened.
+      await document.querySelector("logarium-playground").pause();
+      await new Promise(requestAnimationFrame);
+      return false;
+    });
+    if (plays) await button("Pause").click();
+  };
   return {
+    pause,
     button,
     notice,
     tab,
@@ -33,7 +46,7 @@ export function playground(page) {
     group: (name) => page.getByRole("group", { name, exact: true }),
     async open(url) {
       await page.goto(url);
-      await button("Pause").click();
+      await pause();
     },
     /** Clicks a button that issues a command, and waits for the command. */
     async press(name, command, within = page) {
@@ -55,7 +68,21 @@ export function playground(page) {
   };
 }
 
+/** For `test.use`, in tests that are not about what moves. Drawing motion is about a quarter of a test's cost. */
+export const WITHOUT_MOTION = { reducedMotion: "reduce" };
+export const WITH_MOTION = { reducedMotion: "no-preference" };
+
 export const test = base.extend({
+  // Only `warmTest` uses it. It is declared for all, since tests with other worker fixtures would need workers of their own.
+  tab: [
+    async ({ browser }, use) => {
+      const [site, context] = [await serve(), await browser.newContext()];
+      await use({ site, page: await context.newPage() });
+      await context.close();
+      site.close();
+    },
+    { scope: "worker" },
+  ],
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   site: async ({}, use) => {
     const site = await serve();
@@ -75,12 +102,13 @@ export const test = base.extend({
   },
 });
 
-/** Runs a script through the element's own method, and gives the last outcome. */
+/** Runs a script through the element's own method, and gives the last outcome once the page shows what it left. */
 export function run(page, script) {
-  return page.evaluate(
-    async (script) => (await document.querySelector("logarium-playground").run(script)).at(-1),
-    script,
-  );
+  return page.evaluate(async (script) => {
+    const outcomes = await document.querySelector("logarium-playground").run(script);
+    await new Promise(requestAnimationFrame);
+    return outcomes.at(-1);
+  }, script);
 }
 
 export const ORDERS = "cluster brokers=1 controllers=1\ntopic create orders\nproduce orders count=3";

@@ -2,7 +2,10 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync, zipSync } from "fflate";
 import { FIRST, legacyWrapper, partitionFiles, writeLargeSegment } from "../node/segments.mjs";
-import { expect, test } from "./fixtures.mjs";
+import { expect, test, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
+
+test.use(WITHOUT_MOTION);
 
 const chosen = (page) => page.locator(".fields .selected");
 const note = (page) => page.locator(".bytes .note");
@@ -18,7 +21,7 @@ async function open(app, files, label = "Files or a zip") {
   await app.card.getByLabel(label).setInputFiles(files);
 }
 
-test("hex and fields lead to each other by keyboard, and explain their working", async ({ page, app }) => {
+warmTest("hex and fields lead to each other by keyboard, and explain their working", async ({ page, app }) => {
   await app.type('topic create t\nproduce t key="" value=null');
   await app.group("t-0").locator(".record").click();
   await page.locator('.digits [data-at="16"]').click();
@@ -37,7 +40,7 @@ test("hex and fields lead to each other by keyboard, and explain their working",
   await expect(page.locator(".fields")).toContainText("keyLength 0 (empty)");
 });
 
-test("a compressed batch opens to its records, which can be searched", async ({ page, app }) => {
+warmTest("a compressed batch opens to its records, which can be searched", async ({ page, app }) => {
   await app.type("topic create t\nproducer add p compression.type=zstd\nproduce t by=p count=200 burst=200");
   await app.group("t-0").locator(".record").last().click();
   await expect(chosen(page)).toContainText('offset 199, key null, value "message-199"');
@@ -50,7 +53,7 @@ test("a compressed batch opens to its records, which can be searched", async ({ 
   await expect(chosen(page)).toContainText(/records \d+ bytes of zstd/);
 });
 
-test("a lookup is followed step by step, and an index entry leads to its batch", async ({ page, app }) => {
+warmTest("a lookup is followed step by step, and an index entry leads to its batch", async ({ page, app }) => {
   await app.type("topic create t segment.bytes=1KiB index.interval.bytes=100\nproduce t count=30 every=1m");
   await app.group("t-0").locator(".record").first().click();
   await goTo(page, "offset", "20");
@@ -76,7 +79,7 @@ test("a lookup is followed step by step, and an index entry leads to its batch",
   }
 });
 
-test("a changed byte fails its checksum, stops a fetch, and is cut off by recovery", async ({ page, app }) => {
+warmTest("a changed byte fails its checksum, stops a fetch, and is cut off by recovery", async ({ page, app }) => {
   await app.type("topic create t\nproduce t count=5");
   await app.group("t-0").locator('[data-offset="3"]').click();
   await expect(chosen(page)).toContainText("offset 3,");
@@ -90,7 +93,7 @@ test("a changed byte fails its checksum, stops a fetch, and is cut off by recove
   await expect(page.locator(".verdict")).toHaveCount(0);
 });
 
-test("a folder gets its verdict, loads as a topic, and nothing is uploaded", async ({ page, app }, info) => {
+warmTest("a folder gets its verdict, loads as a topic, and nothing is uploaded", async ({ page, app }, info) => {
   const files = await partitionFiles("topic create t segment.bytes=400\nproduce t count=12");
   files.get(`${FIRST}.log`)[150] ^= 1;
   const folder = info.outputPath("payments-3");
@@ -111,7 +114,7 @@ test("a folder gets its verdict, loads as a topic, and nothing is uploaded", asy
   expect(requests).toEqual([]);
 });
 
-test("a padded zip's wrong index entry is found, and a missing segment is named", async ({ page, app }) => {
+warmTest("a padded zip's wrong index entry is found, and a missing segment is named", async ({ page, app }) => {
   const files = await partitionFiles("topic create t segment.bytes=400 index.interval.bytes=100\nproduce t count=12");
   const [, middle, last] = [...files.keys()].filter((name) => name.endsWith(".log")).map((name) => name.slice(0, 20));
   files.set(`${last}.index`, Buffer.concat([files.get(`${last}.index`)], 10 << 20));
@@ -132,7 +135,7 @@ test("a padded zip's wrong index entry is found, and a missing segment is named"
   await expect(chosen(page)).toContainText("offset 2 is at byte");
 });
 
-test("a dropped zip of old messages opens and loads, and server.log is named", async ({ page, app }) => {
+warmTest("a dropped zip of old messages opens and loads, and server.log is named", async ({ page, app }) => {
   const zip = zipSync({
     "top/old-0/00000000000000000040.log": legacyWrapper(1, 40, ["a", "<b>b</b>"]),
     "__MACOSX/top/._x": new Uint8Array(4),
@@ -160,7 +163,7 @@ test("a dropped zip of old messages opens and loads, and server.log is named", a
   await expect(page.locator(".verdict")).toContainText("Records are in the numbered .log files");
 });
 
-test("a file, a broker and the cluster download", async ({ page, app }) => {
+warmTest("a file, a broker and the cluster download", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await expect(chosen(page)).toBeVisible();
   const saved = async (label) => {

@@ -1,6 +1,20 @@
 // What a person did is never discarded unless they said so, and going back to try again asks no question.
 import { randomOf } from "../node/helpers.mjs";
-import { alert, downloaded, expect, keep, playground, run, test, values } from "./fixtures.mjs";
+import {
+  alert,
+  downloaded,
+  expect,
+  keep,
+  playground,
+  run,
+  test,
+  values,
+  WITH_MOTION,
+  WITHOUT_MOTION,
+} from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
+
+test.use(WITHOUT_MOTION);
 
 const acked = async (page) => (await run(page, "show ledger")).fields.acked;
 const saved = (page) => expect(page.locator(".save")).toHaveText("Saved");
@@ -48,36 +62,42 @@ async function importZip(page, buffer, name = "imported") {
   await page.getByLabel("Import a zip").setInputFiles({ name: `${name}.zip`, mimeType: "application/zip", buffer });
 }
 
-test("a day that was left for the past is still there after a reload", async ({ page, app }) => {
-  await app.press("Send", "produce");
-  await app.button("More about time").click();
-  await app.press("+1d", "step 1d");
-  await page.keyboard.press("Escape");
-  const afterTheDay = await acked(page);
-  const stops = await page.locator(".ticks i").evaluateAll((all) => all.map(({ title }) => title));
-  await page.getByLabel("Timeline").fill(String(stops.findLastIndex((title) => title.includes("Before produce")) + 2));
-  await expect(page.locator(".past")).toBeVisible();
-  await run(page, "fetch orders-0 offset=0");
-  await saved(page);
-  await expect(alert(page)).toHaveCount(0);
+test.describe("with motion", () => {
+  test.use(WITH_MOTION);
 
-  await page.reload();
-  await app.button("Pause").click();
-  expect(await acked(page)).toBeLessThan(afterTheDay);
-  await app.button("1 other future").click();
-  await expect(items(page)).toContainText([`${afterTheDay} records acknowledged`]);
-  await app.button("Go there").click();
-  await expect.poll(() => acked(page)).toBe(afterTheDay);
-  await saved(page);
+  warmTest("a day that was left for the past is still there after a reload", async ({ page, app }) => {
+    await app.press("Send", "produce");
+    await app.button("More about time").click();
+    await app.press("+1d", "step 1d");
+    await page.keyboard.press("Escape");
+    const afterTheDay = await acked(page);
+    const stops = await page.locator(".ticks i").evaluateAll((all) => all.map(({ title }) => title));
+    await page
+      .getByLabel("Timeline")
+      .fill(String(stops.findLastIndex((title) => title.includes("Before produce")) + 2));
+    await expect(page.locator(".past")).toBeVisible();
+    await run(page, "fetch orders-0 offset=0");
+    await saved(page);
+    await expect(alert(page)).toHaveCount(0);
 
-  // The two have changed places.
-  await page.reload();
-  await expect(page.locator(".time time")).toContainText("day 2");
-  await app.button("1 other future").click();
-  await expect(items(page)).toContainText(["fetch orders-0"]);
-  await app.button("Delete", app.card).click();
-  await app.button("Delete it").click();
-  await expect(page.locator(".futures")).toHaveCount(0);
+    await page.reload();
+    await app.pause();
+    expect(await acked(page)).toBeLessThan(afterTheDay);
+    await app.button("1 other future").click();
+    await expect(items(page)).toContainText([`${afterTheDay} records acknowledged`]);
+    await app.button("Go there").click();
+    await expect.poll(() => acked(page)).toBe(afterTheDay);
+    await saved(page);
+
+    // The two have changed places.
+    await page.reload();
+    await expect(page.locator(".time time")).toContainText("day 2");
+    await app.button("1 other future").click();
+    await expect(items(page)).toContainText(["fetch orders-0"]);
+    await app.button("Delete", app.card).click();
+    await app.button("Delete it").click();
+    await expect(page.locator(".futures")).toHaveCount(0);
+  });
 });
 
 test("a new future in a named workspace outlasts Back and Forward", async ({ page, app }) => {
@@ -97,7 +117,7 @@ test("a new future in a named workspace outlasts Back and Forward", async ({ pag
   await expect(app.button("1 other future")).toBeVisible();
 });
 
-test("work in a second tab survives a reload, and is a future in the first", async ({ page, app, site }) => {
+warmTest("work in a second tab survives a reload, and is a future in the first", async ({ page, app, site }) => {
   await keep(page, "first");
   const second = await page.context().newPage();
   await second.goto(site.dist);
@@ -142,11 +162,11 @@ test("a second tab takes the workspace when asked to, or by itself once the firs
   await expect(alert(page)).toContainText("taken this workspace over");
   await expect(keep(page, "after-losing-it")).rejects.toThrow(/taken this workspace over/);
   await page.reload();
-  await app.button("Pause").click();
+  await app.pause();
   expect([(await values(page)).at(-1), (await values(third)).at(-1)]).toEqual(["after-losing-it", "third"]);
 });
 
-test("work in a link is kept from the first act, and the link still opens as it was", async ({ page, app }) => {
+warmTest("work in a link is kept from the first act, and the link still opens as it was", async ({ page, app }) => {
   const link = await shareLink(page);
   await page.goto(link);
   await expect(page.locator(".visit-bar h2")).toBeVisible();
@@ -164,33 +184,36 @@ test("work in a link is kept from the first act, and the link still opens as it 
   await expect(app.group("kept-0")).toBeVisible();
 });
 
-test("work in a lesson comes back at its page, and only the reader's own work is kept", async ({ page, app, site }) => {
-  await page.goto(`${site.dist}#lesson=segments`);
-  for (const [label, number] of [
-    ["Next", 2],
-    ["Previous", 1],
-    ["Next", 2],
-  ]) {
-    await app.button(label).click();
-    await expect(page.locator(".pages small")).toContainText(`${number} of`);
-    await expect(page.locator(".cancel")).toHaveCount(0);
-  }
-  await expect(page.locator(".futures")).toHaveCount(0);
-  await run(page, "topic create mine");
-  await saved(page);
+warmTest(
+  "work in a lesson comes back at its page, and only the reader's own work is kept",
+  async ({ page, app, site }) => {
+    await page.goto(`${site.dist}#lesson=segments`);
+    for (const [label, number] of [
+      ["Next", 2],
+      ["Previous", 1],
+      ["Next", 2],
+    ]) {
+      await app.button(label).click();
+      await expect(page.locator(".pages small")).toContainText(`${number} of`);
+      await expect(page.locator(".cancel")).toHaveCount(0);
+    }
+    await expect(page.locator(".futures")).toHaveCount(0);
+    await run(page, "topic create mine");
+    await saved(page);
 
-  await page.reload();
-  await expect(page.locator(".pages small")).toContainText("2 of");
-  await expect(app.group("mine-0")).toBeVisible();
-  await expect(page.locator(".caption")).toContainText("did not fit");
-  await expect(page.locator(".futures")).toHaveCount(0);
-  await app.button("Previous").click();
-  await expect(app.group("mine-0")).toHaveCount(0);
-  await app.button("1 other future").click();
-  await expect(items(page)).toContainText(["topic create mine"]);
-});
+    await page.reload();
+    await expect(page.locator(".pages small")).toContainText("2 of");
+    await expect(app.group("mine-0")).toBeVisible();
+    await expect(page.locator(".caption")).toContainText("did not fit");
+    await expect(page.locator(".futures")).toHaveCount(0);
+    await app.button("Previous").click();
+    await expect(app.group("mine-0")).toHaveCount(0);
+    await app.button("1 other future").click();
+    await expect(items(page)).toContainText(["topic create mine"]);
+  },
+);
 
-test("the way back from a lesson leads to the workspace that was used last", async ({ page, app }) => {
+warmTest("the way back from a lesson leads to the workspace that was used last", async ({ page, app }) => {
   await keep(page, "first");
   const zip = await exported(page);
   await importZip(page, zip);
@@ -203,30 +226,30 @@ test("the way back from a lesson leads to the workspace that was used last", asy
   await expect(name(page)).toBeInViewport();
 });
 
-test("a script of its own cluster asks nothing: refused, it changes nothing, and run, it leaves a future", async ({
-  page,
-  app,
-}) => {
-  await keep(page, "first");
-  await app.panel("Console");
-  const input = page.getByLabel("Command", { exact: true });
-  const refused = "cluster brokers=1\ntopic create t\nfetch t-5 offset=0";
-  await input.fill(refused);
-  await input.press("Enter");
-  await expect(app.notice).toContainText("Line 3");
-  await expect(input).toHaveValue(refused);
-  await expect(app.group("kept-0")).toBeVisible();
-  await expect(page.locator(".futures")).toHaveCount(0);
+warmTest(
+  "a script of its own cluster asks nothing: refused, it changes nothing, and run, it leaves a future",
+  async ({ page, app }) => {
+    await keep(page, "first");
+    await app.panel("Console");
+    const input = page.getByLabel("Command", { exact: true });
+    const refused = "cluster brokers=1\ntopic create t\nfetch t-5 offset=0";
+    await input.fill(refused);
+    await input.press("Enter");
+    await expect(app.notice).toContainText("Line 3");
+    await expect(input).toHaveValue(refused);
+    await expect(app.group("kept-0")).toBeVisible();
+    await expect(page.locator(".futures")).toHaveCount(0);
 
-  await app.type("cluster brokers=1\ntopic create t");
-  await expect(app.group("kept-0")).toHaveCount(0);
-  await app.choose("More", "Start over");
-  await expect(app.group("orders-0")).toBeVisible();
-  await saved(page);
-  await page.reload();
-  await app.button("2 other futures").click();
-  await expect(items(page)).toContainText(["topic create t", "produce kept value=first"]);
-});
+    await app.type("cluster brokers=1\ntopic create t");
+    await expect(app.group("kept-0")).toHaveCount(0);
+    await app.choose("More", "Start over");
+    await expect(app.group("orders-0")).toBeVisible();
+    await saved(page);
+    await page.reload();
+    await app.button("2 other futures").click();
+    await expect(items(page)).toContainText(["topic create t", "produce kept value=first"]);
+  },
+);
 
 test("work that cannot be saved outlasts a lesson, an import and another workspace", async ({ page, app }) => {
   await keep(page, "first");
@@ -293,7 +316,7 @@ test("a figure that is removed saves its futures, and what it cannot save waits 
   expect(await values(page)).toEqual(["new", "unsaved"]);
 });
 
-test("at the limit, the oldest future goes only after it has been named", async ({ page, app }) => {
+warmTest("at the limit, the oldest future goes only after it has been named", async ({ page, app }) => {
   test.slow();
   const leave = (from, to) =>
     run(page, Array.from({ length: to - from + 1 }, (_, at) => `produce t count=${from + at}\nrewind here`).join("\n"));
@@ -364,7 +387,7 @@ async function turnPage(page, label, number) {
   await expect(page.locator(".cancel")).toHaveCount(0);
 }
 
-test("a future that another tab has gone on with opens as that tab left it", async ({ page, app, site }) => {
+warmTest("a future that another tab has gone on with opens as that tab left it", async ({ page, app, site }) => {
   await page.goto(`${site.dist}#lesson=segments`);
   await turnPage(page, "Next", 2);
   await run(page, "topic create early");
@@ -421,7 +444,7 @@ test("a cluster that is saved under a new name takes its futures along, and the 
   await expect(items(page)).toContainText(["topic create mine"]);
 });
 
-test("a figure offers what was imported into it", async ({ page, app, site }) => {
+warmTest("a figure offers what was imported into it", async ({ page, app, site }) => {
   await keep(page, "first");
   const buffer = await exported(page);
   const figure = '<logarium-playground view="log,bytes" storage="idb://figure"></logarium-playground>';
@@ -444,23 +467,30 @@ test("a figure offers what was imported into it", async ({ page, app, site }) =>
   await expect(app.group("kept-0")).toBeVisible();
 });
 
-test("what only a script of the page did leaves no future, before or after a reload", async ({ page, app, site }) => {
-  await saved(page);
-  await page.reload();
-  await app.choose("More", "Start over");
-  await expect(page.locator(".caption")).not.toContainText("Welcome back");
-  await saved(page);
-  await expect(page.locator(".futures")).toHaveCount(0);
+test.describe("with motion", () => {
+  test.use(WITH_MOTION);
 
-  // It rewinds.
-  await page.goto(`${site.dist}#lesson=power-loss`);
-  for (const number of [2, 3, 4]) await turnPage(page, "Next", number);
-  await run(page, "topic create mine");
-  await saved(page);
-  await page.reload();
-  await expect(app.group("mine-0")).toBeVisible();
-  await saved(page);
-  await expect(page.locator(".futures")).toHaveCount(0);
+  warmTest(
+    "what only a script of the page did leaves no future, before or after a reload",
+    async ({ page, app, site }) => {
+      await saved(page);
+      await page.reload();
+      await app.choose("More", "Start over");
+      await expect(page.locator(".caption")).not.toContainText("Welcome back");
+      await saved(page);
+      await expect(page.locator(".futures")).toHaveCount(0);
+
+      // It rewinds.
+      await page.goto(`${site.dist}#lesson=power-loss`);
+      for (const number of [2, 3, 4]) await turnPage(page, "Next", number);
+      await run(page, "topic create mine");
+      await saved(page);
+      await page.reload();
+      await expect(app.group("mine-0")).toBeVisible();
+      await saved(page);
+      await expect(page.locator(".futures")).toHaveCount(0);
+    },
+  );
 });
 
 test("a second tab of work in a link stands for that work, and starts over as the link", async ({ page, app }) => {

@@ -1,11 +1,20 @@
 // Every page of every lesson, on a phone and on a laptop.
 import { readLessons } from "../../scripts/build/lessons.mjs";
-import { crossedByWires, expect, playground, test } from "./fixtures.mjs";
+import { crossedByWires, expect, playground, test, WITHOUT_MOTION } from "./fixtures.mjs";
+import { visitAnew, warmTest } from "./warm.mjs";
 
-/** What is wrong with the page that is shown, if anything. It runs in the browser. */
-function faultsOf(element) {
-  const root = element.shadowRoot;
-  const all = (selector) => [...root.querySelectorAll(selector)];
+/** The page that is shown, and what is wrong with it. It runs in the browser, where one call costs less than many. */
+async function readPage() {
+  const root = document.querySelector("logarium-playground").shadowRoot;
+  const all = (selector) => [...(root?.querySelectorAll(selector) ?? [])];
+  // biome-ignore lint/performance/useDomNodeTextContent: only what is rendered counts
+  const shownIn = (selector) => all(selector).map((part) => part.innerText);
+  const readWords = () => shownIn(".body, .narration, .page > .caption");
+  // The page draws again once it has measured its rows.
+  const earlierWords = readWords();
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  const words = readWords();
+
   const isInSight = (part) => {
     const box = part.getBoundingClientRect();
     const frames = [
@@ -23,7 +32,7 @@ function faultsOf(element) {
     const labels = all(".pointer").map((label) => label.getBoundingClientRect());
     return labels.some((box) => box.left < right && box.right > left && box.top < middle && box.bottom > middle);
   };
-  return [
+  const faults = [
     ...all(".share > *, .readers span")
       .filter(isUnderLabel)
       .map((part) => `under a label: ${part.textContent}`),
@@ -34,6 +43,17 @@ function faultsOf(element) {
     ...all(".notice .bad").map((part) => `an error: ${part.textContent}`),
     ...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []),
   ];
+  return {
+    title: all(".visit-bar h2")[0]?.textContent,
+    place: shownIn(".pages small")[0],
+    isAtRest: all(".cancel").length === 0 && String(words) === String(earlierWords),
+    kinds: [...new Set(all("[data-highlighted]").map((each) => each.dataset.highlighted))].sort(),
+    labels: shownIn(".pointer"),
+    words,
+    hasBytes: all(".bytes").length > 0,
+    hasTask: all(".task").length > 0,
+    faults,
+  };
 }
 
 /** For each page, what its last run of `highlight` lines points at, and with which labels. */
@@ -52,71 +72,67 @@ function highlightsOf(script) {
   });
 }
 
-// A page that has run the engine before need not compile it again.
-test.use({ reuseContext: true });
+const PHONE = { ...WITHOUT_MOTION, viewport: { width: 390, height: 720 }, hasTouch: true };
+const LAPTOP = { ...WITHOUT_MOTION, viewport: { width: 1366, height: 768 } };
 
-for (const [width, height] of [
-  [390, 720],
-  [1366, 768],
+// On the phone each lesson is loaded anew, as from a link. Once is enough for that, so the laptop keeps its tab.
+for (const [size, lessonTest, visit] of [
+  ["390x720", test.extend(PHONE), (page, site, hash) => page.goto(site.dist + hash)],
+  ["1366x768", warmTest.extend(LAPTOP), visitAnew],
 ]) {
-  test.describe(`at ${width}x${height}`, () => {
-    test.use({ viewport: { width, height }, hasTouch: width < 500, reducedMotion: "reduce" });
+  test.describe(`at ${size}`, () => {
+    for (const { name, title, script } of readLessons()) {
+      lessonTest(
+        `${name}: its words and their subject are in sight, Previous is exact, and its task can be solved`,
+        async ({ page, site }) => {
+          const app = playground(page);
+          const highlights = highlightsOf(script);
+          /** Waits for that page to be at rest and to show what is `expected`, and gives all that it shows. */
+          const arrive = async (number, expected) => {
+            let shown;
+            const look = async () => (shown = await page.evaluate(readPage));
+            await expect
+              .poll(look, { message: `page ${number}`, intervals: [50, 100] })
+              .toMatchObject({ title, place: `${number} of ${highlights.length}`, isAtRest: true, ...expected });
+            return shown;
+          };
 
-    for (const { name, script } of readLessons()) {
-      test(`${name}: its words and their subject are in sight, Previous is exact, and its task can be solved`, async ({
-        page,
-        site,
-      }) => {
-        const app = playground(page);
-        const highlights = highlightsOf(script);
-        const arrive = async (number) => {
-          await expect(page.locator(".pages small")).toHaveText(`${number} of ${highlights.length}`);
-          await expect(page.locator(".cancel")).toHaveCount(0);
-        };
-        const expectInSight = (when) =>
-          expect
-            .poll(() => page.locator("logarium-playground").evaluate(faultsOf), { message: when, timeout: 5000 })
-            .toEqual([]);
-        const shown = () => page.locator(".body, .narration, .page > .caption").allInnerTexts();
+          await visit(page, site, `#lesson=${name}`);
+          const pages = [];
+          let tasks = 0;
+          for (const [at, { kinds, labels }] of highlights.entries()) {
+            expect(kinds, `page ${at + 1} points at something`).not.toEqual([]);
+            const shown = await arrive(at + 1, { kinds, labels: expect.arrayContaining(labels), faults: [] });
+            expect(await crossedByWires(page), `wires on page ${at + 1}`).toEqual([]);
+            if (shown.hasBytes) await expect(page.locator(".hex")).toBeInViewport();
+            pages.push(shown.words);
 
-        await page.goto(`${site.dist}#lesson=${name}`);
-        const pages = [];
-        let tasks = 0;
-        for (const [at, { kinds, labels }] of highlights.entries()) {
-          await arrive(at + 1);
-          expect(kinds, `page ${at + 1} points at something`).not.toEqual([]);
-          const drawnKinds = (all) => [...new Set(all.map((each) => each.dataset.highlighted))].sort();
-          await expect.poll(() => page.locator("[data-highlighted]").evaluateAll(drawnKinds)).toEqual(kinds);
-          expect(await page.locator(".pointer").allInnerTexts()).toEqual(expect.arrayContaining(labels));
-          await expectInSight(`page ${at + 1}`);
-          expect(await crossedByWires(page), `wires on page ${at + 1}`).toEqual([]);
-          if (await page.locator(".bytes").count()) await expect(page.locator(".hex")).toBeInViewport();
-          pages.push(await shown());
-
-          if (await page.locator(".task").count()) {
-            tasks++;
-            await expect(page.locator(".task.solved")).toHaveCount(0);
-            await app.button("Hint").click();
-            while (!(await page.getByRole("button", { name: /^(Next hint|Show me)$/ }).innerText()).includes("Show")) {
-              const hint = await page.locator(".hint-text").innerText();
-              await app.button("Next hint").click();
-              await expect(page.locator(".hint-text")).not.toHaveText(hint);
+            if (shown.hasTask) {
+              tasks++;
+              await expect(page.locator(".task.solved")).toHaveCount(0);
+              await app.button("Hint").click();
+              while (
+                !(await page.getByRole("button", { name: /^(Next hint|Show me)$/ }).innerText()).includes("Show")
+              ) {
+                const hint = await page.locator(".hint-text").innerText();
+                await app.button("Next hint").click();
+                await expect(page.locator(".hint-text")).not.toHaveText(hint);
+              }
+              await app.button("Show me").click();
+              await expect(page.locator(".task.solved")).toBeVisible();
+              await expect(page.locator(".cancel")).toHaveCount(0);
+              await expect(page.locator(".task li").last()).toBeInViewport();
             }
-            await app.button("Show me").click();
-            await expect(page.locator(".task.solved")).toBeVisible();
-            await expect(page.locator(".cancel")).toHaveCount(0);
-            await expect(page.locator(".task li").last()).toBeInViewport();
+            if (at + 1 < highlights.length) await page.locator(".onward").click();
           }
-          if (at + 1 < highlights.length) await page.locator(".onward").click();
-        }
-        expect(tasks).toBeGreaterThan(0);
+          expect(tasks).toBeGreaterThan(0);
 
-        for (let number = highlights.length - 1; number > 0; number--) {
-          await app.button("Previous").click();
-          await arrive(number);
-          await expect.poll(shown, { message: `back at page ${number}`, timeout: 5000 }).toEqual(pages[number - 1]);
-        }
-      });
+          for (let number = highlights.length - 1; number > 0; number--) {
+            await app.button("Previous", page.locator(".pages")).click();
+            await arrive(number, { words: pages[number - 1] });
+          }
+        },
+      );
     }
   });
 }

@@ -1,6 +1,9 @@
 // Pasting, Kafka's own commands, racks, a throttled move and the metrics, as they are seen on the page.
 import AxeBuilder from "@axe-core/playwright";
-import { expect, run, test } from "./fixtures.mjs";
+import { expect, run, test, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
+
+test.use(WITHOUT_MOTION);
 
 async function enter(page, text) {
   const input = page.getByLabel("Command", { exact: true });
@@ -17,7 +20,7 @@ for (const viewport of [
   test.describe(`at ${viewport.width}`, () => {
     test.use({ viewport });
 
-    test("Kafka's quickstart can be typed into the console", async ({ page, app }) => {
+    warmTest("Kafka's quickstart can be typed into the console", async ({ page, app }) => {
       const server = "--bootstrap-server localhost:9092";
       await app.panel("Console");
       await enter(page, `$ bin/kafka-topics.sh --create --topic notes ${server}`);
@@ -31,7 +34,7 @@ for (const viewport of [
       await expect(app.button("Stop the producer")).toHaveCount(0);
     });
 
-    test("a compose file becomes a cluster in racks, and its secret goes nowhere", async ({ page, app }) => {
+    warmTest("a compose file becomes a cluster in racks, and its secret goes nowhere", async ({ page, app }) => {
       const broker = (name, rack) =>
         `  ${name}:\n    image: apache/kafka\n    environment:\n      KAFKA_BROKER_RACK: ${rack}\n      KAFKA_SSL_KEY_PASSWORD: hunter2\n`;
       await app.panel("Console");
@@ -51,7 +54,7 @@ for (const viewport of [
       await expect(page.getByText("hunter2")).toHaveCount(0);
     });
 
-    test("a change in a chart leads to its cause, and to that moment", async ({ page, app }) => {
+    warmTest("a change in a chart leads to its cause, and to that moment", async ({ page, app }) => {
       await run(page, "kill broker-2\nstep 30s");
       await app.panel("Metrics");
       const chart = page.locator('[data-metric="UnderReplicatedPartitions"]');
@@ -67,7 +70,7 @@ for (const viewport of [
       await expect(app.detail.locator(".selected")).toContainText("as broker-2 was fenced");
     });
 
-    test("a throttled move shows how far it has come", async ({ page, app }) => {
+    warmTest("a throttled move shows how far it has come", async ({ page, app }) => {
       await app.type(
         "cluster replica.fetch.max.bytes=16KiB\ntopic create t assignment=1:2\nproduce t size=1KiB count=200 burst=10\nreassign t-0 1:3 throttle=2KiB/s\nstep 20s",
       );

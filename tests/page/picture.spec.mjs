@@ -1,5 +1,6 @@
 // The stage and its motion, by what is in sight on a laptop and on a phone.
 import { crossedByWires, expect, expectSeen, figure, library, run, test } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
 
 const SIZES = { laptop: { width: 1366, height: 768 }, phone: { width: 390, height: 720 } };
 
@@ -33,32 +34,38 @@ const settled = (page) =>
 test.describe("on a laptop", () => {
   test.use({ viewport: SIZES.laptop });
 
-  test("the first screen has the whole cluster, and at most 35 controls beside the records", async ({ page, app }) => {
-    for (const name of ["shop", "orders-0", "orders-1", "orders-2", "c1", "c2"]) await expectSeen(app.group(name), 40);
-    await expectSeen(page.locator(".legend"), 30);
-    expect(
-      await page.locator(".page :is(button:not(.segment), input, select, textarea, a):visible").count(),
-    ).toBeLessThanOrEqual(35);
-    // For each partition: one from the producer, two to the followers, one to a consumer.
-    await expect(page.locator(".wire")).toHaveCount(12);
-  });
+  warmTest(
+    "the first screen has the whole cluster, and at most 35 controls beside the records",
+    async ({ page, app }) => {
+      for (const name of ["shop", "orders-0", "orders-1", "orders-2", "c1", "c2"])
+        await expectSeen(app.group(name), 40);
+      await expectSeen(page.locator(".legend"), 30);
+      expect(
+        await page.locator(".page :is(button:not(.segment), input, select, textarea, a):visible").count(),
+      ).toBeLessThanOrEqual(35);
+      // For each partition: one from the producer, two to the followers, one to a consumer.
+      await expect(page.locator(".wire")).toHaveCount(12);
+    },
+  );
 
-  test("a record travels to its leader and the followers, and only then is acknowledged and read", async ({
-    page,
-    app,
-  }) => {
-    await run(page, "cancel shop all\nstep 1s");
-    await settled(page);
-    await watchTokens(page);
-    await app.press("Send", "produce");
-    await run(page, "step 5ms");
-    await expect.poll(() => tokens(page, "deliver")).toHaveLength(1);
-    const [[produce], copies, [ack]] = await Promise.all(["produce", "copy", "ack"].map((kind) => tokens(page, kind)));
-    expect(copies.map(({ delay }) => produce.delay < delay && delay < ack.delay)).toEqual([true, true]);
-    await settled(page);
-    const box = await page.locator(".leader .record.sent").boundingBox();
-    expect(Math.hypot(produce.x - box.x - box.width / 2, produce.y - box.y - box.height / 2)).toBeLessThan(6);
-  });
+  warmTest(
+    "a record travels to its leader and the followers, and only then is acknowledged and read",
+    async ({ page, app }) => {
+      await run(page, "cancel shop all\nstep 1s");
+      await settled(page);
+      await watchTokens(page);
+      await app.press("Send", "produce");
+      await run(page, "step 5ms");
+      await expect.poll(() => tokens(page, "deliver")).toHaveLength(1);
+      const [[produce], copies, [ack]] = await Promise.all(
+        ["produce", "copy", "ack"].map((kind) => tokens(page, kind)),
+      );
+      expect(copies.map(({ delay }) => produce.delay < delay && delay < ack.delay)).toEqual([true, true]);
+      await settled(page);
+      const box = await page.locator(".leader .record.sent").boundingBox();
+      expect(Math.hypot(produce.x - box.x - box.width / 2, produce.y - box.y - box.height / 2)).toBeLessThan(6);
+    },
+  );
 
   test("a follower's high watermark is never seen ahead of its leader's", async ({ page, app }) => {
     await run(page, "cancel shop all\nstep 1s");
@@ -103,7 +110,7 @@ test.describe("on a laptop", () => {
     expect(await files()).toEqual(watched);
   });
 
-  test("a change of leader and of owner, a truncation and a compaction are each seen", async ({ page, app }) => {
+  warmTest("a change of leader and of owner, a truncation and a compaction are each seen", async ({ page, app }) => {
     await run(
       page,
       "topic create t assignment=1:2\ntopic create state cleanup.policy=compact segment.bytes=400 assignment=3\nproducer add hasty acks=1\nproduce t count=3\nproduce state keys=2 count=9",
@@ -125,7 +132,7 @@ test.describe("on a laptop", () => {
     await expect.poll(async () => (await tokens(page, "truncated")).map(({ text }) => text)).toEqual(["3", "4"]);
   });
 
-  test("with reduced motion nothing moves, and what changed is marked", async ({ page, app }) => {
+  warmTest("with reduced motion nothing moves, and what changed is marked", async ({ page, app }) => {
     await page.emulateMedia({ reducedMotion: "reduce" });
     await watchTokens(page);
     await app.press("Send", "produce");
@@ -148,7 +155,7 @@ test.describe("on a laptop", () => {
     await expect.poll(spentInASecond).toBe(0);
   });
 
-  test("a link is cut by touching it, and the cut is drawn in both arrangements", async ({ page, app }) => {
+  warmTest("a link is cut by touching it, and the cut is drawn in both arrangements", async ({ page, app }) => {
     const wire = page.locator('.wire[data-ends="broker-3 shop"]');
     const { x, y } = await wire.locator(".line").evaluate((path) => {
       const { x, y } = path.getPointAtLength(path.getTotalLength() * 0.8).matrixTransform(path.getScreenCTM());
@@ -165,21 +172,21 @@ test.describe("on a laptop", () => {
     await expect(app.detail.locator("[open]")).toContainText(/partition\s*orders-2\s*error_code\s*NONE\s*base_offset/);
   });
 
-  test("partitions are added and clients removed by direct controls, and the focus stays in the page", async ({
-    page,
-    app,
-  }) => {
-    await app.press("Add a partition to orders", "partitions=4");
-    await expect(app.group("orders-3")).toBeVisible();
-    await app.button("c2").click();
-    await app.press("Remove", "remove c2");
-    await expect(app.group("c2")).toHaveCount(0);
-    await expect(page.locator(".page :focus")).toHaveCount(1);
-    await app.button("Close the details").click();
-    await expect(page.locator(".page:focus, .page :focus")).toHaveCount(1);
-  });
+  warmTest(
+    "partitions are added and clients removed by direct controls, and the focus stays in the page",
+    async ({ page, app }) => {
+      await app.press("Add a partition to orders", "partitions=4");
+      await expect(app.group("orders-3")).toBeVisible();
+      await app.button("c2").click();
+      await app.press("Remove", "remove c2");
+      await expect(app.group("c2")).toHaveCount(0);
+      await expect(page.locator(".page :focus")).toHaveCount(1);
+      await app.button("Close the details").click();
+      await expect(page.locator(".page:focus, .page :focus")).toHaveCount(1);
+    },
+  );
 
-  test("going back leaves the form as it was", async ({ page, app }) => {
+  warmTest("going back leaves the form as it was", async ({ page, app }) => {
     await run(page, "topic create payments\nproducer add till");
     await page.getByRole("combobox", { name: "Topic" }).selectOption("payments");
     await page.getByRole("combobox", { name: "Producer" }).selectOption("till");
@@ -191,7 +198,7 @@ test.describe("on a laptop", () => {
     await app.press("Send", "produce payments key=bob value=hello by=till");
   });
 
-  test("what if compares one moment, and goes with its future", async ({ page, app }) => {
+  warmTest("what if compares one moment, and goes with its future", async ({ page, app }) => {
     await run(
       page,
       "cancel shop all\ntopic create t assignment=1:2\nproducer add p acks=1\nproduce t count=forever every=1s by=p\nfreeze broker-2\nproduce t by=p",
@@ -211,26 +218,26 @@ test.describe("on a laptop", () => {
     await expect(page.locator(".what-if table")).toHaveCount(0);
   });
 
-  test("twelve brokers, a thousand partitions and fifty consumers are summed up, and can be searched", async ({
-    page,
-    app,
-  }) => {
-    test.slow();
-    const consumers = Array.from({ length: 50 }, (_, at) => `consumer add w${at} topic=wide group=many`);
-    await run(page, ["broker add\n".repeat(9), "topic create wide partitions=1000", ...consumers].join("\n"));
-    await expect(app.group("Group many").locator(".client")).toHaveCount(4);
-    await page.getByLabel("Find a topic or partition").fill("WIDE-987");
-    await expectSeen(app.group("wide-987"), 40);
-    await app.panel("Records");
-    await page.getByRole("combobox", { name: "Partition" }).selectOption("wide-999");
-  });
+  warmTest(
+    "twelve brokers, a thousand partitions and fifty consumers are summed up, and can be searched",
+    async ({ page, app }) => {
+      test.slow();
+      const consumers = Array.from({ length: 50 }, (_, at) => `consumer add w${at} topic=wide group=many`);
+      await run(page, ["broker add\n".repeat(9), "topic create wide partitions=1000", ...consumers].join("\n"));
+      await expect(app.group("Group many").locator(".client")).toHaveCount(4);
+      await page.getByLabel("Find a topic or partition").fill("WIDE-987");
+      await expectSeen(app.group("wide-987"), 40);
+      await app.panel("Records");
+      await page.getByRole("combobox", { name: "Partition" }).selectOption("wide-999");
+    },
+  );
 });
 
 for (const [name, viewport] of Object.entries(SIZES)) {
   test.describe(`at the size of a ${name}`, () => {
     test.use({ viewport });
 
-    test("the bars take at most a quarter of the height, also in the past", async ({ page, app }) => {
+    warmTest("the bars take at most a quarter of the height, also in the past", async ({ page, app }) => {
       await app.press("Send", "produce");
       await app.button("Back").click();
       await expectSeen(app.button("Return to the present"));
@@ -238,7 +245,7 @@ for (const [name, viewport] of Object.entries(SIZES)) {
       expect(heights[0] + heights[1]).toBeLessThanOrEqual(viewport.height / 4);
     });
 
-    test("a new topic with a long name, and the record sent to it, come into view", async ({ page, app }) => {
+    warmTest("a new topic with a long name, and the record sent to it, come into view", async ({ page, app }) => {
       const topic = "prod.payments.customer_invoice_events.v1";
       await run(page, "topic create filler partitions=20");
       await app.button("Add a topic").click();
@@ -254,7 +261,7 @@ for (const [name, viewport] of Object.entries(SIZES)) {
       ]);
     });
 
-    test("a refusal is in sight, and an emptied setting goes back to its default", async ({ page, app }) => {
+    warmTest("a refusal is in sight, and an emptied setting goes back to its default", async ({ page, app }) => {
       await app.button("orders").click();
       await app.detail.getByLabel("retention.ms", { exact: true }).fill("soon");
       await app.button("Apply").click();
@@ -268,18 +275,21 @@ for (const [name, viewport] of Object.entries(SIZES)) {
       await expectSeen(app.detail.getByRole("alert"));
     });
 
-    test("a damaged file's bytes are in sight with its segment, and then what recovery did", async ({ page, app }) => {
-      const file = "orders-0/00000000000000000000.log";
-      await run(page, `corrupt broker-1 ${file} at=160\nview bytes broker-1 ${file}`);
-      await expect(page.locator(".verdict.damaged")).toBeVisible();
-      await expectSeen(page.locator(".hex"), 80);
-      await expectSeen(app.group("orders-0").locator(".main .track"), 40);
-      await run(page, "kill broker-1\nstart broker-1\nstep 20s");
-      await expect(app.group("Recovery")).toContainText(/kept 0 to 0\s*cut from 1\s*copied back 1 to \d+/);
-      await expectSeen(app.group("Recovery"), 40);
-    });
+    warmTest(
+      "a damaged file's bytes are in sight with its segment, and then what recovery did",
+      async ({ page, app }) => {
+        const file = "orders-0/00000000000000000000.log";
+        await run(page, `corrupt broker-1 ${file} at=160\nview bytes broker-1 ${file}`);
+        await expect(page.locator(".verdict.damaged")).toBeVisible();
+        await expectSeen(page.locator(".hex"), 80);
+        await expectSeen(app.group("orders-0").locator(".main .track"), 40);
+        await run(page, "kill broker-1\nstart broker-1\nstep 20s");
+        await expect(app.group("Recovery")).toContainText(/kept 0 to 0\s*cut from 1\s*copied back 1 to \d+/);
+        await expectSeen(app.group("Recovery"), 40);
+      },
+    );
 
-    test("a cut wire keeps off the buttons and the words", async ({ page, app }) => {
+    warmTest("a cut wire keeps off the buttons and the words", async ({ page, app }) => {
       await run(page, "cut broker-1 controller-1\ncut broker-3 c1\ncut broker-2 c2\ncut shop c1");
       await expect(app.button("Heal the network")).toBeVisible();
       await expect(page.locator(".wire.cut").nth(2)).toBeAttached();

@@ -1,4 +1,5 @@
 import { expect, run, test } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
 
 test("a first visit shows a live cluster", async ({ page, app }) => {
   await expect(page.locator(".cluster .chip")).toHaveText([/broker-1/, /broker-2/, /broker-3/]);
@@ -12,7 +13,7 @@ test("a first visit shows a live cluster", async ({ page, app }) => {
   await expect(page.locator(".track .record")).not.toHaveText(before);
 });
 
-test("create a topic, produce a keyed record, and fetch from an offset", async ({ page, app }) => {
+warmTest("create a topic, produce a keyed record, and fetch from an offset", async ({ page, app }) => {
   await app.button("Add a topic").click();
   await app.press("Create", "topic create payments", app.card);
   await page.getByRole("combobox", { name: "Topic" }).selectOption("payments");
@@ -31,7 +32,7 @@ test("create a topic, produce a keyed record, and fetch from an offset", async (
   await expect(page.locator("tbody td").nth(4)).toHaveText("from: web");
 });
 
-test("segments roll by size and by age, and retention deletes them", async ({ page, app }) => {
+warmTest("segments roll by size and by age, and retention deletes them", async ({ page, app }) => {
   const segments = app.group("orders-0").locator(".main .segment");
   const before = await segments.count();
   await app.press("+1m", "step 1m");
@@ -47,7 +48,7 @@ test("segments roll by size and by age, and retention deletes them", async ({ pa
   expect(await app.type("fetch orders-2 offset=0")).toContain("OFFSET_OUT_OF_RANGE");
 });
 
-test("a killed consumer is expelled, and its partitions move", async ({ app }) => {
+warmTest("a killed consumer is expelled, and its partitions move", async ({ app }) => {
   await app.button("c2").click();
   await app.press("Kill", "kill c2");
   await expect(app.group("c2")).toContainText(/expelled in 4\d s/);
@@ -56,7 +57,7 @@ test("a killed consumer is expelled, and its partitions move", async ({ app }) =
   await expect(app.group("c1")).toContainText("reads orders-0, orders-1, orders-2");
 });
 
-test("a killed broker is fenced, and its partitions fail over", async ({ page, app }) => {
+warmTest("a killed broker is fenced, and its partitions fail over", async ({ page, app }) => {
   await app.button("broker-1").click();
   await app.press("Kill", "kill broker-1");
   await expect(page.locator(".cluster")).toContainText(/fenced in \d+ s/);
@@ -66,7 +67,7 @@ test("a killed broker is fenced, and its partitions fail over", async ({ page, a
   await expect(app.group("orders-0")).toContainText("2 of 3 replicas in sync");
 });
 
-test("a segment opens to its bytes, beside their fields", async ({ page, app }) => {
+warmTest("a segment opens to its bytes, beside their fields", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await expect(page.locator(".fields .selected")).toContainText('offset 0, key "key-');
   await expect(page.locator(".fields")).toContainText(/crc 0x\w{8}, valid/);
@@ -75,7 +76,7 @@ test("a segment opens to its bytes, beside their fields", async ({ page, app }) 
   await expect(page.locator(".fields .selected")).toContainText("magic 2");
 });
 
-test("a reload finds topics, records and committed offsets", async ({ page, app }) => {
+warmTest("a reload finds topics, records and committed offsets", async ({ page, app }) => {
   await app.type(`topic create kept replicas=3
     consumer add k topic=kept group=keepers auto.offset.reset=earliest
     produce kept key=a value="still here"
@@ -88,7 +89,7 @@ test("a reload finds topics, records and committed offsets", async ({ page, app 
   expect(await app.type("show ledger")).toContain("lost=0 duplicated=0 reordered=0 redelivered=0");
 });
 
-test("a mistake is named, and a card stays open to mend it", async ({ app }) => {
+warmTest("a mistake is named, and a card stays open to mend it", async ({ app }) => {
   await app.button("Add a topic").click();
   await app.card.getByLabel("retention.ms").fill("soon");
   await app.button("Create").click();
@@ -96,7 +97,7 @@ test("a mistake is named, and a card stays open to mend it", async ({ app }) => 
   await expect(app.group("payments-0")).toHaveCount(0);
 });
 
-test("a long step can be cancelled", async ({ page, app }) => {
+warmTest("a long step can be cancelled", async ({ page, app }) => {
   await app.panel("Console");
   await page.getByLabel("Command", { exact: true }).fill("step 300d exact");
   await page.keyboard.press("Enter");
@@ -108,7 +109,7 @@ test("a long step can be cancelled", async ({ page, app }) => {
   await page.keyboard.press("Escape");
 });
 
-test("nothing overflows a phone, and the time controls stay in reach", async ({ page, app }) => {
+warmTest("nothing overflows a phone, and the time controls stay in reach", async ({ page, app }) => {
   await page.setViewportSize({ width: 390, height: 720 });
   await app.press("+1m", "step 1m");
   for (const name of [
@@ -169,7 +170,7 @@ test("the library saves to IndexedDB and opens again", async ({ page, site }) =>
   expect(value).toBe("kept");
 });
 
-test("forms offer what will work, take units as the console does, and act once", async ({ page, app }) => {
+warmTest("forms offer what will work, take units as the console does, and act once", async ({ page, app }) => {
   for (const name of ["c3", "c4"]) {
     await app.button("Add a consumer").click();
     await app.press("Add", `consumer add ${name}`, app.card);
@@ -184,7 +185,7 @@ test("forms offer what will work, take units as the console does, and act once",
   expect((await page.getByLabel("Script").inputValue()).match(/topic create payments/g)).toHaveLength(1);
 });
 
-test("the questions about a record follow the selection", async ({ page, app }) => {
+warmTest("the questions about a record follow the selection", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").nth(9).click();
   await expect(app.button("Follow record 9")).toBeVisible();
   await page.getByLabel("Offset, time, byte or text").fill("3");
@@ -195,7 +196,7 @@ test("the questions about a record follow the selection", async ({ page, app }) 
   await expect(app.button("Follow record 0")).toBeVisible();
 });
 
-test("a long command says that it is running, and a wipe says that it wiped", async ({ page, app }) => {
+warmTest("a long command says that it is running, and a wipe says that it wiped", async ({ page, app }) => {
   expect((await run(page, "wipe broker-1")).text).toBe("broker-1 was given an empty disk.");
   const stepping = run(page, "step 300d exact").catch(() => {});
   await expect(app.notice).toHaveText("step 300d exact Running…");

@@ -1,7 +1,7 @@
 // A picture from `logarium render`, against the live figure that it stands in for.
-import { readFileSync, writeFileSync } from "node:fs";
-import { render } from "../../dist/node/render.js";
-import { expect, test } from "./fixtures.mjs";
+import { logariumInThread } from "../node/helpers.mjs";
+import { expect, library, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest as test } from "./warm.mjs";
 
 const MOST_SHIFT = 15;
 
@@ -58,11 +58,13 @@ const FIGURES = [
   ["compared runs", COMPARED, "log"],
 ];
 
-async function rendered(script, view, width) {
-  const [source, out] = ["figure.scenario", "figure.svg"].map((name) => test.info().outputPath(name));
-  writeFileSync(source, script);
-  expect(await render([source, "--view", view, "--width", String(width), "--out", out])).toBe(0);
-  return readFileSync(out, "utf8");
+function rendered(script, view, width) {
+  const { status, stdout, stderr } = logariumInThread(
+    ["render", "-", "--view", view, "--width", String(width), "--out", "-"],
+    script,
+  );
+  expect([status, stderr]).toEqual([0, ""]);
+  return stdout;
 }
 
 /** In the page. */
@@ -111,19 +113,28 @@ function readFigure(figure) {
   return { words, height: figure.offsetHeight - spare };
 }
 
-test.use({ viewport: { width: 800, height: 1600 }, reducedMotion: "reduce", reuseContext: true });
+/** In the page. It takes the place of whatever the last test left. */
+function showFigure(html) {
+  document.body.innerHTML = html;
+  return new Promise((resolve) => document.body.firstChild.addEventListener("logarium-ready", () => resolve()));
+}
+
+test.use({ ...WITHOUT_MOTION, viewport: { width: 800, height: 1600 } });
+// They run in one worker, since each worker that draws pictures has to compile the engine for Node.
+test.describe.configure({ mode: "default" });
 
 for (const width of [680, 362]) {
   for (const [name, script, view] of FIGURES) {
     test(`${name} as ${view}, ${width} wide, has the live figure's words and height`, async ({ page, site }) => {
-      await page.goto(
-        site.add(`<script>addEventListener("logarium-ready", () => document.body.classList.add("ready"))</script>
-          <script type="module" src="${site.dist}logarium.js"></script>
-          <logarium-playground view="${view}" style="width:${width}px"><script type="text/logarium">${script}</script></logarium-playground>`),
+      const post = site.add(library(site), {}, "/post");
+      if (page.url() !== post) await page.goto(post);
+      await page.evaluate(
+        showFigure,
+        `<logarium-playground view="${view}" style="width:${width}px"><script type="text/logarium">${script}</script></logarium-playground>`,
       );
-      const picture = await page.evaluate(readPicture, await rendered(script, view, width));
+      const picture = await page.evaluate(readPicture, rendered(script, view, width));
       expect([picture.error, picture.outside]).toEqual([undefined, []]);
-      await expect(page.locator("body.ready .caption .words")).toBeVisible();
+      await expect(page.locator(".caption .words")).toBeVisible();
       // The figure draws again once it has measured its rows.
       await expect(async () => {
         const figure = await page.locator("logarium-playground").evaluate(readFigure);
@@ -136,7 +147,7 @@ for (const width of [680, 362]) {
 
   test(`awkward text stays well formed and inside a picture ${width} wide`, async ({ page }) => {
     for (const view of ["log group", "group", "keys"]) {
-      const { error, outside, words } = await page.evaluate(readPicture, await rendered(AWKWARD, view, width));
+      const { error, outside, words } = await page.evaluate(readPicture, rendered(AWKWARD, view, width));
       expect([error, outside]).toEqual([undefined, []]);
       expect(words).toContain(`</text>&\ufffd${"W".repeat(120)}`);
     }

@@ -1,6 +1,9 @@
-import { expect, run, test } from "./fixtures.mjs";
+import { expect, run, test, WITH_MOTION, WITHOUT_MOTION } from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
 
-test("a diverged tail is drawn, is truncated, and its loss leads to the election", async ({ page, app }) => {
+test.use(WITHOUT_MOTION);
+
+warmTest("a diverged tail is drawn, is truncated, and its loss leads to the election", async ({ page, app }) => {
   await app.type(`topic create t assignment=1:2
     producer add hasty acks=1
     produce t count=3
@@ -27,23 +30,27 @@ test("a diverged tail is drawn, is truncated, and its loss leads to the election
   await expect(page.locator(".events .selected")).toContainText("made broker-2 leader of t-0");
 });
 
-test("the quorum view shows an election", async ({ page, app }) => {
-  await app.button("Controllers: 3 of 3 up").click();
-  await expect(page.locator(".quorum")).toContainText("Topic orders");
-  await expect(page.locator(".voter.follower")).toContainText(["voted for", "voted for"]);
-  await expect(page.locator(".copy .record")).toHaveCount(30);
-  await page.locator(".voter.leader button").click();
-  await app.press("Power off", "power-off controller-");
-  await app.button("Controllers: 2 of 3 up, no leader").click();
-  await run(page, "step 1s");
-  await expect(page.locator(".ring-box")).toContainText(/times out in \d s/);
-  await run(page, "step 5s");
-  await expect(page.locator(".ring-box .token.vote").first()).toBeAttached();
-  await expect(page.locator(".voter.leader")).toContainText(/leader, epoch [2-9]/);
-  await expect(page.locator(".quorum tbody tr").first()).toContainText("LeaderChange");
+test.describe("with motion", () => {
+  test.use(WITH_MOTION);
+
+  warmTest("the quorum view shows an election", async ({ page, app }) => {
+    await app.button("Controllers: 3 of 3 up").click();
+    await expect(page.locator(".quorum")).toContainText("Topic orders");
+    await expect(page.locator(".voter.follower")).toContainText(["voted for", "voted for"]);
+    await expect(page.locator(".copy .record")).toHaveCount(30);
+    await page.locator(".voter.leader button").click();
+    await app.press("Power off", "power-off controller-");
+    await app.button("Controllers: 2 of 3 up, no leader").click();
+    await run(page, "step 1s");
+    await expect(page.locator(".ring-box")).toContainText(/times out in \d s/);
+    await run(page, "step 5s");
+    await expect(page.locator(".ring-box .token.vote").first()).toBeAttached();
+    await expect(page.locator(".voter.leader")).toContainText(/leader, epoch [2-9]/);
+    await expect(page.locator(".quorum tbody tr").first()).toContainText("LeaderChange");
+  });
 });
 
-test("each fault is on the thing that it hits", async ({ page, app }) => {
+warmTest("each fault is on the thing that it hits", async ({ page, app }) => {
   const chip = page.locator(".cluster .chip", { hasText: /^\s*broker-2/ });
   const faults = [
     ["Freeze", "freeze broker-2", "frozen"],

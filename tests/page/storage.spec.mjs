@@ -1,6 +1,20 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { alert, downloaded, expect, keep, playground, run, test, values } from "./fixtures.mjs";
+import {
+  alert,
+  downloaded,
+  expect,
+  keep,
+  playground,
+  run,
+  test,
+  values,
+  WITH_MOTION,
+  WITHOUT_MOTION,
+} from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
+
+test.use(WITHOUT_MOTION);
 
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
 
@@ -25,11 +39,11 @@ function inDatabase(page, change = () => {}, argument = null, name = "logarium/p
   );
 }
 
-test("a reload brings back the clock, clients, faults and the script", async ({ page, app }) => {
+warmTest("a reload brings back the clock, clients, faults and the script", async ({ page, app }) => {
   await run(page, "step 2d\nkill broker-3\ncut broker-1 c1\nslow broker-2 disk=5ms");
   await expect(app.button("Saved")).toBeVisible();
   await page.reload();
-  await app.button("Pause").click();
+  await app.pause();
   await expect(page.locator(".time time")).toContainText("day 3");
   await expect(page.locator(".cluster")).toContainText(/cut from c1.*broker-2.*5ms.*broker-3\s+down/s);
   await app.button("Share").click();
@@ -71,7 +85,7 @@ test("where storage is blocked, it runs in memory and can be exported, even offl
   );
 });
 
-test("a cleared database is noticed, and can be saved again", async ({ page, app }) => {
+warmTest("a cleared database is noticed, and can be saved again", async ({ page, app }) => {
   await keep(page, "first");
   await page.evaluate(
     () => new Promise((resolve) => (indexedDB.deleteDatabase("logarium/playground").onsuccess = resolve)),
@@ -84,28 +98,31 @@ test("a cleared database is noticed, and can be saved again", async ({ page, app
   expect(await values(page)).toEqual(["first", "second"]);
 });
 
-test("a damaged save is left as it is, and what can be read is exported and imported", async ({ page, app, site }) => {
-  await keep(page, "first");
-  await page.goto(site.add(""));
-  const rows = await inDatabase(page, async ({ chunks }, done) => {
-    const key = "broker-1/orders-0/00000000000000000000.log#000000";
-    const bytes = await done(chunks.get(key));
-    bytes[80] ^= 1;
-    chunks.put(bytes, key);
-  });
-  await app.open(site.dist);
-  await expect(alert(page)).toContainText(
-    "broker-1/orders-0/00000000000000000000.log is missing or fails its checksum",
-  );
-  await app.press("+1m", "step 1m");
-  const buffer = await downloaded(page, app.button("Export what can be read"));
-  await app.button("Saved").click();
-  await page.getByLabel("Import a zip").setInputFiles({ name: "rescued.zip", mimeType: "application/zip", buffer });
-  await expect(page).toHaveURL(/workspace=rescued/);
-  expect([await values(page), await inDatabase(page)]).toEqual([["first"], rows]);
-});
+warmTest(
+  "a damaged save is left as it is, and what can be read is exported and imported",
+  async ({ page, app, site }) => {
+    await keep(page, "first");
+    await page.goto(site.add(""));
+    const rows = await inDatabase(page, async ({ chunks }, done) => {
+      const key = "broker-1/orders-0/00000000000000000000.log#000000";
+      const bytes = await done(chunks.get(key));
+      bytes[80] ^= 1;
+      chunks.put(bytes, key);
+    });
+    await app.open(site.dist);
+    await expect(alert(page)).toContainText(
+      "broker-1/orders-0/00000000000000000000.log is missing or fails its checksum",
+    );
+    await app.press("+1m", "step 1m");
+    const buffer = await downloaded(page, app.button("Export what can be read"));
+    await app.button("Saved").click();
+    await page.getByLabel("Import a zip").setInputFiles({ name: "rescued.zip", mimeType: "application/zip", buffer });
+    await expect(page).toHaveURL(/workspace=rescued/);
+    expect([await values(page), await inDatabase(page)]).toEqual([["first"], rows]);
+  },
+);
 
-test("a save from a newer Logarium is left as it is", async ({ page, app, site }) => {
+warmTest("a save from a newer Logarium is left as it is", async ({ page, app, site }) => {
   await keep(page, "first");
   await page.goto(site.add(""));
   await page.evaluate(
@@ -175,7 +192,7 @@ test("a save that cannot be claimed is shown as a copy, and can be tried again",
   expect(await values(page)).toEqual(["first", "second"]);
 });
 
-test("workspaces are made, switched between and deleted", async ({ page, app }) => {
+warmTest("workspaces are made, switched between and deleted", async ({ page, app }) => {
   await keep(page, "first");
   await app.button("Saved").click();
   await page.getByLabel("Start a new one named").fill("<b>other</b>");
@@ -192,34 +209,38 @@ test("workspaces are made, switched between and deleted", async ({ page, app }) 
     .toEqual(["logarium/playground"]);
 });
 
-test("after a panic, it says so, offers the script and restarts from the last save", async ({ page, site }) => {
-  // The engine has no known panic, so this makes its next step trap.
-  await page.addInitScript(() => {
-    const instantiate = WebAssembly.instantiate;
-    WebAssembly.instantiate = async (...given) => {
-      const { exports } = await instantiate(...given);
-      const engine_resume = (...values) => {
-        if (!window.trapsNext) return exports.engine_resume(...values);
-        window.trapsNext = false;
-        throw new WebAssembly.RuntimeError("unreachable");
+test.describe("with motion", () => {
+  test.use(WITH_MOTION);
+
+  test("after a panic, it says so, offers the script and restarts from the last save", async ({ page, site }) => {
+    // The engine has no known panic, so this makes its next step trap.
+    await page.addInitScript(() => {
+      const instantiate = WebAssembly.instantiate;
+      WebAssembly.instantiate = async (...given) => {
+        const { exports } = await instantiate(...given);
+        const engine_resume = (...values) => {
+          if (!window.trapsNext) return exports.engine_resume(...values);
+          window.trapsNext = false;
+          throw new WebAssembly.RuntimeError("unreachable");
+        };
+        return Object.create(WebAssembly.Instance.prototype, { exports: { value: { ...exports, engine_resume } } });
       };
-      return Object.create(WebAssembly.Instance.prototype, { exports: { value: { ...exports, engine_resume } } });
-    };
+    });
+    const app = playground(page);
+    await app.open(site.dist);
+    await keep(page, "first");
+    await page.evaluate(() => Object.assign(window, { trapsNext: true }) && undefined);
+    await app.button("+1h").click();
+    await expect(alert(page)).toContainText("restarted from its last save");
+    expect(String(await downloaded(page, app.button("Download the script that led to it")))).toMatch(
+      /^cluster.*produce kept value=first\nstep 1h\n$/s,
+    );
+    expect(await values(page)).toEqual(["first"]);
   });
-  const app = playground(page);
-  await app.open(site.dist);
-  await keep(page, "first");
-  await page.evaluate(() => Object.assign(window, { trapsNext: true }) && undefined);
-  await app.button("+1h").click();
-  await expect(alert(page)).toContainText("restarted from its last save");
-  expect(String(await downloaded(page, app.button("Download the script that led to it")))).toMatch(
-    /^cluster.*produce kept value=first\nstep 1h\n$/s,
-  );
-  expect(await values(page)).toEqual(["first"]);
 });
 
 // Every later build must open these. They are never made again.
-test("format 2 of the zip has its open transaction, its zombie and its processor", async ({ page, app }) => {
+warmTest("format 2 of the zip has its open transaction, its zombie and its processor", async ({ page, app }) => {
   await app.button("Inspect files").click();
   await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-2.zip").pathname);
   await expect(page).toHaveURL(/workspace=workspace-2/);
@@ -230,7 +251,7 @@ test("format 2 of the zip has its open transaction, its zombie and its processor
   );
 });
 
-test("format 3 of the zip has the ledger's files of runs", async ({ page, app }) => {
+warmTest("format 3 of the zip has the ledger's files of runs", async ({ page, app }) => {
   await app.button("Inspect files").click();
   await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-3.zip").pathname);
   await expect(page).toHaveURL(/workspace=workspace-3/);
@@ -290,7 +311,7 @@ test.describe("format 1", () => {
     await isWholeImage(page);
   });
 
-  test("of the zip", async ({ page, app }) => {
+  warmTest("of the zip", async ({ page, app }) => {
     await app.button("Inspect files").click();
     await page.getByLabel("Files or a zip").setInputFiles(fixture("workspace-1.zip").pathname);
     await expect(page).toHaveURL(/workspace=workspace-1/);

@@ -1,39 +1,53 @@
 import { logarium } from "../node/helpers.mjs";
-import { downloaded, expect, figure, LOST_WRITES, library, playground, run, test } from "./fixtures.mjs";
+import {
+  downloaded,
+  expect,
+  figure,
+  LOST_WRITES,
+  library,
+  playground,
+  run,
+  test,
+  WITH_MOTION,
+  WITHOUT_MOTION,
+} from "./fixtures.mjs";
+import { warmTest } from "./warm.mjs";
 
-test("the past is as it was, acting there starts a new future, and the old one can be had back", async ({
-  page,
-  app,
-}) => {
-  const log = () => page.locator(".log").innerText();
-  await app.choose("More about time", "+1s");
-  await expect(app.notice).toContainText("step 1s");
-  await expect(page.locator(".cancel")).toHaveCount(0);
-  await page.keyboard.press("Escape");
-  const before = await log();
-  await run(page, "kill broker-1\nstep 1h");
-  await expect(page.locator(".cluster")).toContainText("down, fenced");
-  const after = await log();
+test.use(WITHOUT_MOTION);
 
-  const slider = page.getByLabel("Timeline");
-  await slider.fill(
-    String(await page.locator(".ticks i").evaluateAll((all) => all.findIndex((tick) => tick.matches(".fault")))),
-  );
-  await expect(page.locator(".past")).toContainText("Before kill broker-1");
-  await expect.poll(log).toBe(before);
-  await app.button("Play").click();
-  await expect(page.locator(".cluster")).toContainText("down");
-  await app.button("Back").click();
-  await expect(page.locator(".past")).toContainText("Before kill broker-1");
+warmTest(
+  "the past is as it was, acting there starts a new future, and the old one can be had back",
+  async ({ page, app }) => {
+    const log = () => page.locator(".log").innerText();
+    await app.choose("More about time", "+1s");
+    await expect(app.notice).toContainText("step 1s");
+    await expect(page.locator(".cancel")).toHaveCount(0);
+    await page.keyboard.press("Escape");
+    const before = await log();
+    await run(page, "kill broker-1\nstep 1h");
+    await expect(page.locator(".cluster")).toContainText("down, fenced");
+    const after = await log();
 
-  await app.press("+1m", "step 1m");
-  await expect(page.locator(".past")).toHaveCount(0);
-  await expect(page.locator(".cluster")).not.toContainText("down");
-  await app.button("1 other future").click();
-  await app.button("Go there").click();
-  await expect.poll(log).toBe(after);
-  await expect(page.locator(".save")).toHaveText("Saved");
-});
+    const slider = page.getByLabel("Timeline");
+    await slider.fill(
+      String(await page.locator(".ticks i").evaluateAll((all) => all.findIndex((tick) => tick.matches(".fault")))),
+    );
+    await expect(page.locator(".past")).toContainText("Before kill broker-1");
+    await expect.poll(log).toBe(before);
+    await app.button("Play").click();
+    await expect(page.locator(".cluster")).toContainText("down");
+    await app.button("Back").click();
+    await expect(page.locator(".past")).toContainText("Before kill broker-1");
+
+    await app.press("+1m", "step 1m");
+    await expect(page.locator(".past")).toHaveCount(0);
+    await expect(page.locator(".cluster")).not.toContainText("down");
+    await app.button("1 other future").click();
+    await app.button("Go there").click();
+    await expect.poll(log).toBe(after);
+    await expect(page.locator(".save")).toHaveText("Saved");
+  },
+);
 
 test("a trip along the timeline that is cancelled says so", async ({ page, site }) => {
   const app = playground(page);
@@ -57,7 +71,7 @@ test("a trip along the timeline that is cancelled says so", async ({ page, site 
   await expect(app.notice).toContainText("Cancelled");
 });
 
-test("why names a setting, which can be changed on the spot", async ({ page, app }) => {
+warmTest("why names a setting, which can be changed on the spot", async ({ page, app }) => {
   await app.group("orders-0").locator(".record").first().click();
   await page.getByRole("button", { name: "Why is it still here?" }).click();
   await expect(app.detail).toContainText("passes retention.ms in 44m");
@@ -66,7 +80,7 @@ test("why names a setting, which can be changed on the spot", async ({ page, app
   await expect(app.detail).toContainText("passes retention.ms in 1d 23h");
 });
 
-test("events are filtered, and a record is followed to its fields", async ({ page, app }) => {
+warmTest("events are filtered, and a record is followed to its fields", async ({ page, app }) => {
   await app.press("Send", "produce");
   await app.panel("Events");
   await page.getByLabel("Filter events").fill("rolled orders-1");
@@ -85,7 +99,7 @@ test("what if acks had been all", async ({ page, site }) => {
   await expect(page.locator(".what-if tr", { hasText: "lost" }).locator("td")).toHaveText(["lost", "3", "0"]);
 });
 
-test("a link replays to the same moment and the same byte, and the command runs it", async ({ page, app }) => {
+warmTest("a link replays to the same moment and the same byte, and the command runs it", async ({ page, app }) => {
   await run(page, 'produce orders key=alice value="</script>é"\nkill broker-2\nstep 30s');
   await app.group("orders-0").locator(".record").first().click();
   await page.locator('.digits [data-at="16"]').click();
@@ -107,7 +121,7 @@ test("a link replays to the same moment and the same byte, and the command runs 
   expect(logarium(["run", link.slice(0, -9)]).status).toBe(2);
 });
 
-test("the console completes and remembers", async ({ page, app }) => {
+warmTest("the console completes and remembers", async ({ page, app }) => {
   await app.panel("Console");
   const input = page.getByLabel("Command", { exact: true });
   for (const start of ["sho", "top", "o"]) {
@@ -121,7 +135,7 @@ test("the console completes and remembers", async ({ page, app }) => {
   await expect(input).toHaveValue("show topic orders");
 });
 
-test("a lesson turns back, survives wandering off, and leaves the saved cluster alone", async ({ page, app }) => {
+warmTest("a lesson turns back, survives wandering off, and leaves the saved cluster alone", async ({ page, app }) => {
   await run(page, "topic create mine");
   await app.button("Learn").click();
   await app.button("Segments and rolling").click();
@@ -137,7 +151,7 @@ test("a lesson turns back, survives wandering off, and leaves the saved cluster 
   await expect(app.group("mine-0")).toBeVisible();
 });
 
-test("a thousand partitions are summed up, and only a few are drawn", async ({ page, app }) => {
+warmTest("a thousand partitions are summed up, and only a few are drawn", async ({ page, app }) => {
   await run(page, "topic create wide partitions=1000");
   await expect(page.locator(".overview")).toContainText("1,003 partitions");
   await page.getByLabel("Partitions shown").fill("83");
@@ -145,11 +159,15 @@ test("a thousand partitions are summed up, and only a few are drawn", async ({ p
   expect(await page.locator(".partition").count()).toBeLessThanOrEqual(12);
 });
 
-test("at a crawl, messages travel as dots", async ({ page, app }) => {
-  await app.button("More about time").click();
-  await page.getByLabel("Speed", { exact: true }).selectOption({ label: "Crawl" });
-  await page.keyboard.press("Escape");
-  await app.press("Send", "wait=false");
-  await app.button("Play").click();
-  await expect(page.locator(".in-flight .loaded").first()).toBeVisible();
+test.describe("with motion", () => {
+  test.use(WITH_MOTION);
+
+  warmTest("at a crawl, messages travel as dots", async ({ page, app }) => {
+    await app.button("More about time").click();
+    await page.getByLabel("Speed", { exact: true }).selectOption({ label: "Crawl" });
+    await page.keyboard.press("Escape");
+    await app.press("Send", "wait=false");
+    await app.button("Play").click();
+    await expect(page.locator(".in-flight .loaded").first()).toBeVisible();
+  });
 });

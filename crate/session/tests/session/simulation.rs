@@ -62,7 +62,7 @@ const PLANTED: [(Bug, Invariant, u64); 20] = [
     (Bug::HideAbortedTransactions, Invariant::ReadCommittedSeesOnlyCommitted, 2),
     (Bug::CommitOutputWithoutOffsets, Invariant::OutputHasNoInputTwice, 2),
     (Bug::GoOnAfterAbort, Invariant::OutputHasEveryInput, 182),
-    (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing, 55),
+    (Bug::JumpBeforeTimeouts, Invariant::JumpingChangesNothing, 256),
     (Bug::DeleteOneCheckLate, Invariant::ExplanationsAreTrue, 0),
     (Bug::NeverRejoinIsr, Invariant::Converges, 0),
     (Bug::PanicOnTruncation, Invariant::NoPanic, 2),
