@@ -93,7 +93,8 @@ warmTest("a changed byte fails its checksum, stops a fetch, and is cut off by re
   await expect(page.locator(".verdict")).toHaveCount(0);
 });
 
-warmTest("a folder gets its verdict, loads as a topic, and nothing is uploaded", async ({ page, app }, info) => {
+// It has a new tab, since a script that an earlier test had loaded would hide a request.
+test("a folder gets its verdict, loads as a topic, and nothing is uploaded", async ({ page, app }, info) => {
   const files = await partitionFiles("topic create t segment.bytes=400\nproduce t count=12");
   files.get(`${FIRST}.log`)[150] ^= 1;
   const folder = info.outputPath("payments-3");

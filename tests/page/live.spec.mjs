@@ -4,7 +4,7 @@ import kafkajs from "kafkajs";
 import { Server } from "logarium";
 import { freePort } from "../node/helpers.mjs";
 import { askAbout, batch } from "../node/wire.mjs";
-import { test as base, expect, playground } from "./fixtures.mjs";
+import { test as base, expect, playground, WITHOUT_MOTION } from "./fixtures.mjs";
 
 const settings = { "group.initial.rebalance.delay.ms": 0 };
 const test = base.extend({
@@ -57,6 +57,10 @@ for (const viewport of [
       await app.press("Stop", "stop broker-1");
       await order();
       await expect(app.group("billing")).toContainText("3 received");
+      // Text that is still fading in would fail the check of contrast.
+      await page.emulateMedia(WITHOUT_MOTION);
+      const countAnimations = (whole) => whole.getAnimations({ subtree: true }).length;
+      await expect.poll(() => page.locator(".page").evaluate(countAnimations)).toBe(0);
       expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
     } finally {
       await Promise.all([producer.disconnect(), consumer.disconnect()]);

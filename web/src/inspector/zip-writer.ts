@@ -3,7 +3,7 @@ import { Zip, ZipDeflate } from "fflate";
 import { Pacer } from "../engine/pacer.js";
 
 const CHUNK = 1 << 16;
-/** Most of a cluster's files are empty indexes and short checkpoints. Setting up to compress them is most of their cost. */
+/** A cluster has thousands of empty indexes and short checkpoints. For those, compressing takes time and saves no room. */
 const SMALLEST_WORTH_COMPRESSING = 128;
 
 export async function writeZip(files: Map<string, Uint8Array>): Promise<Blob> {
