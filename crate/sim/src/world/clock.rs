@@ -7,7 +7,7 @@
 //! 1. For a few message trips after any change, so that its direct effects arrive.
 //! 2. For the longest timeout after a fault or a change of membership, so that every failure can be detected.
 //! 3. While a process says that it is waiting for something, up to a limit that it gives. This covers a client's
-//!    retries and a member's rebalance.
+//!    retries, a member's rebalance and a broker's search for the active controller.
 //!
 //! Otherwise only *keep-alives* are left: heartbeats, empty fetches and commits that change nothing. The liveness clock
 //! then stands still, and the calendar jumps to its next deadline. When to jump depends on the world alone, never on how

@@ -219,7 +219,8 @@ impl Network {
         }
     }
 
-    /// Those behind it wait too, since a connection keeps its order.
+    /// Keeps the connection's next request from arriving before `until`. Those behind it wait too, since a connection
+    /// keeps its order.
     pub(super) fn delay_next_request(&mut self, id: u64, until: Liveness) {
         if let Some(next) = self.connections.get_mut(&id).and_then(|connection| connection.to_server.front_mut()) {
             next.trip.arrives = next.trip.arrives.max(until);
