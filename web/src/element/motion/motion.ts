@@ -20,8 +20,10 @@ import { drawWires, wiresOf } from "./wires.js";
 const LEG_MS = 300;
 const HURRIED_LEG_MS = 110;
 const MOST_HURRIED_HOPS = 8;
-/** Of a command that runs for longer, only what is rare moves, since all motion would take the time that it needs. */
+/** Of a command that runs for longer, only what is rare moves. */
 const LONGEST_ANIMATED_WORK_MS = 1200;
+/** The parts of a time-lapse are drawn closer together than this, unless the engine has much to do in each. */
+const SPARSE_DRAWINGS_MS = 150;
 const REARRANGING_MS = 450;
 
 interface Drawing {
@@ -30,6 +32,7 @@ interface Drawing {
   arrangement: string;
   cell: number;
   boxes: Boxes | undefined;
+  drawnAt: number;
 }
 
 export class Motion {
@@ -55,7 +58,8 @@ export class Motion {
       .flatMap((each) => layOut(frame, each));
     const stage = pictures.find(({ element }) => element.matches(".stage"));
     const last = this.#last;
-    const now = { view, runNumber, arrangement, cell: cellWidth(view, frame.trackWidth), boxes: stage?.boxes };
+    const cell = cellWidth(view, frame.trackWidth);
+    const now = { view, runNumber, arrangement, cell, boxes: stage?.boxes, drawnAt: performance.now() };
     this.#last = now;
     for (const picture of pictures) drawInFlight(frame, picture, isPlaying && !prefersReducedMotion());
 
@@ -70,10 +74,10 @@ export class Motion {
     } else if (prefersReducedMotion()) {
       if (stage) this.#markChanges(stage, changesBetween(last.view, view), handovers);
     } else {
-      const isLongWork =
-        this.#workBegan !== undefined && performance.now() - this.#workBegan > LONGEST_ANIMATED_WORK_MS;
-      const flights = isLongWork ? [] : this.#flightsOf(frame);
-      const changes = changesBetween(last.view, view).filter((change) => !isLongWork || isRare(change));
+      const allChanges = changesBetween(last.view, view);
+      const isBusy = this.#isBusy(last, now, allChanges);
+      const flights = isBusy ? [] : this.#flightsOf(frame);
+      const changes = isBusy ? allChanges.filter(isRare) : allChanges;
       for (const picture of pictures) for (const flight of flights) fly(frame, picture, flight);
       if (stage) for (const change of changes) animateRow(stage, change, flights, now.cell, last.cell);
       if (stage) animatePhases(stage, view, flights);
@@ -85,6 +89,14 @@ export class Motion {
   #followsFrom(last: Drawing, { view, runNumber }: Drawing): boolean {
     const isLater = view.now >= last.view.now && view.nextSerial >= last.view.nextSerial;
     return isLater && runNumber === last.runNumber && this.scene.local?.travel.wanted === undefined;
+  }
+
+  /** Whether a command is still at work, and needs the time that motion would take. */
+  #isBusy(last: Drawing, now: Drawing, changes: RowChange[]): boolean {
+    if (this.#workBegan === undefined) return false;
+    if (now.drawnAt - this.#workBegan > LONGEST_ANIMATED_WORK_MS) return true;
+    // So much has happened between the two drawings that motion could show only a sample of it.
+    return now.drawnAt - last.drawnAt > SPARSE_DRAWINGS_MS && changes.some(hasLostUnseenRecords);
   }
 
   #flightsOf({ view, speed }: Frame): Flight[] {
@@ -106,6 +118,11 @@ export class Motion {
     for (const element of elements) element.setAttribute("data-changed", "");
     this.#marked = elements;
   }
+}
+
+/** Some records were appended after the last drawing, and are deleted already. */
+function hasLostUnseenRecords({ replica, before }: RowChange): boolean {
+  return replica.start > before.replica.end;
 }
 
 function isRare({ gone }: RowChange): boolean {
