@@ -245,6 +245,15 @@ for (const [name, viewport] of Object.entries(SIZES)) {
       expect(heights[0] + heights[1]).toBeLessThanOrEqual(viewport.height / 4);
     });
 
+    warmTest("no word of the opening scene is cut short", async ({ page, app }) => {
+      await expectSeen(app.group("orders-0"), 40);
+      const cutShort = (all) =>
+        all
+          .filter((each) => getComputedStyle(each).textOverflow === "ellipsis" && each.scrollWidth > each.clientWidth)
+          .map((each) => each.textContent);
+      expect(await page.locator("header *, .stage *").evaluateAll(cutShort)).toEqual([]);
+    });
+
     warmTest("a new topic with a long name, and the record sent to it, come into view", async ({ page, app }) => {
       const topic = "prod.payments.customer_invoice_events.v1";
       await run(page, "topic create filler partitions=20");

@@ -11,11 +11,15 @@ import type { Drawn } from "../views/widgets.js";
 import { count, size } from "../words.js";
 import { nameButton } from "./selecting.js";
 
+/** In a narrower element, the buttons would cut the explanation short. */
+const LEAST_WIDTH_TO_EXPLAIN = 520;
+
 export function topicHead(frame: Frame, shown: TopicView, isFirst: boolean): TemplateResult {
   const { scene, view, isBare, layers } = frame;
   const { name, partitionCount, isInternal, settings } = shown;
   const changed = settings.filter(({ isDefault }) => !isDefault).map((each) => `${each.name}=${each.value}`);
-  const meaning = `a topic: ${count(partitionCount, "log")}, called ${partitionCount === 1 ? "a partition" : "partitions"}`;
+  const explained = `a topic: ${count(partitionCount, "log")}, called ${partitionCount === 1 ? "a partition" : "partitions"}`;
+  const meaning = frame.width < LEAST_WIDTH_TO_EXPLAIN ? count(partitionCount, "partition") : explained;
   const showsSettings = layers.has("settings") || (!isBare && scene.ui.subject?.kind === "topic");
   const hasAllSizes = layers.has("sizes") && shown.partitions.length === partitionCount && partitionCount > 1;
   const bytes = shown.partitions.reduce((sum, { replicas }) => sum + (replicas[0]?.bytes ?? 0), 0);
