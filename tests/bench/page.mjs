@@ -83,12 +83,27 @@ while (visits.length < 3) {
     }),
   );
 }
+/** The button shows the week as a time-lapse, which waits between its parts. */
+async function pressWeek(page) {
+  await until(page, "ready");
+  await page.waitForTimeout(3000);
+  await page.getByRole("button", { name: "More about time" }).click();
+  return page.getByRole("button", { name: "+7d" }).evaluate((button) => {
+    const start = performance.now();
+    button.click();
+    return new Promise((resolve) => addEventListener("logarium-outcome", () => resolve(performance.now() - start)));
+  });
+}
+const presses = [];
+while (presses.length < 3) presses.push(await visit(site.dist, pressWeek));
+
 const [cold, week, frames, idle] = ["cold", "week", "frames", "idle"].map((name) =>
   median(visits.map((each) => each[name])),
 );
 console.log(
-  `+7d on the opening scene: ${short(week)} ms, ${short(week / cold)} times the cold start of ${short(cold)} ms`,
+  `step 7d on the opening scene: ${short(week)} ms, ${short(week / cold)} times the cold start of ${short(cold)} ms`,
 );
+console.log(`The +7d button: ${short(median(presses))} ms, ${short(median(presses) / cold)} times that cold start`);
 console.log(`The opening scene: ${short(frames)} frames a second. Paused, it ran ${short(idle)} ms of script in 2 s`);
 
 for (const rate of [1, 4]) {
