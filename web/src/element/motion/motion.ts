@@ -96,7 +96,7 @@ export class Motion {
     if (this.#workBegan === undefined) return false;
     if (now.drawnAt - this.#workBegan > LONGEST_ANIMATED_WORK_MS) return true;
     // So much has happened between the two drawings that motion could show only a sample of it.
-    return now.drawnAt - last.drawnAt > SPARSE_DRAWINGS_MS && changes.some(hasLostUnseenRecords);
+    return now.drawnAt - last.drawnAt > SPARSE_DRAWINGS_MS && changes.some(hasDeletedUndrawnRecords);
   }
 
   #flightsOf({ view, speed }: Frame): Flight[] {
@@ -121,7 +121,7 @@ export class Motion {
 }
 
 /** Some records were appended after the last drawing, and are deleted already. */
-function hasLostUnseenRecords({ replica, before }: RowChange): boolean {
+function hasDeletedUndrawnRecords({ replica, before }: RowChange): boolean {
   return replica.start > before.replica.end;
 }
 
