@@ -32,6 +32,11 @@ impl Server {
         self.0.advertise(host, ports);
     }
 
+    #[wasm_bindgen(js_name = acceptsConnections)]
+    pub fn accepts_connections(&self, broker: i32) -> bool {
+        self.0.accepts_connections(broker)
+    }
+
     pub fn connect(&mut self, socket: u32, broker: i32) {
         self.0.connect(socket, broker);
     }

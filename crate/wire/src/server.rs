@@ -104,6 +104,12 @@ impl Server {
         self.addresses = Addresses { host, ports };
     }
 
+    /// Whether a TCP handshake with the broker would succeed. For a frozen broker it does, since its host answers.
+    pub fn accepts_connections(&self, broker: i32) -> bool {
+        let process = self.session.world().node(NodeId(broker));
+        process.is_some_and(|process| !process.is_down() && !process.conditions.isolated)
+    }
+
     pub fn connect(&mut self, socket: u32, broker: i32) {
         let serial = self.session.world().node(NodeId(broker)).map_or(0, |process| process.serial);
         self.sockets.insert(socket, Socket { broker: NodeId(broker), serial, waiting: None });

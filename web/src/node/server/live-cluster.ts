@@ -2,32 +2,31 @@
 import "../engine-file.js";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Server as Listener, type Socket } from "node:net";
-import { hostname } from "node:os";
+import type { Server as Listener, Socket } from "node:net";
 import type { Engine } from "../../../engine/logarium.js";
 import type { RunOptions } from "../../cluster.js";
 import { Driver } from "../../engine/driver.js";
 import { type Bindings, instantiateEngine } from "../../engine/load.js";
 import type { EventView, Outcome } from "../../engine/types.js";
 import { complain } from "../terminal.js";
+import { BrokerPorts } from "./broker-ports.js";
 import { converse } from "./control.js";
 import { DataFolder } from "./data-folder.js";
 import { EventFeed } from "./event-feed.js";
+import { listen, portOf } from "./listen.js";
 import { checkOptions, type ServerOptions, settingsInWords } from "./options.js";
 import { Pump } from "./pump.js";
 import type { Site } from "./ui/site.js";
 
-const MAX_CONNECTIONS_PER_PORT = 1024;
 const AT_THE_LIMIT =
   "The disks together hold 1 GiB, which is the limit. Produce gets KAFKA_STORAGE_ERROR until a topic is deleted, or retention deletes segments.";
 
 export class LiveCluster {
   /** Resolves after `close()`. Rejects if the server had to stop, as when its folder cannot be written. */
   readonly closed: Promise<void>;
-  /** Called when a broker has been added. */
+  /** Called when a broker has been added, or has another port. */
   onBrokers: () => void = () => {};
   #end: (error?: unknown) => void = () => {};
-  #brokers: string[] = [];
   #controlPort: number | undefined;
   #bindings!: Bindings;
   /** It has the cluster only while it answers a question. */
@@ -37,15 +36,11 @@ export class LiveCluster {
   readonly #events = new EventFeed((question) => this.ask(question));
   #folder: DataFolder | undefined;
   #stopping: Promise<void> | undefined;
-  #listening: Promise<void> = Promise.resolve();
-  readonly #listeners: Listener[] = [];
+  #brokerPorts: BrokerPorts | undefined;
+  #controlListener: Listener | undefined;
   readonly #controls = new Set<Socket>();
-  readonly #ports: number[] = [];
-  readonly #host: string;
-  readonly #firstPort: number;
 
-  private constructor({ host = "127.0.0.1", port = 0 }: ServerOptions) {
-    [this.#host, this.#firstPort] = [host, port];
+  private constructor() {
     this.closed = new Promise((resolve, reject) => {
       this.#end = (error) => (error ? reject(error) : resolve());
     });
@@ -53,7 +48,7 @@ export class LiveCluster {
 
   static async start(options: ServerOptions = {}): Promise<LiveCluster> {
     checkOptions(options);
-    const server = new LiveCluster(options);
+    const server = new LiveCluster();
     await server.#open(options).catch(async (error: unknown) => {
       await server.close();
       throw error;
@@ -63,7 +58,7 @@ export class LiveCluster {
 
   /** As in `127.0.0.1:9092`, for broker-1, broker-2 and so on. */
   get brokers(): string[] {
-    return [...this.#brokers];
+    return this.#brokerPorts?.addresses ?? [];
   }
 
   get controlPort(): number | undefined {
@@ -89,7 +84,7 @@ export class LiveCluster {
   }
 
   async #open(options: ServerOptions): Promise<void> {
-    const { brokers, controlPort, ui, data } = options;
+    const { brokers, controlPort, ui, data, host = "127.0.0.1", port = 0 } = options;
     const bindings = await instantiateEngine();
     [this.#bindings, this.#answerer] = [bindings, new bindings.Engine()];
     this.#folder = data === undefined ? undefined : await DataFolder.open(data);
@@ -110,10 +105,19 @@ export class LiveCluster {
       onFatal: (error) => void this.#stop(error),
       onFull: () => complain(AT_THE_LIMIT),
       afterTick: () => this.#events.gather(),
+      // A port that cannot be opened is tried again at the next turn, and `run` tells its caller.
+      beforeReplies: () => void this.#brokerPorts?.update().catch(() => {}),
     });
-    await this.#listenForBrokers();
-    if (controlPort !== undefined)
-      this.#controlPort = await this.#listen(controlPort, (socket) => this.control(socket));
+    this.#brokerPorts = new BrokerPorts(engine, host, port, {
+      onSocket: (socket, broker) => this.#pump.accept(socket, broker),
+      onAddresses: () => this.onBrokers(),
+      onMoved: (broker, from, to) => complain(`Port ${from} is taken, so broker-${broker} now listens on ${to}.`),
+    });
+    await this.#brokerPorts.open();
+    if (controlPort !== undefined) {
+      this.#controlListener = await listen(host, controlPort, (socket) => this.control(socket));
+      this.#controlPort = portOf(this.#controlListener);
+    }
     if (ui !== undefined) {
       engine.keepMessages();
       // Only a server with a page waits for the code that serves it.
@@ -129,40 +133,9 @@ export class LiveCluster {
     converse(socket, (script, options) => this.run(script, options)).catch(() => socket.destroy());
   }
 
-  /** Again after each script, which may have added a broker. */
-  async #listenForBrokers(): Promise<void> {
-    const { engine } = this.#pump;
-    while (this.#ports.length < engine.brokers()) {
-      const broker = this.#ports.length + 1;
-      const port = this.#firstPort && this.#firstPort + broker - 1;
-      const listen = (port: number) => this.#listen(port, (socket) => this.#pump.accept(socket, broker));
-      // A broker that is added later exists whether or not its port is free, and clients learn the port from the others.
-      this.#ports.push(await (this.#brokers.length > 0 ? listen(port).catch(() => listen(0)) : listen(port)));
-    }
-    // A client cannot connect to "any address".
-    const host = /^(0\.0\.0\.0|::)$/.test(this.#host) ? hostname() : this.#host;
-    engine.advertise(host, Uint16Array.from(this.#ports));
-    const hasGrown = this.#ports.length > this.#brokers.length;
-    this.#brokers = this.#ports.map((port) => `${host.includes(":") ? `[${host}]` : host}:${port}`);
-    if (hasGrown) this.onBrokers();
-  }
-
-  async #listen(port: number, onSocket: (socket: Socket) => void): Promise<number> {
-    const listener = createServer({ allowHalfOpen: true, noDelay: true }, onSocket);
-    listener.maxConnections = MAX_CONNECTIONS_PER_PORT;
-    await once(listener.listen(port, this.#host), "listening").catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is taken.`) : error;
-    });
-    this.#listeners.push(listener.on("error", () => {}));
-    return (listener.address() as AddressInfo).port;
-  }
-
+  /** When it ends, the port of a broker that it started or added is open. */
   async run(script: string, options: RunOptions = {}): Promise<Outcome[]> {
-    return this.#pump.run(script, options).finally(() => {
-      const listen = () => (this.#listeners.length > 0 ? this.#listenForBrokers() : undefined);
-      this.#listening = this.#listening.then(listen, listen);
-      return this.#listening;
-    });
+    return this.#pump.run(script, options).finally(() => this.#brokerPorts?.update());
   }
 
   /** For what only looks at the cluster. */
@@ -203,8 +176,9 @@ export class LiveCluster {
   async #shutDown(error: unknown): Promise<void> {
     this.#pump?.stop();
     for (const socket of this.#controls) socket.destroy();
+    await this.#brokerPorts?.close();
     await this.#site?.close();
-    await Promise.all(this.#listeners.splice(0).map((listener) => once(listener.close(), "close")));
+    if (this.#controlListener) await once(this.#controlListener.close(), "close");
     const failure = await this.#folder?.close().catch((failure: unknown) => failure);
     this.#end(error ?? failure);
   }

@@ -35,6 +35,8 @@ interface Owner {
   onFull(): void;
   /** Gives what is to be done once the tick's writes are. */
   afterTick(): (() => void)[];
+  /** Once in a turn, before clients get their replies or are hung up on. */
+  beforeReplies(): void;
 }
 
 export class Pump {
@@ -118,6 +120,7 @@ export class Pump {
     }
     this.folder?.write(this.engine.takeFileChanges());
     this.#finishing = [];
+    this.owner.beforeReplies();
     for (const finish of afterWriting) finish();
     this.#tidy();
     const isFull = this.engine.isFull();
