@@ -348,11 +348,8 @@ impl Display for Event {
                 write!(f, "goes to offset {offset} of {partition}, the first record of the last {}", Span(*ms))
             }
             PositionReset { partition, to, offset } => {
-                write!(
-                    f,
-                    "goes to the {} offset of {partition}, {offset}",
-                    if *to == OffsetReset::Earliest { "earliest" } else { "latest" }
-                )
+                let end = if *to == OffsetReset::Earliest { "earliest" } else { "latest" };
+                write!(f, "goes to offset {offset}, the {end} in {partition}")
             }
             TruncationNoticed { partition, from, to } => {
                 write!(f, "found that {partition} was cut back to offset {to} after it had read up to {from}")

@@ -93,7 +93,7 @@ fn each_why_names_the_cause_and_the_setting() {
         (
             pair,
             "produce t\nconsumer add late topic=t\nstep 1s\nwhy consumer late",
-            "goes to the latest offset",
+            "goes to offset 1, the latest in t-0",
             "[auto.offset.reset=latest]",
         ),
     ];
