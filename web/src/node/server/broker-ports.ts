@@ -43,9 +43,9 @@ export class BrokerPorts {
 
   /** For the brokers that the server starts with. It rejects if a port is taken. */
   open(): Promise<void> {
-    return this.#openAlone(async () => {
+    return this.#openOrWait(async () => {
       for (let broker = 1; broker <= this.engine.brokers(); broker++)
-        this.#keep(broker, await this.#listen(broker, this.#usualPort(broker)));
+        this.#register(broker, await this.#listen(broker, this.#usualPort(broker)));
     });
   }
 
@@ -55,7 +55,7 @@ export class BrokerPorts {
       for (const broker of this.#listeners.keys()) if (!this.engine.acceptsConnections(broker)) this.#close(broker);
       const broker = this.#brokerThatNeedsAPort();
       if (broker === undefined) return;
-      await this.#openAlone(() => this.#openOnAnyPort(broker));
+      await this.#openOrWait(() => this.#openOnAnyPort(broker));
     }
   }
 
@@ -66,7 +66,7 @@ export class BrokerPorts {
   }
 
   /** While ports are being opened, this only waits for them, so that no broker gets two. */
-  #openAlone(open: () => Promise<void>): Promise<void> {
+  #openOrWait(open: () => Promise<void>): Promise<void> {
     this.#opening ??= open().finally(() => {
       this.#opening = undefined;
     });
@@ -91,7 +91,7 @@ export class BrokerPorts {
     const formerPort = this.#ports[broker - 1];
     const wantedPort = formerPort ?? this.#usualPort(broker);
     const listener = await this.#listen(broker, wantedPort).catch(() => this.#listen(broker, 0));
-    this.#keep(broker, listener);
+    this.#register(broker, listener);
     const port = portOf(listener);
     if (port === formerPort) return;
     if (formerPort !== undefined) this.owner.onMoved(broker, formerPort, port);
@@ -102,7 +102,7 @@ export class BrokerPorts {
     return listen(this.host, port, (socket) => this.owner.onSocket(socket, broker));
   }
 
-  #keep(broker: number, listener: Listener): void {
+  #register(broker: number, listener: Listener): void {
     this.#listeners.set(broker, listener);
     this.#ports[broker - 1] = portOf(listener);
     if (!this.#isClosed) this.engine.advertise(this.#advertisedHost, Uint16Array.from(this.#ports));

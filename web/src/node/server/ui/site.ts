@@ -6,9 +6,9 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
+import { bind } from "../listen.js";
 import type { LiveCluster } from "../live-cluster.js";
 import { secretFor } from "./secret.js";
 import { SpareTime } from "./spare-time.js";
@@ -63,10 +63,7 @@ export class Site {
     const read = async ([path, file, type]: (typeof FILES)[number]) =>
       [path, { body: await readFile(new URL(file, import.meta.url)), type }] as const;
     const site = new Site(cluster, new Map(await Promise.all(FILES.map(read))));
-    await once(site.#http.listen(port, LOOPBACK), "listening").catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is taken.`) : error;
-    });
-    site.#port = (site.#http.address() as AddressInfo).port;
+    site.#port = await bind(site.#http, LOOPBACK, port);
     site.#secret = secretFor(site.#port);
     return site;
   }
